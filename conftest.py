@@ -1,0 +1,14 @@
+from pathlib import Path
+
+import pytest
+
+import rowmill
+from rowmill.testing import show
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch, doctest_namespace):
+    """Every test and every example runs in a folder of its own, with rowmill's names at hand."""
+    monkeypatch.chdir(tmp_path)
+    doctest_namespace.update({name: getattr(rowmill, name) for name in rowmill.__all__})
+    doctest_namespace.update(Path=Path, show=show, rm=rowmill)

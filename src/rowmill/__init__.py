@@ -1,0 +1,123 @@
+"""Data integration in Python or YAML, compiled to DuckDB."""
+
+from rowmill.api import check, load, run, save, to_arrow, to_pandas, to_polars
+from rowmill.connectors.definitions import Read, Write
+from rowmill.connectors.delimited import ReadCsv, WriteCsv
+from rowmill.connectors.excel_reading import ReadExcel
+from rowmill.connectors.excel_writing import WriteExcel
+from rowmill.connectors.fixed_width import ReadFixedWidth, WriteFixedWidth
+from rowmill.connectors.json_files import ReadJson, WriteJson
+from rowmill.connectors.lines import ReadLines, WriteLines
+from rowmill.connectors.parquet import ReadParquet, WriteParquet
+from rowmill.connectors.tables import Generate, Rows, Table
+from rowmill.connectors.xml_files import ReadXml, WriteXml
+from rowmill.engine.execution import Summary
+from rowmill.model.conversion import Column
+from rowmill.model.errors import CheckError, ParamError, RowmillError, RunError
+from rowmill.model.flow import Flow, Outputs, flow
+from rowmill.model.functions import function
+from rowmill.model.params import Secret
+from rowmill.model.project import Connection
+from rowmill.model.query import Query
+from rowmill.model.step import Stream, Transform, step
+from rowmill.model.structure import PassThrough, Subflow, When
+from rowmill.steps.columns import Cast, Derive, Drop, Rename, Select
+from rowmill.steps.combine import Compare, Join, Union
+from rowmill.steps.control import Abort, Log
+from rowmill.steps.grouping import GroupBy, Window
+from rowmill.steps.json_values import BuildJson, ExtractJson
+from rowmill.steps.lookup import Lookup
+from rowmill.steps.mapping import Map, MapLookup, MapOutput
+from rowmill.steps.order import Limit, Sequence, Sort, Unique
+from rowmill.steps.python import PythonBatches, PythonRows
+from rowmill.steps.raw_sql import Sql
+from rowmill.steps.reshape import Denormalize, Normalize, Pivot, Unpivot
+from rowmill.steps.routing import Filter, Switch, Validate
+from rowmill.steps.rules import RuleLookup
+from rowmill.steps.text import ExtractRegex, MapValues, Replace, ReplaceFromList, Split
+
+__all__ = [
+    "Abort",
+    "BuildJson",
+    "Cast",
+    "CheckError",
+    "Column",
+    "Compare",
+    "Connection",
+    "Denormalize",
+    "Derive",
+    "Drop",
+    "ExtractJson",
+    "ExtractRegex",
+    "Filter",
+    "Flow",
+    "Generate",
+    "GroupBy",
+    "Join",
+    "Limit",
+    "Log",
+    "Lookup",
+    "Map",
+    "MapLookup",
+    "MapOutput",
+    "MapValues",
+    "Normalize",
+    "Outputs",
+    "ParamError",
+    "PassThrough",
+    "Pivot",
+    "PythonBatches",
+    "PythonRows",
+    "Query",
+    "Read",
+    "ReadCsv",
+    "ReadExcel",
+    "ReadFixedWidth",
+    "ReadJson",
+    "ReadLines",
+    "ReadParquet",
+    "ReadXml",
+    "Rename",
+    "Replace",
+    "ReplaceFromList",
+    "RowmillError",
+    "Rows",
+    "RuleLookup",
+    "RunError",
+    "Secret",
+    "Select",
+    "Sequence",
+    "Sort",
+    "Split",
+    "Sql",
+    "Stream",
+    "Subflow",
+    "Summary",
+    "Switch",
+    "Table",
+    "Transform",
+    "Union",
+    "Unique",
+    "Unpivot",
+    "Validate",
+    "When",
+    "Window",
+    "Write",
+    "WriteCsv",
+    "WriteExcel",
+    "WriteFixedWidth",
+    "WriteJson",
+    "WriteLines",
+    "WriteParquet",
+    "WriteXml",
+    "check",
+    "flow",
+    "function",
+    "load",
+    "run",
+    "save",
+    "step",
+    "to_arrow",
+    "to_pandas",
+    "to_polars",
+]

@@ -1,0 +1,1 @@
+"""Sources and sinks: one format or system a file, and the parts that they share."""

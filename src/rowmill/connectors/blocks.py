@@ -1,0 +1,134 @@
+"""Cut a text file into blocks of whole records, in UTF-8, that can be parsed side by side."""
+
+import codecs
+import io
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rowmill.connectors.file_source import InputFile
+from rowmill.model.errors import RunError
+
+MAX_RECORD_BYTES = 64 << 20
+LINE_END = re.compile(rb"\r\n?|\n")
+
+Cut = Callable[[bytes, int], int]
+"""The start of the last record that starts at or before an offset."""
+
+
+@dataclass(frozen=True)
+class Block:
+    path: Path
+    data: bytes
+    """Ends with a line end."""
+    line: int
+    """The number of its first line in the file."""
+    lines: int
+    progress: float
+
+    def after(self, offset: int) -> "Block":
+        skipped = count_lines(self.data[:offset])
+        rest = self.data[offset:]
+        return replace(self, data=rest, line=self.line + skipped, lines=self.lines - skipped)
+
+    def place(self, offset: int) -> str:
+        return f"{self.path}, line {self.line + count_lines(self.data[:offset])}"
+
+    def check_encoding(self) -> None:
+        try:
+            _ = self.data.isascii() or self.data.decode()
+        except UnicodeDecodeError as error:
+            raise undecodable(self.place(error.start), "utf-8") from None
+
+    def split(self) -> pa.Array:
+        """Its lines, without their ends."""
+        self.check_encoding()
+        data = LINE_END.sub(b"\n", self.data) if b"\r" in self.data else self.data
+        return pc.split_pattern(as_array(data, pa.string()), "\n").values[:-1]
+
+    def numbers(self) -> np.ndarray:
+        return np.arange(self.line, self.line + self.lines)
+
+
+def as_array(data: bytes, kind: pa.DataType) -> pa.Array:
+    """The bytes as the one value of an array, not copied."""
+    offsets = np.array([0, len(data)], np.int32)
+    return pa.Array.from_buffers(kind, 1, [None, pa.py_buffer(offsets), pa.py_buffer(data)])
+
+
+def undecodable(place: object, encoding: str) -> RunError:
+    return RunError(
+        f"{place}: the text is not {encoding}; set `encoding` to the file's own, "
+        "such as cp1252 or utf-16"
+    )
+
+
+def count_lines(data: bytes) -> int:
+    codes = np.frombuffer(data, np.uint8)
+    feeds = codes == 10
+    if b"\r" not in data:
+        return int(np.count_nonzero(feeds))
+    returns = codes == 13
+    return int(np.count_nonzero(feeds | returns) - np.count_nonzero(returns[:-1] & feeds[1:]))
+
+
+def line_start(data: bytes, offset: int) -> int:
+    if offset > 0 and data[offset - 1 : offset + 1] == b"\r\n":
+        offset -= 1
+    feed = data.rfind(b"\n", 0, offset)
+    return max(feed, data.rfind(b"\r", feed + 1, offset)) + 1
+
+
+def blocks(
+    file: InputFile, encoding: str, size: int, skip: int = 0, footer: int = 0, cut: Cut = line_start
+) -> Iterator[Block]:
+    """The file without its first `skip` and last `footer` lines."""
+    line, data = 1, b""
+    with file.open() as (content, raw):
+        for more in _chunks(content, encoding, size, file.path):
+            data += more
+            # The last byte may be the first half of a line end.
+            while line <= skip and (end := LINE_END.search(data)) and end.end() < len(data):
+                line, data = line + 1, data[end.end() :]
+            offset = cut(data, _before_footer(data, footer) if footer else len(data) - 1)
+            if offset and line > skip:
+                block, data = data[:offset], data[offset:]
+                lines = count_lines(block)
+                yield Block(file.path, block, line, lines, file.progress(raw.tell() / file.size))
+                line += lines
+            elif len(data) > MAX_RECORD_BYTES:
+                raise RunError(
+                    f"{file.path}, line {line}: a record is longer than "
+                    f"{MAX_RECORD_BYTES >> 20} MB; is a quote never closed?"
+                )
+    data = data[: _before_footer(data, footer)] if footer else data
+    if data and line > skip:
+        data += b"" if data.endswith((b"\n", b"\r")) else b"\n"
+        yield Block(file.path, data, line, count_lines(data), file.progress(1))
+
+
+def _before_footer(data: bytes, footer: int) -> int:
+    offset = len(data.rstrip())
+    for _ in range(footer):
+        offset = line_start(data, max(offset - 1, 0))
+    return offset
+
+
+def _chunks(content: BinaryIO, encoding: str, size: int, path: Path) -> Iterator[bytes]:
+    if codecs.lookup(encoding).name in ("utf-8", "utf-8-sig"):
+        start = content.read(size + len(codecs.BOM_UTF8)).removeprefix(codecs.BOM_UTF8)
+        yield from filter(None, [start])
+        yield from iter(lambda: content.read(size), b"")
+        return
+    with io.TextIOWrapper(content, encoding, newline="") as text:
+        try:
+            yield from filter(None, [text.read(size + 1).removeprefix("\ufeff").encode()])
+            yield from iter(lambda: text.read(size).encode(), b"")
+        except UnicodeError:
+            raise undecodable(path, encoding) from None

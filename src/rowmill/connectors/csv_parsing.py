@@ -1,0 +1,221 @@
+"""Delimited text into columns of text, with the true line of every record."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property, reduce
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from rowmill.connectors.blocks import Block, as_array, count_lines, line_start
+from rowmill.model import batches
+from rowmill.model.errors import RunError
+from rowmill.model.schema import REASON
+
+_STAND_IN = b"\x1f"
+"""Arrow's parser takes a delimiter of one byte, so a longer one is replaced by this."""
+_TAIL = 1 << 16
+
+
+@dataclass(frozen=True)
+class Dialect:
+    delimiter: str
+    quote: str
+    nulls: Sequence[str] = ()
+    pad: bool = False
+    skip_blank: bool = True
+
+    @cached_property
+    def _one_byte(self) -> bytes:
+        return self.delimiter.encode() if len(self.delimiter.encode()) == 1 else _STAND_IN
+
+    @cached_property
+    def _record(self) -> str:
+        """A well-formed record. A quote opens only at the start of a field."""
+        mark, quote = (f"\\x{ord(each):02x}" for each in (self._one_byte, self.quote or "\n"))
+        plain = rf"[^{quote}{mark}\r\n][^{mark}\r\n]*"
+        quoted = rf"{quote}[^{quote}]*(?:{quote}{quote}[^{quote}]*)*{quote}|" if self.quote else ""
+        return rf"(?:{quoted}{plain}|)(?:{mark}(?:{quoted}{plain}|))*(?:\r\n?|\n)"
+
+    def cut(self, data: bytes, offset: int) -> int:
+        """The start of the last record that starts at or before the offset."""
+        start = line_start(data, offset)
+        while self.quote and (opening := self._open_quote(data, start)) is not None:
+            start = line_start(data, opening)
+        return start
+
+    def _open_quote(self, data: bytes, end: int) -> int | None:
+        """Where the quoted field that is still open at `end` starts, if one is.
+
+        A run of quotes of even length changes nothing. An odd run at the start of a field opens
+        or closes; anywhere else it leaves no field open, so nothing before it matters.
+        """
+        quote = re.escape(self.quote.encode())
+        odd_runs = re.compile(b"%b(?<!%b%b)(?:%b%b)*+(?!%b)" % ((quote,) * 6))
+        starts_field = (self.delimiter.encode(), b"\n", b"\r")
+        last = data.rfind(self.quote.encode(), 0, end) + 1
+        for since in (max(last - _TAIL, 0), 0):
+            toggles: list[int] = []
+            for at in reversed([run.start() for run in odd_runs.finditer(data, since, last)]):
+                if at and not data.endswith(starts_field, 0, at):
+                    since = 0
+                    break
+                toggles.append(at)
+            if not since:
+                break
+        return toggles[0] if len(toggles) % 2 else None
+
+    def prepared(self, block: Block) -> Block:
+        """The block, checked, with a delimiter of one byte."""
+        block.check_encoding()
+        if self._one_byte != self.delimiter.encode():
+            if _STAND_IN in block.data:
+                place = block.place(block.data.index(_STAND_IN))
+                raise RunError(f"{place}: U+001F cannot be read with this delimiter")
+            data = block.data.replace(self.delimiter.encode(), _STAND_IN)
+            block = Block(block.path, data, block.line, block.lines, block.progress)
+        return block
+
+    def first_record(self, block: Block) -> tuple[list[str], int]:
+        """The fields of a prepared block's first record, and where the next one starts."""
+        found = re.match(self._record.encode(), block.data)
+        if not found:
+            raise self._misquoted(block, 0)
+        return self._fields(found[0].decode()), found.end()
+
+    def _fields(self, record: str) -> list[str]:
+        lines = io.StringIO(record, newline="")
+        quoting = csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE
+        mark, quote = self._one_byte.decode(), self.quote or None
+        try:
+            fields = next(csv.reader(lines, delimiter=mark, quotechar=quote, quoting=quoting), [])
+        except csv.Error:  # A field beyond the csv module's limit, which is the whole process's.
+            fields = record.rstrip("\r\n").split(mark)
+        return [field.replace(mark, self.delimiter) for field in fields]
+
+    def parse(
+        self, block: Block, names: list[str], wanted: Collection[str]
+    ) -> tuple[pa.Table, np.ndarray]:
+        """The wanted columns of a prepared block, and the line on which each row starts."""
+        self._check_quotes(block)
+        columns = [name for name in names if name in wanted] or names[:1]
+        try:
+            table = self._read(block, names, columns, None)
+            if len(table) == block.lines and not (self.skip_blank and _blank(table).true_count):
+                return self._restored(table), block.numbers()
+        except pa.ArrowInvalid:
+            pass  # A record has too few fields, or too many.
+        return self._parse_irregular(block, names)
+
+    def _check_quotes(self, block: Block) -> None:
+        """Parsers take a stray quote leniently, and so swallow the records that follow it."""
+        if not self.quote or self.quote.encode() not in block.data:
+            return
+        text = as_array(block.data, pa.binary())
+        if not pc.match_substring_regex(text, rf"\A(?:{self._record})*\z").true_count:
+            record, offset = re.compile(self._record.encode()), 0
+            while found := record.match(block.data, offset):
+                offset = found.end()
+            raise self._misquoted(block, offset)
+
+    def _misquoted(self, block: Block, offset: int) -> RunError:
+        return RunError(
+            f"{block.place(offset)}: a field opens with {self.quote} but does not end with it; "
+            "if quotes are ordinary text in this file, set `quote` to ''"
+        )
+
+    def _read(
+        self, block: Block, names: list[str], columns: list[str], ragged: list[object] | None
+    ) -> pa.Table:
+        # The first line keeps Arrow from taking a U+FEFF at the start of a block for a mark.
+        data = b"\n" + block.data if block.data.startswith(b"\xef\xbb\xbf") else block.data
+        return pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(
+                column_names=names,
+                use_threads=False,
+                block_size=len(data) + 1,
+                skip_rows=len(data) - len(block.data),
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=self._one_byte.decode(),
+                quote_char=self.quote or False,
+                ignore_empty_lines=False,
+                invalid_row_handler=None
+                if ragged is None
+                else lambda r: ragged.append(r) or "skip",  # type: ignore[func-returns-value]
+            ),
+            pyarrow.csv.ConvertOptions(
+                include_columns=columns,
+                column_types=dict.fromkeys(columns, pa.string()),
+                null_values=["", *self.nulls],
+                strings_can_be_null=True,
+                quoted_strings_can_be_null=False,
+                check_utf8=False,
+            ),
+        )
+
+    def _restored(self, table: pa.Table) -> pa.Table:
+        if self._one_byte == self.delimiter.encode():
+            return table
+        restored = [pc.replace_substring(c, _STAND_IN, self.delimiter) for c in table.columns]
+        return pa.table(restored, table.column_names)
+
+    def _parse_irregular(self, block: Block, names: list[str]) -> tuple[pa.Table, np.ndarray]:
+        """A block with blank lines, line breaks in values, or ragged records."""
+        ragged: list = []  # type: ignore[type-arg]
+        plain = Dialect(self.delimiter, self.quote)  # A row of NA is no blank row.
+        table = self._restored(plain._read(block, names, names, ragged))
+        heights = np.ones(len(table), np.int64)
+        for column in table.columns:
+            if batches.contains_any(column, b"\r\n"):
+                heights += pc.count_substring_regex(column, r"\r\n?|\n").fill_null(0).to_numpy()
+        blank = _blank(table)
+        table = self._restored(self._read(block, names, names, [])) if self.nulls else table
+        table = table.append_column(REASON, pa.nulls(len(table), pa.string()))
+
+        if ragged:
+            rows = [self._fitted(self._fields(row.text), names) for row in ragged]
+            skipped = int(block.data.startswith(b"\xef\xbb\xbf"))
+            before = [row.number - skipped - 1 - count for count, row in enumerate(ragged)]
+            order = np.insert(np.arange(len(table)), before, len(table) + np.arange(len(rows)))
+            extra = pa.Table.from_pylist([row for row, _ in rows], table.schema)
+            table = pa.concat_tables([table, extra]).take(order)
+            blank = pa.concat_arrays([blank, pa.array([each for _, each in rows])]).take(order)
+            heights = np.insert(heights, before, [1 + count_lines(r.text.encode()) for r in ragged])
+
+        lines = block.line + np.cumsum(heights) - heights
+        if self.skip_blank and blank.true_count:
+            kept = pc.invert(blank)
+            return table.filter(kept), lines[kept.to_numpy(zero_copy_only=False)]
+        return table, lines
+
+    def _fitted(self, fields: list[str], names: list[str]) -> tuple[dict[str, str | None], bool]:
+        """A ragged record as a row, with any surplus in its last column; and whether it is blank."""
+        blank, width = not "".join(fields).strip(), len(names)
+        reason = f"the record has {len(fields)} fields, not {width}"
+        if len(fields) > width:
+            fields = [*fields[: width - 1], self.delimiter.join(fields[width - 1 :])]
+        values = [None if field in ("", *self.nulls) else field for field in fields]
+        harmless = len(fields) < width and (self.pad or blank)
+        if len(fields) < width:
+            reason += " (`pad` fills short records with nulls)"
+        return {
+            **dict(zip(names, values, strict=False)),
+            REASON: None if harmless else reason,
+        }, blank
+
+
+def _blank(table: pa.Table) -> pa.Array:
+    """Which rows hold nothing but spaces, in these columns."""
+    masks = []
+    for column in table.columns:
+        masks.append(pc.or_kleene(column.is_null(), pc.ascii_is_space(column)))
+        if not pc.any(masks[-1]).as_py():
+            return batches.whole(masks[-1])
+    return batches.whole(reduce(pc.and_, masks))

@@ -1,0 +1,104 @@
+"""Files by the name that the project gives them, or in the format that their own name implies."""
+
+import re
+from dataclasses import KW_ONLY
+from pathlib import Path
+from typing import Any
+
+from rowmill.model import templates
+from rowmill.model.errors import CheckError, unknown
+from rowmill.model.options import OptionError
+from rowmill.model.query import Query, StepContext
+from rowmill.model.step import STEPS, Sink, Source, Step, option_model, step
+
+_SUFFIXES = {
+    "csv": "csv tsv tab psv txt dat",
+    "json": "json jsonl ndjson",
+    "excel": "xlsx xlsm xlsb xls ods",
+    "xml": "xml",
+    "parquet": "parquet pq",
+}
+
+
+def format_of(path: Path | str) -> str | None:
+    suffix = Path(re.sub(r"(?i)\.gz$", "", str(path))).suffix.lower().removeprefix(".")
+    return next((name for name, known in _SUFFIXES.items() if suffix in known.split()), None)
+
+
+def file_step(verb: str, options: dict[str, Any]) -> Step:
+    """The step that reads or writes a definition. Options of the other direction are left out."""
+    options = dict(options)
+    formats = [kind.removeprefix(f"{verb}_") for kind in STEPS if kind.startswith(f"{verb}_")]
+    name = options.pop("format", None) or format_of(options.get("path", ""))
+    if name is None:
+        raise CheckError(f"the format of {options.get('path')} is unknown; set `format`")
+    if name not in formats:
+        raise CheckError(unknown("format", name, formats))
+    cls = STEPS[f"{verb}_{name}"]
+    opposite = STEPS.get(f"{'write' if verb == 'read' else 'read'}_{name}", cls)
+    foreign = set(option_model(opposite).model_fields) - set(option_model(cls).model_fields)
+    if name == "csv" and re.search(r"(?i)\.(tsv|tab)(\.gz)?$", str(options.get("path"))):
+        options.setdefault("delimiter", "\t")
+    return cls.from_options({key: value for key, value in options.items() if key not in foreign})
+
+
+def _defined(verb: str, file: Path | str, path: Path | str | None, context: StepContext) -> Any:
+    project = context.run.project
+    definition = project.files.get(str(file))
+    if definition is None:
+        if format_of(file) is None:
+            raise CheckError(unknown("file definition", str(file), project.files))
+        return file_step(verb, {"path": path or file})
+    params = {
+        name: value.absolute() if isinstance(value, Path) else value
+        for name, value in {**project.params, **context.bindings.params}.items()
+    }
+    given = {key: value for key, value in definition.options.items() if key != "path" or not path}
+    options = templates.fill(given, params, context.run.secrets)
+    if path or "path" in options:
+        options["path"] = path or project.folder / Path(options["path"]).expanduser()
+    try:
+        return file_step(verb, options)
+    except OptionError as error:
+        raise CheckError(f"in the definition at {definition.where}: {error.cause}") from None
+
+
+@step
+class Read(Source):
+    """Read a file that the project file defines, or any file by the ending of its name.
+
+    >>> _ = Path("n.csv").write_text("n\\n1\\n")
+    >>> show(Read("n.csv"))
+    n
+    1
+    """
+
+    file: Path | str
+    """The name of a definition, or a path."""
+    _: KW_ONLY
+    path: Path | str | None = None
+    """Another file to read with that definition."""
+
+    def read(self, context: StepContext) -> Query:
+        source: Source = _defined("read", self.file, self.path, context)
+        return source.read(context)
+
+
+@step
+class Write(Sink):
+    """Write a file that the project file defines, or any file by the ending of its name.
+
+    >>> _ = run(Rows(n=[1]) >> Write("n.jsonl"))
+    >>> Path("n.jsonl").read_text()
+    '{"n":1}\\n'
+    """
+
+    file: Path | str
+    """The name of a definition, or a path."""
+    _: KW_ONLY
+    path: Path | str | None = None
+    """Another file to write with that definition."""
+
+    def write(self, rows: Query) -> None:
+        sink: Sink = _defined("write", self.file, self.path, rows.context)
+        sink.write(rows)

@@ -1,0 +1,235 @@
+"""Delimited text: CSV and its relatives."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import KW_ONLY
+from functools import partial, reduce
+from typing import Annotated
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pydantic import Field
+
+from rowmill.connectors.blocks import Block, blocks
+from rowmill.connectors.csv_parsing import Dialect
+from rowmill.connectors.file_source import InputFile, column_names, same_columns
+from rowmill.connectors.text_reader import TextFormat, TextSource
+from rowmill.connectors.text_writer import TextLayout, TextSink, as_texts
+from rowmill.model import batches, schema, sql
+from rowmill.model.context import RunContext
+from rowmill.model.errors import CheckError
+from rowmill.model.operations import Part
+from rowmill.model.options import Count, Encoding, Names, each
+from rowmill.model.query import Query
+from rowmill.model.schema import ORIGIN
+from rowmill.model.step import step
+
+Delimiter = Annotated[str, Field(pattern=r"^[^\r\n]+$")]
+Quote = Annotated[str, Field(pattern=r"^[!-~]?$")]
+
+_DELIMITERS = ",;\t|"
+_HEAD_BYTES = 1 << 16
+
+
+@step
+class ReadCsv(TextSource):
+    """Read delimited text.
+
+    An empty field is null and `""` is the empty string. A record with the wrong number of fields,
+    or a value that does not fit its column, is rejected.
+
+    >>> _ = Path("stock.csv").write_text("code;price;count\\n007;1.50;3\\n042;12.00;NA\\n")
+    >>> show(ReadCsv("stock.csv", nulls="NA"))
+    code  price  count
+    007   1.50   3
+    042   12.00  null
+    """
+
+    _: KW_ONLY
+    delimiter: Delimiter | None = None
+    """What stands between fields. By default the one of `,` `;` tab and `|` that the file uses."""
+    quote: Quote = '"'
+    """The mark around a field that holds a delimiter or a line break; `''` if there is none."""
+    header: bool = True
+    """Whether the first record names the columns. If not, `columns` does, in order."""
+    encoding: Encoding = "utf-8"
+    """Any text encoding that Python has."""
+    skip: Count = 0
+    """Lines to skip at the start of each file, above the header."""
+    footer: Count = 0
+    """Lines to skip at the end of each file."""
+    pad: bool = False
+    """Whether a record with too few fields is filled with nulls instead of rejected."""
+    skip_blank: bool = True
+    """Whether a record with no values, such as an empty line or `,,,`, is skipped."""
+
+    def text_format(self, files: list[InputFile], run: RunContext, name: str) -> TextFormat:
+        return _Delimited(self, files, run)
+
+    def delimiter_of(self, files: list[InputFile]) -> str:
+        """The delimiter that is set, or else the one that splits the first lines alike."""
+        if self.delimiter:
+            return "\t" if self.delimiter == "\\t" else self.delimiter
+        heads = (b for file in files for b in blocks(file, self.encoding, _HEAD_BYTES, self.skip))
+        text = next((block.data for block in heads), b"").decode(errors="replace")
+        if self.quote:
+            text = re.sub("{0}[^{0}]*{0}".format(re.escape(self.quote)), "q", text)
+        lines = [line for line in re.split(r"[\r\n]+", text)[:100] if line.strip()]
+
+        def agreement(mark: str) -> tuple[int, int]:
+            counts = Counter(line.count(mark) for line in lines)
+            first = lines[0].count(mark)
+            return (counts[first], first) if first else (0, 0)
+
+        return max(_DELIMITERS, key=agreement) if lines else ","
+
+
+class _Delimited(TextFormat):
+    def __init__(self, source: ReadCsv, files: list[InputFile], run: RunContext) -> None:
+        self.source, self.files, self.origins = source, files, run.origins
+        nulls = each(source.nulls)
+        delimiter = source.delimiter_of(files)
+        self.dialect = Dialect(delimiter, source.quote, nulls, source.pad, source.skip_blank)
+        self._names, self._first = [], files[0].path
+        for file in files:
+            if start := next(self._blocks(file, _HEAD_BYTES), None):
+                self._names, self._first = start[0], file.path
+                break
+
+    def names(self) -> list[str]:
+        return self._names
+
+    def parts(self, columns: Collection[str] | None, size: int) -> Iterator[Part]:
+        for file in self.files:
+            for names, block, prepared in self._blocks(file, size):
+                if self.source.header:
+                    names = same_columns(names, self._names, file.path, self._first)
+                else:
+                    names = self._names
+                if block.data:
+                    wanted = names if columns is None else columns
+                    yield Part(partial(self._load, block, prepared, names, wanted), block.progress)
+
+    def _blocks(self, file: InputFile, size: int) -> Iterator[tuple[list[str], Block, bool]]:
+        """Each block of records, with the file's column names and whether it is prepared."""
+        source, names = self.source, None
+        for block in blocks(
+            file, source.encoding, size, source.skip, source.footer, self.dialect.cut
+        ):
+            if names is not None:
+                yield names, block, False
+                continue
+            block = self.dialect.prepared(block)
+            while block.data and names is None:
+                fields, end = self.dialect.first_record(block)
+                if "".join(fields).strip() or not (source.header or source.skip_blank):
+                    names = column_names(fields if source.header else self._declared(len(fields)))
+                block = block.after(end) if source.header or names is None else block
+            if names is not None:
+                yield names, block, True
+
+    def _declared(self, width: int) -> list[str]:
+        names = list(self.source.columns)
+        return names + [""] * (max(width, 1) - len(names))
+
+    def _load(
+        self, block: Block, prepared: bool, names: list[str], wanted: Collection[str]
+    ) -> pa.Table:
+        block = block if prepared else self.dialect.prepared(block)
+        table, lines = self.dialect.parse(block, names, wanted)
+        return table.append_column(ORIGIN, self.origins.of(str(block.path), lines))
+
+
+@step
+class WriteCsv(TextSink):
+    """Write delimited text. Null is an empty field, and the empty string is `""`.
+
+    >>> sales = Rows(region=["north", "south"], item=["nuts, salted", "figs"])
+    >>> _ = run(sales >> WriteCsv("sales_{region}.csv"))
+    >>> print(Path("sales_north.csv").read_text(), end="")
+    region,item
+    north,"nuts, salted"
+    """
+
+    _: KW_ONLY
+    delimiter: Delimiter = ","
+    """What stands between fields."""
+    quote: Quote = '"'
+    """The mark around a field that needs it. With `''`, such a field rejects its row."""
+    quote_all: bool = False
+    """Whether every value is quoted, whether it needs it or not."""
+    header: bool = True
+    """Whether the first line names the columns."""
+    nulls: Names = ""
+    """The text for null."""
+
+    def layout(self, rows: Query) -> tuple[Query, TextLayout]:
+        if not rows.columns:
+            return rows, TextLayout([], lambda batch: pa.nulls(len(batch), pa.string()))
+        delimiter = "\t" if self.delimiter == "\\t" else self.delimiter
+        null = [*each(self.nulls), ""][0]
+        joiner = _Joiner(delimiter, self.quote, self.quote_all, null, self.line_end)
+        rows, texts = as_texts(rows, self.columns)
+        if not self.quote:
+            rows = rows.reject(joiner.unquotable(rows, texts))
+            if self.header and any(re.search(joiner.special, name) for name in texts):
+                raise CheckError("a column's name holds the delimiter, so it needs a `quote`")
+        header = joiner.lines([pa.chunked_array([_array(name)]) for name in texts])[0].as_py()
+        columns = list(texts.values())
+        return rows, TextLayout(
+            columns,
+            lambda batch: joiner.lines([batch[column] for column in columns]),
+            head=header if self.header else "",
+        )
+
+
+def _array(text: str) -> pa.Array:
+    return pa.repeat(batches.text(text), 1)
+
+
+class _Joiner:
+    def __init__(self, delimiter: str, quote: str, always: bool, null: str, end: str) -> None:
+        self.delimiter, self.quote, self.always = delimiter, quote, always
+        self.null, self.end = null, end
+        self.marks = f"{delimiter}{quote}\r\n"
+        self.special = f"[{re.escape(self.marks)}]"
+
+    def unquotable(self, rows: Query, texts: dict[str, str]) -> str:
+        tests = [
+            f"WHEN regexp_matches(CAST({sql.name(column)} AS VARCHAR), {sql.literal(self.special)}) "
+            f"THEN {sql.literal(f'column {name} holds a delimiter or a line break')}"
+            for name, column in texts.items()
+            if rows.types[column] != schema.NOTHING
+        ]
+        return f"CASE {' '.join(tests)} END" if tests else "NULL"
+
+    def lines(self, columns: list[pa.ChunkedArray]) -> pa.Array:
+        fields = [self._field(column) for column in columns]
+        nulls = {"null_handling": "replace", "null_replacement": self.null}
+        ending = [batches.text(""), batches.text(self.end)]
+        fields[-1] = pc.binary_join_element_wise(fields[-1], *ending, **nulls)
+        joined = pc.binary_join_element_wise(*fields, batches.text(self.delimiter), **nulls)
+        return batches.whole(joined)
+
+    def _field(self, column: pa.ChunkedArray) -> pa.ChunkedArray:
+        """The values as text, quoted where a reader would otherwise take them for something else."""
+        texts = column.cast(pa.string())
+        if not self.quote or self.always:
+            return self._quoted(texts) if self.quote else texts
+        tests = []
+        if batches.contains_any(texts, self.marks.encode()):
+            tests.append(pc.match_substring_regex(texts, self.special))
+        if self.null:
+            tests.append(pc.equal(texts, batches.text(self.null)))
+        if column.type == pa.string() and pc.min(pc.binary_length(texts)).as_py() == 0:
+            tests.append(pc.equal(texts, batches.text("")))
+        if not tests:
+            return texts
+        return pc.if_else(reduce(pc.or_, tests), self._quoted(texts), texts)
+
+    def _quoted(self, texts: pa.ChunkedArray) -> pa.ChunkedArray:
+        if batches.contains_any(texts, self.quote.encode()):
+            texts = pc.replace_substring(texts, self.quote, self.quote * 2)
+        quote = batches.text(self.quote)
+        return pc.binary_join_element_wise(quote, texts, quote, batches.text(""))

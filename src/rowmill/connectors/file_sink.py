@@ -1,0 +1,192 @@
+"""What every step that writes files has in common: names made from columns, and splitting."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pydantic import Field
+
+from rowmill.connectors.staging import StagedFile, claim
+from rowmill.model import batches, conversion, sql
+from rowmill.model.context import RunContext
+from rowmill.model.conversion import Declared
+from rowmill.model.errors import RunError
+from rowmill.model.operations import Writer
+from rowmill.model.options import Positive
+from rowmill.model.query import Query
+from rowmill.model.step import Sink, step, write_with
+
+_PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([^{}]+)\}")
+_PART = "\0"
+"""Where a file's number goes. No path can hold it."""
+
+
+class OpenFile(ABC):
+    """A file of some format that is being written."""
+
+    @abstractmethod
+    def write(self, rows: Any) -> None: ...
+
+    @abstractmethod
+    def finish(self) -> None: ...
+
+
+class FileFormat(ABC):
+    columns: list[str]
+    """The columns that `render` reads."""
+    append = False
+
+    @abstractmethod
+    def render(self, batch: pa.Table) -> Any:
+        """An array or a table, with an item for each row."""
+
+    @abstractmethod
+    def open(self, file: StagedFile) -> OpenFile: ...
+
+
+def as_declared(rows: Query, declared: Mapping[str, Declared]) -> Query:
+    """The rows in the declared types; and in the declared order, if that covers every column."""
+    targets = {
+        name: (rows.column(name), conversion.column(each)) for name, each in declared.items()
+    }
+    rows = rows.convert(targets)
+    return rows.select(list(declared)) if len(declared) == len(rows.columns) else rows
+
+
+@step
+class FileSink(Sink):
+    path: Path | str
+    """The file, or `-` for standard output. `{column}` in it makes a file for each value."""
+    _: KW_ONLY
+    columns: dict[str, Declared] = Field(default_factory=dict)
+    """Types and formats by column name. A value that does not fit rejects its row."""
+    rows_per_file: Positive | None = None
+    """Start a new file after this many rows. Its number replaces `{part}`, or ends its name."""
+
+    @abstractmethod
+    def file_format(self, rows: Query) -> tuple[Query, FileFormat]: ...
+
+    def write(self, rows: Query) -> None:
+        rows, path = self._path_of(rows)
+        rows, form = self.file_format(as_declared(rows, self.columns))
+        run, name = rows.context.run, rows.context.owner.name
+        run.paths[name] = str(self.path)
+        if isinstance(path, Path):
+            claim(_numbered(str(path), 1), run, name)
+        columns = dict.fromkeys([*form.columns, *([path] if isinstance(path, str) else [])])
+        write_with(_FileWriter(form, path, self.rows_per_file, run, name), rows, list(columns))
+
+    def _path_of(self, rows: Query) -> tuple[Query, Path | str]:
+        """The path, or the column that holds each row's."""
+        template = str(Path(self.path).expanduser())
+        if self.rows_per_file and "{part}" not in template:
+            template = re.sub(r"(\.\w+(\.gz)?)?$", r"_{part}\g<0>", template, count=1)
+        fixed, pieces, complaints, end = "", [], [], 0
+        for found in _PLACEHOLDER.finditer(template):
+            fixed, end = fixed + template[end : found.start()], found.end()
+            if found[1] is None or (found[1] == "part" and self.rows_per_file):
+                fixed += found[0][0] if found[1] is None else _PART
+                continue
+            column = rows.column(found[1])
+            value = conversion.to_text(sql.name(column), rows.types[column])
+            pieces += [sql.literal(fixed), value]
+            complaints.append(_unfit_for_a_name(column, value))
+            fixed = ""
+        fixed += template[end:]
+        if not pieces:
+            return rows, Path(fixed)
+        column = rows.context.hidden("path")
+        rows = rows.reject(f"coalesce({', '.join(complaints)})")
+        return rows.compute({column: f"concat({', '.join(pieces)}, {sql.literal(fixed)})"}), column
+
+
+def _numbered(path: str, number: int) -> Path:
+    return Path(path.replace(_PART, str(number)))
+
+
+def _unfit_for_a_name(column: str, value: str) -> str:
+    return f"""
+        CASE WHEN coalesce(regexp_matches({value}, '^\\.*$|[/\\\\\\x00-\\x1f]'), true)
+        THEN {sql.literal(f"column {column}: ")} || {sql.shown(value)} || ' cannot be in a file name'
+        END
+    """
+
+
+@dataclass
+class _Current:
+    """The file that the rows of one path are going to."""
+
+    file: OpenFile
+    number: int
+    rows: int = 0
+
+
+class _FileWriter(Writer):
+    def __init__(
+        self, form: FileFormat, path: Path | str, limit: int | None, run: RunContext, step: str
+    ) -> None:
+        self.form, self.path, self.limit, self.run, self.step = form, path, limit, run, step
+        self.current: dict[str, _Current] = {}
+        self.staged: list[StagedFile] = []
+        self.targets: set[Path] = set()
+
+    def render(self, batch: pa.Table) -> list[tuple[str, Any]]:
+        rendered = self.form.render(batch)
+        if isinstance(self.path, Path):
+            return [(str(self.path), rendered)]
+        paths = batches.whole(batch[self.path]).dictionary_encode()
+        rendered = rendered.take(pc.sort_indices(paths.indices))
+        groups, start = [], 0
+        for path, count in zip(paths.dictionary, pc.value_counts(paths.indices), strict=True):
+            groups.append((path.as_py(), rendered.slice(start, count["counts"].as_py())))
+            start += len(groups[-1][1])
+        return groups
+
+    def write(self, rendered: list[tuple[str, Any]]) -> None:
+        for path, rows in rendered:
+            while len(rows):
+                current = self.current.get(path)
+                if current is None or current.rows == self.limit:
+                    current = self._start(path)
+                room = self.limit - current.rows if self.limit else len(rows)
+                current.file.write(rows.slice(0, room))
+                current.rows += min(room, len(rows))
+                rows = rows.slice(min(room, len(rows)))
+
+    def _start(self, path: str) -> _Current:
+        if earlier := self.current.get(path):
+            earlier.file.finish()
+        number = earlier.number + 1 if earlier else 1
+        target = _numbered(path, number)
+        claim(target, self.run, self.step)
+        if target in self.targets:
+            raise RunError(f"two groups of rows would both go to {target}; change the path")
+        self.targets.add(target)
+        self.staged.append(StagedFile(target, self.run, append=self.form.append))
+        self.current[path] = _Current(self.form.open(self.staged[-1]), number)
+        return self.current[path]
+
+    def prepare(self) -> None:
+        if isinstance(self.path, Path) and not self.current:
+            self._start(str(self.path))
+        for current in self.current.values():
+            current.file.finish()
+        for file in self.staged:
+            file.prepare()
+
+    def commit(self) -> None:
+        for file in self.staged:
+            file.commit()
+
+    def abort(self) -> None:
+        for file in reversed(self.staged):
+            file.abort()
+
+    def close(self) -> None:
+        for file in self.staged:
+            file.close()

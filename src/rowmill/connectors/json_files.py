@@ -1,0 +1,186 @@
+"""JSON documents and JSON Lines."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import KW_ONLY
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rowmill.connectors import guessing
+from rowmill.connectors.blocks import Block, as_array, blocks, count_lines, undecodable
+from rowmill.connectors.file_source import InputFile
+from rowmill.connectors.text_reader import TextFormat, TextSource, nullify
+from rowmill.connectors.text_writer import TextLayout, TextSink, text_of
+from rowmill.model import batches, conversion, jsonpath, schema, session, sql
+from rowmill.model.context import RunContext
+from rowmill.model.errors import CheckError, RunError
+from rowmill.model.jsonpath import JsonPath
+from rowmill.model.operations import Part
+from rowmill.model.options import Encoding, each
+from rowmill.model.query import Query
+from rowmill.model.schema import ORIGIN, REASON
+from rowmill.model.step import step
+
+_VALUE = "value"
+"""The column of records that are not objects."""
+
+
+def _is_lines(path: Path | str, lines: bool | None) -> bool:
+    return bool(re.search(r"(?i)\.(jsonl|ndjson)(\.gz)?$", str(path))) if lines is None else lines
+
+
+@step
+class ReadJson(TextSource):
+    """Read JSON or JSON Lines: a row for each object, and a column for each of its members.
+
+    A nested value stays JSON, for `extract_json` or the `->>` operator. A JSON string stays text
+    unless `columns` gives it a type. A document is read whole; JSON Lines is read in batches.
+
+    >>> _ = Path("a.json").write_text('{"data": [{"id": 1, "tags": ["x"]}, {"id": 2}]}')
+    >>> show(ReadJson("a.json", loop="$.data[*]"))
+    id  tags
+    1   ["x"]
+    2   null
+    """
+
+    _: KW_ONLY
+    loop: JsonPath | None = None
+    """A JSONPath to the records. By default the items of an array, or else the whole document."""
+    lines: bool | None = None
+    """Whether each line is a record. By default, if the name ends in `.jsonl` or `.ndjson`."""
+    encoding: Encoding = "utf-8"
+    """Any text encoding that Python has."""
+
+    def text_format(self, files: list[InputFile], run: RunContext, name: str) -> TextFormat:
+        return _Json(self, files, run)
+
+
+class _Json(TextFormat):
+    """Values are carried as their JSON text, so that no digit is lost before a type is chosen."""
+
+    shapes = guessing.JSON_SHAPES
+    open_ended = True
+
+    def __init__(self, source: ReadJson, files: list[InputFile], run: RunContext) -> None:
+        import msgspec
+
+        self.source, self.files, self.origins = source, files, run.origins
+        self.nulls = ["null", *(jsonpath.encoder()(text).decode() for text in each(source.nulls))]
+        self.members = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+        self.items = msgspec.json.Decoder(list[msgspec.Raw]).decode
+        self.any_value = msgspec.json.Decoder(msgspec.Raw).decode
+        self.wrong_type = msgspec.ValidationError
+        if source.loop and _is_lines(source.path, source.lines):
+            raise CheckError("`loop` is for a document; for JSON Lines, follow with extract_json")
+
+    def parts(self, columns: Collection[str] | None, size: int) -> Iterator[Part]:
+        for file in self.files:
+            if _is_lines(file.path, self.source.lines):
+                for block in blocks(file, self.source.encoding, size):
+                    yield Part(partial(self._load_lines, block, columns), block.progress)
+                continue
+            records, count = self._records(file), max(size // 128, 1)
+            for start in range(0, len(records), count):
+                some = records[start : start + count]
+                numbers = start + 1 + np.arange(len(some))
+                origins = self.origins.of(str(file.path), numbers, "record")
+                progress = file.progress((start + len(some)) / len(records))
+                yield Part(partial(self._load, some, origins, columns), progress)
+
+    def _records(self, file: InputFile) -> Sequence[Any]:
+        try:
+            data = file.read_bytes().decode(self.source.encoding).removeprefix("\ufeff").encode()
+        except UnicodeError:
+            raise undecodable(file.path, self.source.encoding) from None
+        try:
+            if not data.strip():
+                return []
+            if self.source.loop:
+                found = jsonpath.compiled(self.source.loop).find(jsonpath.decoder()(data)).values()
+                # $.data, where $.data[*] was meant, can only mean the items.
+                found = found[0] if len(found) == 1 and isinstance(found[0], list) else found
+                return list(map(jsonpath.encoder(), found))
+            return self.items(data) if data.lstrip().startswith(b"[") else [self.any_value(data)]
+        except (ValueError, RecursionError) as error:
+            offset = re.search(r" \(byte (\d+)\)", str(error))
+            line = 1 + count_lines(data[: int(offset[1])] if offset else data.rstrip())
+            cause = re.sub(r" \(byte \d+\)", "", str(error))
+            hint = "; for JSON Lines, set `lines`" if "trailing characters" in cause else ""
+            raise RunError(f"{file.path}, line {line}: {cause}{hint}") from None
+
+    def _load_lines(self, block: Block, wanted: Collection[str] | None) -> pa.Table:
+        block.check_encoding()
+        lines = block.data.splitlines()
+        filled = np.fromiter(map(bool, map(bytes.strip, lines)), bool, len(lines))
+        origins = self.origins.of(str(block.path), block.numbers()[filled])
+        return self._load(list(filter(bytes.strip, lines)), origins, wanted)
+
+    def _load(
+        self, texts: Sequence[Any], origins: pa.Array, wanted: Collection[str] | None
+    ) -> pa.Table:
+        columns = {ORIGIN: origins}
+        try:
+            records = list(map(self.members, texts))
+        except (ValueError, RecursionError):
+            records, reasons = map(list, zip(*map(self._record, texts), strict=True))
+            columns[REASON] = pa.array(reasons, pa.string())
+        for name in dict.fromkeys(chain.from_iterable(records)):
+            if schema.is_hidden(name):
+                raise RunError(f"names that start with {schema.HIDDEN} are reserved: {name}")
+            columns[name or "column"] = pa.nulls(len(records), pa.string())
+            if wanted is None or (name or "column") in wanted:
+                # JSON text cannot hold a NUL.
+                joined = b"\0".join([record.get(name, b"null") for record in records])
+                values = pc.split_pattern(as_array(joined, pa.string()), "\0").values
+                columns[name or "column"] = nullify(values, self.nulls)
+        return pa.table(columns)
+
+    def _record(self, text: Any) -> tuple[dict[str, Any], str | None]:
+        try:
+            try:
+                return self.members(text), None
+            except self.wrong_type:
+                return {_VALUE: self.any_value(text)}, None
+        except (ValueError, RecursionError) as error:
+            return {}, f"{error}: {bytes(text).decode()}"
+
+    def plain(self, column: pa.ChunkedArray, kind: str) -> pa.ChunkedArray:
+        if kind == schema.JSON or not batches.contains_any(column, b'"'):
+            return column
+        if not batches.contains_any(column, b"\\"):
+            return pc.ascii_trim(column, '"')
+        query = (
+            """SELECT CASE WHEN starts_with(raw, '"') THEN raw ->> '$' ELSE raw END FROM batch"""
+        )
+        return session.query(query, pa.table({"raw": column})).column(0)
+
+
+@step
+class WriteJson(TextSink):
+    """Write an array of objects, or JSON Lines.
+
+    >>> _ = run(Rows(id=[1], note=[None]) >> WriteJson("a.jsonl"))
+    >>> Path("a.jsonl").read_text()
+    '{"id":1,"note":null}\\n'
+    """
+
+    _: KW_ONLY
+    lines: bool | None = None
+    """Whether each line is a record. By default, if the name ends in `.jsonl` or `.ndjson`."""
+
+    def layout(self, rows: Query) -> tuple[Query, TextLayout]:
+        members = {name: (sql.name(name), kind) for name, kind in rows.columns.items()}
+        for name, declared in self.columns.items():
+            if conversion.column(declared).format:
+                members[name] = text_of(rows, name, self.columns), schema.TEXT
+        record, end = conversion.json_object(members), self.line_end
+        if _is_lines(self.path, self.lines):
+            return TextLayout.of(rows, f"{record} || {sql.literal(end)}")
+        line = f"{sql.literal(',' + end)} || {record}"
+        return TextLayout.of(rows, line, head="[", tail=f"{end}]{end}", separator=",")

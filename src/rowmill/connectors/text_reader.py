@@ -1,0 +1,281 @@
+"""The reading path of every format whose values arrive as text: guess, convert, reject."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import closing, suppress
+from dataclasses import KW_ONLY
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pydantic import Field
+
+from rowmill.connectors import guessing
+from rowmill.connectors.file_source import FileSource, InputFile
+from rowmill.connectors.guessing import Profile
+from rowmill.model import batches, conversion, schema, session, sql
+from rowmill.model.context import RunContext
+from rowmill.model.conversion import Column, Declared
+from rowmill.model.operations import Part, Reader, Retyped
+from rowmill.model.options import Names
+from rowmill.model.query import Query, StepContext
+from rowmill.model.schema import ORIGIN, REASON, TEXT
+from rowmill.model.step import REJECTS, step
+
+_SAMPLE_BYTES = 128 << 10
+_SAMPLE_ROWS = 1000
+_GUESSED = " (the type is a guess: declare it in `columns`, or list the value in `nulls`)"
+
+
+class TextFormat(ABC):
+    """One kind of file, as batches of text with ORIGIN and, for unreadable records, REASON."""
+
+    shapes = guessing.TEXT_SHAPES
+    open_ended = False
+    """Whether a record may lack columns, or bring new ones."""
+
+    def names(self) -> list[str]:
+        """The columns that are known before any record is read."""
+        return []
+
+    def known_types(self) -> Mapping[str, str]:
+        """The types that the file itself states."""
+        return {}
+
+    @abstractmethod
+    def parts(self, columns: Collection[str] | None, size: int) -> Iterator[Part]:
+        """Batches of about `size` bytes, with at least these columns, or all if None."""
+
+    def plain(self, column: pa.ChunkedArray, kind: str) -> pa.ChunkedArray:
+        """A column as plain text, if the format has quoted it."""
+        return column
+
+
+@step
+class TextSource(FileSource):
+    _: KW_ONLY
+    columns: dict[str, Declared] = Field(default_factory=dict)
+    """Types by column name. A value that does not fit rejects its row."""
+    guess: bool = True
+    """Whether other columns get the type that their values suggest, or are text."""
+    nulls: Names = Field(default_factory=list)
+    """The texts that mean null, such as `NA`. An empty field always does."""
+
+    @abstractmethod
+    def text_format(self, files: list[InputFile], run: RunContext, name: str) -> TextFormat: ...
+
+    def read_files(self, files: list[InputFile], context: StepContext) -> Query:
+        make = partial(self.text_format, files, context.run, context.owner.name)
+        return read_text(context, make, self.columns, guess=self.guess)
+
+
+def read_text(
+    context: StepContext,
+    make_format: Callable[[], TextFormat],
+    declared: Mapping[str, Declared],
+    *,
+    guess: bool = True,
+) -> Query:
+    run = context.run
+    survey = run.memo.get(
+        (context.owner, "survey"), lambda: Survey(make_format(), declared, guess, run.batch_bytes)
+    )
+    reader = TextReader(survey)
+    if REJECTS in context.ports_read:
+        context.originals = {reader.labels[name]: context.hidden("text") for name in reader.kinds}
+        reader.keep_text(dict(zip(reader.kinds, context.originals.values(), strict=True)))
+    return context.scan(reader)
+
+
+class Survey:
+    """What is known of a source's columns: first from a sample, and from all of it once settled."""
+
+    def __init__(
+        self, text: TextFormat, declared: Mapping[str, Declared], guess: bool, size: int
+    ) -> None:
+        self.text, self.guess, self.size = text, guess, size
+        self.declared = {name.lower(): conversion.column(each) for name, each in declared.items()}
+        self.spelling = {name.lower(): name for name in declared}
+        self.profiles = {name: Profile() for name in text.names()}
+        self._settling = threading.Lock()
+        self.settled = not text.open_ended and not self._in_doubt()
+        if not self.settled:
+            self.settled = self._scan(None, min(size, _SAMPLE_BYTES), _SAMPLE_ROWS)
+        for name in declared:
+            if text.open_ended or not self.profiles or not text.names():
+                self.profiles.setdefault(schema.find(name, self.profiles) or name, Profile())
+            schema.require(name, self.profiles)
+
+    def is_guessed(self, name: str) -> bool:
+        stated = name.lower() in self.declared or name in self.text.known_types()
+        return self.guess and not stated
+
+    def kinds(self) -> dict[str, str]:
+        return {name: self._kind(name) for name in self.profiles}
+
+    def _kind(self, name: str) -> str:
+        if name.lower() in self.declared:
+            return self.declared[name.lower()].kind
+        if not self.guess:
+            return TEXT
+        return self.text.known_types().get(name) or self.profiles[name].type
+
+    def _in_doubt(self) -> list[str]:
+        return [n for n in self.profiles if self.is_guessed(n) and self._kind(n) != TEXT]
+
+    def settle(self) -> None:
+        with self._settling:
+            if not self.settled and (self._in_doubt() or self.text.open_ended):
+                self._scan(self._in_doubt(), self.size, None)
+            self.settled = True
+
+    def _scan(self, columns: list[str] | None, size: int, enough: int | None) -> bool:
+        """Profile these columns, and any new ones, afresh. True if all the rows were seen."""
+        final = {n: p for n, p in self.profiles.items() if columns is not None and n not in columns}
+        found, rows, whole = {name: Profile() for name in self.profiles} | final, 0, True
+        parts: Any = self.text.parts(None if self.text.open_ended else columns, size)
+        with closing(parts):
+            for part in parts:
+                if enough and rows >= enough:
+                    whole = False
+                    break
+                batch = part.load()
+                rows += len(batch)
+                if REASON in batch.column_names:
+                    batch = batch.filter(batch[REASON].is_null())
+                for name in batch.column_names:
+                    if not schema.is_hidden(name):
+                        found.setdefault(name, Profile())
+                    if name in found and name not in final and self.is_guessed(name):
+                        found[name] += guessing.profile(batch[name], self.text.shapes)
+        self.profiles = found
+        return whole
+
+    def fits(self, name: str, column: pa.ChunkedArray, kind: str) -> bool:
+        """Whether these values leave a column's guessed type as it is."""
+        seen = self.profiles[name] + guessing.profile(column, self.text.shapes)
+        return seen.type == kind and seen.strays == self.profiles[name].strays
+
+
+class TextReader(Reader):
+    def __init__(self, survey: Survey) -> None:
+        self.survey = survey
+        self.kinds = survey.kinds()
+        self.labels = {name: survey.spelling.get(name.lower(), name) for name in self.kinds}
+        schema.ensure_distinct(self.labels.values())
+        self.texts: dict[str, str] = {}
+        typed = {self.labels[name]: kind for name, kind in self.kinds.items()}
+        self.types = {**typed, ORIGIN: schema.INTEGER, REASON: TEXT}
+        for name, column in survey.declared.items():
+            conversion.from_text(sql.name(name), column)  # Fails the check if the options clash.
+
+    def keep_text(self, hidden: dict[str, str]) -> None:
+        """Also give each column as it was written, for rejects."""
+        self.texts = hidden
+        self.types = {**self.types, **dict.fromkeys(hidden.values(), TEXT)}
+
+    def settle(self) -> bool:
+        self.survey.settle()
+        return self.survey.kinds() != self.kinds
+
+    def parts(self, columns: Collection[str]) -> Iterator[Part]:
+        # What is declared is tested whether or not it is read, and so is all that a reject shows.
+        names = [
+            name
+            for name, kind in self.kinds.items()
+            if self.labels[name] in columns
+            or self.texts
+            or (name.lower() in self.survey.declared and kind != TEXT)
+        ]
+        for part in self.survey.text.parts(names, self.survey.size):
+            yield Part(partial(self._load, part, names), part.progress)
+
+    def _load(self, part: Part, names: list[str]) -> pa.Table:
+        batch = part.load()
+        if any(not schema.is_hidden(n) and n not in self.kinds for n in batch.column_names):
+            self.survey.settle()
+            raise Retyped
+        nothing = pa.chunked_array([pa.nulls(len(batch), pa.string())])
+        raw = {name: batch[name] if name in batch.column_names else nothing for name in names}
+        texts = {name: self.survey.text.plain(raw[name], self.kinds[name]) for name in names}
+        typed = {name: _quickly(texts[name], self._target(name)) for name in names}
+        for name in names:
+            proven = typed[name] is not None and _proves_fit(self.kinds[name], self.survey.text)
+            if self.survey.is_guessed(name) and not proven:
+                self._verify(name, raw[name])
+
+        reasons = batch[REASON] if REASON in batch.column_names else nothing
+        if slow := {name: texts[name] for name in names if typed[name] is None}:
+            converted = session.query(self._conversion(list(slow)), _numbered(slow))
+            typed |= dict(zip(slow, converted.columns, strict=False))
+            reasons = pc.coalesce(reasons, converted["reason"])
+        columns = {self.labels[name]: column for name, column in typed.items()}
+        kept = {hidden: texts[name] for name, hidden in self.texts.items()}
+        return pa.table({**columns, **kept, ORIGIN: batch[ORIGIN], REASON: reasons})
+
+    def _verify(self, name: str, column: pa.ChunkedArray) -> None:
+        survey, kind = self.survey, self.kinds[name]
+        if not survey.settled and not survey.fits(name, column, kind):
+            survey.settle()
+        if survey.settled and survey.kinds()[name] != kind:
+            raise Retyped
+
+    def _target(self, name: str) -> Column:
+        guessed = conversion.column(schema.type_name(self.kinds[name]))
+        return self.survey.declared.get(name.lower(), guessed)
+
+    def _conversion(self, names: list[str]) -> str:
+        values, complaints = [], []
+        for number, name in enumerate(names):
+            text, value, target = f"text_{number}", f"value_{number}", self._target(name)
+            values.append(f"{conversion.from_text(text, target)} AS {value}")
+            complaint = conversion.complaint(self.labels[name], text, TEXT, target, value)
+            hint = _GUESSED if self.survey.is_guessed(name) else ""
+            complaints.append(f"{complaint} || {sql.literal(hint)}")
+        return f"""
+            SELECT {", ".join(f"value_{number}" for number in range(len(names)))},
+                   coalesce({", ".join(complaints)}) AS reason
+            FROM (SELECT *, {", ".join(values)} FROM batch)
+        """
+
+
+def _numbered(columns: Mapping[str, pa.ChunkedArray]) -> pa.Table:
+    return pa.table({f"text_{number}": column for number, column in enumerate(columns.values())})
+
+
+def _quickly(texts: pa.ChunkedArray, target: Column) -> pa.ChunkedArray | None:
+    """Convert with Arrow, where that is sure to give what `conversion.from_text` would."""
+    kind = target.kind
+    if kind == TEXT:
+        return texts
+    arrow_type = session.arrow_type(kind)
+    if texts.null_count == len(texts):
+        return pa.chunked_array([pa.nulls(len(texts), arrow_type)])
+    if target.format or target.thousands or target.decimal != ".":
+        return None
+    with suppress(pa.ArrowInvalid):
+        if kind in (schema.INTEGER, schema.DATE, schema.BOOLEAN):
+            values = texts.cast(arrow_type)
+            return values if values.cast(pa.string()).equals(texts) else None
+        if kind == schema.FLOAT:
+            values = texts.cast(arrow_type)
+            return values if pc.all(pc.is_finite(values)).as_py() else None
+        if schema.scale_of(kind) is not None and not batches.contains_any(texts, b"eE"):
+            return texts.cast(arrow_type)
+    return None
+
+
+def _proves_fit(kind: str, text: TextFormat) -> bool:
+    """Whether a quick conversion to this type shows that the guess was right."""
+    printed_back = kind in (schema.INTEGER, schema.DATE, schema.BOOLEAN, schema.NOTHING)
+    return kind == TEXT or (printed_back and text.shapes is guessing.TEXT_SHAPES)
+
+
+def nullify(column: pa.Array, nulls: Collection[str]) -> pa.Array:
+    """The column with null in place of these texts."""
+    if not nulls:
+        return column
+    listed = pc.is_in(column, pa.array(list(nulls), pa.string()))
+    return pc.if_else(listed, pa.nulls(len(column), pa.string()), column)

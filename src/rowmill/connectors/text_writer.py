@@ -1,0 +1,145 @@
+"""The writing path of every text format: rows become lines, and lines become bytes."""
+
+import codecs
+import zlib
+from abc import abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal
+
+import pyarrow as pa
+
+from rowmill.connectors import blocks
+from rowmill.connectors.file_sink import FileFormat, FileSink, OpenFile
+from rowmill.connectors.file_source import InputFile
+from rowmill.connectors.staging import StagedFile
+from rowmill.model import batches, conversion, schema, sql
+from rowmill.model.conversion import Declared
+from rowmill.model.errors import CheckError, RunError
+from rowmill.model.options import Encoding
+from rowmill.model.query import Query
+from rowmill.model.step import step
+
+_GZIP = 31
+_ARROW_PRINTS_ALIKE = (schema.TEXT, schema.INTEGER, "INTEGER", schema.BOOLEAN)
+
+
+@dataclass(frozen=True)
+class TextLayout:
+    columns: list[str]
+    lines: Callable[[pa.Table], pa.Array]
+    """The text of each row, with its line end."""
+    head: str = ""
+    tail: str = ""
+    separator: str = ""
+    """What each row's text starts with, but the first's should not."""
+
+    @classmethod
+    def of(cls, rows: Query, line: str, **rest: str) -> tuple[Query, "TextLayout"]:
+        """For a format whose rows are written by SQL."""
+        column = rows.context.hidden("line")
+        layout = cls([column], lambda batch: batches.whole(batch[column]), **rest)
+        return rows.compute({column: f"CAST({line} AS VARCHAR)"}), layout
+
+
+def text_of(rows: Query, name: str, declared: Mapping[str, Declared]) -> str:
+    """SQL for a column as text, in its declared format."""
+    style = conversion.column(declared[name]) if name in declared else None
+    return conversion.to_text(sql.name(name), rows.types[name], style)
+
+
+def as_texts(rows: Query, declared: Mapping[str, Declared]) -> tuple[Query, dict[str, str]]:
+    """For each column, one whose cast to text in Arrow is how the file should show it."""
+    texts, computed = {}, {}
+    for name, kind in rows.columns.items():
+        styled = not isinstance(declared.get(name, ""), str)
+        texts[name] = name
+        if styled or kind not in (*_ARROW_PRINTS_ALIKE, schema.DATE):
+            texts[name] = rows.context.hidden("text")
+            computed[texts[name]] = text_of(rows, name, declared)
+    return rows.compute(computed), texts
+
+
+@step
+class TextSink(FileSink):
+    _: KW_ONLY
+    encoding: Encoding = "utf-8"
+    """Any text encoding that Python has. A path that ends in `.gz` is packed."""
+    line_end: Literal["\n", "\r\n", "\r"] = "\n"
+    """What ends a line."""
+    append: bool = False
+    """Whether rows are added to a file that exists. Its header must be the same."""
+
+    @abstractmethod
+    def layout(self, rows: Query) -> tuple[Query, TextLayout]: ...
+
+    def file_format(self, rows: Query) -> tuple[Query, FileFormat]:
+        rows, layout = self.layout(rows)
+        if self.append and layout.tail:
+            raise CheckError("a file that has a closing mark cannot be appended to")
+        return rows, _TextFormat(self, layout)
+
+
+class _TextFormat(FileFormat):
+    def __init__(self, sink: TextSink, layout: TextLayout) -> None:
+        self.sink, self.layout = sink, layout
+        self.columns, self.append = layout.columns, sink.append
+
+    def render(self, batch: pa.Table) -> pa.Array:
+        return self.layout.lines(batch)
+
+    def open(self, file: StagedFile) -> OpenFile:
+        return _TextFile(file, self.sink, self.layout)
+
+
+class _TextFile(OpenFile):
+    def __init__(self, file: StagedFile, sink: TextSink, layout: TextLayout) -> None:
+        self.file, self.layout, self.encoding = file, layout, sink.encoding
+        self.encoder = codecs.getincrementalencoder(sink.encoding)()
+        self.is_utf8 = codecs.lookup(sink.encoding).name == "utf-8"
+        packed = file.shown.suffix.lower() == ".gz"
+        self.packer = zlib.compressobj(wbits=_GZIP) if packed else None
+        self.unwanted = len(layout.separator)
+        size = file.path.stat().st_size
+        self._put((self._joint(size, sink.line_end) if size else layout.head).encode())
+
+    def _joint(self, size: int, line_end: str) -> str:
+        """What must stand between an existing file and new rows."""
+        existing = InputFile(self.file.shown, size, 0, size)
+        first = next(blocks.blocks(existing, self.encoding, 1 << 16), None)
+        if first is None:
+            return self.layout.head if self.packer else self._unmarked(self.layout.head)
+        header = self.layout.head.rstrip("\r\n").encode()
+        if header and not first.data.startswith((header + b"\n", header + b"\r")):
+            raise RunError(
+                f"cannot append to {self.file.shown}: its header is not {header.decode()}"
+            )
+        self._unmarked("")
+        ends = tuple(self.encoder.encode(end) for end in "\r\n")
+        with existing.open() as (content, _):
+            content.seek(max(content.seek(0, 2) - len(ends[0]), 0))
+            return "" if content.read().endswith(ends) else line_end
+
+    def _unmarked(self, text: str) -> str:
+        self.encoder.encode("")  # Spends the byte order mark, if the encoding has one.
+        return text
+
+    def write(self, rows: pa.Array) -> None:
+        self._put(batches.text_bytes(rows)[self.unwanted :])
+        self.unwanted = 0
+
+    def finish(self) -> None:
+        self._put(self.layout.tail.encode(), final=True)
+        if self.packer:
+            self.file.write(self.packer.flush())
+
+    def _put(self, data: bytes | memoryview, *, final: bool = False) -> None:
+        if not self.is_utf8:
+            try:
+                data = self.encoder.encode(str(data, "utf-8"), final)
+            except UnicodeEncodeError as error:
+                around = error.object[max(error.start - 20, 0) : error.end + 20]
+                raise RunError(
+                    f"{self.encoding} has no {error.object[error.start]!r}, which is in {around!r}"
+                ) from None
+        self.file.write(self.packer.compress(data) if self.packer else data)

@@ -1,0 +1,75 @@
+"""Row counts, and the limit on rejects."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+import pyarrow as pa
+
+from rowmill.model import batches
+from rowmill.model.errors import RunError, counted
+from rowmill.model.operations import Processor, Scope
+from rowmill.model.origins import Origins
+from rowmill.model.resolve import Placed
+from rowmill.model.schema import ORIGIN, REASON
+
+
+@dataclass
+class Counts:
+    """Rows, by the name of a step or of its output."""
+
+    read: Counter[str] = field(default_factory=Counter)
+    written: Counter[str] = field(default_factory=Counter)
+    rejected: Counter[str] = field(default_factory=Counter)
+    received: Counter[str] = field(default_factory=Counter)
+    traced: Counter[str] = field(default_factory=Counter)
+
+
+class Count(Processor):
+    scope = Scope.STREAM
+    essential = True
+
+    def __init__(self, counts: Counter[str], name: str) -> None:
+        self.counts, self.name = counts, name
+        counts[name] = 0
+
+    def process(self, batch: pa.Table) -> pa.Table:
+        self.counts[self.name] += len(batch)
+        return batch
+
+
+class Rejects(Processor):
+    """Counts a step's rejects against its limit, and spells out where each came from."""
+
+    scope = Scope.STREAM
+    essential = True
+
+    def __init__(
+        self, counts: Counts, step: Placed, origins: Origins, file: str, line: str
+    ) -> None:
+        self.counts, self.name, self.limit = counts, step.name, step.max_rejects
+        self.origins, self.file, self.line = origins, file, line
+        self.first = ""
+        counts.rejected[self.name] = 0
+
+    def process(self, batch: pa.Table) -> pa.Table:
+        self.first = self.first or describe_row(batch, 0, REASON, self.origins)
+        self.counts.rejected[self.name] += len(batch)
+        if isinstance(self.limit, int) and self.counts.rejected[self.name] > self.limit:
+            raise RunError(f"more than {counted(self.limit, 'reject')}; the first: {self.first}")
+        files, lines = self.origins.split(batch[ORIGIN])
+        return batches.put(batch, {self.file: files, self.line: lines})
+
+    def finish(self) -> None:
+        rejected = self.counts.rejected[self.name]
+        total = self.counts.received.get(self.name, self.counts.read[self.name])
+        if isinstance(self.limit, str) and rejected * 100 > Decimal(self.limit[:-1]) * total:
+            raise RunError(
+                f"{rejected:,} of {counted(total, 'row')} were rejected, which is over "
+                f"{self.limit}; the first: {self.first}"
+            )
+
+
+def describe_row(batch: pa.Table, row: int, reason: str, origins: Origins) -> str:
+    origin = batch[ORIGIN][row].as_py() if ORIGIN in batch.column_names else None
+    return ("" if origin is None else f"{origins.describe(origin)}: ") + batch[reason][row].as_py()

@@ -1,0 +1,122 @@
+"""A whole run: check, plan, compute, commit."""
+
+import time
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from rowmill.engine.failures import failing_as
+from rowmill.engine.planner import Plan, Planner
+from rowmill.engine.runner import Runner
+from rowmill.model.context import RunContext
+from rowmill.model.errors import RunError, TypeMismatch
+from rowmill.model.operations import Operation, Retyped, Scan
+from rowmill.model.resolve import Output, Placed
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What a run did. Each mapping counts rows by the name of a step."""
+
+    read: Mapping[str, int]
+    written: Mapping[str, int]
+    rejected: Mapping[str, int]
+    trace: Mapping[str, int]
+    """The rows at every output, if the run was traced."""
+    paths: Mapping[str, str]
+    """The path that each step read or wrote."""
+    seconds: float
+
+
+class Enough(Exception):
+    """Raised by a writer that has all the rows it wants, to end a preview early."""
+
+
+def check(
+    steps: Sequence[Placed], run: RunContext, *, read: Collection[Output] = (), trace: bool = False
+) -> Plan:
+    """Bind every step. Sources are sampled for their columns, and nothing else is read."""
+    while True:
+        planner = Planner(steps, run, read=read, trace=trace)
+        try:
+            return planner.build()
+        except TypeMismatch:
+            # The rest of a file may give a column the type that the step expects.
+            if not _settle(planner.plan.operations):
+                raise
+
+
+def execute(
+    steps: Sequence[Placed],
+    run: RunContext,
+    *,
+    read: Collection[Output] = (),
+    memory: int | None = None,
+    trace: bool = False,
+    hasty: bool = False,
+) -> Summary:
+    """Run the steps. Outputs in `read` count as read, so their rejects do not fail the run.
+
+    Types that were guessed from a sample are taken on trust, and the run starts again if one
+    proves wrong. Where starting again would show, they are settled first, unless `hasty`.
+    """
+    started = time.perf_counter()
+    functions = {each for step in steps for each in step.bindings.functions.values()}
+    while True:
+        plan = check(steps, run, read=read, trace=trace)
+        repeatable = all(each.step.repeatable for each in steps) and not _calls_python(plan)
+        if not (repeatable or hasty) and _settle(plan.operations):
+            continue
+        run.stopping.clear()
+        with Runner(run, plan.counts, memory, functions) as runner:
+            try:
+                if plan.provisional:
+                    planner = Planner(steps, run, read=read, trace=trace, fetcher=runner.fetch)
+                    planner.plan.counts = plan.counts
+                    plan = _build(planner)
+                runner.finish(plan.operations)
+                runner.commit()
+            except Retyped:
+                continue
+            except Enough:
+                pass
+        counts = plan.counts
+        return Summary(
+            dict(counts.read),
+            dict(counts.written),
+            dict(counts.rejected),
+            dict(counts.traced),
+            {step: run.masked(path) for step, path in run.paths.items()},
+            time.perf_counter() - started,
+        )
+
+
+def settled(steps: Sequence[Placed], run: RunContext) -> Plan:
+    """As `check`, with types that are based on all the data."""
+    plan = check(steps, run)
+    return check(steps, run) if _settle(plan.operations) else plan
+
+
+def _build(planner: Planner) -> Plan:
+    try:
+        return planner.build()
+    except TypeMismatch:
+        if _settle(planner.plan.operations):
+            raise Retyped from None
+        raise
+
+
+def _settle(operations: Iterable[Operation]) -> bool:
+    changed = False
+    for operation in operations:
+        if isinstance(operation, Scan):
+            with failing_as(RunError, operation.owner):
+                changed |= operation.reader.settle()
+    return changed
+
+
+def _calls_python(plan: Plan) -> bool:
+    return any(
+        not isinstance(value, str) and value.alone
+        for operation in plan.operations
+        for value in getattr(operation, "values", {}).values()
+    )

@@ -1,0 +1,87 @@
+"""Whole streams, kept in DuckDB tables that spill to disk, and the queries over them."""
+
+import itertools
+import threading
+from collections.abc import Collection, Iterator, Mapping
+from functools import cached_property
+
+import duckdb
+import pyarrow as pa
+
+from rowmill.model import batches, schema, session, sql
+from rowmill.model.context import RunContext
+from rowmill.model.functions import Function
+from rowmill.model.operations import Gather, Operation
+from rowmill.model.schema import ORDINAL
+
+
+class Store:
+    def __init__(
+        self, run: RunContext, memory: int, threads: int, functions: Collection[Function]
+    ) -> None:
+        self._run, self._memory, self._threads, self._functions = run, memory, threads, functions
+        self._names = (f"stream_{number}" for number in itertools.count(1))
+        self._tables: dict[Operation, tuple[str, Mapping[str, str]]] = {}
+        self.sizes: dict[Operation, int] = {}
+        self._connecting = threading.Lock()
+
+    @cached_property
+    def _database(self) -> duckdb.DuckDBPyConnection:
+        database = session.connect(
+            memory_limit=f"{self._memory}B",
+            threads=self._threads,
+            temp_directory=str(self._run.scratch() / "spill"),
+        )
+        for function in self._functions:
+            function.register(database)
+        return database
+
+    def _cursor(self) -> duckdb.DuckDBPyConnection:
+        with self._connecting:
+            return self._database.cursor()
+
+    def create(self, operation: Operation, columns: list[str]) -> None:
+        types = {name: operation.types[name] for name in columns} | {ORDINAL: schema.INTEGER}
+        self._tables[operation] = (name := next(self._names)), types
+        self.sizes[operation] = 0
+        self._database.execute(f"CREATE TABLE {name} AS FROM {session.empty(types)}")
+
+    def append(self, operation: Operation, batch: pa.Table) -> None:
+        name, types = self._tables[operation]
+        ordinals = batches.counting(len(batch), self.sizes[operation])
+        rows = batch.append_column(ORDINAL, ordinals).select(list(types))
+        with self._cursor() as cursor, session.holding(cursor, rows):
+            cursor.execute(f"INSERT INTO {name} FROM batch")
+        self.sizes[operation] += len(batch)
+
+    def drop(self, operation: Operation) -> None:
+        self._database.execute(f"DROP TABLE {self._tables.pop(operation)[0]}")
+        del self.sizes[operation]
+
+    def read(self, operation: Operation, columns: list[str]) -> Iterator[pa.Table]:
+        return self._stream(self._tables[operation][0], columns, "")
+
+    def gather(self, operation: Gather, columns: list[str]) -> Iterator[pa.Table]:
+        needs = operation.needs(frozenset(columns)) | {ORDINAL}
+        views = []
+        for number, source in enumerate(operation.inputs, 1):
+            name, types = self._tables[source]
+            views.append(
+                f"input_{number} AS NOT MATERIALIZED (SELECT {_among(types, needs)} FROM {name})"
+            )
+        rows = f"({'WITH ' if views else ''}{', '.join(views)} FROM ({operation.query}))"
+        return self._stream(rows, columns, operation.order and f"ORDER BY {operation.order}")
+
+    def _stream(self, rows: str, columns: list[str], order: str) -> Iterator[pa.Table]:
+        with self._cursor() as cursor:
+            relation = cursor.sql(f"SELECT {sql.names(columns) or 'true'} FROM {rows} {order}")
+            for batch in relation.to_arrow_reader(self._run.batch_rows):
+                yield pa.Table.from_batches([batch]).select(columns)
+
+    def close(self) -> None:
+        if "_database" in self.__dict__:
+            self._database.close()
+
+
+def _among(columns: Collection[str], wanted: Collection[str]) -> str:
+    return sql.names(column for column in columns if column in wanted)

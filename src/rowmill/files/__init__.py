@@ -1,0 +1,1 @@
+"""Loading and saving: flows in YAML and Python, and the project file."""

@@ -1,0 +1,76 @@
+"""Small operations on batches of rows, which are Arrow tables."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from rowmill.model.errors import RunError
+
+
+def counting(length: int, start: int = 0, step: int = 1) -> pa.Array:
+    return integers(start + np.arange(length, dtype=np.int64) * step)
+
+
+def integers(numbers: np.ndarray) -> pa.Array:
+    # pa.array() would import pandas, if it is installed, to ask whether this is a Series.
+    data = np.ascontiguousarray(numbers, dtype=np.int64)
+    return pa.Array.from_buffers(pa.int64(), len(data), [None, pa.py_buffer(data)])
+
+
+def whole(column: pa.ChunkedArray | pa.Array) -> pa.Array:
+    """The column as one array, copied only if it is in several."""
+    if isinstance(column, pa.Array):
+        return column
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+def put(batch: pa.Table, columns: Mapping[str, pa.Array | pa.ChunkedArray]) -> pa.Table:
+    """The batch with these columns added or replaced."""
+    return pa.table({**dict(zip(batch.column_names, batch.columns, strict=True)), **columns})
+
+
+def pick(batch: pa.Table, rows: pa.Array) -> pa.Table:
+    """The rows at these places, even of a batch that has no columns."""
+    return batch.take(rows) if batch.num_columns else blank(len(rows))
+
+
+def blank(length: int) -> pa.Table:
+    """A batch with rows but no columns."""
+    return pa.table({"": pa.nulls(length)}).select([])
+
+
+def from_any(table: Any) -> pa.Table:
+    """An Arrow, pandas or Polars table as Arrow. A named pandas index becomes columns."""
+    if type(table).__module__.partition(".")[0] == "pandas":
+        return pa.Table.from_pandas(table, preserve_index=any(table.index.names))
+    if not hasattr(table, "__arrow_c_stream__"):
+        raise RunError(f"{type(table).__name__} is no Arrow, pandas or Polars table")
+    return pa.table(table)
+
+
+def empty(schema: pa.Schema) -> pa.Table:
+    return pa.Table.from_batches([], schema)
+
+
+def text_bytes(texts: pa.Array) -> memoryview:
+    """All the values of a text array, end to end, not copied."""
+    _, offsets, data = texts.buffers()
+    if not len(texts) or data is None:
+        return memoryview(b"")
+    bounds = np.frombuffer(offsets, np.int32, len(texts) + 1, texts.offset * 4)
+    return memoryview(data)[bounds[0] : bounds[-1]]
+
+
+def contains_any(texts: pa.ChunkedArray, wanted: bytes) -> bool:
+    """Whether any value holds any of these bytes: far quicker than a match on each value."""
+    contents = (bytes(text_bytes(chunk)) for chunk in texts.chunks)
+    return any(byte in content for content in contents for byte in wanted)
+
+
+def text(value: str) -> pa.Scalar:
+    """A text scalar. Given a plain `str`, pyarrow.compute would import pandas."""
+    data = value.encode()
+    offsets = pa.py_buffer(np.array([0, len(data)], np.int32))
+    return pa.Array.from_buffers(pa.string(), 1, [None, offsets, pa.py_buffer(data)])[0]

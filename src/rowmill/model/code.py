@@ -1,0 +1,115 @@
+"""Python code and files that a flow refers to by name."""
+
+import importlib
+import importlib.util
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+from types import ModuleType
+from typing import Annotated, Any
+
+from pydantic import PlainValidator
+
+from rowmill.model.errors import CheckError, RowmillError, unknown
+from rowmill.model.functions import Function, describe
+from rowmill.model.step import place
+
+_folder: ContextVar[Path] = ContextVar("folder", default=Path())
+_modules: dict[tuple[Path, int], ModuleType] = {}
+
+
+@contextmanager
+def beside(file: Path | None) -> Iterator[None]:
+    """Within this, names of code and of other flows are relative to the file."""
+    token = _folder.set(file.parent if file else Path())
+    try:
+        yield
+    finally:
+        _folder.reset(token)
+
+
+def locate(path: str | Path) -> Path:
+    return (_folder.get() / path).resolve()
+
+
+def import_file(path: Path) -> ModuleType:
+    """Run a Python file once. As with a script, it can import the modules beside it."""
+    path = path.resolve()
+    if not path.is_file():
+        raise CheckError(f"no file {path}")
+    key = (path, path.stat().st_mtime_ns)
+    if key not in _modules:
+        name = f"rowmill_file_{len(_modules)}_{path.stem}"
+        spec: Any = importlib.util.spec_from_file_location(name, path)
+        module = sys.modules[name] = importlib.util.module_from_spec(spec)
+        if str(path.parent) not in sys.path:
+            sys.path.insert(0, str(path.parent))
+        with users_code(path):
+            spec.loader.exec_module(module)
+        _modules[key] = module
+    return _modules[key]
+
+
+@contextmanager
+def users_code(file: Path) -> Iterator[None]:
+    """Report an exception as a failed check, at the last line of the file that it passed."""
+    try:
+        yield
+    except RowmillError:
+        raise
+    except SyntaxError as error:
+        where = place(error.filename or file, error.lineno or 1)
+        raise CheckError(f"SyntaxError: {error.msg}", where=where) from error
+    except Exception as error:
+        line, entry = 1, error.__traceback__
+        while entry:
+            line = entry.tb_lineno if entry.tb_frame.f_code.co_filename == str(file) else line
+            entry = entry.tb_next
+        raise CheckError(describe(error), where=place(file, line)) from error
+
+
+def find(reference: str) -> Any:
+    """The object that `file.py:name` or `package.module:name` stands for."""
+    source, _, name = reference.rpartition(":")
+    if not source:
+        raise CheckError(f"write {reference!r} as file.py:name or package.module:name")
+    try:
+        is_file = source.endswith(".py")
+        module = import_file(locate(source)) if is_file else importlib.import_module(source)
+    except ImportError as error:
+        raise CheckError(str(error)) from None
+    if not hasattr(module, name):
+        defined = (each for each in vars(module) if not each.startswith("_"))
+        raise CheckError(f"{source} has {unknown('function', name, defined)}")
+    return getattr(module, name)
+
+
+def reference_to(function: Callable[..., Any], folder: Path) -> str:
+    """How a file in the folder would name the function."""
+    body = function.body if isinstance(function, Function) else function
+    module, name = sys.modules.get(body.__module__), getattr(body, "__name__", "")
+    found = getattr(module, name, None)
+    if module is None or (found.body if isinstance(found, Function) else found) is not body:
+        raise CheckError(f"YAML can name only a function at the top of a module, not {name}")
+    file = getattr(module, "__file__", None)
+    if not file or module.__package__ or Path(file).is_relative_to(sys.base_prefix):
+        return f"{module.__name__}:{name}"
+    return f"{relative(Path(file), folder)}:{name}"
+
+
+def relative(path: Path, folder: Path) -> str:
+    return Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
+
+
+def _callable(value: object) -> object:
+    found = find(value) if isinstance(value, str) else value
+    if not callable(found):
+        raise ValueError("it should be a function, or its name as file.py:name")
+    return found
+
+
+Code = Annotated[Callable[..., Any], PlainValidator(_callable, json_schema_input_type=str)]
+"""An option that is a Python function."""

@@ -1,0 +1,84 @@
+"""What the steps of one run share."""
+
+import sys
+import tempfile
+import threading
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from rowmill.model.origins import Origins
+from rowmill.model.project import Project
+
+T = TypeVar("T")
+
+BATCH_ROWS = 65_536
+
+
+class Reporter:
+    """Hears how a run is going. This one prints what steps say, and nothing else."""
+
+    def say(self, step: str, message: str) -> None:
+        print(f"{step}: {message}", file=sys.stderr)
+
+    def progress(self, step: str, rows: int, share: float | None) -> None:
+        """A source has given this many rows, which is that share of it, if known."""
+
+
+class Memo:
+    """Objects that are made once and shared, by key."""
+
+    def __init__(self) -> None:
+        self._made: dict[Hashable, Any] = {}
+
+    def get(self, key: Hashable, make: Callable[[], T]) -> T:
+        if key not in self._made:
+            self._made[key] = make()
+        made: T = self._made[key]
+        return made
+
+
+@dataclass
+class RunContext:
+    project: Project = field(default_factory=Project)
+    reporter: Reporter = field(default_factory=Reporter)
+    batch_rows: int = BATCH_ROWS
+    secrets: dict[str, str] = field(default_factory=dict)
+    """Each value from the environment, and what messages show in its place."""
+    paths: dict[str, str] = field(default_factory=dict)
+    """What each step reads or writes, for the summary."""
+    origins: Origins = field(default_factory=Origins)
+    memo: Memo = field(default_factory=Memo)
+    """Outlives a fresh start, so that a file's types are guessed once."""
+    stopping: threading.Event = field(default_factory=threading.Event)
+    """Set when the run has failed or is interrupted; slow work should look now and then."""
+    _scratch: tempfile.TemporaryDirectory[str] | None = None
+
+    @property
+    def batch_bytes(self) -> int:
+        return self.batch_rows * 128
+
+    def say(self, step: str, message: str) -> None:
+        self.reporter.say(step, self.masked(message))
+
+    def masked(self, text: str) -> str:
+        return mask(text, self.secrets)
+
+    def scratch(self) -> Path:
+        """A folder for what outgrows memory, removed at the end."""
+        self._scratch = self._scratch or tempfile.TemporaryDirectory(prefix="rowmill-")
+        return Path(self._scratch.name)
+
+    def close(self) -> None:
+        if self._scratch:
+            self._scratch.cleanup()
+
+
+def mask(text: str, secrets: Mapping[str, str]) -> str:
+    for secret in sorted(secrets, key=len, reverse=True):
+        # A value such as "1" would garble every message, and hides nothing.
+        if len(secret) >= 4:
+            for form in (secret, secret.replace("'", "''"), repr(secret)[1:-1]):
+                text = text.replace(form, secrets[secret])
+    return text

@@ -1,0 +1,60 @@
+"""The errors that users see, and the wording they share."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class RowmillError(Exception):
+    """A failure with a cause that the user can act on, and the step that met it."""
+
+    def __init__(self, cause: str, *, step: str | None = None, where: str | None = None) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.step = step
+        self.where = where
+
+    def __str__(self) -> str:
+        if self.step and self.where:
+            return f"step {self.step!r} ({self.where}): {self.cause}"
+        place = f"step {self.step!r}" if self.step else self.where
+        return f"{place}: {self.cause}" if place else self.cause
+
+
+class CheckError(RowmillError):
+    """The flow is wrong as written."""
+
+
+class RunError(RowmillError):
+    """The flow is sound, but its data or the machine failed it."""
+
+
+class ParamError(RowmillError):
+    """A parameter is missing, unknown or not of its type."""
+
+
+class TypeMismatch(CheckError):
+    """A check that might pass if a column had another type."""
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> str:
+    """Say that a name does not exist, and give the nearest ones or else all of them.
+
+    >>> unknown("column", "amont", ["id", "amount"])
+    "no column 'amont'; did you mean 'amount'?"
+    """
+    names = {each.lower(): each for each in known}
+    if close := difflib.get_close_matches(name.lower(), names, n=3):
+        return f"no {what} {name!r}; did you mean {' or '.join(repr(names[n]) for n in close)}?"
+    if not names:
+        return f"no {what} {name!r}; there are none"
+    return f"no {what} {name!r}; choose from {listed(names.values())}"
+
+
+def listed(names: Iterable[str], most: int = 20) -> str:
+    every = list(names)
+    rest = f" and {len(every) - most} more" if len(every) > most else ""
+    return ", ".join(every[:most]) + rest
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,183 @@
+"""Python functions that expressions call by name."""
+
+import inspect
+import itertools
+import threading
+import types
+import typing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import date, datetime, time
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+from rowmill.model import conversion, session, values
+from rowmill.model.errors import CheckError
+
+_ANNOTATED_TYPES = {
+    str: "text",
+    int: "integer",
+    float: "float",
+    bool: "boolean",
+    date: "date",
+    time: "time",
+    datetime: "timestamp",
+    bytes: "binary",
+    dict: "json",
+}
+_serial = itertools.count()
+_local = threading.local()
+_registering = threading.Lock()
+
+
+@dataclass
+class Calls:
+    """What Python functions did during the evaluation of one batch.
+
+    DuckDB may evaluate a call twice for a row, and a failed batch is evaluated again.
+    The record keeps that from reaching the function.
+    """
+
+    results: dict[object, object] = field(default_factory=dict)
+    failures: dict[int, str] = field(default_factory=dict)
+
+
+@contextmanager
+def recorded() -> Iterator[Calls]:
+    _local.calls = Calls()
+    try:
+        yield _local.calls
+    finally:
+        del _local.calls
+
+
+class Function:
+    """A Python function with the type of its result."""
+
+    def __init__(self, body: Callable[..., Any], returns: str | None = None) -> None:
+        self.body = body
+        self.name = body.__name__
+        self.returns = returns
+        self._signature = inspect.signature(body, eval_str=True)
+        self._result = conversion.Column(type=returns or self._annotated_type())
+        self._sql_name = f"python_{self.name}_{next(_serial)}"
+        self._registered = False
+        self._one_at_a_time = threading.RLock()
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.body(*args, **kwargs)
+
+    def _annotated_type(self) -> str:
+        name = _type_name(self._signature.return_annotation)
+        if name is None:
+            raise CheckError(
+                f"the function {self.name} needs a return annotation such as -> str, "
+                'or a type such as @rm.function(returns="decimal(18,2)")'
+            )
+        return name
+
+    def call(self, arguments: Sequence[str], site: int, row: str) -> str:
+        """SQL for a call. `site` tells the calls in one expression apart."""
+        try:
+            self._signature.bind(*arguments)
+        except TypeError as error:
+            raise CheckError(f"{self.name}(): {error}") from None
+        with _registering:
+            if not self._registered:
+                self.register(session.cursor())
+                self._registered = True
+        return f"{self._sql_name}({', '.join([str(site), row, *arguments])})"
+
+    def register(self, connection: duckdb.DuckDBPyConnection) -> None:
+        def on_batch(*columns: pa.ChunkedArray) -> pa.Array:
+            with self._one_at_a_time:
+                return self._on_batch(*(column.to_pylist() for column in columns))
+
+        result = connection.sqltype(self._result.kind)
+        connection.create_function(  # type: ignore[call-overload]
+            self._sql_name, on_batch, None, result, type="arrow", null_handling="special"
+        )
+
+    def _on_batch(self, sites: list[int], rows: list[int | None], *columns: list[Any]) -> pa.Array:
+        calls: Calls | None = getattr(_local, "calls", None)
+        parameters = self._signature.parameters.values()
+        strict = [i for i, p in enumerate(parameters) if i < len(columns) and not _takes_none(p)]
+        results = []
+        for site, row, *given in zip(sites, rows, *columns, strict=True):
+            if any(given[i] is None for i in strict):
+                results.append(None)
+            elif calls is None or row is None:
+                results.append(self.body(*given))
+            else:
+                results.append(self._once(calls, site, row, given))
+        column, reasons = values.typed(f"{self.name}()", results, self._result)
+        for row, reason in zip(rows, reasons.to_pylist(), strict=True):
+            if reason and (calls is None or row is None):
+                raise ValueError(reason)
+            if reason and calls and row is not None:
+                calls.failures.setdefault(row, reason.removeprefix("column "))
+        return column
+
+    def _once(self, calls: Calls, site: int, row: int, given: list[Any]) -> object:
+        key = (self, site, row, repr(given))
+        if key not in calls.results:
+            try:
+                calls.results[key] = self.body(*given)
+            except Exception as error:
+                calls.results[key] = None
+                calls.failures.setdefault(row, f"{self.name}(): {describe(error)}")
+        return calls.results[key]
+
+
+def describe(error: Exception) -> str:
+    """An exception from a user's function, as a reject's reason."""
+    return f"{type(error).__name__}: {error}" if str(error) else type(error).__name__
+
+
+def _members(annotation: Any) -> tuple[Any, ...]:
+    is_union = typing.get_origin(annotation) in (typing.Union, types.UnionType)
+    return typing.get_args(annotation) if is_union else (annotation,)
+
+
+def _takes_none(parameter: inspect.Parameter) -> bool:
+    return bool({type(None), Any, object} & set(_members(parameter.annotation)))
+
+
+def _type_name(annotation: Any) -> str | None:
+    first = next((each for each in _members(annotation) if each is not type(None)), None)
+    origin = typing.get_origin(first) or first
+    if origin is list:
+        item = _type_name(typing.get_args(first)[0]) if typing.get_args(first) else None
+        return item and item + "[]"
+    return _ANNOTATED_TYPES.get(origin)  # type: ignore[arg-type]
+
+
+REGISTERED: dict[str, Function] = {}
+
+
+@typing.overload
+def function(body: Callable[..., Any], /) -> Function: ...
+@typing.overload
+def function(*, returns: str) -> Callable[[Callable[..., Any]], Function]: ...
+def function(body: Callable[..., Any] | None = None, /, *, returns: str | None = None) -> Any:
+    """Let expressions call a Python function by its name.
+
+    The result has the annotated type, or else `returns`. A null argument gives null with no call,
+    unless that parameter is annotated to take None. An exception rejects the row.
+
+    >>> @function
+    ... def initials(name: str) -> str:
+    ...     return "".join(word[0] for word in name.split())
+    >>> show(Rows(name=["Acme Tool Works"]) >> Derive(short="initials(name)"))
+    name             short
+    Acme Tool Works  ATW
+    """
+
+    def register(body: Callable[..., Any]) -> Function:
+        made = REGISTERED[body.__name__.lower()] = Function(body, returns)
+        return made
+
+    return register(body) if body else register

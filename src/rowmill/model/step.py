@@ -1,0 +1,338 @@
+"""Steps, and the streams that join them."""
+
+import copy
+import inspect
+import re
+import sys
+import typing
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Self, TypeVar, dataclass_transform
+
+from pydantic import BaseModel, Field, PlainValidator, create_model
+
+from rowmill.model import operations as ops
+from rowmill.model import options
+from rowmill.model.errors import CheckError, unknown
+from rowmill.model.options import Options
+from rowmill.model.query import Query, StepContext
+
+Ports = Query | Mapping[str, Query]
+"""A step's output, or all of them by name, with the main one under MAIN."""
+MAIN = "main"
+REJECTS = "rejects"
+
+_PACKAGE = str(Path(__file__).parent.parent)
+
+
+class Settings(Options):
+    """What can be set on any step."""
+
+    name: str | None = None
+    """What messages and other steps call it. By default its kind, with a number if need be."""
+    enabled: bool | str = True
+    """False, or an expression over parameters, switches the step off: rows pass it unchanged."""
+    max_rejects: (
+        Annotated[int, Field(ge=0)] | Annotated[str, Field(pattern=r"^\d+(\.\d+)?%$")] | None
+    ) = None
+    """The run fails with more rejects than this count, or than a share such as `1%`."""
+
+
+class Step(ABC):
+    """A frozen description of one operation on rows. Its annotated attributes are its options."""
+
+    kind: ClassVar[str]
+    """Its name in YAML."""
+    bare: ClassVar[bool] = False
+    """Whether YAML gives its only option, a mapping, without naming it."""
+    in_yaml: ClassVar[bool] = True
+    """False for a step whose options only Python can give."""
+    acts: ClassVar[bool] = False
+    """Whether it is worth running when nothing reads its rows."""
+    repeatable: ClassVar[bool] = True
+    """False if running it a second time would show, as with a message or a user's function."""
+
+    _settings: Settings = Settings.model_construct()
+    _where: str | None = None
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        names = positional_options(type(self))
+        object.__setattr__(self, "_where", _caller())
+        try:
+            if len(args) > len(names) or set(names[: len(args)]) & set(kwargs):
+                raise CheckError(f"give its options by name, but for {', '.join(names) or 'none'}")
+            self._accept({**dict(zip(names, args, strict=False)), **kwargs})
+        except CheckError as error:
+            error.step, error.where = self.kind, self._where
+            raise
+
+    @classmethod
+    def from_options(cls, given: Mapping[str, Any]) -> Self:
+        made = cls.__new__(cls)
+        made._accept(given)
+        return made
+
+    def _accept(self, given: Mapping[str, Any]) -> None:
+        self.__dict__.update(options.validate(option_model(type(self)), given))
+        self.validate()
+
+    def validate(self) -> None:  # noqa: B027
+        """Raise CheckError for options that are each valid but do not go together."""
+
+    @property
+    def ports(self) -> tuple[str, ...]:
+        """The names of its outputs, apart from the main one and `rejects`."""
+        return ()
+
+    def options(self) -> dict[str, Any]:
+        """The options that differ from their defaults, as plain dicts and lists."""
+        return _changed(self, option_model(type(self)))
+
+    def named(self, name: str) -> Self:
+        """A copy of the step with a name, for messages, `preview --step` and tests."""
+        return self._with(name=name)
+
+    def enabled(self, condition: bool | str) -> Self:
+        """A copy that is switched off unless this holds; an expression may use `$parameters`."""
+        return self._with(enabled=condition)
+
+    def max_rejects(self, limit: int | str) -> Self:
+        """A copy that fails the run with more rejects than a count, or a share such as "1%"."""
+        return self._with(max_rejects=limit)
+
+    def _with(self, **settings: Any) -> Self:
+        return self._copy(_settings=options.validate(Settings, dict(self._settings) | settings))
+
+    def _copy(self, **attributes: Any) -> Self:
+        changed = copy.copy(self)
+        changed.__dict__.pop("stream", None)
+        changed.__dict__.update(attributes)
+        return changed
+
+    def map_inputs(self, change: Callable[["Stream | Ref"], "Stream | Ref"]) -> Self:
+        """A copy in which each stream that an option names is changed."""
+        names = option_model(type(self)).model_fields
+        return self._copy(**{name: _map_inputs(getattr(self, name), change) for name in names})
+
+    def inputs(self) -> list[Any]:
+        """The streams that its options name."""
+        found: list[Any] = []
+
+        def note(stream: Stream | Ref) -> Stream | Ref:
+            found.append(stream)
+            return stream
+
+        self.map_inputs(note)
+        return found
+
+    def without(self, live: list["Ref"]) -> Self | None:
+        """For a step that can do without inputs that are off: itself, reading only `live`.
+
+        The first of `live` becomes its main input.
+        """
+        return None
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError("a step cannot be changed; make a new one")
+
+    def __repr__(self) -> str:
+        given = ", ".join(f"{name}={value!r}" for name, value in self.options().items())
+        return f"{type(self).__name__}({given})"
+
+
+class Source(Step):
+    """A step with no main input. It stands for its own stream."""
+
+    @abstractmethod
+    def read(self, context: StepContext) -> Query: ...
+
+    @cached_property
+    def stream(self) -> "Stream":
+        return Stream(Link(self, None))
+
+    @property
+    def rejects(self) -> "Stream":
+        return self.stream[REJECTS]
+
+    def __rshift__(self, following: "Transform") -> "Stream":
+        return self.stream >> following
+
+
+class Transform(Step):
+    """A step that makes rows from rows."""
+
+    @abstractmethod
+    def query(self, rows: Query) -> Ports: ...
+
+
+class Sink(Transform):
+    """A step that writes rows, and passes them on."""
+
+    acts = True
+
+    @abstractmethod
+    def write(self, rows: Query) -> None:
+        """Shape the rows as need be, and hand them to `write_with`."""
+
+    def query(self, rows: Query) -> Ports:
+        self.write(rows)
+        return rows
+
+
+def check_port_names(names: Iterable[str]) -> None:
+    for name in names:
+        if name == REJECTS or not re.fullmatch(r"[^._*][^.]*", name):
+            raise CheckError(f"an output cannot be named {name!r}")
+
+
+def write_with(writer: ops.Writer, rows: Query, columns: list[str]) -> None:
+    types = {column: rows.types[column] for column in columns}
+    if rows.context.writes:
+        rows.context.add(ops.Write(rows.context.owner, (rows.operation,), types, writer))
+
+
+@dataclass(frozen=True, eq=False)
+class Link:
+    """One use of a step, with the stream that it reads."""
+
+    step: Step
+    source: "Stream | None"
+
+
+@dataclass(frozen=True, repr=False)
+class Stream:
+    """One output of a step. `stream >> step` feeds it on; `stream.rejects` is another output."""
+
+    _link: Link
+    _port: str = MAIN
+
+    def __rshift__(self, following: Transform) -> "Stream":
+        if not isinstance(following, Transform):
+            raise CheckError(f"rows cannot flow into {following!r}", where=_caller())
+        link = Link(following, self)
+        if following.acts:
+            for watching in WATCHERS:
+                watching.append(link)
+        return Stream(link)
+
+    def __getitem__(self, port: str) -> "Stream":
+        step = self._link.step
+        # A subflow's outputs are known only once it has its parameters.
+        if port not in (MAIN, REJECTS, *step.ports) and "*" not in step.ports:
+            cause = unknown("output", port, (*step.ports, REJECTS))
+            raise CheckError(cause, step=step._settings.name or step.kind, where=_caller())
+        return replace(self, _port=port)
+
+    def __getattr__(self, port: str) -> "Stream":
+        if port.startswith("_"):
+            raise AttributeError(port)
+        return self[port]
+
+    def __repr__(self) -> str:
+        port = "" if self._port == MAIN else f".{self._port}"
+        return f"<Stream {self._link.step.kind}{port}>"
+
+
+WATCHERS: list[list[Link]] = []
+"""While a flow's function runs: the steps it has linked that would act, to catch one it forgets."""
+
+
+class Ref(str):
+    """A stream by name: `step` or `step.output`."""
+
+
+def _input(value: object) -> Stream | Ref:
+    if isinstance(value, Source):
+        return value.stream
+    if isinstance(value, Stream | str):
+        return value if isinstance(value, Stream) else Ref(value)
+    raise ValueError("it should be a stream: a source, or the result of >>")
+
+
+Input = Annotated[Stream | Source | str, PlainValidator(_input, json_schema_input_type=str)]
+"""An option that names another stream."""
+
+STEPS: dict[str, type[Step]] = {}
+S = TypeVar("S", bound=Step)
+
+
+@dataclass_transform(field_specifiers=(Field, field))
+def step(cls: type[S]) -> type[S]:
+    """Make a class a step. Its YAML form, JSON Schema and reference entry follow from it."""
+    cls.kind = re.sub(r"(?<!^)(?=[A-Z])", "_", cls.__name__).lower()
+    if not inspect.isabstract(cls) and not cls.__name__.startswith("_"):
+        STEPS[cls.kind] = cls
+    return cls
+
+
+@cache
+def option_model(cls: type[Step]) -> type[BaseModel]:
+    """The options as a pydantic model. As in a dataclass, those after KW_ONLY come last."""
+    leading = positional_options(cls)
+    hints = {
+        name: hint
+        for base in reversed(cls.__mro__)
+        for name, hint in inspect.get_annotations(base, eval_str=True).items()
+    }
+    names = [n for n in hints if n[0] != "_" and typing.get_origin(hints[n]) is not ClassVar]
+    fields: dict[str, Any] = {n: (hints[n], getattr(cls, n, ...)) for n in (*leading, *names)}
+    return create_model(cls.__name__, __config__=options.CONFIG, **fields)
+
+
+def positional_options(cls: type[Step]) -> list[str]:
+    names: list[str] = []
+    for base in reversed(cls.__mro__[: cls.__mro__.index(Step)]):
+        for name, hint in inspect.get_annotations(base, eval_str=True).items():
+            if hint is KW_ONLY:
+                break
+            if name[0] != "_" and typing.get_origin(hint) is not ClassVar and name not in names:
+                names.append(name)
+    return names
+
+
+def _changed(values: object, model: type[BaseModel]) -> dict[str, Any]:
+    return {
+        name: _plain(getattr(values, name))
+        for name, info in model.model_fields.items()
+        if info.is_required()
+        or getattr(values, name) != info.get_default(call_default_factory=True)
+    }
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Options):
+        return _changed(value, type(value))
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def _map_inputs(value: Any, change: Callable[[Any], Any]) -> Any:
+    if isinstance(value, Stream | Ref):
+        return change(value)
+    if isinstance(value, Options):
+        return value.model_copy(update={name: _map_inputs(item, change) for name, item in value})
+    # Literal rows can be many, and hold no streams.
+    if isinstance(value, dict) and any(
+        isinstance(v, Stream | Ref | Options) for v in value.values()
+    ):
+        return {key: _map_inputs(item, change) for key, item in value.items()}
+    if isinstance(value, list) and value and isinstance(value[0], Stream | Ref | Options):
+        return [_map_inputs(item, change) for item in value]
+    return value
+
+
+def _caller() -> str | None:
+    """The file and line of the user's code that is running."""
+    frame: Any = sys._getframe(1)
+    while frame and frame.f_code.co_filename.startswith(_PACKAGE):
+        frame = frame.f_back
+    return place(frame.f_code.co_filename, frame.f_lineno) if frame else None
+
+
+def place(file: str | Path, line: int) -> str:
+    path = Path(file)
+    return f"{path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path}:{line}"

@@ -1,0 +1,90 @@
+"""Steps that shape the graph rather than the rows. They are gone before planning starts."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field, PlainValidator
+
+from rowmill.model import code
+from rowmill.model.flow import Flow
+from rowmill.model.options import Expression
+from rowmill.model.query import Query
+from rowmill.model.step import MAIN, Ports, Transform, step
+
+
+@step
+class PassThrough(Transform):
+    """Pass rows on unchanged: a place to name a stream, or to end one.
+
+    >>> show(Rows(n=[1]) >> PassThrough().named("checkpoint"))
+    n
+    1
+    """
+
+    def query(self, rows: Query) -> Ports:
+        return rows
+
+
+@step
+class When(PassThrough):
+    """Run the steps that follow only if a condition over the parameters holds.
+
+    Otherwise the whole branch is off: it reads and writes nothing, and a union goes without it.
+
+    >>> extra = Rows(n=[2]) >> When("1 > 2")
+    >>> show(Rows(n=[1]) >> Union(extra))
+    n
+    1
+    """
+
+    condition: Expression
+    """An expression such as `$audit` or `$mode = 'full'`."""
+
+
+@step
+class _Skipped(Transform):
+    """Stands for a step that is switched off. Its other outputs have no rows."""
+
+    @property
+    def ports(self) -> tuple[str, ...]:
+        return ("*",)
+
+    def query(self, rows: Query) -> Ports:
+        return {port: rows.where("false") for port in rows.context.ports_read} | {MAIN: rows}
+
+
+SKIPPED = _Skipped.__new__(_Skipped)
+
+
+def _flow(value: object) -> Flow | Path:
+    if isinstance(value, Flow):
+        return value
+    if not isinstance(value, str | Path):
+        raise ValueError("it should be a flow, or the path of one")
+    return code.locate(value)
+
+
+@step
+class Subflow(PassThrough):
+    """Use another flow as a step.
+
+    That flow receives the rows at its `incoming` step. Its last step is this step's output,
+    unless it names its `outputs`; in Python, it returns a stream or a dict of them.
+
+    >>> @flow
+    ... def over(rows: Stream, limit: int) -> Outputs:
+    ...     high = rows >> Filter("n > $limit")
+    ...     return {"main": high, "low": high.otherwise}
+    >>> show((Rows(n=[1, 5]) >> Subflow(over, {"limit": 3})).low)
+    n
+    1
+    """
+
+    flow: Annotated[Flow | Path | str, PlainValidator(_flow, json_schema_input_type=str)]
+    """The flow, or its file: in YAML, relative to this one."""
+    params: dict[str, Any] = Field(default_factory=dict)
+    """Values for its parameters."""
+
+    @property
+    def ports(self) -> tuple[str, ...]:
+        return ("*",)

@@ -1,0 +1,1 @@
+"""The steps that make rows from rows, a family to a file."""

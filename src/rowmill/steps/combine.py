@@ -1,0 +1,208 @@
+"""Steps that make one stream of two or more."""
+
+from dataclasses import KW_ONLY
+from typing import Annotated, Literal, Self
+
+from pydantic import Field
+
+from rowmill.model import expression, schema, sql
+from rowmill.model.errors import CheckError
+from rowmill.model.options import Expression, Names, each, one_or_more
+from rowmill.model.query import Query, combine, last_fork
+from rowmill.model.schema import HIDDEN, ORDINAL
+from rowmill.model.step import Input, Ports, Ref, Transform, step
+from rowmill.steps.keys import Key, Keyed, keyed, pairs_of
+from rowmill.steps.order import turns
+
+_RIGHT_ORDINAL = HIDDEN + "right_ordinal"
+
+
+@step
+class Union(Transform):
+    """Put other streams' rows with this one's. Columns match by name; a missing one is null.
+
+    >>> odd = Generate(4) >> Filter("n % 2 = 1")
+    >>> show(odd >> Derive(n="-n") >> Union(odd.otherwise, order="source"))
+    n
+    -1
+    2
+    -3
+    4
+    """
+
+    others: Annotated[list[Input] | Input, one_or_more(str)]
+    """The other streams. One that is switched off is left out."""
+    _: KW_ONLY
+    order: Literal["append", "source"] = "append"
+    """One stream after another; or, for branches of one stream, in the order they had there."""
+
+    def without(self, live: list[Ref]) -> Self:
+        return self._copy(others=live[1:])
+
+    def query(self, rows: Query) -> Ports:
+        inputs = [rows, *map(rows.context.input, self.inputs())]
+        if len(inputs) == 1:
+            return rows
+        fork = last_fork(inputs) if self.order == "source" else None
+        if self.order == "source" and fork is None:
+            raise CheckError("only branches of one stream can go back into its order")
+        found: dict[str, list[tuple[str, str]]] = {}
+        for stream, label in zip(inputs, ["the main input", *self.inputs()], strict=True):
+            for name, kind in stream.columns.items():
+                known = schema.find(name, found) or name
+                found.setdefault(known, []).append((f"{name} in {label}", kind))
+        types = {name: schema.common_type(kinds) for name, kinds in found.items()}
+        return combine([_as_types(stream, types) for stream in inputs], fork).select(list(types))
+
+
+def _as_types(rows: Query, types: dict[str, str]) -> Query:
+    own = {name: schema.find(name, rows.columns) for name in types}
+    return rows.compute(
+        {
+            name: f"CAST({sql.name(own[name] or '') if own[name] else 'NULL'} AS {kind})"
+            for name, kind in types.items()
+            if rows.types.get(name) != kind
+        }
+    )
+
+
+def joined(
+    both: Keyed, taken: dict[str, str], how: str, condition: str, *, right_first: bool = False
+) -> Query:
+    """The left rows with the `taken` columns of the right, as new names to old."""
+    keys = {column: column for column in both.right_keys.values()}
+    right = both.right.only({**taken, **keys})
+    order = [ORDINAL, _RIGHT_ORDINAL]
+    query = f"""
+        SELECT l.*, r.* RENAME ({ORDINAL} AS {_RIGHT_ORDINAL})
+        FROM input_1 l {how} JOIN input_2 r ON {condition}
+    """
+    by = ", ".join(f"{column} NULLS LAST" for column in (order[::-1] if right_first else order))
+    rows = both.left.context.gather([both.left, right], query, by, list(both.left_keys.values()))
+    return rows.only({column: column for column in rows.types if column != _RIGHT_ORDINAL})
+
+
+@step
+class Join(Transform):
+    """Pair each row with every row of another stream that has its key.
+
+    Pairs come in the order of this stream, or of the other in a right join. In a full join the
+    other's unmatched rows come last. A key with one name on both sides is one column.
+
+    >>> prices = Rows(item=["nuts", "tea"], price=[4, 2])
+    >>> show(Rows(item=["nuts", "figs"]) >> Join(prices, "item", how="full"))
+    item  price
+    nuts  4
+    figs  null
+    tea   2
+    """
+
+    other: Input
+    """The right-hand stream."""
+    key: Key = Field(default_factory=list)
+    """Columns that both have, or a mapping from this stream's columns to the other's."""
+    _: KW_ONLY
+    how: Literal["inner", "left", "right", "full", "cartesian"] = "inner"
+    """Which unmatched rows are kept. A cartesian join pairs every row with every other."""
+    condition: Expression | None = None
+    """What must also be true of a pair, by the names that the result has."""
+    match_nulls: bool = False
+    """Whether a null key matches a null key."""
+    suffix: str = "_right"
+    """Added to the name of a column of the other stream that this one has too."""
+
+    def validate(self) -> None:
+        if self.how == "cartesian" and self.key:
+            raise CheckError("a cartesian join has no key")
+        if self.how != "cartesian" and not (self.key or self.condition):
+            raise CheckError("set a `key` or a `condition`, or else how: cartesian")
+
+    def query(self, rows: Query) -> Ports:
+        both = keyed(rows, rows.context.input(self.other), self.key)
+        pairs = zip(pairs_of(self.key).items(), both.right_keys.values(), strict=True)
+        shared = {rows.column(a): (a, right) for (a, b), right in pairs if a.lower() == b.lower()}
+        names = [name for name in both.right.columns if not schema.find(name, shared)]
+        renamed = [
+            name + self.suffix if schema.find(name, rows.columns) else name for name in names
+        ]
+        schema.ensure_distinct([*rows.columns, *renamed])
+        taken = dict(zip(renamed, names, strict=True))
+
+        condition = both.condition(self.match_nulls)
+        if self.condition:
+            types = {**rows.columns, **{new: both.right.types[old] for new, old in taken.items()}}
+            term = expression.compile_expression(self.condition, types, rows.context.bindings)
+            condition += f" AND ({term.sql.replace(sql.name(schema.INDEX), 'NULL')})"
+        how = "INNER" if self.how == "cartesian" else self.how.upper()
+        rows = joined(both, taken, how, condition, right_first=self.how == "right")
+        if self.how not in ("right", "full"):
+            return rows
+        either = {c: f"coalesce({both.left_keys[a]}, {right})" for c, (a, right) in shared.items()}
+        return rows.compute(either)
+
+
+@step
+class Compare(Transform):
+    """Compare this stream with an earlier version of it, and say what became of each row.
+
+    A row is `same`, `changed` or `added`; then come the earlier rows that were `removed`.
+    A key that comes twice in either stream is an error.
+
+    >>> before = Rows(id=[1, 2], price=[4, 2])
+    >>> show(Rows(id=[1, 3], price=[5, 9]) >> Compare(before, "id"))
+    id  price  change
+    1   5      changed
+    3   9      added
+    2   2      removed
+    """
+
+    before: Input
+    """The earlier version."""
+    key: Names
+    """The columns that identify a row."""
+    _: KW_ONLY
+    columns: Names | None = None
+    """The columns to compare. By default all of this stream's."""
+    into: str = "change"
+    """The column for the verdict."""
+
+    def query(self, rows: Query) -> Ports:
+        before = rows.context.input(self.before)
+        schema.ensure_distinct([*rows.columns, self.into])
+        if not self.key:
+            raise CheckError("`key` names no column")
+        compared = rows.columns if self.columns is None else map(rows.column, each(self.columns))
+        for name in (compared := list(compared)):
+            if not schema.find(name, before.columns):
+                raise CheckError(
+                    f"the earlier version lacks {name!r}; name the `columns` to compare"
+                )
+        old = {
+            n: rows.context.hidden("old") for n in rows.columns if schema.find(n, before.columns)
+        }
+        for name in old:
+            earlier = before.types[before.column(name)]
+            schema.common_type([(name, rows.types[name]), (f"the earlier {name}", earlier)])
+
+        now, then = rows.context.hidden("now"), rows.context.hidden("then")
+        left = _unique(rows, self.key, "this stream").compute({now: "true"})
+        right = _unique(before, self.key, "the earlier version").compute({then: "true"})
+        both = keyed(left, right, self.key)
+        taken = {held: before.column(name) for name, held in old.items()} | {then: then}
+        rows = joined(both, taken, "FULL", both.condition(match_nulls=True))
+        differs = [f"{sql.name(name)} IS DISTINCT FROM {old[name]}" for name in compared]
+        verdict = f"""
+            CASE WHEN {then} IS NULL THEN 'added' WHEN {now} IS NULL THEN 'removed'
+                 WHEN {" OR ".join([*differs, "false"])} THEN 'changed' ELSE 'same' END
+        """
+        latest = {
+            n: f"CASE WHEN {now} THEN {sql.name(n)} ELSE {held} END" for n, held in old.items()
+        }
+        return rows.compute({**latest, self.into: verdict})
+
+
+def _unique(rows: Query, key: list[str] | str, where: str) -> Query:
+    columns = {name: rows.column(name) for name in each(key)}
+    rows, turn = turns(rows, list(columns.values()))
+    complaint = f"{sql.described(columns)} || {sql.literal(f' comes twice in {where}')}"
+    return rows.fail(f"CASE WHEN {turn} > 1 THEN {complaint} END")

@@ -1,0 +1,153 @@
+"""Steps that take JSON apart and put it together."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import pyarrow as pa
+from pydantic import Field
+
+from rowmill.model import batches, conversion, jsonpath, schema, sql
+from rowmill.model.conversion import Declared
+from rowmill.model.errors import CheckError
+from rowmill.model.jsonpath import JsonPath
+from rowmill.model.operations import Processor
+from rowmill.model.options import Names, each
+from rowmill.model.query import Query
+from rowmill.model.schema import REASON, TEXT
+from rowmill.model.step import Ports, Transform, step
+
+
+@step
+class ExtractJson(Transform):
+    """Make columns from JSON by JSONPath (RFC 9535). Text that is not JSON rejects its row.
+
+    >>> owned = Rows(doc=['{"cards": {"ace": 2, "king": 1}}'])
+    >>> cards = ExtractJson("doc", {"count": "$"}, loop="$.cards.*", key="card")
+    >>> show(owned >> cards >> Drop("doc"))
+    card  count
+    ace   2
+    king  1
+    """
+
+    column: str
+    """The column of JSON."""
+    paths: dict[str, JsonPath] = Field(default_factory=dict)
+    """A path for each new column. One that can find several values gives an array of them."""
+    _: KW_ONLY
+    loop: JsonPath | None = None
+    """A path that makes a row of each value it finds; `$` in `paths` is then that value."""
+    key: str | None = None
+    """With `loop`, a column for each value's name in its object, or its index in its array."""
+    columns: dict[str, Declared] = Field(default_factory=dict)
+    """Types for the new columns. By default text, or json for an array of values."""
+    keep_empty: bool = True
+    """Whether a row in which `loop` finds nothing is kept, with nulls."""
+
+    def validate(self) -> None:
+        if self.key and not self.loop:
+            raise CheckError("`key` needs a `loop`")
+
+    def query(self, rows: Query) -> Ports:
+        column, source = rows.column(self.column), rows.context.hidden("json")
+        rows = rows.compute({source: conversion.to_text(sql.name(column), rows.types[column])})
+        names = [*filter(None, [self.key]), *self.paths]
+        schema.ensure_distinct(names)
+        several = [
+            n for n, path in self.paths.items() if not jsonpath.compiled(path).singular_query()
+        ]
+        declared: dict[str, Declared] = {n: "json" if n in several else "text" for n in names}
+        declared |= {schema.require(name, names): to for name, to in self.columns.items()}
+        targets = {name: conversion.column(to) for name, to in declared.items()}
+        held = {name: rows.context.hidden("found") for name in names}
+        as_json = {name for name, target in targets.items() if target.kind == schema.JSON}
+        extractor = _Extractor(self, source, held, set(several), as_json)
+        rows = rows.apply(extractor, [source], dict.fromkeys([*held.values(), REASON], TEXT))
+        return rows.reject().convert({name: (held[name], targets[name]) for name in names})
+
+
+@dataclass
+class _Extractor(Processor):
+    step: ExtractJson
+    source: str
+    held: dict[str, str]
+    several: set[str]
+    as_json: set[str]
+
+    def process(self, batch: pa.Table) -> pa.Table:
+        parents, found = [], []
+        for row, text in enumerate(batch[self.source].to_pylist()):
+            records = self._records(text)
+            parents += [row] * len(records)
+            found += records
+        columns = {
+            held: pa.array([record.get(name) for record in found], pa.string())
+            for name, held in {**self.held, REASON: REASON}.items()
+        }
+        return batches.put(batch.take(pa.array(parents, pa.int64())), columns)
+
+    def _records(self, text: str | None) -> list[dict[str, Any]]:
+        from jsonpath_rfc9535 import JSONPathError
+
+        step = self.step
+        nothing: list[dict[str, Any]] = [{}] if step.keep_empty or not step.loop else []
+        if text is None:
+            return nothing
+        try:
+            document = jsonpath.decoder()(text)
+            if step.loop is None:
+                return [self._record(document)]
+            nodes = jsonpath.compiled(step.loop).find(document)
+            keys = [
+                {step.key: str(n.location[-1])} if step.key and n.location else {} for n in nodes
+            ]
+            return [
+                key | self._record(n.value) for key, n in zip(keys, nodes, strict=True)
+            ] or nothing
+        except (ValueError, RecursionError, JSONPathError) as error:
+            return [{REASON: f"column {step.column}: {error}"}]
+
+    def _record(self, value: Any) -> dict[str, Any]:
+        record = {}
+        for name, path in self.step.paths.items():
+            values = jsonpath.compiled(path).find(value).values()
+            found = values if name in self.several else values[0] if values else None
+            plain = found is None or (isinstance(found, str) and name not in self.as_json)
+            record[name] = found if plain else jsonpath.encoder()(found)
+        return record
+
+
+@step
+class BuildJson(Transform):
+    """Make a JSON object of columns. One that is JSON already is nested, not quoted.
+
+    >>> show(Rows(id=[7], name=["Zoë"]) >> BuildJson("doc", ["id", "name"]) >> Select("doc"))
+    doc
+    {"id":7,"name":"Zoë"}
+    """
+
+    into: str
+    """The new column."""
+    members: dict[str, Any] | Names = Field(default_factory=list)
+    """The columns, by default all. Or a mapping of names to expressions, mappings and lists."""
+
+    def query(self, rows: Query) -> Ports:
+        shape = self.members
+        if not isinstance(shape, dict):
+            shape = {name: rows.column(name) for name in each(shape) or rows.columns}
+        rows, text, _ = _built(rows, shape)
+        return rows.compute({self.into: f"CAST({text} AS JSON)"})
+
+
+def _built(rows: Query, shape: Any) -> tuple[Query, str, str]:
+    """The rows with what a shape needs, and the SQL and type of its value."""
+    if not isinstance(shape, dict | list):
+        rows, column = rows.hold(shape if isinstance(shape, str) else sql.literal(shape))
+        return rows, sql.name(column), rows.types[column]
+    members = {}
+    for name, part in shape.items() if isinstance(shape, dict) else enumerate(shape):
+        rows, text, kind = _built(rows, part)
+        members[str(name)] = text, kind
+    if isinstance(shape, dict):
+        return rows, conversion.json_object(members), schema.JSON
+    items = [f"coalesce({conversion.to_json(*member)}, 'null')" for member in members.values()]
+    return rows, f"('[' || concat_ws(',', {', '.join([*items, 'NULL'])}) || ']')", schema.JSON

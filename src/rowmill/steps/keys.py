@@ -1,0 +1,60 @@
+"""The columns by which the rows of two streams are matched."""
+
+from dataclasses import dataclass
+
+from rowmill.model import schema, sql
+from rowmill.model.errors import CheckError
+from rowmill.model.options import Names, each
+from rowmill.model.query import Query
+
+Key = dict[str, str] | Names
+
+
+@dataclass(frozen=True)
+class Keyed:
+    """Two streams, each with hidden key columns of the same types."""
+
+    left: Query
+    right: Query
+    left_keys: dict[str, str]
+    """Each hidden column, by the name that the user gave its key."""
+    right_keys: dict[str, str]
+
+    def condition(self, match_nulls: bool) -> str:
+        equal = "IS NOT DISTINCT FROM" if match_nulls else "="
+        pairs = zip(self.left_keys.values(), self.right_keys.values(), strict=True)
+        return " AND ".join(f"l.{left} {equal} r.{right}" for left, right in pairs) or "true"
+
+
+def pairs_of(key: Key) -> dict[str, str]:
+    return key if isinstance(key, dict) else {name: name for name in each(key)}
+
+
+def keyed(left: Query, right: Query, key: Key) -> Keyed:
+    """On the left a key may be an expression; on the right it is a column."""
+    left_keys, right_keys = {}, {}
+    for mine, theirs in pairs_of(key).items():
+        left, value = left.hold(mine)
+        try:
+            column = right.column(theirs)
+        except CheckError as error:
+            raise CheckError(f"the other stream has {error.cause}") from None
+        types = [
+            (f"the key {mine}", left.types[value]),
+            (f"the other's {column}", right.types[column]),
+        ]
+        kind = schema.common_type(types)
+        kind = schema.TEXT if kind == schema.NOTHING else kind
+        left_keys[mine] = left.context.hidden("key")
+        label = column if column not in right_keys else f"{column} ({mine})"
+        right_keys[label] = left.context.hidden("key")
+        left = left.compute({left_keys[mine]: _as(left, value, kind)})
+        right = right.compute({right_keys[label]: _as(right, column, kind)})
+    return Keyed(left, right, left_keys, right_keys)
+
+
+def _as(rows: Query, column: str, kind: str) -> str:
+    value = sql.name(column)
+    if schema.is_float(kind):
+        return f"CAST({value} AS {kind}) + 0"  # Makes -0.0 the 0.0 that it equals.
+    return value if rows.types[column] == kind else f"CAST({value} AS {kind})"

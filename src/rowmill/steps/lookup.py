@@ -1,0 +1,142 @@
+"""Add columns from a table, by key, without disturbing the order of the rows."""
+
+from dataclasses import KW_ONLY
+from typing import Literal
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rowmill.model import batches, schema, sql
+from rowmill.model.errors import CheckError, unknown
+from rowmill.model.operations import Processor
+from rowmill.model.options import Names, each
+from rowmill.model.query import Query
+from rowmill.model.step import Input, Ports, Transform, step
+from rowmill.steps.combine import joined
+from rowmill.steps.keys import Key, Keyed, keyed, pairs_of
+from rowmill.steps.order import turns
+
+Match = Literal["unique", "first", "last", "all"]
+Missing = Literal["keep", "drop", "reject"]
+Take = dict[str, str] | Names
+
+_BATCHES_IN_MEMORY = 4
+"""Arrow hashes the table anew for each batch, so a table larger than this is joined instead."""
+
+
+@step
+class Lookup(Transform):
+    """Add columns from the row of a table that has the same key.
+
+    >>> prices = Rows(item=["nuts"], price=[4])
+    >>> show(Rows(item=["figs", "nuts"]) >> Lookup(prices, "item"))
+    item  price
+    figs  null
+    nuts  4
+    """
+
+    table: Input
+    """The stream to look in."""
+    key: Key
+    """Columns that both have, or a mapping from columns or expressions to the table's columns."""
+    _: KW_ONLY
+    take: Take | None = None
+    """The table's columns to add, or a mapping of them to new names. By default all but the key."""
+    match: Match = "unique"
+    """If the table has a key twice: fail, take the first or the last, or make a row of each."""
+    missing: Missing = "keep"
+    """What becomes of a row with no match. If kept, its new columns are null."""
+    match_nulls: bool = False
+    """Whether a null key matches a null key."""
+
+    def query(self, rows: Query) -> Ports:
+        table = rows.context.input(self.table)
+        taken = taken_columns(rows, table, self.take, list(pairs_of(self.key).values()))
+        rows, found, wanted = look_up(rows, table, self.key, taken, self.match, self.match_nulls)
+        return handle_misses(rows, found, self.missing, wanted)
+
+
+def taken_columns(rows: Query, table: Query, take: Take | None, but: list[str]) -> dict[str, str]:
+    """The table's columns to add to the rows, from their new names to their old."""
+    if take is None:
+        take = [name for name in table.columns if not schema.find(name, but)]
+    renames = take if isinstance(take, dict) else {name: name for name in each(take)}
+    schema.ensure_distinct(renames.values())
+    for old, new in renames.items():
+        if not schema.find(old, table.columns):
+            raise CheckError(f"the table has {unknown('column', old, table.columns)}")
+        if schema.find(new, rows.columns):
+            raise CheckError(f"the rows have a column {new!r} already; rename it in `take`")
+    return {new: table.column(old) for old, new in renames.items()}
+
+
+def handle_misses(rows: Query, found: str, missing: Missing, complaint: str) -> Query:
+    if missing == "reject":
+        return rows.reject_unless(found, complaint)
+    return rows.keep(found) if missing == "drop" else rows
+
+
+def look_up(
+    rows: Query, table: Query, key: Key, taken: dict[str, str], match: Match, match_nulls: bool
+) -> tuple[Query, str, str]:
+    """The rows with the taken columns; a column that is true or null; SQL that tells of a miss."""
+    both = keyed(rows, table, key)
+    keys, found = list(both.right_keys.values()), rows.context.hidden("found")
+    table = both.right.compute({found: "true"})
+    if keys and not match_nulls:
+        table = table.where(" AND ".join(f"{column} IS NOT NULL" for column in keys))
+    if match != "all":
+        table = _one_for_each_key(table, both.right_keys, match)
+    taken = {**taken, found: found}
+    table = table.only({**taken, **{column: column for column in keys}})
+    complaint = f"'no match for ' || {sql.described(both.left_keys)}" if keys else "'no match'"
+
+    if match != "all" and keys and not any(schema.is_nested(table.types[k]) for k in keys):
+        small = rows.context.fetch_small(table, _BATCHES_IN_MEMORY * rows.context.run.batch_rows)
+        if small is not None:
+            own = list(both.left_keys.values())
+            adds = {name: table.types[name] for name in taken}
+            finder = _Finder(own, small.select(keys), small.select(list(taken)))
+            return both.left.apply(finder, own, adds), found, complaint
+    both = Keyed(both.left, table, both.left_keys, both.right_keys)
+    rows = joined(both, {name: name for name in taken}, "LEFT", both.condition(match_nulls))
+    return rows, found, complaint
+
+
+def _one_for_each_key(table: Query, keys: dict[str, str], match: Match) -> Query:
+    table, turn = turns(table, list(keys.values()), backwards=match == "last")
+    if match != "unique":
+        return table.where(f"{turn} = 1")
+    repeated = (
+        f"'the table has ' || {sql.described(keys)} || ' again'" if keys else "'a second row'"
+    )
+    advice = "set `match` to first, last or all"
+    return table.fail(f"CASE WHEN {turn} > 1 THEN {repeated} END", advice)
+
+
+class _Finder(Processor):
+    """Finds rows by hashing in Arrow. Several keys are folded into one, a column at a time."""
+
+    def __init__(self, own: list[str], keys: pa.Table, values: pa.Table) -> None:
+        self.own = own
+        self.values = {name: batches.whole(values[name]) for name in values.column_names}
+        first, *others = map(batches.whole, keys.columns)
+        self.first = pc.unique(first)
+        self.others: list[tuple[pa.Array, pa.Array]] = []
+        codes = pc.index_in(first, self.first)
+        for column in others:
+            distinct = pc.unique(column)
+            pairs = _paired(codes, pc.index_in(column, distinct))
+            self.others.append((distinct, pc.unique(pairs)))
+            codes = pc.index_in(pairs, self.others[-1][1])
+
+    def process(self, batch: pa.Table) -> pa.Table:
+        # The table's keys are distinct, so the code of a whole key is the place of its row.
+        rows = pc.index_in(batch[self.own[0]], self.first)
+        for name, (distinct, pairs) in zip(self.own[1:], self.others, strict=True):
+            rows = pc.index_in(_paired(rows, pc.index_in(batch[name], distinct)), pairs)
+        return batches.put(batch, {name: each.take(rows) for name, each in self.values.items()})
+
+
+def _paired(high: pa.Array, low: pa.Array) -> pa.Array:
+    return pc.add(pc.shift_left(high.cast(pa.int64()), 32), low)

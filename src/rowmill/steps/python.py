@@ -1,0 +1,280 @@
+"""Steps that call a user's Python function."""
+
+import pickle
+import uuid
+from abc import abstractmethod
+from collections.abc import Callable, Collection, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import KW_ONLY
+from functools import partial
+from itertools import chain
+from typing import Any, ClassVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rowmill.model import batches, conversion, schema, session, values
+from rowmill.model.code import Code
+from rowmill.model.conversion import Column, Declared
+from rowmill.model.errors import CheckError, RunError
+from rowmill.model.functions import describe
+from rowmill.model.operations import Part, Processor, Reader, Scope
+from rowmill.model.query import Query
+from rowmill.model.schema import REASON, TEXT
+from rowmill.model.step import Ports, Transform, step
+
+Made = tuple[pa.Table, Mapping[str, Any]]
+"""The hidden columns of each new row, REASON among them; and its values, by column."""
+
+
+@step
+class _PythonStep(Transform):
+    acts: ClassVar[bool] = True
+    repeatable: ClassVar[bool] = False
+
+    function: Code
+    """The function. In YAML, `file.py:name` or `package.module:name`."""
+    _: KW_ONLY
+    adds: dict[str, Declared] | None = None
+    """The types of the columns that it adds to the input's, or changes."""
+    columns: dict[str, Declared] | None = None
+    """Or the types of all its columns. With neither, later steps are checked once it has run."""
+    setup: Code | None = None
+    """Called once before the first row. What it returns is the function's second argument."""
+    teardown: Code | None = None
+    """Called last, even after a failure, with what `setup` returned if there is one."""
+
+    def validate(self) -> None:
+        if self.adds is not None and self.columns is not None:
+            raise CheckError("give `adds` or `columns`, not both")
+
+    @abstractmethod
+    def make(self, call: Callable[[Any], Any], batch: pa.Table, caller: "_Caller") -> Made: ...
+
+    def query(self, rows: Query) -> Ports:
+        hidden = {n: kind for n, kind in rows.types.items() if schema.is_hidden(n) and n != REASON}
+        if self.adds is None and self.columns is None:
+            return self._learning(rows, hidden)
+        inherited = {} if self.adds is None else rows.columns
+        declared = {name: schema.type_name(kind) for name, kind in inherited.items()}
+        given = {**declared, **(self.adds or self.columns or {})}
+        targets = {name: conversion.column(each) for name, each in given.items()}
+        adds = {**{name: target.kind for name, target in targets.items()}, REASON: TEXT}
+        caller = _Caller(self, rows, partial(_as_declared, targets))
+        return rows.apply(caller, rows.columns, adds, hidden).reject()
+
+    def _learning(self, rows: Query, hidden: dict[str, str]) -> Query:
+        """Run the function on all the rows now, to see what columns it gives."""
+        rows.context.require_data()
+        kept = _Kept(rows, hidden)
+        rows.context.fetch(rows.apply(_Caller(self, rows, kept.add), rows.types, keeps=[]))
+        return rows.context.scan(kept.complete(), counted=False)
+
+
+class _Caller(Processor):
+    """Makes every call on one thread, for what cannot be shared between them, such as sqlite3."""
+
+    scope = Scope.STREAM
+    essential = True
+
+    def __init__(self, step: _PythonStep, rows: Query, then: Callable[[Made], pa.Table]) -> None:
+        self.step, self.then = step, then
+        self.columns, self.stopping = list(rows.columns), rows.context.run.stopping
+        self.state: tuple[Any, ...] = ()
+
+    def open(self) -> None:
+        self.thread = ThreadPoolExecutor(1, thread_name_prefix="rowmill-python")
+        if self.step.setup:
+            try:
+                self.state = (self._guarded("setup", self.step.setup),)
+            except BaseException:
+                self.thread.shutdown()
+                raise
+
+    def process(self, batch: pa.Table) -> pa.Table:
+        function, state = self.step.function, self.state
+        call = (lambda given: function(given, *state)) if state else function
+        return self.then(self.thread.submit(self.step.make, call, batch, self).result())
+
+    def close(self) -> None:
+        with self.thread:
+            if self.step.teardown:
+                self._guarded("teardown", self.step.teardown, *self.state)
+
+    def _guarded(self, role: str, function: Callable[..., Any], *arguments: Any) -> Any:
+        try:
+            return self.thread.submit(function, *arguments).result()
+        except Exception as error:
+            raise RunError(f"its {role} failed: {describe(error)}") from error
+
+
+def _hidden(batch: pa.Table, parents: Any, reasons: pa.Array) -> pa.Table:
+    names = [name for name in batch.column_names if schema.is_hidden(name)]
+    return batches.put(
+        batch.select(names).take(parents) if names else pa.table({}), {REASON: reasons}
+    )
+
+
+def _as_declared(targets: Mapping[str, Column], made: Made) -> pa.Table:
+    hidden, given = made
+    for name in given.keys() - targets.keys():
+        raise RunError(f"the function gave a column {name!r}; list it in `adds` or `columns`")
+    columns, reasons = {}, hidden[REASON]
+    for name, target in targets.items():
+        cells, arrow_type = given.get(name), session.arrow_type(target.kind)
+        if cells is None:
+            columns[name] = pa.nulls(len(hidden), arrow_type)
+        elif not isinstance(cells, list) and cells.type == arrow_type:
+            columns[name] = cells
+        else:
+            cells = cells if isinstance(cells, list) else cells.to_pylist()
+            columns[name], failures = values.typed(name, cells, target)
+            reasons = pc.coalesce(reasons, failures)
+    return batches.put(hidden, {**columns, REASON: reasons})
+
+
+class _Kept(Reader):
+    """What a function gave, put aside on disk until the types of all of it are known."""
+
+    def __init__(self, rows: Query, hidden: dict[str, str]) -> None:
+        self.path = rows.context.run.scratch() / uuid.uuid4().hex
+        self.path.touch()
+        self.hidden, self.inputs = hidden, rows.columns
+        self.kinds: dict[str, list[str]] = {}
+
+    def add(self, made: Made) -> pa.Table:
+        for name, cells in made[1].items():
+            is_list = isinstance(cells, list)
+            kind = (
+                values.infer(cells)
+                if is_list
+                else session.types_of(pa.schema({"a": cells.type}))[0]
+            )
+            self.kinds.setdefault(name, []).append(kind)
+        with self.path.open("ab") as file:
+            try:
+                pickle.dump(made, file)
+            except (TypeError, AttributeError, pickle.PicklingError) as error:
+                raise RunError(f"the function gave a value that is no data: {error}") from None
+        return batches.blank(0)
+
+    def complete(self) -> "_Kept":
+        found = {name: values.widest(kinds) for name, kinds in self.kinds.items()} or self.inputs
+        for name, kind in found.items():
+            was = self.inputs.get(name, kind)
+            is_as_it_was = kind == schema.NOTHING or (was, kind) == (schema.JSON, TEXT)
+            found[name] = was if is_as_it_was else kind
+        schema.ensure_distinct(found)
+        self.targets = {n: conversion.column(schema.type_name(kind)) for n, kind in found.items()}
+        self.types = {**found, **self.hidden, REASON: TEXT}
+        return self
+
+    def parts(self, columns: Collection[str]) -> Iterator[Part]:
+        with self.path.open("rb") as file:
+            while file.peek(1):
+                yield Part(partial(_as_declared, self.targets, pickle.load(file)))
+
+
+@step
+class PythonRows(_PythonStep):
+    """Call a function with each row as a dict, one at a time and in order.
+
+    It returns a dict, or None for no row; or it returns or yields several. An exception rejects
+    the row, and nothing that it had yielded for that row is kept.
+
+    >>> def words(row):
+    ...     for word in row["text"].split():
+    ...         yield {"word": word}
+    >>> show(Rows(text=["to be"]) >> PythonRows(words, columns={"word": "text"}))
+    word
+    to
+    be
+    """
+
+    def make(self, call: Callable[[Any], Any], batch: pa.Table, caller: _Caller) -> Made:
+        made: list[Any] = []
+        parents, failures = [], {}
+        for number, row in enumerate(_dicts(batch.select(caller.columns))):
+            if not number % 16 and caller.stopping.is_set():
+                break
+            try:
+                result = call(row)
+                if type(result) is dict:
+                    made.append(result)
+                    parents.append(number)
+                    continue
+                results = _rows_of(result)
+            except Exception as error:
+                failures[len(made)], results = describe(error), [{}]
+            made += results
+            parents += [number] * len(results)
+
+        reasons = [failures.get(row) for row in range(len(made))] if failures else None
+        reason = pa.array(reasons, pa.string()) if reasons else pa.nulls(len(made), pa.string())
+        sources = batches.integers(np.array(parents))
+        names = dict.fromkeys(chain.from_iterable(made))
+        given: dict[str, Any] = {str(name): [row.get(name) for row in made] for name in names}
+        if self.adds is not None:
+            for name in caller.columns:
+                given[name] = _inherited(name, made, batch[name].take(sources), given.get(name))
+        return _hidden(batch, sources, reason), given
+
+
+def _dicts(batch: pa.Table) -> Iterator[dict[str, Any]]:
+    names, columns = batch.column_names, [column.to_pylist() for column in batch.columns]
+    cells = zip(*columns, strict=True) if columns else [()] * len(batch)
+    return map(dict, map(partial(zip, names), cells))
+
+
+def _rows_of(result: Any) -> list[Any]:
+    rows = [] if result is None else [result] if isinstance(result, Mapping) else result
+    if isinstance(rows, str) or not hasattr(rows, "__iter__"):
+        rows = [rows]
+    for row in (rows := list(rows)):
+        if not isinstance(row, Mapping):
+            raise TypeError(f"the function must give dicts, not {type(row).__name__}")
+    return rows
+
+
+def _inherited(name: str, made: list[Any], before: pa.ChunkedArray, given: Any) -> Any:
+    """With `adds`, a column that a row's dict lacks keeps the value it had."""
+    if given is None:
+        return before
+    if None not in given:
+        return given
+    return [row.get(name, old) for row, old in zip(made, before.to_pylist(), strict=True)]
+
+
+@step
+class PythonBatches(_PythonStep):
+    """Call a function with each batch of rows as an Arrow table, in order.
+
+    It returns an Arrow, pandas or Polars table, or None. An exception fails the run. The size of
+    a batch is not fixed, and its rows no longer know their file and line afterwards.
+
+    >>> import pyarrow.compute as pc
+    >>> def doubled(batch):
+    ...     return batch.append_column("twice", pc.multiply(batch["n"], 2))
+    >>> show(Generate(2) >> PythonBatches(doubled, adds={"twice": "integer"}))
+    n  twice
+    1  2
+    2  4
+    """
+
+    def query(self, rows: Query) -> Ports:
+        # The function may drop, add or reorder rows, so what follows each row cannot be kept.
+        return super().query(rows.only({name: name for name in rows.columns}))
+
+    def make(self, call: Callable[[Any], Any], batch: pa.Table, caller: _Caller) -> Made:
+        try:
+            result = call(batch)
+        except Exception as error:
+            raise RunError(f"the function failed: {describe(error)}") from error
+        table = pa.table({}) if result is None else batches.from_any(result)
+        given = dict(zip(table.column_names, table.columns, strict=True))
+        if lost := [
+            n for n in caller.columns if n not in given and self.adds is not None and table
+        ]:
+            raise RunError(f"the function left out the column {lost[0]!r}; declare its `columns`")
+        return pa.table({REASON: pa.nulls(len(table), pa.string())}), given

@@ -1,0 +1,220 @@
+"""Steps that turn one row into several, or several into one."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pydantic import Field
+
+from rowmill.model import batches, conversion, schema, sql, values
+from rowmill.model.errors import CheckError, RunError
+from rowmill.model.operations import Processor
+from rowmill.model.options import Names, each
+from rowmill.model.query import Query
+from rowmill.model.schema import HIDDEN
+from rowmill.model.step import Ports, Transform, step
+from rowmill.steps.grouping import grouped
+from rowmill.steps.order import turns
+from rowmill.steps.text import NonEmpty, split
+
+MAX_PIVOT_COLUMNS = 2000
+
+
+@step
+class Normalize(Transform):
+    """Turn a delimited value, a list or a JSON array into one row for each item.
+
+    A row with null, or with no items, stays as one row with null.
+
+    >>> show(Rows(cards=["a,b"]) >> Normalize("cards", ","))
+    cards
+    a
+    b
+    """
+
+    column: str
+    """The column to take apart."""
+    separator: NonEmpty = ","
+    """What stands between the items of text."""
+    _: KW_ONLY
+    regex: bool = False
+    """Whether the separator is a regular expression."""
+    trim: bool = False
+    """Whether the spaces around each item of text are dropped."""
+    skip_empty: bool = False
+    """Whether empty items of text are left out."""
+
+    def query(self, rows: Query) -> Ports:
+        column = rows.column(self.column)
+        items, kind = sql.name(column), rows.types[column]
+        if kind == schema.JSON:
+            is_array = f"json_type({items}) = 'ARRAY'"
+            items = f"CASE WHEN {is_array} THEN CAST({items} AS JSON[]) ELSE [{items}] END"
+        elif not kind.endswith("[]"):
+            items = split(conversion.to_text(items, kind), self.separator, self.regex, self.trim)
+            if self.skip_empty:
+                items = f"list_filter({items}, lambda item: item <> '')"
+        return _exploded(rows, f"list_resize({items}, greatest(len({items}), 1))", column, pad=True)
+
+
+def _exploded(rows: Query, items: str, column: str, *, pad: bool = False) -> Query:
+    held = rows.context.hidden("items")
+    rows = rows.compute({held: items})
+    if pad:
+        rows = rows.compute({held: f"coalesce({sql.name(held)}, [NULL])"})
+    adds = {column: rows.types[held].removesuffix("[]")}
+    return rows.apply(_Exploder(held, column), [held], adds, (c for c in rows.types if c != held))
+
+
+@dataclass
+class _Exploder(Processor):
+    items: str
+    column: str
+
+    def process(self, batch: pa.Table) -> pa.Table:
+        lists = batches.whole(batch[self.items])
+        repeated = batches.pick(batch.drop_columns(self.items), pc.list_parent_indices(lists))
+        return batches.put(repeated, {self.column: lists.flatten()})
+
+
+@step
+class Denormalize(Transform):
+    """Join the values of a column into one delimited text for each group. Nulls are left out.
+
+    >>> show(Rows(player=["p", "p"], cards=["a", "b"]) >> Denormalize("cards"))
+    player  cards
+    p       a,b
+    """
+
+    columns: Names
+    """The columns whose values are joined."""
+    separator: str = ","
+    """What to put between the values."""
+    _: KW_ONLY
+    by: Names | None = None
+    """The columns that make a group. By default all the others."""
+    distinct: bool = False
+    """Whether a value is kept only the first time that it comes in its group."""
+
+    def query(self, rows: Query) -> Ports:
+        columns = [rows.column(name) for name in each(self.columns)]
+        others = [name for name in rows.columns if name not in columns]
+        by = others if self.by is None else [rows.column(name) for name in each(self.by)]
+        order = [name for name in rows.columns if name in (*columns, *by)]
+        rows = rows.compute({c: conversion.to_text(sql.name(c), rows.types[c]) for c in columns})
+        rows = grouped(rows, by, {column: f"list({sql.name(column)})" for column in columns})
+        return rows.compute({column: self._joined(column) for column in columns}).select(order)
+
+    def _joined(self, column: str) -> str:
+        items = sql.name(column)
+        if self.distinct:
+            first = f"list_position({items}, {HIDDEN}item) = {HIDDEN}place"
+            items = f"list_filter({items}, lambda {HIDDEN}item, {HIDDEN}place: {first})"
+        return f"list_aggregate({items}, 'string_agg', {sql.literal(self.separator)})"
+
+
+@step
+class Pivot(Transform):
+    """Turn the values of one column into columns, in the order they first appear.
+
+    >>> sales = Rows(item=["nuts", "nuts"], month=["jan", "feb"], sold=[3, 5])
+    >>> show(sales >> Pivot("month", "sold"))
+    item  jan  feb
+    nuts  3    5
+    """
+
+    key: str
+    """The column whose values name the new columns."""
+    value: str
+    """The column whose values fill them."""
+    _: KW_ONLY
+    by: Names | None = None
+    """The columns that make a row. By default all the others."""
+    aggregate: str | None = None
+    """A function such as `sum`, for several values in one cell. Without it they are an error."""
+    columns: list[Any] | None = None
+    """The keys to expect; any other rejects its row. With them, later steps are checked at once."""
+
+    def query(self, rows: Query) -> Ports:
+        key, value = rows.column(self.key), rows.column(self.value)
+        others = [name for name in rows.columns if name not in (key, value)]
+        by = others if self.by is None else [rows.column(name) for name in each(self.by)]
+        label = rows.context.hidden("label")
+        text = conversion.to_text(sql.name(key), rows.types[key])
+        rows = rows.compute({label: f"coalesce(nullif(CAST({text} AS VARCHAR), ''), 'null')"})
+        if self.columns is None:
+            names = self._found(rows, label)
+        else:
+            names = [values.text_of(name) or "null" for name in self.columns]
+            complaint = f"{sql.described({key: key})} || ' is not among the columns'"
+            listed = f"list_contains({sql.literal(names)}, {sql.name(label)})"
+            rows = rows.reject(f"CASE WHEN NOT {listed} THEN {complaint} END")
+        schema.ensure_distinct([*by, *names])
+        if self.aggregate is None:
+            rows = _one_for_each_cell(rows, by, key)
+        call = f"{sql.name(self.aggregate or 'first')}({sql.name(value)})"
+        cells = {n: f"{call} FILTER ({sql.name(label)} = {sql.literal(n)})" for n in names}
+        return grouped(rows, by, cells)
+
+    def _found(self, rows: Query, label: str) -> list[str]:
+        rows.context.require_data()
+        labels = grouped(rows, [label], {})
+        found = rows.context.fetch_small(labels, MAX_PIVOT_COLUMNS, keeping=rows)
+        if found is None:
+            raise RunError(
+                f"{self.key} has more than {MAX_PIVOT_COLUMNS:,} values to make columns of"
+            )
+        return list(found[label].to_pylist())
+
+
+def _one_for_each_cell(rows: Query, by: list[str], key: str) -> Query:
+    cell = [*by, key]
+    rows, turn = turns(rows, cell)
+    complaint = f"'a second value for ' || {sql.described({name: name for name in cell})}"
+    advice = "set `aggregate` to a function such as sum or first"
+    return rows.fail(f"CASE WHEN {turn} > 1 THEN {complaint} END", advice)
+
+
+@step
+class Unpivot(Transform):
+    """Turn columns into rows of a name and a value.
+
+    >>> show(Rows(item=["nuts"], jan=[3], feb=[5]) >> Unpivot(by="item", key="month", value="sold"))
+    item  month  sold
+    nuts  jan    3
+    nuts  feb    5
+    """
+
+    columns: Names = Field(default_factory=list)
+    """The columns to turn. By default all but those in `by`."""
+    _: KW_ONLY
+    by: Names | None = None
+    """The columns to repeat on each row. By default all the others."""
+    key: str = "key"
+    """The new column for each turned column's name."""
+    value: str = "value"
+    """The new column for its value."""
+    skip_nulls: bool = False
+    """Whether a null gives no row."""
+
+    def query(self, rows: Query) -> Ports:
+        by = [rows.column(name) for name in each(self.by or [])]
+        columns = [rows.column(name) for name in each(self.columns)]
+        if not (columns or by):
+            raise CheckError("set `columns` to those to turn, or `by` to those to keep")
+        columns = columns or [name for name in rows.columns if name not in by]
+        by = by if self.by is not None else [name for name in rows.columns if name not in columns]
+        schema.ensure_distinct([*by, self.key, self.value])
+        kind = schema.common_type((name, rows.types[name]) for name in columns)
+        pairs = [
+            f"{{'key': {sql.literal(name)}, 'value': CAST({sql.name(name)} AS {kind})}}"
+            for name in columns
+        ]
+        if not pairs:
+            raise CheckError("no column is left to turn")
+        pair = rows.context.hidden("pair")
+        rows = _exploded(rows, f"[{', '.join(pairs)}]", pair).select(by)
+        if self.skip_nulls:
+            rows = rows.where(f"{pair}.value IS NOT NULL")
+        return rows.compute({self.key: f"{pair}.key", self.value: f"{pair}.value"})

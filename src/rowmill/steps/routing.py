@@ -1,0 +1,95 @@
+"""Steps that send each row one way or another."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from rowmill.model import sql
+from rowmill.model.errors import CheckError
+from rowmill.model.operations import Test
+from rowmill.model.options import Expression
+from rowmill.model.query import Query
+from rowmill.model.step import MAIN, Ports, Transform, check_port_names, step
+
+
+@step
+class Filter(Transform):
+    """Keep the rows for which a condition is true. The others, null ones too, go to `otherwise`.
+
+    >>> large = Rows(n=[1, 5, None]) >> Filter("n > 2")
+    >>> show(large.otherwise)
+    n
+    1
+    null
+    """
+
+    condition: Expression
+    """An expression that is true for the rows to keep."""
+
+    @property
+    def ports(self) -> tuple[str, ...]:
+        return ("otherwise",)
+
+    def query(self, rows: Query) -> Ports:
+        rows, holds = rows.test(self.condition)
+        return {MAIN: rows.keep(holds), "otherwise": rows.keep(holds, Test.NOT_TRUE)}
+
+
+@step
+class Switch(Transform):
+    """Send each row to the first case that is true for it. The rest leave by the main output.
+
+    >>> sizes = Rows(n=[1, 50, 500]) >> Switch(large="n > 100", medium="n > 10")
+    >>> show(sizes.medium)
+    n
+    50
+    """
+
+    bare: ClassVar[bool] = True
+    cases: dict[str, Expression]
+    """A condition for each output, in the order they are tried."""
+
+    def __init__(self, cases: Mapping[str, str] | None = None, /, **more: str) -> None:
+        super().__init__({**(cases or {}), **more})
+
+    def validate(self) -> None:
+        check_port_names(self.cases)
+        if MAIN in self.cases:
+            raise CheckError(f"no case can be named {MAIN}: that output is for the rest")
+
+    @property
+    def ports(self) -> tuple[str, ...]:
+        return tuple(self.cases)
+
+    def query(self, rows: Query) -> Ports:
+        outputs = {}
+        for name, condition in self.cases.items():
+            rows, holds = rows.test(condition)
+            outputs[name], rows = rows.keep(holds), rows.keep(holds, Test.NOT_TRUE)
+        return {**outputs, MAIN: rows}
+
+
+@step
+class Validate(Transform):
+    """Reject each row for which some condition is false or null, with every reason that applies.
+
+    >>> checked = Rows(age=[30, -1]) >> Validate({"age is negative": "age >= 0"})
+    >>> show(checked.rejects >> Select("age", "reason"))
+    age  reason
+    -1   age is negative
+    """
+
+    bare: ClassVar[bool] = True
+    rules: dict[str, Expression]
+    """What must be true, by the reason to give where it is not."""
+
+    def __init__(self, rules: Mapping[str, str] | None = None, /, **more: str) -> None:
+        super().__init__({**(rules or {}), **more})
+
+    def query(self, rows: Query) -> Ports:
+        reasons = ["NULL"]
+        for reason, condition in self.rules.items():
+            rows, holds = rows.test(condition)
+            reasons.append(
+                f"CASE WHEN {sql.name(holds)} IS NOT TRUE THEN {sql.literal(reason)} END"
+            )
+        return rows.reject(f"nullif(concat_ws('; ', {', '.join(reasons)}), '')")
