@@ -201,9 +201,8 @@ class TextReader(Reader):
         raw = {name: batch[name] if name in batch.column_names else nothing for name in names}
         texts = {name: self.survey.text.plain(raw[name], self.kinds[name]) for name in names}
         typed = {name: _quickly(texts[name], self._target(name)) for name in names}
-        for name in names:
-            proven = typed[name] is not None and _proves_fit(self.kinds[name], self.survey.text)
-            if self.survey.is_guessed(name) and not proven:
+        for name in filter(self.survey.is_guessed, names):
+            if not _prints_back(typed[name], raw[name]):
                 self._verify(name, raw[name])
 
         reasons = batch[REASON] if REASON in batch.column_names else nothing
@@ -256,21 +255,23 @@ def _quickly(texts: pa.ChunkedArray, target: Column) -> pa.ChunkedArray | None:
     if target.format or target.thousands or target.decimal != ".":
         return None
     with suppress(pa.ArrowInvalid):
-        if kind in (schema.INTEGER, schema.DATE, schema.BOOLEAN):
-            values = texts.cast(arrow_type)
-            return values if values.cast(pa.string()).equals(texts) else None
         if kind == schema.FLOAT:
             values = texts.cast(arrow_type)
             return values if pc.all(pc.is_finite(values)).as_py() else None
-        if schema.scale_of(kind) is not None and not batches.contains_any(texts, b"eE"):
+        is_exact = kind == schema.INTEGER or schema.scale_of(kind) is not None
+        # Arrow would take 0x1F and 1e3.
+        if kind in (schema.DATE, schema.BOOLEAN) or (
+            is_exact and not batches.contains_any(texts, b"xXeE")
+        ):
             return texts.cast(arrow_type)
     return None
 
 
-def _proves_fit(kind: str, text: TextFormat) -> bool:
-    """Whether a quick conversion to this type shows that the guess was right."""
-    printed_back = kind in (schema.INTEGER, schema.DATE, schema.BOOLEAN, schema.NOTHING)
-    return kind == TEXT or (printed_back and text.shapes is guessing.TEXT_SHAPES)
+def _prints_back(values: pa.ChunkedArray | None, raw: pa.ChunkedArray) -> bool:
+    """Whether values are written just as their type prints them, which bears out a guess."""
+    if values is None or pa.types.is_floating(values.type):
+        return False
+    return values.type in (pa.string(), pa.null()) or values.cast(pa.string()).equals(raw)
 
 
 def nullify(column: pa.Array, nulls: Collection[str]) -> pa.Array:

@@ -1,6 +1,10 @@
-"""Small operations on batches of rows, which are Arrow tables."""
+"""Small operations on batches of rows, which are Arrow tables.
 
-from collections.abc import Mapping
+Arrays are made from buffers here because `pa.array` and `pa.scalar` import pandas, if it is
+installed, which takes longer than a small flow does.
+"""
+
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +18,6 @@ def counting(length: int, start: int = 0, step: int = 1) -> pa.Array:
 
 
 def integers(numbers: np.ndarray) -> pa.Array:
-    # pa.array() would import pandas, if it is installed, to ask whether this is a Series.
     data = np.ascontiguousarray(numbers, dtype=np.int64)
     return pa.Array.from_buffers(pa.int64(), len(data), [None, pa.py_buffer(data)])
 
@@ -23,7 +26,9 @@ def whole(column: pa.ChunkedArray | pa.Array) -> pa.Array:
     """The column as one array, copied only if it is in several."""
     if isinstance(column, pa.Array):
         return column
-    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    if column.num_chunks == 1:
+        return column.chunk(0)
+    return pa.concat_arrays(column.chunks or [pa.nulls(0, column.type)])
 
 
 def put(batch: pa.Table, columns: Mapping[str, pa.Array | pa.ChunkedArray]) -> pa.Table:
@@ -69,8 +74,14 @@ def contains_any(texts: pa.ChunkedArray, wanted: bytes) -> bool:
     return any(byte in content for content in contents for byte in wanted)
 
 
+def texts(values: Sequence[str | None]) -> pa.Array:
+    """A few texts as an array."""
+    encoded = [(value or "").encode() for value in values]
+    present = np.packbits([value is not None for value in values], bitorder="little")
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    buffers = map(pa.py_buffer, (present, offsets, b"".join(encoded)))
+    return pa.Array.from_buffers(pa.string(), len(values), list(buffers))
+
+
 def text(value: str) -> pa.Scalar:
-    """A text scalar. Given a plain `str`, pyarrow.compute would import pandas."""
-    data = value.encode()
-    offsets = pa.py_buffer(np.array([0, len(data)], np.int32))
-    return pa.Array.from_buffers(pa.string(), 1, [None, offsets, pa.py_buffer(data)])[0]
+    return texts([value])[0]

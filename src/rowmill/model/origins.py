@@ -34,6 +34,6 @@ class Origins:
 
     def split(self, origins: pa.ChunkedArray) -> tuple[pa.Array, pa.Array]:
         """The files and the lines."""
-        files = pa.array([file for file, _ in self._places], pa.string())
-        numbers = pc.shift_right(origins, _LINE_BITS)
-        return files.take(numbers), pc.bit_wise_and(origins, (1 << _LINE_BITS) - 1)
+        bits, mask = batches.integers(np.array([_LINE_BITS, (1 << _LINE_BITS) - 1]))
+        files = batches.texts([file for file, _ in self._places])
+        return files.take(pc.shift_right(origins, bits)), pc.bit_wise_and(origins, mask)

@@ -231,18 +231,27 @@ class Query:
     def reject(self, reason: str | None = None) -> "Query":
         """Reject the rows for which the SQL, or else the REASON column, is not null."""
         rows = self.compute({REASON: f"CAST({reason} AS VARCHAR)"}) if reason else self
-        if "rejects" not in self.context.ports_read:
-            return rows.fail(advice=UNREAD_REJECTS)
-        if not all(kept in rows.types for kept in self.context.originals.values()):
-            return rows.fail()  # It is a group that failed, and there is no one row to set aside.
+        if not rows._can_reject():
+            return rows._fail_on_reject()
         self.context.rejected.append(rows.keep(REASON, Test.NOT_NULL))
         return rows.keep(REASON, Test.NULL)
 
+    def _can_reject(self) -> bool:
+        # A group that fails has no one row to set aside.
+        has_row = all(kept in self.types for kept in self.context.originals.values())
+        return has_row and "rejects" in self.context.ports_read
+
+    def _fail_on_reject(self) -> "Query":
+        could_go_on = "rejects" not in self.context.ports_read and ORIGIN in self.types
+        return self.fail(advice=UNREAD_REJECTS if could_go_on else "")
+
     def reject_unless(self, column: str, reason: str) -> "Query":
         """Reject the rows whose column is null. Only for those is the reason's SQL computed."""
-        if "rejects" not in self.context.ports_read:
-            return self.reject(f"CASE WHEN {column} IS NULL THEN {reason} END")
-        self.context.rejected.append(self.keep(column, Test.NULL).compute({REASON: reason}))
+        bad = self.keep(column, Test.NULL).compute({REASON: reason})
+        if bad._can_reject():
+            self.context.rejected.append(bad)
+        else:
+            bad._fail_on_reject()
         return self.keep(column, Test.NOT_NULL)
 
     def fail(self, reason: str | None = None, advice: str = "") -> "Query":

@@ -2,9 +2,10 @@
 
 import re
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache, lru_cache
+from typing import Any
 
 import duckdb
 import pyarrow as pa
@@ -45,42 +46,67 @@ def connect(**settings: str | int | bool) -> Connection:
 
 
 @cache
-def database() -> Connection:
+def _database() -> Connection:
     # The optimiser would move a filter ahead of a value that can fail, and skip a failing value
     # that nobody reads. The engine prunes columns itself, and runs batches side by side.
     return connect(threads=1, enable_optimizer=False, enable_external_access=False)
 
 
+def _new_cursor() -> Connection:
+    with _opening:
+        return _database().cursor()
+
+
 def cursor() -> Connection:
     if not hasattr(_local, "cursor"):
-        with _opening:
-            _local.cursor = database().cursor()
+        _local.cursor = _new_cursor()
     mine: Connection = _local.cursor
     return mine
 
 
-class _Scannable:
-    """Shows DuckDB a table through Arrow's C interface alone, which needs no pyarrow.dataset."""
+class _Slot:
+    """What DuckDB knows as `batch`. It asks for the rows anew each time that a query runs."""
 
     def __init__(self, table: pa.Table) -> None:
-        self.__arrow_c_stream__: Callable[..., object] = table.__arrow_c_stream__
-        self.__arrow_c_schema__: Callable[..., object] = table.schema.__arrow_c_schema__
+        self.table: Any = table
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self.table.__arrow_c_stream__(requested_schema)
+
+    def __arrow_c_schema__(self) -> object:
+        return self.table.schema.__arrow_c_schema__()
 
 
 @contextmanager
 def holding(connection: Connection, table: pa.Table) -> Iterator[Connection]:
     """Within this, the connection knows the table as `batch`."""
-    connection.register("batch", _Scannable(table))
+    connection.register("batch", _Slot(table))
     try:
         yield connection
     finally:
         connection.unregister("batch")
 
 
+@lru_cache(maxsize=256)
+def _idle(text: str, columns: bytes) -> list[tuple[_Slot, duckdb.DuckDBPyRelation]]:
+    """Relations for this query that no thread is using. Making one costs as much as a batch."""
+    return []
+
+
 def query(text: str, table: pa.Table) -> pa.Table:
     """Run a query in which `batch` is the table."""
-    with holding(cursor(), table) as connection:
-        return connection.sql(text).to_arrow_table()
+    idle = _idle(text, table.schema.serialize().to_pybytes())
+    try:
+        slot, relation = idle.pop()
+    except IndexError:
+        slot = _Slot(table)
+        relation = _new_cursor().register("batch", slot).sql(text)
+    slot.table = table
+    try:
+        return relation.to_arrow_table()
+    finally:
+        slot.table = None
+        idle.append((slot, relation))
 
 
 def scalar(text: str) -> object:
