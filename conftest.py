@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 import rowmill
+from rowmill.model import functions
 from rowmill.testing import show
 
 
@@ -12,3 +13,12 @@ def in_empty_folder(tmp_path, monkeypatch, doctest_namespace):
     monkeypatch.chdir(tmp_path)
     doctest_namespace.update({name: getattr(rowmill, name) for name in rowmill.__all__})
     doctest_namespace.update(Path=Path, show=show, rm=rowmill)
+
+
+@pytest.fixture(autouse=True)
+def forgetting_functions():
+    """A function that one test registers is unknown to the next."""
+    before = dict(functions.REGISTERED)
+    yield
+    functions.REGISTERED.clear()
+    functions.REGISTERED.update(before)

@@ -72,4 +72,5 @@ class Rejects(Processor):
 
 def describe_row(batch: pa.Table, row: int, reason: str, origins: Origins) -> str:
     origin = batch[ORIGIN][row].as_py() if ORIGIN in batch.column_names else None
-    return ("" if origin is None else f"{origins.describe(origin)}: ") + batch[reason][row].as_py()
+    cause: str = batch[reason][row].as_py()
+    return cause if origin is None else f"{origins.describe(origin)}: {cause}"

@@ -61,9 +61,9 @@ def execute(
     """
     started = time.perf_counter()
     functions = {each for step in steps for each in step.bindings.functions.values()}
+    repeatable = all(each.step.repeatable for each in steps) and not functions
     while True:
         plan = check(steps, run, read=read, trace=trace)
-        repeatable = all(each.step.repeatable for each in steps) and not _calls_python(plan)
         if not (repeatable or hasty) and _settle(plan.operations):
             continue
         run.stopping.clear()
@@ -112,11 +112,3 @@ def _settle(operations: Iterable[Operation]) -> bool:
             with failing_as(RunError, operation.owner):
                 changed |= operation.reader.settle()
     return changed
-
-
-def _calls_python(plan: Plan) -> bool:
-    return any(
-        not isinstance(value, str) and value.alone
-        for operation in plan.operations
-        for value in getattr(operation, "values", {}).values()
-    )

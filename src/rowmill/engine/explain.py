@@ -11,9 +11,10 @@ from rowmill.model.operations import Apply, Gather, Scan, Write
 
 
 def explain(plan: Plan) -> str:
-    # A step that asked for rows reads them in a pass of their own, which the check only sketches.
-    running = ancestors([each for each in plan.operations if each.essential])
-    passes = Layout([each for each in plan.operations if each in running]).passes
+    running = ancestors([*plan.fetched, *(each for each in plan.operations if each.essential)])
+    passes = Layout([each for each in plan.operations if each in running], plan.fetched).passes
+    early = ancestors(plan.fetched)
+    passes.sort(key=lambda root: root.last not in early)
     return "\n\n".join(
         "\n".join([f"-- Pass {number}", *_lines(root, "")]) for number, root in enumerate(passes, 1)
     )

@@ -25,11 +25,15 @@ Fetcher = Callable[[list[Operation], Operation, Collection[Operation], int | Non
 class Plan:
     operations: list[Operation] = field(default_factory=list)
     streams: dict[Output, Query] = field(default_factory=dict)
-    provisional: bool = False
-    """Whether some step was planned without rows that it asked for."""
+    fetched: list[Operation] = field(default_factory=list)
+    """Rows that steps asked for and, this being the check, were planned without."""
     unchecked: list[str] = field(default_factory=list)
     """Steps that cannot be checked until rows are read."""
     counts: counting.Counts = field(default_factory=counting.Counts)
+
+    @property
+    def provisional(self) -> bool:
+        return bool(self.fetched or self.unchecked)
 
 
 class Planner:
@@ -56,7 +60,6 @@ class Planner:
                 with failing_as(CheckError, Owner(placed.name, placed.where)):
                     self._add(placed)
             except NeedsData:
-                self.plan.provisional = True
                 self.plan.unchecked.append(placed.name)
         return self.plan
 
@@ -150,7 +153,7 @@ class _Context(StepContext):
     ) -> pa.Table | None:
         planner = self.planner
         if planner.fetcher is None:
-            planner.plan.provisional = True
+            planner.plan.fetched.append(rows.operation)
             return batches.empty(session.arrow_schema(rows.types))
         behind = ancestors([rows.operation])
         still_open = [

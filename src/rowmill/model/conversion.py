@@ -96,6 +96,8 @@ def from_text(value: str, target: Column) -> str:
     kind, text = target.kind, f"trim({value})"
     if kind == TEXT:
         return value
+    if target.format:
+        return _formatted_time(text, kind, target.format)
     if schema.is_number(kind):
         return _number(_plain_number(text, target), kind)
     if kind == schema.BOOLEAN:
@@ -103,8 +105,6 @@ def from_text(value: str, target: Column) -> str:
             f"CASE WHEN lower({text}) IN ('true', 't', 'yes', 'y', '1') THEN true "
             f"WHEN lower({text}) IN ('false', 'f', 'no', 'n', '0') THEN false END"
         )
-    if target.format:
-        return _formatted_time(text, kind, target.format)
     if kind in _SHAPES:
         return _shaped(text, _SHAPES[kind], kind)
     if schema.is_nested(kind):
@@ -195,7 +195,7 @@ def to_json(value: str, kind: str) -> str:
 
 def json_object(members: dict[str, tuple[str, str]]) -> str:
     """SQL for one line of JSON text, from each member's name, SQL and type."""
-    parts = []
+    parts: list[str] = []
     for label, (value, kind) in members.items():
         text = to_json(value, kind)
         if kind == schema.JSON:

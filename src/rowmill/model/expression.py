@@ -123,7 +123,7 @@ def bind_names(
             raise CheckError(unknown("parameter", node["identifier"], bindings.params))
         return sql.literal(bindings.params[name])
     function, column = syntax.function_name(node), syntax.column_name(node)
-    if function in bindings.functions:
+    if function and function in bindings.functions:
         row = sql.name(schema.INDEX) if schema.INDEX in types else "NULL"
         given = [syntax.render(argument) for argument in syntax.arguments(node)]
         return bindings.functions[function].call(given, node["query_location"], row)
@@ -192,7 +192,7 @@ def _refuse_text_as_number(text: Tree, number: Tree, types: Types) -> None:
 
 def _type_of(node: Tree, types: Types) -> str | None:
     """None where a part does not bind by itself, as in a lambda."""
-    if (column := syntax.column_name(node)) in types:
+    if (column := syntax.column_name(node)) and column in types:
         return types[column]
     if syntax.text_constant(node) is not None:
         return schema.TEXT

@@ -105,7 +105,7 @@ class Function:
         calls: Calls | None = getattr(_local, "calls", None)
         parameters = self._signature.parameters.values()
         strict = [i for i, p in enumerate(parameters) if i < len(columns) and not _takes_none(p)]
-        results = []
+        results: list[object] = []
         for site, row, *given in zip(sites, rows, *columns, strict=True):
             if any(given[i] is None for i in strict):
                 results.append(None)

@@ -37,7 +37,7 @@ _NAMED = {
 }
 
 HIDDEN = "__rm_"
-"""Columns with this prefix belong to the engine. They follow their row, and users never see them."""
+"""The prefix of working columns, which follow their row but which users never see."""
 ORIGIN = HIDDEN + "origin"
 """The file and line that a row came from, as one integer: see `Origins`."""
 REASON = HIDDEN + "reason"

@@ -129,7 +129,7 @@ def typed(label: str, values: Sequence[Any], target: Column) -> tuple[pa.Array, 
 
 
 def texts(values: Sequence[Any], target: Column) -> pa.Array:
-    """The values as text that converts to the target type. Text alone is taken to be JSON already."""
+    """The values as text that converts to the target type. For JSON, text is left as it is."""
     if set(map(type, values)) <= {str, type(None)}:
         return pa.array(values, pa.string())
     if target.kind == schema.JSON:

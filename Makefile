@@ -1,0 +1,38 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint docs bench bench-scale
+
+demo: $(VENV)/installed
+	$(BIN)/rowmill run examples/flight_delays/flow.py -p out=out
+	$(BIN)/rowmill preview out/by_airline.csv
+
+test: $(VENV)/installed-dev
+	$(BIN)/pytest -q
+
+lint: $(VENV)/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+docs: $(VENV)/installed
+	$(BIN)/python -m rowmill.cli.reference > docs/steps.md
+
+bench: $(VENV)/installed-bench
+	$(BIN)/python benchmarks/bench.py peers
+
+bench-scale: $(VENV)/installed-bench
+	$(BIN)/python benchmarks/bench.py scale
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+$(VENV)/installed-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	touch $@

@@ -1,0 +1,116 @@
+from datetime import date, datetime
+from decimal import Decimal
+
+import pytest
+from support import column, rows, with_rejects
+
+import rowmill as rm
+from rowmill.testing import Trial
+
+
+def derived(expression, **columns):
+    return rm.Rows(**columns or {"n": [1]}) >> rm.Derive(v=expression)
+
+
+@pytest.mark.parametrize(
+    ("expression", "good", "result", "bad"),
+    [
+        ("x::integer", " 7 ", 7, "1.5"),
+        ("cast(x as bigint)", "2.0", 2, "1e3"),
+        ("x::decimal(9,2)", "1.25", Decimal("1.25"), "1.255"),
+        ("x::timestamp", "2024-01-02 03:04", datetime(2024, 1, 2, 3, 4), "2024-01-02 03:04:00+02"),
+        ("1 / x", 4, 0.25, 0),
+        ("1.0::double / x", 4.0, 0.25, 0.0),
+        ("5 % x", 3, 2, 0),
+        ("x * 9223372036854775807", 0, 0, 2),
+        ("make_date(2023, 2, x)", 28, date(2023, 2, 28), 29),
+        ("case when x < 0 then error('negative') else x end", 1, 1, -1),
+        ("(select 6 // x)", 2, 3, 0),
+    ],
+)
+def test_a_value_that_would_be_changed_or_cannot_be_computed_rejects_its_row(
+    expression, good, result, bad
+):
+    kept, rejected = with_rejects(derived(expression, x=[good, bad, None]))
+    assert [row["v"] for row in kept] == [result, None]
+    assert [(row["x"], row["line"]) for row in rejected] == [(bad, 2)]
+
+
+def test_try_cast_gives_null_where_cast_would_reject():
+    assert column(derived("try_cast(x as integer)", x=["1", "1.5", "a"]), "v") == [1, None, None]
+
+
+@pytest.mark.parametrize(
+    ("expression", "results"),
+    [
+        ("x <> 0 and 4 / x > 1", [False, True, None]),
+        ("x = 0 or 4 / x > 9", [True, False, None]),
+        ("not (x is null or x = 0 or 4 / x > 9)", [False, True, False]),
+    ],
+)
+def test_and_and_or_stop_at_the_first_operand_that_settles_them(expression, results):
+    assert column(derived(expression, x=[0, 2, None]), "v") == results
+
+
+@pytest.mark.parametrize(
+    ("expression", "cause"),
+    [
+        ("n +", "syntax error"),
+        ("n, n", "not a single expression"),
+        ("unit price", 'a name with spaces needs "double quotes"'),
+        ("1; select 2", "expected one statement"),
+        ("n from range(3)", "not a single expression"),
+        ("sum(n)", "an aggregate belongs in a group_by or window step"),
+        ("row_number() over ()", "a window function belongs in a window step"),
+        ("unnest([1, 2])", "use a normalize step"),
+        ("columns(*)", "names its columns one by one"),
+        ("uper(code)", 'Did you mean "upper"'),
+        ("code > 1", "(code is text)"),
+        ("code = 1", "code is text but 1 is a number"),
+        ("n in ('1.5', '2')", "'1.5' is text but n is a number"),
+        ("$limit", "no parameter 'limit'"),
+    ],
+)
+def test_a_wrong_expression_fails_the_check_with_its_cause(expression, cause):
+    with pytest.raises(rm.CheckError) as failure:
+        rm.check(derived(expression, n=[1], code=["a"]))
+    assert cause in failure.value.cause
+
+
+@pytest.mark.parametrize("text", ["'; select 1 --", '"n"', "a\0b", "$other", "\\'"])
+def test_a_parameter_is_a_value_whatever_it_holds(text):
+    @rm.flow
+    def echo(text: str):
+        return derived("$text -- as it is")
+
+    assert Trial(echo, {"text": text})["derive"] == [{"n": 1, "v": text}]
+
+
+@pytest.mark.parametrize(
+    "name", ["unit price", 'a"b', "a'b", "select", "a.b", "€", "batch", "rowid"]
+)
+def test_any_name_can_be_a_columns(name):
+    quoted = '"' + name.replace('"', '""') + '"'
+    flow = rm.Rows([{name: 2}, {name: 1}]) >> rm.Derive(v=f"{quoted} * 2", w=name) >> rm.Sort(name)
+    assert rows(flow) == [{name: 1, "v": 2, "w": 1}, {name: 2, "v": 4, "w": 2}]
+
+
+def test_every_batch_sees_the_same_time():
+    flow = rm.Generate(9, {"a": "now()", "b": "current_timestamp"})
+    assert len({value for row in rows(flow, batch_rows=1) for value in (row["a"], row["b"])}) == 1
+
+
+def test_a_random_value_is_drawn_once_for_all_who_read_it():
+    flow = rm.Generate(50, {"a": "random()", "b": "a"}) >> rm.Filter("a < 0.5")
+    assert all(row["a"] == row["b"] < 0.5 for row in rows(flow))
+
+
+def test_a_column_of_nulls_fits_any_function():
+    flow = rm.Rows(x=[None]) >> rm.Derive(a="year(x)", b="upper(x)", c="x + 1", d="x = 'a'")
+    assert rows(flow) == [dict.fromkeys("xabcd")]
+
+
+def test_a_type_that_arrow_lacks_survives_a_fork_and_a_sort():
+    made = rm.Rows(n=[1]) >> rm.Derive(j="'[1]'::json", u="uuid()", big="2::hugeint")
+    after = made >> rm.Sort("n") >> rm.Derive(types="[typeof(j), typeof(u), typeof(big)]")
+    assert column(after, "types") == [["JSON", "UUID", "BIGINT"]]

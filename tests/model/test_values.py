@@ -1,0 +1,41 @@
+from datetime import UTC, date, datetime
+from decimal import Decimal
+
+import numpy as np
+import pytest
+from support import column
+
+import rowmill as rm
+from rowmill.model import conversion, schema, values
+
+
+@pytest.mark.parametrize(
+    ("given", "kind", "kept"),
+    [
+        ([1, None], "integer", None),
+        ([1, 2.5], "float", None),
+        ([2**70], "decimal(38,0)", None),
+        ([2**60 + 1, 0.5], "text", [str(2**60 + 1), "0.5"]),
+        ([Decimal("1.50"), 2], "decimal(18,2)", None),
+        ([np.int64(3)], "integer", None),
+        ([np.float64(0.5)], "float", None),
+        ([True, 1], "text", ["true", "1"]),
+        (["007", 7], "text", ["007", "7"]),
+        (
+            [date(2024, 1, 2), datetime(2024, 1, 2, 3)],
+            "timestamp",
+            [datetime(2024, 1, 2), datetime(2024, 1, 2, 3)],
+        ),
+        ([datetime(2024, 1, 2, tzinfo=UTC)], "timestamptz", None),
+        ([["a"], []], "text[]", None),
+        ([[1, "a"]], "json", ['[1,"a"]']),
+        ([{"a": Decimal("1.10")}], "json", ['{"a":1.10}']),
+        ([b"\x00\xff"], "binary", None),
+        ([float("inf"), 1e-7], "float", None),
+    ],
+)
+def test_python_values_get_a_type_that_holds_them_all(given, kind, kept):
+    assert schema.type_name(values.infer(given)) == kind
+    typed, reasons = values.typed("v", given, conversion.column(kind))
+    assert (typed.to_pylist(), reasons.null_count) == (kept or given, len(given))
+    assert column(rm.Rows(v=given), "v") == (kept or given)
