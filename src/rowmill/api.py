@@ -14,10 +14,12 @@ from rowmill.engine.collecting import Collected, collecting
 from rowmill.engine.execution import Summary
 from rowmill.engine.planner import Plan
 from rowmill.engine.runner import MIN_MEMORY
+from rowmill.files import loading
+from rowmill.files.project_search import find_project
 from rowmill.model.context import BATCH_ROWS, Reporter, RunContext
-from rowmill.model.errors import CheckError, ParamError, RowmillError
+from rowmill.model.errors import CheckError, ParamError, RowmillError, RunError
 from rowmill.model.flow import Flow, Outputs, as_flow
-from rowmill.model.project import Project
+from rowmill.model.functions import describe
 from rowmill.model.resolve import Output, Resolved, resolve
 from rowmill.model.step import Source, Stream
 
@@ -28,13 +30,11 @@ if TYPE_CHECKING:
 Runnable = Flow | Outputs | Path | str
 """A flow, the streams that end one, or the path of its file."""
 
-_UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12}
+_POWERS = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4}
 
 
 def load(path: str | Path) -> Flow:
     """The flow in a `.yaml` or `.py` file. `file.py:name` picks one of several."""
-    from rowmill.files import loading
-
     return loading.load(path)
 
 
@@ -43,7 +43,7 @@ def save(flow: Runnable, path: str | Path, params: Mapping[str, Any] | None = No
 
     A flow's function is called with `params`, and the graph that it builds is saved. Paths that it
     only joins and passes on stay parameters, as do those that expressions use as `$name`. The
-    other parameters are fixed at their values.
+    other parameters are fixed at their values. A secret is saved by its name alone.
     """
     from rowmill.files import saving
 
@@ -126,9 +126,8 @@ class Launch:
     def columns(self) -> dict[str, str]:
         """The main stream's columns, with DuckDB types that are based on all the data."""
         with self._resolved() as (resolved, context):
-            return (
-                execution.settled(resolved.steps, context).streams[_stream(resolved, None)].columns
-            )
+            plan = execution.settled(resolved.steps, context)
+            return plan.streams[_stream(resolved, None)].columns
 
     def rows(self, streams: list[str | None], limit: int | None = None) -> list[Collected]:
         """The rows of streams by name, or of the main one for None. Nothing is written."""
@@ -142,30 +141,31 @@ class Launch:
     @contextmanager
     def _resolved(self) -> Iterator[tuple[Resolved, RunContext]]:
         flow = flow_of(self.flow)
-        context = RunContext(_project(flow, self.env), self.reporter, self.batch_rows)
+        context = RunContext(find_project(flow.file, self.env), self.reporter, self.batch_rows)
         try:
             yield resolve(flow, self.params, context, load, self.replacements), context
-        except RowmillError as error:
-            error.cause = context.masked(error.cause)
-            error.args = (error.cause,)
-            if context.secrets:
-                raise error from None  # What it was raised from may quote a secret.
-            raise
+        except Exception as error:
+            if not context.secrets:
+                raise
+            raise _masked(error, context) from None  # What it was raised from may quote a secret.
         finally:
             context.close()
+
+
+def _masked(error: Exception, context: RunContext) -> Exception:
+    if isinstance(error, RowmillError):
+        error.cause = context.masked(error.cause)
+        error.args = (error.cause,)
+        return error
+    text = describe(error)
+    return error if context.masked(text) == text else RunError(context.masked(text))
 
 
 def _stream(resolved: Resolved, name: str | None) -> Output:
     found = resolved.main if name is None else resolved.find(name)
     if found is None:
-        raise CheckError(f"{name or 'the last step'} is switched off, or has no main output")
+        raise CheckError(f"{repr(name) if name else 'the main output'} is switched off")
     return found
-
-
-def _project(flow: Flow, environment: str | None) -> Project:
-    from rowmill.files.project_search import find_project
-
-    return find_project(flow.file, environment)
 
 
 def _bytes(memory: str | int | None) -> int | None:
@@ -174,8 +174,7 @@ def _bytes(memory: str | int | None) -> int | None:
     found = re.fullmatch(r"(?i)(\d+(?:\.\d+)?) *([kmgt]?)(i?)b?", str(memory))
     if not found:
         raise ParamError(f"write the memory limit like 500MB or 4GB, not {memory!r}")
-    unit = _UNITS[found[2].lower()]
-    size = int(float(found[1]) * (1024 ** (len(str(unit)) // 3) if found[3] else unit))
+    size = int(float(found[1]) * (1024 if found[3] else 1000) ** _POWERS[found[2].lower()])
     if size < MIN_MEMORY:
         raise ParamError(f"the memory limit must be at least {MIN_MEMORY // 10**6}MB")
     return size

@@ -30,11 +30,9 @@ def one_line(text: str | None) -> str:
     """Control characters are spelt out, so that data cannot steer a terminal."""
     if text is None:
         return "null"
-    return (
-        text
-        if text.isprintable()
-        else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
-    )
+    if text.isprintable():
+        return text
+    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
 
 
 def aligned(rows: list[list[str]]) -> str:

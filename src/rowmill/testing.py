@@ -14,8 +14,9 @@ __all__ = ["Trial", "show"]
 class Trial:
     """A flow with some steps replaced by rows. It writes nothing.
 
-    `sources` maps the name of a step to a list of dicts, a table, or another source. Indexing the
-    trial with `step` or `step.output` runs what leads there, and gives its rows as dicts.
+    `sources` maps the name of a step to a list of dicts, a dict of lists, a table, or another
+    source. Indexing the trial with `step` or `step.output` runs what leads there, and gives its
+    rows as dicts.
 
     >>> flow = ReadCsv("absent.csv").named("sales") >> Filter("n > 1").named("large")
     >>> trial = Trial(flow, sources={"sales": [{"n": 1}, {"n": 2}]})
@@ -39,13 +40,11 @@ class Trial:
 
 
 def _source(rows: Any) -> Source:
-    return (
-        rows
-        if isinstance(rows, Source)
-        else Rows(rows)
-        if isinstance(rows, Sequence)
-        else Table(rows)
-    )
+    if isinstance(rows, Source):
+        return rows
+    if isinstance(rows, Mapping):
+        return Rows(**rows)
+    return Rows(rows) if isinstance(rows, Sequence) else Table(rows)
 
 
 def show(stream: Stream | Source) -> None:

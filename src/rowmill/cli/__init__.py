@@ -3,55 +3,76 @@
 import os
 import signal
 import sys
+from collections.abc import Callable
 from typing import NoReturn
 
-from cyclopts import App, CycloptsError
+from cyclopts import App, CycloptsError, Parameter
 
-from rowmill.cli import flows, project
-from rowmill.cli.reporting import report
-from rowmill.model.errors import ParamError
-
-FAILED, WRONG_USAGE = 1, 2
+from rowmill.cli import flows, previewing, project
+from rowmill.cli.reporting import WRONG_USAGE, report
 
 app = App(
     name="rowmill",
-    help="Run flows of steps over files, on DuckDB. --debug shows the traceback of an error.",
+    help="Run flows of steps over files, on DuckDB.",
+    help_epilogue="With any command, --debug shows the traceback of an error.",
+    default_parameter=Parameter(negative=(), show_default=False),
     result_action="return_value",
     suppress_keyboard_interrupt=False,
 )
-for command in (flows.run, flows.check, flows.preview, project.schema, project.steps, project.init):
-    app.command(command)
+COMMANDS: list[Callable[..., None]] = [
+    flows.run,
+    flows.check,
+    previewing.preview,
+    project.schema,
+    project.steps,
+    project.init,
+]
+for order, function in enumerate(COMMANDS):
+    app.command(function, sort_key=order)
+
+_STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
-class _Terminated(KeyboardInterrupt):
-    pass
+class _Stopped(KeyboardInterrupt):
+    def __init__(self, number: int) -> None:
+        self.number = number
 
 
-def _terminate(*_: object) -> NoReturn:
-    raise _Terminated
+def _stop(number: int, _frame: object) -> NoReturn:
+    # A second signal must not cut short the removal of half-written files.
+    for each in _STOP_SIGNALS:
+        signal.signal(each, signal.SIG_IGN)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # Unless a person insists.
+    raise _Stopped(number)
 
 
 def main() -> NoReturn:
-    signal.signal(signal.SIGTERM, _terminate)
+    for each in _STOP_SIGNALS:
+        if signal.getsignal(each) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(each, _stop)
     sys.exit(invoke(sys.argv[1:]))
 
 
 def invoke(arguments: list[str]) -> int:
     """Run a command, and give its exit code."""
-    debug = "--debug" in arguments
+    words = [each for each in arguments if each != "--debug"]
     try:
-        words = [each for each in arguments if each != "--debug"]
-        return int(app(words, exit_on_error=False) or 0)
-    except CycloptsError:
+        app(words, exit_on_error=False, print_error=False)
+        sys.stdout.flush()
+    except CycloptsError as error:
+        command = f" {words[0]}" if words[0] in (each.__name__ for each in COMMANDS) else ""
+        print(f"error: {error}\n  rowmill{command} --help shows the usage", file=sys.stderr)
         return WRONG_USAGE
     except KeyboardInterrupt as stop:
-        print("stopped; nothing was written", file=sys.stderr)
-        return 128 + (signal.SIGTERM if isinstance(stop, _Terminated) else signal.SIGINT)
+        print("stopped", file=sys.stderr)
+        return 128 + (stop.number if isinstance(stop, _Stopped) else signal.SIGINT)
     except BrokenPipeError:
+        # The reader has all it wants, and Python must not flush to it again on the way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except Exception as error:
-        if debug:
+        if "--debug" in arguments:
             raise
-        report(error)
-        return WRONG_USAGE if isinstance(error, ParamError) else FAILED
+        failures = error.exceptions if isinstance(error, flows.Failures) else [error]
+        return max(map(report, failures))
+    return 0

@@ -20,6 +20,7 @@ def schema(
     sheet: str | None = None,
     loop: str | None = None,
     skip: int | None = None,
+    delimiter: str | None = None,
 ) -> None:
     """Guess a definition for rowmill.yaml from all of a data file.
 
@@ -30,14 +31,21 @@ def schema(
         sheet: The sheet of a workbook, if not the first.
         loop: The path to the records of a JSON or XML document.
         skip: Lines to skip above the header of delimited text.
+        delimiter: What separates the fields of delimited text, if the guess is wrong.
     """
     from rowmill.cli.proposing import propose
-    from rowmill.files import yaml_text
+    from rowmill.files.yaml_writing import Block, text_of
 
-    given = {"encoding": encoding, "sheet": sheet, "loop": loop, "skip": skip}
+    given = {
+        "encoding": encoding,
+        "sheet": sheet,
+        "loop": loop,
+        "skip": skip,
+        "delimiter": delimiter,
+    }
     definition = propose(file, {key: value for key, value in given.items() if value is not None})
-    files = yaml_text.Block({name or file.name.partition(".")[0]: definition})
-    print(yaml_text.text_of({"files": files}), end="")
+    files = Block({name or file.name.partition(".")[0]: definition})
+    print(text_of({"files": files}), end="")
 
 
 def steps(

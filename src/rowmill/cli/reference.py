@@ -64,16 +64,16 @@ def _table(cls: type, model: type[BaseModel]) -> str:
 
 def markdown() -> str:
     steps = [cls for _, cls in sorted(all_steps().items()) if cls.__module__.startswith("rowmill.")]
-    families = {
+    families: dict[str, list[type[Step]]] = {
         "Sources": [cls for cls in steps if issubclass(cls, Source)],
         "Transforms": [cls for cls in steps if not issubclass(cls, Source | Sink)],
         "Sinks": [cls for cls in steps if issubclass(cls, Sink)],
     }
     blocks = [
         "# Steps",
-        "Made from the step classes by `make docs`. `rowmill steps NAME` prints one entry. Each step "
-        "has a name in YAML, such as `group_by`, and one in Python, such as `rm.GroupBy`. The "
-        "examples leave out `rm.`, and `show` is `rowmill.testing.show`.",
+        "Made from the step classes by `make docs`. `rowmill steps NAME` prints one entry. Each "
+        "step has a name in YAML, such as `group_by`, and one in Python, such as `rm.GroupBy`. "
+        "The examples leave out `rm.`, and `show` is `rowmill.testing.show`.",
     ]
     for family, members in families.items():
         blocks.append(f"**{family}:** " + ", ".join(f"[{c.kind}](#{c.kind})" for c in members))

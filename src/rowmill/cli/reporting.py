@@ -2,16 +2,18 @@
 
 import sys
 import time
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 from rowmill.display import aligned, one_line
 from rowmill.engine.execution import Summary
 from rowmill.model.context import Reporter
-from rowmill.model.errors import RowmillError, counted
+from rowmill.model.errors import ParamError, RowmillError, counted
 
 if TYPE_CHECKING:
     from rich.progress import TaskID
 
+FAILED, WRONG_USAGE = 1, 2
 _SECONDS_BETWEEN_LINES = 30
 
 
@@ -28,6 +30,17 @@ class PlainLines(Reporter):
 
     def close(self) -> None:
         pass
+
+
+class _Watched:
+    """Standard output, which calls back before any use."""
+
+    def __init__(self, stream: Any, before: Callable[[], None]) -> None:
+        self._stream, self._before = stream, before
+
+    def __getattr__(self, name: str) -> Any:
+        self._before()
+        return getattr(self._stream, name)
 
 
 class Bars(PlainLines):
@@ -47,16 +60,20 @@ class Bars(PlainLines):
             transient=True,
             redirect_stdout=False,
         )
+        self._bars.start()
+        self._stdout = sys.stdout
+        if sys.stdout.isatty():
+            # Redrawing the bars would rub out the last lines that the flow printed.
+            sys.stdout = _Watched(sys.stdout, self._bars.stop)
 
     def progress(self, step: str, rows: int, share: float | None) -> None:
         if step not in self._tasks:
-            self._tasks[step] = self._bars.add_task(
-                step, total=None if share is None else 1, rows=0
-            )
-            self._bars.start()
+            total = None if share is None else 1
+            self._tasks[step] = self._bars.add_task(one_line(step), total=total, rows=rows)
         self._bars.update(self._tasks[step], completed=share, rows=rows)
 
     def close(self) -> None:
+        sys.stdout = self._stdout
         self._bars.stop()
 
 
@@ -81,8 +98,13 @@ def summarize(name: str, summary: Summary) -> str:
     return f"{name} ran in {summary.seconds:.2f} s\n{table}".rstrip()
 
 
-def report(error: Exception) -> None:
-    text = str(error)
-    if not isinstance(error, RowmillError | OSError):
+def report(error: Exception) -> int:
+    """Print an error, and give the exit code that it calls for."""
+    if isinstance(error, RowmillError):
+        text = str(error)
+    elif isinstance(error, OSError) and error.strerror:
+        text = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    else:
         text = f"unexpected {type(error).__name__}: {error}\n--debug shows where"
     print("error: " + "\n  ".join(map(one_line, text.split("\n"))), file=sys.stderr)
+    return WRONG_USAGE if isinstance(error, ParamError) else FAILED

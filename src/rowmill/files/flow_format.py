@@ -5,6 +5,8 @@ from typing import Any, Literal
 
 from pydantic import ConfigDict, Field
 
+from rowmill.model.errors import CheckError
+from rowmill.model.functions import describe
 from rowmill.model.options import CONFIG, Options
 from rowmill.model.step import STEPS, Settings, Step
 
@@ -59,7 +61,12 @@ ENTRY_KEYS = [field.alias or name for name, field in StepEntry.model_fields.item
 
 
 def all_steps() -> dict[str, type[Step]]:
-    """rowmill's steps, and those that other packages add through the `rowmill.steps` entry point."""
+    """rowmill's steps, and those that packages add through the `rowmill.steps` entry point."""
     for entry in entry_points(group="rowmill.steps"):
-        entry.load()
+        try:
+            entry.load()
+        except Exception as error:
+            raise CheckError(
+                f"cannot load the steps of {entry.value}: {describe(error)}"
+            ) from error
     return STEPS

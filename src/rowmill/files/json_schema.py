@@ -6,10 +6,10 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
-from rowmill.files.flow_format import FlowFile, StepEntry, all_steps
-from rowmill.files.project_file import ProjectFile
+from rowmill.files.flow_format import FlowFile, ParamEntry, StepEntry, all_steps
+from rowmill.files.project_file import Environment, ProjectFile
 from rowmill.model.options import descriptions
-from rowmill.model.step import Step, option_model
+from rowmill.model.step import STEPS, Step, option_model
 
 _PLACEHOLDER = {"type": "string", "pattern": r"\$\{"}
 
@@ -24,21 +24,29 @@ def yaml_steps() -> dict[str, type[Step]]:
 
 
 class _Generator(GenerateJsonSchema):
-    """Adds the docstring of each option, and lets a parameter stand for any of them."""
+    """Adds the docstring of each option, and lets a parameter stand for any option of a step."""
 
     def model_schema(self, schema: Any) -> dict[str, Any]:
         made, model = super().model_schema(schema), schema["cls"]
-        step = next((cls for cls in all_steps().values() if option_model(cls) is model), None)
-        texts = descriptions(step or model)
-        made["description"] = summary(step or model)
+        owner = next((cls for cls in STEPS.values() if option_model(cls) is model), model)
+        texts = descriptions(owner)
+        made["description"] = summary(owner)
         for name, field in model.model_fields.items():
             option = made["properties"][field.alias or name]
             option.pop("title", None)
-            if step and option.get("type") != "string":
-                default = {"default": option.pop("default")} if "default" in option else {}
-                option = {"anyOf": [*option.get("anyOf", [option]), _PLACEHOLDER], **default}
+            if not issubclass(model, FlowFile | ParamEntry | StepEntry | Environment):
+                option = _or_placeholder(option)
             made["properties"][field.alias or name] = option | {"description": texts.get(name, "")}
         return made
+
+
+def _or_placeholder(option: dict[str, Any]) -> dict[str, Any]:
+    default = {"default": option.pop("default")} if "default" in option else {}
+    if option == {"type": "string"}:
+        return option | default
+    if isinstance(values := option.get("additionalProperties"), dict):
+        option["additionalProperties"] = _or_placeholder(values)
+    return {"anyOf": [*option.get("anyOf", [option]), _PLACEHOLDER], **default}
 
 
 def _schema_of(root: type[BaseModel], others: list[type[BaseModel]]) -> dict[str, Any]:
@@ -53,17 +61,23 @@ def flow_schema() -> dict[str, Any]:
     schema = _schema_of(FlowFile, [StepEntry, *map(option_model, steps.values())])
     entry = schema["$defs"]["StepEntry"]
     for kind, cls in steps.items():
-        full = schema["$defs"][cls.__name__]
-        short = list(full["properties"].values())[:1]
-        forms = short if cls.bare else [{"$ref": f"#/$defs/{cls.__name__}"}]
-        forms += (
-            [] if cls.bare else [{"allOf": [each, {"not": {"type": "object"}}]} for each in short]
-        )
-        forms += [] if full.get("required") else [{"type": "null"}]
+        forms = _forms(cls, schema["$defs"][cls.__name__])
         entry["properties"][kind] = {"description": summary(cls), "anyOf": forms}
     entry |= {"additionalProperties": False, "oneOf": [{"required": [kind]} for kind in steps]}
     schema["properties"]["flow"]["items"] = {"$ref": "#/$defs/StepEntry"}
     return schema
+
+
+def _forms(cls: type[Step], options: dict[str, Any]) -> list[dict[str, Any]]:
+    """What may follow a step's kind: its options by name, the first of them alone, or nothing."""
+    first = list(options["properties"].values())[:1]
+    if cls.bare:
+        return first
+    return [
+        {"$ref": f"#/$defs/{cls.__name__}"},
+        *({"allOf": [each, {"not": {"type": "object"}}]} for each in first),
+        *([] if options.get("required") else [{"type": "null"}]),
+    ]
 
 
 def project_schema() -> dict[str, Any]:

@@ -3,16 +3,18 @@
 import re
 from pathlib import Path
 from typing import Any, Literal
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import Field
 
 from rowmill.files import yaml_text
-from rowmill.files.loading import located, validated
-from rowmill.files.yaml_text import Document
+from rowmill.files.flow_format import all_steps
+from rowmill.files.yaml_text import Document, Route, validated
+from rowmill.model import templates
 from rowmill.model.errors import CheckError, ParamError, unknown
 from rowmill.model.options import Options
 from rowmill.model.project import Connection, Definition, Project
+from rowmill.model.step import STEPS
 
 _FROM_ENVIRONMENT = re.compile(r"\$\{env\.\w+\}")
 
@@ -33,36 +35,49 @@ class ProjectFile(Environment):
 
     rowmill: Literal[1]
     """The version of the format."""
-    environments: dict[str, Environment] = Field(default_factory=dict)
+    environments: dict[str, Environment | None] = Field(default_factory=dict)
     """What differs in each environment, option by option. `--env` picks one."""
 
 
 def load_project(path: Path, environment: str | None = None) -> Project:
     document = yaml_text.read(path)
-    with located(document, []):
-        file = validated(ProjectFile, document.content)
-    layers: dict[tuple[str, ...], Environment] = {
-        ("environments", n): e for n, e in file.environments.items()
-    }
-    layers = {(): file, **layers}
-    for route, layer in layers.items():
-        for name, options in layer.connections.items():
-            with located(document, [*route, "connections", name]):
-                _check_connection(options)
-    if environment is not None and environment not in file.environments:
-        raise ParamError(unknown("environment", environment, file.environments))
-    chosen = {r: each for r, each in layers.items() if r in ((), ("environments", environment))}
+    layers = _layers(document)
+    if environment is not None and ("environments", environment) not in layers:
+        raise ParamError(unknown("environment", environment, [r[1] for r in layers if r]))
+    chosen = {route: layers[route] for route in layers if route[1:] in ((), (environment,))}
+    params = {name: value for each in chosen.values() for name, value in each.params.items()}
+    files = _merged(document, chosen, "files")
+    if any(f"read_{each.options.get('format', 'csv')}" not in STEPS for each in files.values()):
+        all_steps()  # Another package may bring that format.
     folder = path.parent.resolve()
     return Project(
         folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder,
-        {name: value for each in chosen.values() for name, value in each.params.items()},
-        _merged(document, chosen, "files"),
+        templates.map_text(params, _unfilled),
+        files,
         _merged(document, chosen, "connections"),
     )
 
 
+def _layers(document: Document) -> dict[Route, Environment]:
+    """The top of the file and each environment, by where they stand."""
+    with document.at():
+        file = validated(ProjectFile, document.content)
+    layers: dict[Route, Environment] = {(): file}
+    for name, environment in file.environments.items():
+        layers["environments", name] = environment or Environment()
+    for route, layer in layers.items():
+        for name, options in layer.connections.items():
+            with document.at(*route, "connections", name):
+                _check_connection(options)
+    return layers
+
+
+def _unfilled(text: str) -> str:
+    return templates.Unfilled(text) if "${" in text else text
+
+
 def _merged(
-    document: Document, layers: dict[tuple[str, ...], Environment], section: str
+    document: Document, layers: dict[Route, Environment], section: str
 ) -> dict[str, Definition]:
     merged: dict[str, Definition] = {}
     for route, layer in layers.items():
@@ -73,11 +88,12 @@ def _merged(
 
 
 def _check_connection(options: dict[str, Any]) -> None:
-    validated(Connection, {"url": "", **options})
     try:
-        in_url = urlsplit(str(options.get("url", ""))).password
+        url = urlsplit(str(options.get("url", "")))
     except ValueError:
         raise CheckError("the url is not valid") from None
-    for password in (options.get("password"), in_url):
+    in_query = [value for key, value in parse_qsl(url.query) if key.lower() in ("password", "pwd")]
+    for password in (options.get("password"), url.password, *in_query):
         if password is not None and not _FROM_ENVIRONMENT.fullmatch(str(password)):
             raise CheckError("a password must come from the environment: write ${env.NAME}")
+    validated(Connection, {"url": "", **options})  # An environment may give the url.

@@ -8,10 +8,14 @@ from rowmill.model.project import Project
 FILE_NAME = "rowmill.yaml"
 
 
-def find_project(start: Path | None, environment: str | None = None) -> Project:
-    """The project whose file is nearest above a flow's, or else above the working folder."""
+def project_file(start: Path | None) -> Path | None:
+    """The one nearest above a flow's file, or else above the working folder."""
     folders = [*(start.resolve().parents if start else []), Path.cwd(), *Path.cwd().parents]
-    path = next((each / FILE_NAME for each in folders if (each / FILE_NAME).is_file()), None)
+    return next((each / FILE_NAME for each in folders if (each / FILE_NAME).is_file()), None)
+
+
+def find_project(start: Path | None, environment: str | None = None) -> Project:
+    path = project_file(start)
     if path is None and environment:
         raise ParamError(f"there is no {FILE_NAME} to define the environment {environment!r}")
     if path is None:

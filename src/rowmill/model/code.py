@@ -4,6 +4,8 @@ import importlib
 import importlib.util
 import os
 import sys
+import sysconfig
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -11,14 +13,13 @@ from pathlib import Path
 from types import ModuleType
 from typing import Annotated, Any
 
-from pydantic import PlainValidator
-
 from rowmill.model.errors import CheckError, RowmillError, unknown
 from rowmill.model.functions import Function, describe
+from rowmill.model.options import named_in_text
 from rowmill.model.step import place
 
 _folder: ContextVar[Path] = ContextVar("folder", default=Path())
-_modules: dict[tuple[Path, int], ModuleType] = {}
+_modules: dict[tuple[Path, bytes], ModuleType] = {}
 
 
 @contextmanager
@@ -39,8 +40,8 @@ def import_file(path: Path) -> ModuleType:
     """Run a Python file once. As with a script, it can import the modules beside it."""
     path = path.resolve()
     if not path.is_file():
-        raise CheckError(f"no file {path}")
-    key = (path, path.stat().st_mtime_ns)
+        raise CheckError(f"no file {relative(path, Path())!r}")
+    key = (path, path.read_bytes())
     if key not in _modules:
         name = f"rowmill_file_{len(_modules)}_{path.stem}"
         spec: Any = importlib.util.spec_from_file_location(name, path)
@@ -48,7 +49,8 @@ def import_file(path: Path) -> ModuleType:
         if str(path.parent) not in sys.path:
             sys.path.insert(0, str(path.parent))
         with users_code(path):
-            spec.loader.exec_module(module)
+            # Cached bytecode would miss an edit made within a second of the last.
+            exec(compile(key[1], str(path), "exec"), vars(module))
         _modules[key] = module
     return _modules[key]
 
@@ -58,17 +60,20 @@ def users_code(file: Path) -> Iterator[None]:
     """Report an exception as a failed check, at the last line of the file that it passed."""
     try:
         yield
-    except RowmillError:
+    except RowmillError as error:
+        error.where = error.where or _last_line(error, file)
         raise
     except SyntaxError as error:
         where = place(error.filename or file, error.lineno or 1)
         raise CheckError(f"SyntaxError: {error.msg}", where=where) from error
     except Exception as error:
-        line, entry = 1, error.__traceback__
-        while entry:
-            line = entry.tb_lineno if entry.tb_frame.f_code.co_filename == str(file) else line
-            entry = entry.tb_next
-        raise CheckError(describe(error), where=place(file, line)) from error
+        raise CheckError(describe(error), where=_last_line(error, file)) from error
+
+
+def _last_line(error: Exception, file: Path) -> str:
+    passed = traceback.walk_tb(error.__traceback__)
+    lines = [line for frame, line in passed if frame.f_code.co_filename == str(file)]
+    return place(file, lines[-1] if lines else 1)
 
 
 def find(reference: str) -> Any:
@@ -90,14 +95,23 @@ def find(reference: str) -> Any:
 def reference_to(function: Callable[..., Any], folder: Path) -> str:
     """How a file in the folder would name the function."""
     body = function.body if isinstance(function, Function) else function
-    module, name = sys.modules.get(body.__module__), getattr(body, "__name__", "")
-    found = getattr(module, name, None)
-    if module is None or (found.body if isinstance(found, Function) else found) is not body:
+    name = getattr(body, "__name__", repr(body))
+    if not (is_importable(function, name) or is_importable(body, name)):
         raise CheckError(f"YAML can name only a function at the top of a module, not {name}")
+    module = sys.modules[body.__module__]
     file = getattr(module, "__file__", None)
-    if not file or module.__package__ or Path(file).is_relative_to(sys.base_prefix):
+    installed = file and any(
+        Path(file).is_relative_to(sysconfig.get_path(each)) for each in ("stdlib", "purelib")
+    )
+    if not file or module.__package__ or installed:
         return f"{module.__name__}:{name}"
     return f"{relative(Path(file), folder)}:{name}"
+
+
+def is_importable(thing: Any, name: str) -> bool:
+    """Whether the module that defined it has it under that name."""
+    body = thing.body if isinstance(thing, Function) else thing
+    return getattr(sys.modules.get(getattr(body, "__module__", "")), name, None) is thing
 
 
 def relative(path: Path, folder: Path) -> str:
@@ -111,5 +125,5 @@ def _callable(value: object) -> object:
     return found
 
 
-Code = Annotated[Callable[..., Any], PlainValidator(_callable, json_schema_input_type=str)]
+Code = Annotated[Callable[..., Any], named_in_text(_callable)]
 """An option that is a Python function."""

@@ -3,7 +3,8 @@
 import functools
 import inspect
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,9 +12,10 @@ from typing import Any
 from rowmill.model import code, functions, templates
 from rowmill.model.errors import CheckError
 from rowmill.model.functions import Function
+from rowmill.model.options import OptionError
 from rowmill.model.params import Param
 from rowmill.model.query import Query, StepContext
-from rowmill.model.step import MAIN, WATCHERS, Link, Ref, Source, Step, Stream, step
+from rowmill.model.step import MAIN, Link, Ref, Source, Step, Stream, acting_links, place, step
 
 Outputs = Stream | Source | Sequence[Stream | Source] | Mapping[str, Stream | Source]
 """What a flow's function returns: the ends of its branches. A subflow may name them."""
@@ -44,10 +46,20 @@ class Template:
     cls: type[Step]
     options: Mapping[str, Any]
     file: Path | None
+    where: Callable[[Sequence[Any]], str | None] = field(default=lambda _: None, compare=False)
+    """The file and line of an option, from the keys that lead to it."""
 
     def fill(self, params: Mapping[str, object], secrets: dict[str, str]) -> Step:
-        with code.beside(self.file):
+        with self.locating(), code.beside(self.file):
             return self.cls.from_options(templates.fill(dict(self.options), params, secrets))
+
+    @contextmanager
+    def locating(self) -> Iterator[None]:
+        try:
+            yield
+        except OptionError as error:
+            error.where = self.where(error.path)
+            raise
 
 
 @dataclass(frozen=True)
@@ -70,7 +82,7 @@ class Node:
 class Graph:
     nodes: Sequence[Node]
     outputs: Mapping[str, Ref] = field(default_factory=dict)
-    """The streams that it gives when used as a step."""
+    """The streams that it gives when used as a step. If none is `main`, the first is that too."""
     functions: Mapping[str, Function] = field(default_factory=dict)
 
 
@@ -101,6 +113,8 @@ def flow(function: Callable[..., Outputs]) -> PythonFlow:
 
     The function's parameters are the flow's, and their annotations convert `-p name=value`.
     """
+    if not inspect.isfunction(inspect.unwrap(function)):
+        raise CheckError("write @rm.flow above a function, with no arguments")
     parameters = inspect.signature(function, eval_str=True).parameters
     receiving = [name for name, each in parameters.items() if each.annotation is Stream]
     params = {
@@ -108,16 +122,20 @@ def flow(function: Callable[..., Outputs]) -> PythonFlow:
         for name, each in parameters.items()
         if name not in receiving
     }
-    file = Path(inspect.unwrap(function).__code__.co_filename)
+    body = inspect.unwrap(function).__code__
+    file, where = Path(body.co_filename), place(body.co_filename, body.co_firstlineno)
+    for each in parameters.values():
+        if each.kind not in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY):
+            raise CheckError(f"a flow's parameters are set by name, and {each} is not", where=where)
 
     def build(values: Mapping[str, Any]) -> Graph:
-        WATCHERS.append(acting := [])
+        with acting_links() as acting, code.users_code(file):
+            outputs = function(**values, **dict.fromkeys(receiving, Incoming().stream))
         try:
-            with code.users_code(file):
-                outputs = function(**values, **dict.fromkeys(receiving, Incoming().stream))
-        finally:
-            WATCHERS.remove(acting)
-        return graph_of(outputs, acting)
+            return graph_of(outputs, acting)
+        except CheckError as error:
+            error.where = error.where or where
+            raise
 
     made = PythonFlow(
         function.__name__, params, build, inspect.getdoc(function), file, bool(receiving)
@@ -158,24 +176,28 @@ def graph_of(outputs: Outputs, acting: Iterable[Link] = ()) -> Graph:
         Node(
             name,
             link.step.map_inputs(refer),
-            link.source and refer(link.source),
+            refer(link.source) if link.source else None,
             link.step._settings.enabled,
             link.step._settings.max_rejects,
             where=link.step._where,
         )
         for link, name in names.items()
     ]
-    offered = {name: refer(stream) for name, stream in reversed(ends)}
-    return Graph(nodes, dict(reversed(offered.items())), dict(functions.REGISTERED))
+    offered: dict[str, Ref] = {}
+    for port, stream in ends:
+        offered.setdefault(port, refer(stream))
+    return Graph(nodes, offered, dict(functions.REGISTERED))
 
 
 def _ends(outputs: Any) -> list[tuple[str, Stream]]:
-    if isinstance(outputs, Mapping):
+    if isinstance(outputs, Mapping) and outputs:
         return [(name, stream) for name, each in outputs.items() for _, stream in _ends(each)]
     if isinstance(outputs, list | tuple) and outputs:
         return [end for each in outputs for end in _ends(each)]
     if isinstance(outputs, Stream | Source):
         return [(MAIN, outputs.stream if isinstance(outputs, Source) else outputs)]
+    if outputs is None:
+        raise CheckError("the flow's function returns nothing; return the ends of its branches")
     raise CheckError(f"a flow is a stream or a list of streams, not {outputs!r}")
 
 

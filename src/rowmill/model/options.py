@@ -1,16 +1,27 @@
 """The vocabulary of step options, and what users are told when one is wrong."""
 
 import ast
-import codecs
 import inspect
 import itertools
+import re
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from datetime import date
+from decimal import Decimal
 from typing import Annotated, Any, get_args
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    GetPydanticSchema,
+    ValidationError,
+)
+from pydantic_core import ErrorDetails, core_schema
 
+from rowmill.model import sql
 from rowmill.model.errors import CheckError, unknown
 from rowmill.model.schema import parse_type
 
@@ -19,12 +30,17 @@ class Filled(str):
     """Text into which a parameter's value was pasted."""
 
 
+_PASTED_IN_SQL = "write $name in SQL, not ${name}, so that the value stays a value"
+
+
 def _expression(value: object) -> object:
     if isinstance(value, Filled):
-        raise ValueError("write $name in SQL, not ${name}, so that the value stays a value")
+        raise ValueError(_PASTED_IN_SQL)
     if isinstance(value, date):
         raise ValueError(f"in SQL a date is written date '{value}'")
-    return "null" if value is None else str(value).lower() if isinstance(value, bool) else value
+    if isinstance(value, bool | float | None):
+        return "null" if value is None else sql.literal(value)
+    return value
 
 
 def _several(value: object) -> object:
@@ -41,7 +57,7 @@ def _type_name(name: str) -> str:
 
 def _encoding(name: str) -> str:
     try:
-        codecs.lookup(name)
+        "a".encode(name)  # Unlike codecs.lookup, this refuses such as hex and rot13.
     except LookupError:
         raise ValueError(f"Python has no encoding {name!r}") from None
     return name
@@ -50,6 +66,14 @@ def _encoding(name: str) -> str:
 def one_or_more(item: Any) -> BeforeValidator:
     """Lets a list option be given a single item."""
     return BeforeValidator(_several, json_schema_input_type=item | list[item])
+
+
+def named_in_text(convert: Callable[[object], object]) -> GetPydanticSchema:
+    """For an option that is an object in Python and its name in YAML. `convert` takes either."""
+    schema = core_schema.no_info_plain_validator_function(
+        convert, json_schema_input_schema=core_schema.str_schema()
+    )
+    return GetPydanticSchema(lambda *_: {**schema})
 
 
 Expression = Annotated[str, BeforeValidator(_expression, json_schema_input_type=str | float | bool)]
@@ -97,24 +121,58 @@ def validate(model: type[BaseModel], options: Mapping[str, Any]) -> BaseModel:
         raise _explain(error, model, options) from None
 
 
+def refuse_pasted_sql(model: type[BaseModel], options: Mapping[str, Any]) -> None:
+    """Raise if `Filled` text stands where SQL is wanted. Any other fault is let pass."""
+    try:
+        model.model_validate(options)
+    except CheckError:
+        return
+    except ValidationError as error:
+        for problem in error.errors():
+            if problem["msg"].endswith(_PASTED_IN_SQL):
+                raise _wrong_value(problem, _trace(problem["loc"], options)) from None
+
+
 def _explain(error: ValidationError, model: type[BaseModel], given: object) -> OptionError:
     # Every member of a union reports its own failure; the one that got furthest says most.
-    def depth(problem: Any) -> tuple[bool, int, bool]:
-        path = _trace(problem["loc"], given)
-        return problem["type"] == "extra_forbidden", len(path), problem["type"] == "value_error"
+    def depth(problem: ErrorDetails) -> tuple[bool, int, bool, bool]:
+        kind, path = problem["type"], _trace(problem["loc"], given)
+        return kind == "extra_forbidden", len(path), kind == "value_error", kind == "missing"
 
     problem = max(error.errors(), key=depth)
     path = _trace(problem["loc"], given)
     last = str(problem["loc"][-1]) if problem["loc"] else ""
-    if problem["type"] == "extra_forbidden":
-        known = model.model_fields if len(path) == 1 else _nested_names(model, str(path[0]))
+    if problem["type"] in ("extra_forbidden", "invalid_key"):
+        known = _nested_names(model, str(path[0])) if len(path) > 1 else model.model_fields
         return OptionError(unknown("option", last, known), path)
     if problem["type"] == "missing":
-        return OptionError(f"the option {'.'.join(map(str, (*path, last)))} is missing", path)
-    message = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-    if problem["type"] != "value_error":
-        message += f", not {textwrap.shorten(repr(problem['input']), 60)}"
-    return OptionError(f"{'.'.join(map(str, path))}: {message}" if path else message, path)
+        return OptionError(f"the option {_dotted((*path, last))} is missing", path)
+    return _wrong_value(problem, path)
+
+
+def _wrong_value(problem: ErrorDetails, path: tuple[str | int, ...]) -> OptionError:
+    message = re.sub(r"^(Input|String|List|Dictionary) should", "it should", problem["msg"])
+    message = re.sub(
+        r"^Value error, | after validation.*|, unable to .*| or instance .*", "", message
+    )
+    value = problem["input"]
+    if problem["type"] not in ("value_error", "too_short"):
+        message += f", not {_quoted(value)}"
+    if problem["type"] == "string_type" and isinstance(value, bool | date | None):
+        message += "; put quotes around it"
+    return OptionError(f"{_dotted(path)}: {message}" if path else message, path)
+
+
+def _quoted(value: object) -> str:
+    if isinstance(value, list | dict):
+        return "a list" if isinstance(value, list) else "a mapping"
+    shown = str(value) if isinstance(value, date | Decimal) else repr(value)
+    # What was pasted may be a secret, which is masked only where it stands whole.
+    return shown if len(shown) <= 60 or isinstance(value, Filled) else shown[:57] + "..."
+
+
+def _dotted(path: tuple[str | int, ...]) -> str:
+    return ".".join(map(str, path))
 
 
 def _trace(location: tuple[str | int, ...], given: Any) -> tuple[str | int, ...]:
@@ -145,7 +203,10 @@ def descriptions(cls: type) -> dict[str, str]:
     for base in reversed(cls.__mro__):
         if not inspect.get_annotations(base) or base is BaseModel:
             continue
-        definition: Any = ast.parse(textwrap.dedent(inspect.getsource(base))).body[0]
+        try:
+            definition: Any = ast.parse(textwrap.dedent(inspect.getsource(base))).body[0]
+        except (OSError, TypeError):
+            continue  # A class typed at a prompt has no source.
         for statement, following in itertools.pairwise(definition.body):
             match statement, following:
                 case ast.AnnAssign(target=ast.Name(id=name)), ast.Expr(ast.Constant(str(text))):

@@ -1,6 +1,7 @@
 """A flow's typed parameters, and how they get their values."""
 
 import inspect
+import re
 import typing
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -36,6 +37,15 @@ PARAM_TYPES: dict[str, Any] = {
     "secret": Secret,
     "connection": Connection,
 }
+_EXPECTED = {
+    "integer": "it should be a whole number",
+    "decimal": "it should be a number such as 12.50",
+    "float": "it should be a number",
+    "boolean": "it should be true or false",
+    "date": "it should be a date such as 2024-12-31",
+    "timestamp": "it should be a timestamp such as 2024-12-31T23:59:00",
+    "path": "it should be a path",
+}
 REQUIRED: Any = inspect.Parameter.empty
 
 
@@ -56,6 +66,12 @@ class Param:
         return None
 
 
+class MissingParam(ParamError):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"the parameter {name} needs a value, as in -p {name}=...")
+        self.name = name
+
+
 def bind(
     params: Mapping[str, Param],
     given: Mapping[str, Any],
@@ -71,29 +87,42 @@ def bind(
         if param.type_name == "secret":
             values[name] = _secret(name, param, given, secrets)
             continue
-        if name in given:
-            value = given[name]
-        elif name in project.params:
-            value = templates.fill(project.params[name], {**project.params, **values}, secrets)
-            if param.type_name == "path" and value is not None:
-                value = project.folder / str(value)
-        elif param.default is not REQUIRED:
-            value = param.default
-            value = templates.fill(value, values, secrets) if param.templated else value
-        elif param.type_name == "connection":
-            value = name
-        else:
-            raise ParamError(f"the parameter {name} needs a value, as in -p {name}=...")
+        value = given[name] if name in given else _fallback(name, param, values, project, secrets)
         if param.type_name == "connection" and isinstance(value, str):
             value = _connection(value, project, secrets)
-        values[name] = None if value is None else _converted(name, param, value)
+        values[name] = converted(name, param, value)
     return values
 
 
+def _fallback(
+    name: str, param: Param, earlier: Mapping[str, Any], project: Project, secrets: dict[str, str]
+) -> Any:
+    if name in project.params:
+        return _from_project(name, param, earlier, project, secrets)
+    if param.default is not REQUIRED:
+        return templates.fill(param.default, earlier, secrets) if param.templated else param.default
+    if param.type_name == "connection":
+        return name
+    raise MissingParam(name)
+
+
+def _from_project(
+    name: str, param: Param, earlier: Mapping[str, Any], project: Project, secrets: dict[str, str]
+) -> Any:
+    # An earlier path is relative to the working folder, and this one to the project's.
+    paths = {key: each.absolute() for key, each in earlier.items() if isinstance(each, Path)}
+    value = templates.fill(project.params[name], {**project.params, **earlier, **paths}, secrets)
+    if param.type_name == "path" and value is not None:
+        return project.folder / Path(str(value)).expanduser()
+    return value
+
+
 def _secret(name: str, param: Param, given: Mapping[str, Any], secrets: dict[str, str]) -> Any:
-    if isinstance(given.get(name), Secret):
-        return given[name]
-    if name in given:
+    value = given.get(name)
+    if isinstance(value, Secret) or (isinstance(value, str) and value in secrets):
+        secrets.setdefault(value, f"${{{name}}}")
+        return Secret(value)
+    if value is not None:
         raise ParamError(f"{name} is a secret: set the environment variable {name.upper()}")
     try:
         return Secret(templates.from_environment(name.upper(), secrets))
@@ -115,22 +144,32 @@ def _connection(name: str, project: Project, secrets: dict[str, str]) -> Any:
         raise
 
 
-def _converted(name: str, param: Param, value: Any) -> Any:
-    if isinstance(param.annotation, type) and type(value) is param.annotation:
+def converted(name: str, param: Param, value: Any) -> Any:
+    """A value as the parameter's type."""
+    if value is None or type(value) is param.annotation:
         return value
-    members = (param.annotation, *typing.get_args(param.annotation))
-    if isinstance(value, str) and list in map(typing.get_origin, members):
-        value = [item.strip() for item in value.split(",")] if value else []
-    if param.type_name == "text" and isinstance(value, date | Path):
-        value = str(value)
-    problem = None
-    if param.type_name in ("date", "timestamp") and str(value).isdigit():
-        problem = "it should be written like 2024-12-31"  # pydantic would count seconds from 1970
     try:
         config = ConfigDict(arbitrary_types_allowed=True, coerce_numbers_to_str=True)
-        converted = TypeAdapter(param.annotation | None, config=config).validate_python(value)
+        adapter = TypeAdapter(param.annotation | None, config=config)
+        return adapter.validate_python(_prepared(param, value))
     except ValidationError as error:
-        problem = problem or error.errors()[0]["msg"].replace("Input should", "it should")
-    if problem:
-        raise ParamError(f"the parameter {name} cannot be {value!r}: {problem}")
-    return converted
+        problem = error.errors()[0]["msg"].replace("Input should", "it should")
+        problem = _EXPECTED.get(param.type_name or "", problem)
+    except ValueError:
+        problem = _EXPECTED[param.type_name or ""]
+    shown = repr(value) if isinstance(value, str) else value
+    raise ParamError(f"the parameter {name} cannot be {shown}: {problem}")
+
+
+def _prepared(param: Param, value: Any) -> Any:
+    """Split a list, and refuse what pydantic would take in a sense that nobody meant."""
+    kind, members = param.type_name, (param.annotation, *typing.get_args(param.annotation))
+    if isinstance(value, str) and list in (*members, *map(typing.get_origin, members)):
+        return [item.strip() for item in value.split(",")] if value else []
+    if kind in ("text", "path") and isinstance(value, date | Path | int):
+        return str(value).lower() if isinstance(value, bool) else str(value)
+    if kind in ("date", "timestamp") and not re.match(r"\d{4}-", str(value)):
+        raise ValueError  # A number would count as seconds since 1970.
+    if kind == "path" and value == "":
+        raise ValueError  # It would be the working folder, and is likely an unset variable.
+    return value

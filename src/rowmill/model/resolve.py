@@ -1,21 +1,19 @@
 """From a flow and its parameters to the steps that will run, in an order that they can."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-import duckdb
-
-from rowmill.model import expression, params, schema, session
+from rowmill.model import params
 from rowmill.model.context import RunContext
 from rowmill.model.errors import CheckError, ParamError, RowmillError, unknown
 from rowmill.model.expression import Bindings
 from rowmill.model.flow import Flow, Incoming, Node, Template
-from rowmill.model.step import MAIN, REJECTS, Ref, Source, Step
-from rowmill.model.structure import SKIPPED, Subflow, When
+from rowmill.model.step import ANY_PORT, MAIN, REJECTS, Ref, Source, Step
+from rowmill.model.structure import SKIPPED, Subflow, When, holds
 
 MAX_DEPTH = 20
 
@@ -50,16 +48,38 @@ class Placed:
         return [*([self.source] if self.source else []), *self.step.inputs()]
 
 
+Streams = Mapping[str, Output | None]
+"""Where each output of a step as written comes from: None if it is off."""
+_OFF: Streams = {ANY_PORT: None}
+
+
 @dataclass
 class Resolved:
     steps: list[Placed] = field(default_factory=list)
-    streams: dict[str, dict[str, Output | None]] = field(default_factory=dict)
-    """For each step as written, where its outputs come from: None if they are off."""
+    streams: dict[str, Streams] = field(default_factory=dict)
     main: Output | None = None
 
     def find(self, reference: str) -> Output | None:
-        """The stream that `step` or `step.output` means."""
-        return _port_of(*_split(reference, self.streams), self.streams)
+        """The stream that `step` or `step.output` means, or None if it is off."""
+        return self.output(*split(reference, self.streams))
+
+    def output(self, step: str, port: str) -> Output | None:
+        streams = self.streams[step]
+        if port in streams:
+            return streams[port]
+        if ANY_PORT not in streams:
+            raise CheckError(f"step {step!r} has {unknown('output', port, streams)}")
+        return streams[ANY_PORT] and Output.of(step, port)
+
+
+def split(reference: str, steps: Mapping[str, object]) -> tuple[str, str]:
+    """The step and the port that a reference names. A step's own name may hold a dot."""
+    if reference in steps:
+        return reference, MAIN
+    name, _, port = reference.rpartition(".")
+    if name not in steps:
+        raise CheckError(unknown("step", name or reference, steps))
+    return name, port
 
 
 @contextmanager
@@ -81,167 +101,159 @@ def resolve(
     replacements: Mapping[str, Source] | None = None,
 ) -> Resolved:
     """`replacements` stand in for the steps of those names, as tests want."""
-    resolver = _Resolver(context, load, replacements or {})
-    resolver.resolved.main = resolver.add_flow(flow, given, "", None).get(MAIN)
-    for name in replacements or {}:
-        if name not in resolver.resolved.streams:
-            raise CheckError(unknown("step", name, resolver.resolved.streams))
-    resolver.drop_unneeded()
-    return resolver.resolved
+    run = _Resolution(context, load, replacements or {})
+    run.resolved.main = _Placer(run, flow, given).place_all()[MAIN]
+    for name in run.replacements:
+        if name not in run.resolved.streams:
+            raise CheckError(unknown("step", name, run.resolved.streams))
+    _drop_unneeded(run.resolved, run.feeding)
+    return run.resolved
 
 
 @dataclass
-class _Scope:
-    """One flow among those that a run includes."""
+class _Resolution:
+    """What a flow and its subflows share."""
 
-    prefix: str
-    nodes: dict[str, Node]
-    bindings: Bindings
-    incoming: Output | None
-    entered: set[str] = field(default_factory=set)
-
-
-@dataclass
-class _Resolver:
     context: RunContext
     load: Callable[[Path], Flow]
     replacements: Mapping[str, Source]
     resolved: Resolved = field(default_factory=Resolved)
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
-    were_read: set[str] = field(default_factory=set)
-    depth: int = 0
+    feeding: set[str] = field(default_factory=set)
+    """The steps that another reads as written, be that one on or off."""
 
-    def add_flow(
-        self, flow: Flow, given: Mapping[str, Any], prefix: str, incoming: Output | None
-    ) -> dict[str, Output | None]:
-        values = params.bind(flow.params, given, self.context.project, self.context.secrets)
-        graph = flow.build(values)
-        bindings = Bindings(values, graph.functions, self.now)
-        scope = _Scope(prefix, {node.name: node for node in graph.nodes}, bindings, incoming)
-        for node in graph.nodes:
-            self._add(node, scope)
-        return {port: self._find(ref, scope) for port, ref in graph.outputs.items()}
 
-    def _add(self, node: Node, scope: _Scope) -> None:
-        name = scope.prefix + node.name
-        if name in self.resolved.streams:
+class _Placer:
+    """Places the steps of one flow, each after those that it reads."""
+
+    def __init__(
+        self,
+        run: _Resolution,
+        flow: Flow,
+        given: Mapping[str, Any],
+        within: tuple[str, ...] = (),
+        incoming: Output | None = None,
+    ) -> None:
+        self.run, self.within, self.incoming = run, within, incoming
+        values = params.bind(flow.params, given, run.context.project, run.context.secrets)
+        self.graph = flow.build(values)
+        self.nodes = {node.name: node for node in self.graph.nodes}
+        self.bindings = Bindings(values, self.graph.functions, run.now)
+        self._entered: set[str] = set()
+
+    def place_all(self) -> Streams:
+        """Place every step, and give the flow's outputs."""
+        for node in self.graph.nodes:
+            self._place_once(node)
+        outputs = {port: self._find(ref) for port, ref in self.graph.outputs.items()}
+        return {MAIN: next(iter(outputs.values()), None), **outputs}
+
+    def _full_name(self, name: str) -> str:
+        return "/".join([*self.within, name])
+
+    def _place_once(self, node: Node) -> None:
+        name, streams = self._full_name(node.name), self.run.resolved.streams
+        if name in streams:
             return
         with blamed(name, node.where):
-            if node.name in scope.entered:
+            if name in self._entered:
                 raise CheckError("it reads its own output, through a loop of steps")
-            scope.entered.add(node.name)
-            self.resolved.streams[name] = self._place(name, node, scope)
+            self._entered.add(name)
+            streams[name] = self._place(name, node)
 
-    def _find(self, reference: str, scope: _Scope) -> Output | None:
-        name, port = _split(reference, scope.nodes)
-        self._add(scope.nodes[name], scope)
-        return _port_of(scope.prefix + name, port, self.resolved.streams)
+    def _place(self, name: str, node: Node) -> Streams:
+        source = self._read(node.source) if node.source else None
+        placed = Placed(name, SKIPPED, source, self.bindings, node.max_rejects, node.where)
+        if name in self.run.replacements:
+            return self._keep(replace(placed, step=self.run.replacements[name], source=None))
+        if node.cls is Incoming and self.incoming:
+            return {MAIN: self.incoming}
+        starved = not (source or issubclass(node.cls, Source) or _can_do_without(node.cls))
+        if not holds(node.enabled, self.bindings) or starved:
+            self._release_sides(node)
+            return self._keep(placed) if source else _OFF
 
-    def _read(self, reference: str, scope: _Scope) -> Output | None:
-        if found := self._find(reference, scope):
-            self.were_read.add(found.step)
-        return found
-
-    def _place(self, name: str, node: Node, scope: _Scope) -> dict[str, Output | None]:
-        source = self._read(node.source, scope) if node.source else None
-        placed = Placed(name, SKIPPED, source, scope.bindings, node.max_rejects, node.where)
-        if name in self.replacements:
-            return self._keep(replace(placed, step=self.replacements[name], source=None))
-        if node.cls is Incoming and scope.incoming:
-            return {MAIN: scope.incoming}
-        is_source = issubclass(node.cls, Source)
-        if not _holds(node.enabled, scope.bindings):
-            self._release(node, scope)
-            return self._keep(placed) if source else {"*": None}
-        if not source and not is_source and node.cls.without is Step.without:
-            self._release(node, scope)
-            return {"*": None}
-
-        step = self._filled(node, scope)
-        if isinstance(step, When) and not _holds(step.condition, scope.bindings):
-            return {"*": None}
+        step = self._filled(node)
+        if isinstance(step, When) and not holds(step.condition, self.bindings):
+            return _OFF
         if isinstance(step, Subflow):
-            return self._add_subflow(name, step, source)
-        sides = {ref: self._read(ref, scope) for ref in step.inputs()}
-        if None in sides.values() or not (source or is_source):
-            live: list[Any] = [each for each in (source, *map(sides.get, step.inputs())) if each]
-            if not live:
-                return {"*": None}
-            if (reduced := step.without(live)) is None:
-                off = next(ref for ref, found in sides.items() if found is None)
-                raise CheckError(f"it needs {off!r}, which is switched off")
-            return self._keep(replace(placed, step=reduced, source=live[0]))
-        connected: Mapping[Any, Any] = sides
-        return self._keep(replace(placed, step=step.map_inputs(connected.__getitem__)))
+            return self._expand(node, step, source)
+        return self._connect(replace(placed, step=step))
 
-    def _filled(self, node: Node, scope: _Scope) -> Step:
-        if isinstance(node.step, Template):
-            return node.step.fill(scope.bindings.params, self.context.secrets)
-        return node.step
+    def _connect(self, placed: Placed) -> Streams:
+        """Join a step to its side inputs, or to those that are on if it can do without the rest."""
+        step = placed.step
+        sides: dict[Any, Any] = {reference: self._read(reference) for reference in step.inputs()}
+        off = [reference for reference, found in sides.items() if found is None]
+        if not off and (placed.source or isinstance(step, Source)):
+            return self._keep(replace(placed, step=step.map_inputs(sides.__getitem__)))
+        live: list[Any] = list(filter(None, [placed.source, *map(sides.get, step.inputs())]))
+        if not live:
+            return _OFF
+        if (reduced := step.without(live)) is None:
+            raise CheckError(f"it needs {off[0]!r}, which is switched off")
+        return self._keep(replace(placed, step=reduced, source=live[0]))
 
-    def _release(self, node: Node, scope: _Scope) -> None:
-        """Count the side inputs of a step that is off as read, so that they need not run."""
+    def _expand(self, node: Node, step: Subflow, rows: Output | None) -> Streams:
+        if node.max_rejects is not None:
+            raise CheckError("set max_rejects on the steps within a subflow")
+        if len(self.within) >= MAX_DEPTH:
+            cause = f"subflows go more than {MAX_DEPTH} deep; does one use itself?"
+            raise CheckError(cause, step=self.within[0], where=node.where)
+        flow = step.flow if isinstance(step.flow, Flow) else self.run.load(Path(step.flow))
         try:
-            sides = self._filled(node, scope).inputs()
-        except ParamError:
-            return  # A step that is off may lack its environment variables.
-        for reference in sides:
-            self._read(reference, scope)
+            inner = _Placer(self.run, flow, step.params, (*self.within, node.name), rows)
+        except params.MissingParam as error:
+            raise CheckError(f"its flow needs a value for {error.name} in `params`") from None
+        except ParamError as error:
+            raise CheckError(error.cause) from None
+        if not any(each.cls is Incoming for each in inner.graph.nodes):
+            cause = "it has no `incoming` step, nor in Python a parameter annotated rm.Stream"
+            raise CheckError(f"the flow {flow.name} takes no rows: {cause}")
+        return inner.place_all()
 
-    def _keep(self, placed: Placed) -> dict[str, Output | None]:
-        self.resolved.steps.append(placed)
+    def _keep(self, placed: Placed) -> Streams:
+        self.run.resolved.steps.append(placed)
         return {port: Output.of(placed.name, port) for port in (MAIN, *placed.step.ports, REJECTS)}
 
-    def _add_subflow(self, name: str, step: Subflow, rows: Output | None) -> dict[str, Any]:
-        if self.depth >= MAX_DEPTH:
-            raise CheckError(f"subflows go more than {MAX_DEPTH} deep; does one use itself?")
-        child = step.flow if isinstance(step.flow, Flow) else self.load(Path(step.flow))
-        self.depth += 1
-        try:
-            return self.add_flow(child, step.params, name + "/", rows)
-        except ParamError as error:
-            raise CheckError(error.cause.partition(", as in -p")[0]) from None
-        finally:
-            self.depth -= 1
+    def _find(self, reference: str) -> Output | None:
+        name, port = split(reference, self.nodes)
+        self._place_once(self.nodes[name])
+        return self.run.resolved.output(self._full_name(name), port)
 
-    def drop_unneeded(self) -> None:
-        """Leave out the steps that only fed steps which are off."""
-        needed: set[str] = set()
-        for placed in reversed(self.resolved.steps):
-            if placed.name in needed or placed.step.acts or placed.name not in self.were_read:
-                needed.update([placed.name, *(each.step for each in placed.reads())])
-        self.resolved.steps = [each for each in self.resolved.steps if each.name in needed]
-        for name, ports in self.resolved.streams.items():
-            if any(each and each.step not in needed for each in ports.values()):
-                self.resolved.streams[name] = {"*": None}
+    def _read(self, reference: str) -> Output | None:
+        if found := self._find(reference):
+            self.run.feeding.add(found.step)
+        return found
 
+    def _filled(self, node: Node) -> Step:
+        if isinstance(node.step, Template):
+            return node.step.fill(self.bindings.params, self.run.context.secrets)
+        return node.step
 
-def _split(reference: str, steps: Mapping[str, object]) -> tuple[str, str]:
-    if reference in steps:
-        return reference, MAIN
-    name, _, port = reference.rpartition(".")
-    if name not in steps:
-        raise CheckError(unknown("step", name or reference, steps))
-    return name, port
+    def _release_sides(self, node: Node) -> None:
+        """Note what a step that is off would read, so that those steps need not run either."""
+        sides = []
+        # The very value that its options lack may be why it is off.
+        with suppress(ParamError, CheckError):
+            sides = self._filled(node).inputs()
+        for reference in sides:
+            self._read(reference)
 
 
-def _port_of(name: str, port: str, streams: Mapping[str, Mapping[str, Any]]) -> Output | None:
-    ports = streams[name]
-    if port not in ports and "*" not in ports:
-        raise CheckError(f"step {name!r} has {unknown('output', port, ports)}")
-    found: Output | None = ports[port] if port in ports else ports["*"] and Output.of(name, port)
-    return found
+def _can_do_without(cls: type[Step]) -> bool:
+    return cls.without is not Step.without
 
 
-def _holds(condition: bool | str, bindings: Bindings) -> bool:
-    if isinstance(condition, bool):
-        return condition
-    if "${" in condition:
-        raise CheckError(f"write $name in a condition, not ${{name}}: {condition}")
-    term = expression.compile_expression(condition, {}, bindings)
-    if term.type not in (schema.BOOLEAN, schema.NOTHING):
-        raise CheckError(f"a condition must be true or false: {condition}")
-    try:
-        return session.scalar(f"{term.careful} FROM (SELECT NULL AS {schema.INDEX})") is True
-    except duckdb.Error as error:
-        raise CheckError(f"{session.reason(error)} in: {condition}") from None
+def _drop_unneeded(resolved: Resolved, feeding: set[str]) -> None:
+    """Leave out the steps that only fed steps which are off."""
+    needed = {resolved.main.step} if resolved.main else set()
+    for placed in reversed(resolved.steps):
+        if placed.name in needed or placed.step.acts or placed.name not in feeding:
+            needed.update([placed.name, *(each.step for each in placed.reads())])
+    resolved.steps = [each for each in resolved.steps if each.name in needed]
+    for name, streams in resolved.streams.items():
+        resolved.streams[name] = {
+            port: found if found and found.step in needed else None
+            for port, found in streams.items()
+        }

@@ -1,18 +1,21 @@
 """Steps, and the streams that join them."""
 
+import contextlib
 import copy
 import inspect
+import os
 import re
 import sys
 import typing
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextvars import ContextVar
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self, TypeVar, dataclass_transform
+from typing import Annotated, Any, ClassVar, NoReturn, Self, TypeVar, dataclass_transform
 
-from pydantic import BaseModel, Field, PlainValidator, create_model
+from pydantic import BaseModel, BeforeValidator, Field, create_model
 
 from rowmill.model import operations as ops
 from rowmill.model import options
@@ -24,8 +27,17 @@ Ports = Query | Mapping[str, Query]
 """A step's output, or all of them by name, with the main one under MAIN."""
 MAIN = "main"
 REJECTS = "rejects"
+ANY_PORT = "*"
+"""Among the ports of a step that cannot list them."""
 
-_PACKAGE = str(Path(__file__).parent.parent)
+_PACKAGE = str(Path(__file__).parent.parent) + os.sep
+_SHARE = r"^\d+(\.\d+)?%$"
+
+
+def _limit(value: object) -> object:
+    if value is None or re.match(rf"\d+$|{_SHARE}", str(value)):
+        return value
+    raise ValueError(f"it should be a count, or a share such as 1%, not {value!r}")
 
 
 class Settings(Options):
@@ -35,10 +47,13 @@ class Settings(Options):
     """What messages and other steps call it. By default its kind, with a number if need be."""
     enabled: bool | str = True
     """False, or an expression over parameters, switches the step off: rows pass it unchanged."""
-    max_rejects: (
-        Annotated[int, Field(ge=0)] | Annotated[str, Field(pattern=r"^\d+(\.\d+)?%$")] | None
-    ) = None
+    max_rejects: Annotated[
+        options.Count | Annotated[str, Field(pattern=_SHARE)] | None, BeforeValidator(_limit)
+    ] = None
     """The run fails with more rejects than this count, or than a share such as `1%`."""
+
+
+_SETTERS = {"name": ".named(...)", "enabled": ".enabled(...)", "max_rejects": ".max_rejects(...)"}
 
 
 class Step(ABC):
@@ -61,12 +76,25 @@ class Step(ABC):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         names = positional_options(type(self))
         object.__setattr__(self, "_where", _caller())
-        try:
-            if len(args) > len(names) or set(names[: len(args)]) & set(kwargs):
+        with self._at_caller():
+            if len(args) > len(names):
                 raise CheckError(f"give its options by name, but for {', '.join(names) or 'none'}")
+            if twice := [name for name in names[: len(args)] if name in kwargs]:
+                raise CheckError(f"the option {twice[0]} is given twice")
+            for name in set(kwargs) - set(option_model(type(self)).model_fields):
+                if method := _SETTERS.get(name):
+                    raise CheckError(
+                        f"{name} is no option; write {type(self).__name__}(...){method}"
+                    )
             self._accept({**dict(zip(names, args, strict=False)), **kwargs})
+
+    @contextlib.contextmanager
+    def _at_caller(self) -> Iterator[None]:
+        where = _caller()
+        try:
+            yield
         except CheckError as error:
-            error.step, error.where = self.kind, self._where
+            error.step, error.where = self._settings.name or self.kind, where
             raise
 
     @classmethod
@@ -104,7 +132,8 @@ class Step(ABC):
         return self._with(max_rejects=limit)
 
     def _with(self, **settings: Any) -> Self:
-        return self._copy(_settings=options.validate(Settings, dict(self._settings) | settings))
+        with self._at_caller():
+            return self._copy(_settings=options.validate(Settings, dict(self._settings) | settings))
 
     def _copy(self, **attributes: Any) -> Self:
         changed = copy.copy(self)
@@ -167,6 +196,10 @@ class Transform(Step):
     @abstractmethod
     def query(self, rows: Query) -> Ports: ...
 
+    def __rshift__(self, following: NoReturn) -> NoReturn:
+        with self._at_caller():
+            raise CheckError("it has no rows to read; start the chain with a source or a stream")
+
 
 class Sink(Transform):
     """A step that writes rows, and passes them on."""
@@ -211,24 +244,26 @@ class Stream:
 
     def __rshift__(self, following: Transform) -> "Stream":
         if not isinstance(following, Transform):
-            raise CheckError(f"rows cannot flow into {following!r}", where=_caller())
+            raise CheckError(_no_transform(following), where=_caller())
         link = Link(following, self)
-        if following.acts:
-            for watching in WATCHERS:
-                watching.append(link)
+        if following.acts and (acting := _acting.get()) is not None:
+            acting.append(link)
         return Stream(link)
 
     def __getitem__(self, port: str) -> "Stream":
         step = self._link.step
         # A subflow's outputs are known only once it has its parameters.
-        if port not in (MAIN, REJECTS, *step.ports) and "*" not in step.ports:
-            cause = unknown("output", port, (*step.ports, REJECTS))
-            raise CheckError(cause, step=step._settings.name or step.kind, where=_caller())
+        if port not in (MAIN, REJECTS, *step.ports) and ANY_PORT not in step.ports:
+            with step._at_caller():
+                raise _NoOutput(unknown("output", str(port), (*step.ports, REJECTS)))
         return replace(self, _port=port)
 
     def __getattr__(self, port: str) -> "Stream":
         if port.startswith("_"):
             raise AttributeError(port)
+        if f".{port}(...)" in _SETTERS.values() and port not in self._link.step.ports:
+            cause = f".{port}() belongs on a step, as in rows >> Filter(...).{port}(...)"
+            raise _NoOutput(cause, where=_caller())
         return self[port]
 
     def __repr__(self) -> str:
@@ -236,8 +271,30 @@ class Stream:
         return f"<Stream {self._link.step.kind}{port}>"
 
 
-WATCHERS: list[list[Link]] = []
-"""While a flow's function runs: the steps it has linked that would act, to catch one it forgets."""
+class _NoOutput(CheckError, AttributeError):
+    """An AttributeError too, so that `hasattr` and debuggers can look at a stream."""
+
+
+def _no_transform(following: object) -> str:
+    if isinstance(following, type) and issubclass(following, Step):
+        return f"{following.__name__} needs brackets: {following.__name__}(...)"
+    if isinstance(following, Source | Stream):
+        return "rows cannot flow into a source or a stream; Union, Join and Lookup combine two"
+    return f"rows can flow only into a step, not a {type(following).__name__}"
+
+
+_acting: ContextVar[list[Link] | None] = ContextVar("acting", default=None)
+
+
+@contextlib.contextmanager
+def acting_links() -> Iterator[list[Link]]:
+    """Gathers the steps linked meanwhile that would act, to catch one that a flow forgets."""
+    links: list[Link] = []
+    token = _acting.set(links)
+    try:
+        yield links
+    finally:
+        _acting.reset(token)
 
 
 class Ref(str):
@@ -252,7 +309,7 @@ def _input(value: object) -> Stream | Ref:
     raise ValueError("it should be a stream: a source, or the result of >>")
 
 
-Input = Annotated[Stream | Source | str, PlainValidator(_input, json_schema_input_type=str)]
+Input = Annotated[Stream | Source | str, options.named_in_text(_input)]
 """An option that names another stream."""
 
 STEPS: dict[str, type[Step]] = {}
@@ -264,6 +321,9 @@ def step(cls: type[S]) -> type[S]:
     """Make a class a step. Its YAML form, JSON Schema and reference entry follow from it."""
     cls.kind = re.sub(r"(?<!^)(?=[A-Z])", "_", cls.__name__).lower()
     if not inspect.isabstract(cls) and not cls.__name__.startswith("_"):
+        earlier = STEPS.get(cls.kind, cls).__module__
+        if earlier != cls.__module__ and earlier.startswith("rowmill."):
+            raise CheckError(f"rowmill has a step named {cls.kind} already", where=_caller())
         STEPS[cls.kind] = cls
     return cls
 
@@ -282,10 +342,12 @@ def option_model(cls: type[Step]) -> type[BaseModel]:
     return create_model(cls.__name__, __config__=options.CONFIG, **fields)
 
 
+@cache
 def positional_options(cls: type[Step]) -> list[str]:
     names: list[str] = []
     for base in reversed(cls.__mro__[: cls.__mro__.index(Step)]):
-        for name, hint in inspect.get_annotations(base, eval_str=True).items():
+        hints: dict[str, object] = inspect.get_annotations(base, eval_str=True)
+        for name, hint in hints.items():
             if hint is KW_ONLY:
                 break
             if name[0] != "_" and typing.get_origin(hint) is not ClassVar and name not in names:
@@ -294,11 +356,13 @@ def positional_options(cls: type[Step]) -> list[str]:
 
 
 def _changed(values: object, model: type[BaseModel]) -> dict[str, Any]:
+    def is_default(value: object, default: object) -> bool:
+        return type(value) is type(default) and value == default  # In Python, 1 == True.
+
     return {
         name: _plain(getattr(values, name))
         for name, info in model.model_fields.items()
-        if info.is_required()
-        or getattr(values, name) != info.get_default(call_default_factory=True)
+        if not is_default(getattr(values, name), info.get_default(call_default_factory=True))
     }
 
 
@@ -328,7 +392,7 @@ def _map_inputs(value: Any, change: Callable[[Any], Any]) -> Any:
 def _caller() -> str | None:
     """The file and line of the user's code that is running."""
     frame: Any = sys._getframe(1)
-    while frame and frame.f_code.co_filename.startswith(_PACKAGE):
+    while frame and frame.f_code.co_filename.startswith((_PACKAGE, contextlib.__file__)):
         frame = frame.f_back
     return place(frame.f_code.co_filename, frame.f_lineno) if frame else None
 

@@ -3,13 +3,16 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field, PlainValidator
+import duckdb
+from pydantic import Field
 
-from rowmill.model import code
+from rowmill.model import code, expression, schema, session
+from rowmill.model.errors import CheckError
+from rowmill.model.expression import Bindings
 from rowmill.model.flow import Flow
-from rowmill.model.options import Expression
+from rowmill.model.options import Expression, named_in_text
 from rowmill.model.query import Query
-from rowmill.model.step import MAIN, Ports, Transform, step
+from rowmill.model.step import ANY_PORT, MAIN, Ports, Transform, step
 
 
 @step
@@ -41,13 +44,34 @@ class When(PassThrough):
     """An expression such as `$audit` or `$mode = 'full'`."""
 
 
+def holds(condition: bool | str, bindings: Bindings) -> bool:
+    """Whether a condition over the parameters is true. Null is not."""
+    if isinstance(condition, bool):
+        return condition
+    try:
+        term = expression.compile_expression(condition, {}, bindings)
+    except CheckError as error:
+        if "${" in condition:
+            raise CheckError(f"write $name in a condition, not ${{name}}: {condition}") from None
+        if error.cause.startswith("no column"):
+            cause = f"a switch is true, false or a condition on $parameters, not: {condition}"
+            raise CheckError(cause) from None
+        raise
+    if term.type not in (schema.BOOLEAN, schema.NOTHING):
+        raise CheckError(f"a condition must be true or false: {condition}")
+    try:
+        return session.scalar(f"{term.careful} FROM (SELECT NULL AS {schema.INDEX})") is True
+    except duckdb.Error as error:
+        raise CheckError(f"{session.reason(error)} in: {condition}") from None
+
+
 @step
 class _Skipped(Transform):
     """Stands for a step that is switched off. Its other outputs have no rows."""
 
     @property
     def ports(self) -> tuple[str, ...]:
-        return ("*",)
+        return (ANY_PORT,)
 
     def query(self, rows: Query) -> Ports:
         return {port: rows.where("false") for port in rows.context.ports_read} | {MAIN: rows}
@@ -69,7 +93,8 @@ class Subflow(PassThrough):
     """Use another flow as a step.
 
     That flow receives the rows at its `incoming` step. Its last step is this step's output,
-    unless it names its `outputs`; in Python, it returns a stream or a dict of them.
+    unless it names its `outputs`; in Python, it returns a stream or a dict of them. This step has
+    `rejects` only if that flow gives an output of that name.
 
     >>> @flow
     ... def over(rows: Stream, limit: int) -> Outputs:
@@ -80,11 +105,11 @@ class Subflow(PassThrough):
     1
     """
 
-    flow: Annotated[Flow | Path | str, PlainValidator(_flow, json_schema_input_type=str)]
+    flow: Annotated[Flow | Path | str, named_in_text(_flow)]
     """The flow, or its file: in YAML, relative to this one."""
     params: dict[str, Any] = Field(default_factory=dict)
     """Values for its parameters."""
 
     @property
     def ports(self) -> tuple[str, ...]:
-        return ("*",)
+        return (ANY_PORT,)

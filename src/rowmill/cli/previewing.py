@@ -1,0 +1,102 @@
+"""The command preview."""
+
+import sys
+from pathlib import Path
+
+from rowmill import api, display
+from rowmill.cli.arguments import Env, Pairs, named_values, param_values
+from rowmill.connectors.definitions import Read, format_of
+from rowmill.connectors.delimited import ReadCsv
+from rowmill.engine.collecting import Collected
+from rowmill.files.loading import names_flow
+from rowmill.model import schema
+from rowmill.model.errors import ParamError, RowmillError, counted
+from rowmill.model.flow import Flow, Outputs, graph_of
+from rowmill.model.params import Param
+from rowmill.model.query import UNREAD_REJECTS
+from rowmill.model.structure import PassThrough
+
+_CELL_WIDTH = 40
+
+
+def preview(
+    file: str,
+    /,
+    *args: str,
+    step: str | None = None,
+    param: Pairs = None,
+    env: Env = None,
+    rows: int = 20,
+    all: bool = False,
+    json: bool = False,
+) -> None:
+    """Show the rows of a step, or of a data file. Nothing is written.
+
+    Args:
+        file: A flow, a data file, or the name of a file that the project defines.
+        args: Values for the flow's parameters, in order.
+        step: A step's name, or step.output. By default the flow's main output.
+        rows: How many rows to show. By default 20.
+        all: Show every row.
+        json: Print JSON Lines, with numbers as numbers and dates in ISO form.
+    """
+    if rows < 0:
+        raise ParamError("--rows cannot be negative")
+    limit = None if all else rows
+    if names_flow(file):
+        flow = api.load(file)
+        _show(api.Launch(flow, param_values(flow, args, param), env), step, limit, json=json)
+    elif step or args:
+        raise ParamError(f"{file} is no flow, so it takes no {'--step' if step else 'arguments'}")
+    else:
+        _show_data(file, named_values(param), env, limit, json=json)
+
+
+def _show_data(
+    file: str, values: dict[str, str], env: str | None, limit: int | None, *, json: bool
+) -> None:
+    """A bad row fails the command, but only once the good ones are shown."""
+    source = ReadCsv(file) if Path(file).is_file() and format_of(file) is None else Read(file)
+
+    def show(outputs: Outputs) -> None:
+        flow = Flow(file, dict.fromkeys(values, Param()), lambda _: graph_of(outputs))
+        _show(api.Launch(flow, values, env), None, limit, json=json)
+
+    try:
+        try:
+            show(source)
+        except RowmillError as error:
+            if error.cause.endswith(UNREAD_REJECTS):
+                show([source, source.rejects >> PassThrough()])
+            raise
+    except RowmillError as error:
+        if error.step:
+            error.step = error.where = None
+        error.cause = error.cause.removesuffix("\n" + UNREAD_REJECTS)
+        raise
+
+
+def _show(launch: api.Launch, step: str | None, limit: int | None, *, json: bool) -> None:
+    found = launch.rows([step], None if limit is None else limit + 1)[0]
+    has_more = limit is not None and len(found.table) > limit
+    found.limit = limit
+    if json:
+        sys.stdout.buffer.writelines(f"{line}\n".encode() for line in display.json_lines(found))
+    else:
+        print(_table(found))
+    if has_more:
+        sys.stdout.flush()
+        print(f"the first {counted(limit or 0, 'row')}; --all shows the rest", file=sys.stderr)
+
+
+def _table(rows: Collected) -> str:
+    names = [display.one_line(name) for name in rows.types]
+    types = [display.one_line(schema.type_name(kind)) for kind in rows.types.values()]
+    cells = display.texts(rows)
+    if sys.stdout.isatty():
+        cells = [list(map(_cut, row)) for row in cells]
+    return display.aligned([names, types, *cells])
+
+
+def _cut(cell: str) -> str:
+    return cell if len(cell) <= _CELL_WIDTH else cell[: _CELL_WIDTH - 1] + "…"
