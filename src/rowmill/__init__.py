@@ -31,10 +31,11 @@ from rowmill.steps.mapping import Map, MapLookup, MapOutput
 from rowmill.steps.order import Limit, Sequence, Sort, Unique
 from rowmill.steps.python import PythonBatches, PythonRows
 from rowmill.steps.raw_sql import Sql
+from rowmill.steps.replacing import MapValues, Replace, ReplaceFromList
 from rowmill.steps.reshape import Denormalize, Normalize, Pivot, Unpivot
 from rowmill.steps.routing import Filter, Switch, Validate
 from rowmill.steps.rules import RuleLookup
-from rowmill.steps.text import ExtractRegex, MapValues, Replace, ReplaceFromList, Split
+from rowmill.steps.splitting import ExtractRegex, Split
 
 __all__ = [
     "Abort",

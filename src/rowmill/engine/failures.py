@@ -19,12 +19,16 @@ def failing_as(kind: type[RowmillError], owner: Owner) -> Iterator[None]:
             yield
         except duckdb.InterruptException:
             raise KeyboardInterrupt from None
-        except duckdb.OutOfMemoryException as error:
-            raise kind("it needs more memory than the run may use; raise --memory") from error
-        except duckdb.Error as error:
-            raise kind(session.reason(error)) from error
-        except OSError as error:
-            place = f"{error.filename}: " if error.filename else ""
-            raise kind(f"{place}{error.strerror or error}") from error
-        except pa.ArrowException as error:
-            raise kind(str(error)) from error
+        except (duckdb.Error, pa.ArrowException, OSError, MemoryError) as error:
+            raise kind(_cause(error)) from error
+
+
+def _cause(error: Exception) -> str:
+    # What DuckDB raises while it streams rows arrives as an OSError from Arrow.
+    if isinstance(error, MemoryError) or str(error).startswith("Out of Memory Error"):
+        if "temp_directory" in str(error):
+            return "there is no room to spill to disk; set TMPDIR to a larger folder"
+        return "it needs more memory than the run may use; raise --memory"
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return session.reason(error)

@@ -139,11 +139,13 @@ def bind_names(
 
 
 def _check_dotted_names(tree: Tree, types: Types) -> None:
-    for node in syntax.walk(tree):
+    """Where columns have dots in their names, DuckDB would report only a misspelt one's start."""
+    nodes = list(syntax.walk(tree))
+    if not any("." in name for name in types) or any(n["class"] == "LAMBDA" for n in nodes):
+        return
+    for node in nodes:
         parts = node.get("column_names", ())
-        if len(parts) > 1 and any(
-            name.lower().startswith(f"{parts[0].lower()}.") for name in types
-        ):
+        if len(parts) > 1 and not schema.find(parts[0], types):
             raise CheckError(unknown("column", ".".join(parts), schema.visible(types)))
 
 

@@ -111,6 +111,10 @@ class Query:
         """The column that a user means, or an error with the nearest names."""
         return schema.require(name, self.types)
 
+    def quoted(self, name: str) -> str:
+        """That column as SQL."""
+        return sql.name(self.column(name))
+
     def text_column(self, name: str) -> str:
         found = self.column(name)
         if self.types[found] not in (schema.TEXT, schema.NOTHING):

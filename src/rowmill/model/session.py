@@ -168,7 +168,7 @@ def _survives(kind: str) -> bool:
     return kind in _ARROW_TYPES or types_of(arrow_schema({"value": kind})) == [kind]
 
 
-def reason(error: duckdb.Error) -> str:
+def reason(error: Exception) -> str:
     """DuckDB's message without its class, the query it quotes, or advice on its own settings."""
     text = re.sub(r"^[A-Za-z ]*Error: ", "", str(error))
     text = re.split(r"\n+LINE \d+:|\s*Candidate functions:|\. Use TRY\(", text)[0]

@@ -74,4 +74,9 @@ def described(columns: Mapping[str, str]) -> str:
 def mentioned(query: str, columns: Iterable[str]) -> frozenset[str]:
     """The columns that a query may read. A keyword spelt like a column counts too."""
     words = {(quoted.replace('""', '"') or bare).lower() for quoted, bare in _WORDS.findall(query)}
-    return frozenset(column for column in columns if column.lower() in words)
+    # A name with a dot may be written without quotes, and so as several words.
+    return frozenset(
+        column
+        for column in columns
+        if column.lower() in words or ("." in column and words >= set(column.lower().split(".")))
+    )
