@@ -1,25 +1,33 @@
 """Take an expression apart into its aggregate calls, what they read, and what is made of them."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 
+import duckdb
+
 from rowmill.model import schema, session, sql, syntax
-from rowmill.model.errors import CheckError
-from rowmill.model.expression import Term, bind_names
+from rowmill.model.errors import CheckError, unknown
+from rowmill.model.expression import Term, bind_names, bound_type, explain
 from rowmill.model.query import Query
+from rowmill.model.schema import ORDINAL
 from rowmill.model.syntax import Tree
 
 _ALIASES = {"mean": "avg", "percentile": "quantile_cont", "array_agg": "list"}
 _COMMON = {"count_star", "count", "sum", "min", "max", "avg", "first", "last", "list", "median"}
 RANKS = {"rank", "dense_rank", "rank_dense", "percent_rank", "cume_dist"}
-WINDOW_ONLY = RANKS | {"row_number", "ntile", "lag", "lead"}
+FRAMELESS = RANKS | {"row_number", "ntile", "lag", "lead"}
 _OF_FRAME = {"first_value", "last_value", "nth_value"}
+WINDOW_ONLY = FRAMELESS | _OF_FRAME
 _ORDERED = _OF_FRAME | {
     *("first", "last", "any_value", "arbitrary", "list", "mode"),
     *("string_agg", "listagg", "group_concat", "arg_min", "arg_max", "min_by", "max_by"),
 }
-_MEAN_DIGITS = 4
+_EXTRA_PLACES = 4
+"""What a mean or a percentile of decimals has more than its values."""
+_MOST_PLACES = 18
+_DIRECTION = re.compile(r"( DESC)?( NULLS FIRST)?$")
 
 
 @dataclass(frozen=True)
@@ -38,17 +46,33 @@ class Call:
 
     def sql(self, tie_breaker: str | None = None) -> str:
         order = list(self.order)
-        if tie_breaker and self.is_ordered and not (self.distinct and order):
-            order.append(self.arguments[0] if self.distinct else tie_breaker)
+        if self.is_ordered and self.distinct:
+            order = order or list(self.arguments[:1])
+        elif self.is_ordered and tie_breaker:
+            order.append(tie_breaker)
         inside = ("DISTINCT " if self.distinct else "") + ", ".join(self.arguments)
         inside += f" ORDER BY {', '.join(order)}" if order else ""
         return f"{self.function}({inside})" + (f" FILTER ({self.filter})" if self.filter else "")
+
+    def over(self, window: str) -> str:
+        if self.filter and self.function in ("first", "last") and len(self.arguments) == 1:
+            # DuckDB has no FILTER for these. The struct tells a null from a row that is left out.
+            value = f"CASE WHEN {self.filter} THEN {{'value': {self.arguments[0]}}} END"
+            order = f" ORDER BY {', '.join([*self.order, ORDINAL])}" if self.order else ""
+            return f"({self.function}_value({value}{order} IGNORE NULLS) OVER ({window})).value"
+        return f"{self.sql(ORDINAL if self.order else None)} OVER ({window})"
 
 
 @cache
 def _catalogue() -> frozenset[str]:
     query = "SELECT function_name FROM duckdb_functions() WHERE function_type = 'aggregate'"
     return frozenset(name for (name,) in session.cursor().execute(query).fetchall())
+
+
+def require_aggregate(name: str) -> None:
+    function = _ALIASES.get(name.lower(), name.lower())
+    if function not in _COMMON and function not in _catalogue():
+        raise CheckError(unknown("aggregate", name, sorted(_catalogue() | _ALIASES.keys())))
 
 
 class Splitter:
@@ -60,17 +84,27 @@ class Splitter:
         """Each call, and the column that is to hold its result."""
         self._inputs: dict[str, str] = {}
         self._terms: dict[str, str | Term] = {}
-        self._texts = expressions
+        self._labels = {name: f"{name} = {text}" for name, text in expressions.items()}
         self._results = {
             name: syntax.render(syntax.rewrite(syntax.parse(text), self._replace))
             for name, text in expressions.items()
         }
         self.rows = rows.derive(self._terms)
 
+    def check(self, values: Mapping[str, str]) -> None:
+        """Bind the SQL of each call by itself, so that an error can quote its expression."""
+        types = {**self.rows.types, ORDINAL: schema.INTEGER}
+        for column, text in values.items():
+            uses = {name: types[name] for name in sorted(sql.mentioned(text, types))}
+            try:
+                session.bind(f"SELECT {text} FROM {session.empty(uses)}")
+            except duckdb.Error as error:
+                name = next(n for n, made in self._results.items() if sql.mentioned(made, [column]))
+                raise explain(error, types, self._labels[name]) from None
+
     def results(self, rows: Query) -> Query:
         """Add the expressions' values to rows that have the calls' columns."""
-        labels = {name: f"{name} = {text}" for name, text in self._texts.items()}
-        return rows.derive_in_turn(self._results, labels)
+        return rows.derive_in_turn(self._results, self._labels)
 
     def _replace(self, node: Tree) -> str | None:
         if node["class"] == "WINDOW":
@@ -91,7 +125,7 @@ class Splitter:
             tuple(map(self._order, node["order_bys"]["orders"])),
             node["filter"] and self._input(node["filter"]),
         )
-        return self._mean(call) or self._column(call)
+        return self._mean(call) or self._percentile(call) or self._column(call)
 
     def _column(self, call: Call) -> str:
         if call not in self.calls:
@@ -123,18 +157,40 @@ class Splitter:
         """A mean as a sum and a count, which batches can share. That of decimals stays decimal."""
         if call.function != "avg" or len(call.arguments) != 1:
             return None
-        types = {
-            **self.rows.types,
-            **{n: t.type for n, t in self._terms.items() if isinstance(t, Term)},
-        }
-        kind = next((kind for n, kind in types.items() if sql.name(n) == call.arguments[0]), "")
+        kind = self._type_of(call.arguments[0])
         if not schema.is_number(kind):
             return None
         total, count = (self._column(replace(call, function=each)) for each in ("sum", "count"))
-        count, scale = f"nullif({count}, 0)", schema.scale_of(kind)
-        if scale is None or scale + _MEAN_DIGITS > 18:
+        count, places = f"nullif({count}, 0)", _places(kind)
+        if places is None:
             return f"{total} / {count}"
-        places = scale + _MEAN_DIGITS
-        units = f"CAST({total} * {10**scale} AS HUGEINT) * {10**_MEAN_DIGITS}"
+        units = f"CAST({total} * {10 ** (places - _EXTRA_PLACES)} AS HUGEINT) * {10**_EXTRA_PLACES}"
         rounded = f"(2 * {units} + sign({total}) * {count}) // (2 * {count})"
         return f"CAST({rounded} AS DECIMAL(38,0)) * 0.{'0' * (places - 1)}1"
+
+    def _percentile(self, call: Call) -> str | None:
+        """Between two decimals DuckDB cuts off at their places: of 0.01 and 0.02 it gives 0.01."""
+        if call.function not in ("median", "quantile_cont") or not call.arguments:
+            return None
+        within_group = len(call.arguments) == 1 and call.function != "median" and call.order
+        value = _DIRECTION.sub("", call.order[0]) if within_group else call.arguments[0]
+        places = _places(self._type_of(value))
+        if places is None:
+            return None
+        wide = f"CAST({value} AS DECIMAL(38,{places + _EXTRA_PLACES}))"
+        if within_group:
+            call = replace(call, order=(wide + call.order[0].removeprefix(value),))
+        else:
+            call = replace(call, arguments=(wide, *call.arguments[1:]))
+        several = call.function != "median" and self._type_of(call.arguments[-1]).endswith("[]")
+        return f"CAST({self._column(call)} AS DECIMAL(38,{places}){'[]' if several else ''})"
+
+    def _type_of(self, argument: str) -> str:
+        computed = {n: term.type for n, term in self._terms.items() if isinstance(term, Term)}
+        return bound_type(argument, {**self.rows.types, **computed})
+
+
+def _places(kind: str) -> int | None:
+    """The places of a mean or a percentile of this type, or None if it is no decimal."""
+    scale = schema.scale_of(kind)
+    return None if scale is None or scale + _EXTRA_PLACES > _MOST_PLACES else scale + _EXTRA_PLACES

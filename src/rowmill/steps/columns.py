@@ -96,7 +96,7 @@ class Cast(Transform):
 
 @step
 class Derive(Transform):
-    """Add or replace columns. An expression may use those before it; one that fails rejects the row.
+    """Add or replace columns. An expression may use those before it; a failure rejects the row.
 
     >>> show(Rows(price=[4]) >> Derive(tax="price * 0.25", total="price + tax"))
     price  tax   total

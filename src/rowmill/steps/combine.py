@@ -5,13 +5,15 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
-from rowmill.model import expression, schema, sql
-from rowmill.model.errors import CheckError
+from rowmill.model import expression, schema, sql, syntax
+from rowmill.model.errors import CheckError, TypeMismatch
+from rowmill.model.expression import Bindings
 from rowmill.model.options import Expression, Names, each, one_or_more
 from rowmill.model.query import Query, combine, last_fork
-from rowmill.model.schema import HIDDEN, ORDINAL
+from rowmill.model.schema import HIDDEN, INDEX, ORDINAL
 from rowmill.model.step import Input, Ports, Ref, Transform, step
 from rowmill.steps.keys import Key, Keyed, keyed, pairs_of
+from rowmill.steps.operands import column_of
 from rowmill.steps.order import turns
 
 _RIGHT_ORDINAL = HIDDEN + "right_ordinal"
@@ -105,7 +107,7 @@ class Join(Transform):
     how: Literal["inner", "left", "right", "full", "cartesian"] = "inner"
     """Which unmatched rows are kept. A cartesian join pairs every row with every other."""
     condition: Expression | None = None
-    """What must also be true of a pair, by the names that the result has."""
+    """What must also be true of a pair, by the result's names. If it fails, so does the run."""
     match_nulls: bool = False
     """Whether a null key matches a null key."""
     suffix: str = "_right"
@@ -131,14 +133,29 @@ class Join(Transform):
         condition = both.condition(self.match_nulls)
         if self.condition:
             types = {**rows.columns, **{new: both.right.types[old] for new, old in taken.items()}}
-            term = expression.compile_expression(self.condition, types, rows.context.bindings)
-            condition += f" AND ({term.sql.replace(sql.name(schema.INDEX), 'NULL')})"
+            condition += f" AND ({_of_a_pair(self.condition, types, rows.context.bindings)})"
         how = "INNER" if self.how == "cartesian" else self.how.upper()
         rows = joined(both, taken, how, condition, right_first=self.how == "right")
         if self.how not in ("right", "full"):
             return rows
-        either = {c: f"coalesce({both.left_keys[a]}, {right})" for c, (a, right) in shared.items()}
+        either = {
+            column: f"coalesce({both.left_keys[name]}, {right})"
+            for column, (name, right) in shared.items()
+            if both.right.types[both.right.column(name)] != schema.NOTHING
+        }
         return rows.compute(either)
+
+
+def _of_a_pair(condition: str, types: dict[str, str], bindings: Bindings) -> str:
+    term = expression.compile_expression(condition, types, bindings)
+    if term.type not in (schema.BOOLEAN, schema.NOTHING):
+        kind = schema.type_name(term.type)
+        raise TypeMismatch(f"a condition must be true or false, but this is {kind}: {condition}")
+    # A call of a Python function names its row's place in the batch, and a pair has none.
+    tree = syntax.rewrite(
+        syntax.parse(term.sql), lambda node: "NULL" if syntax.column_name(node) == INDEX else None
+    )
+    return syntax.render(tree)
 
 
 @step
@@ -166,24 +183,15 @@ class Compare(Transform):
     into: str = "change"
     """The column for the verdict."""
 
+    def validate(self) -> None:
+        if not self.key:
+            raise CheckError("`key` names no column")
+
     def query(self, rows: Query) -> Ports:
         before = rows.context.input(self.before)
         schema.ensure_distinct([*rows.columns, self.into])
-        if not self.key:
-            raise CheckError("`key` names no column")
-        compared = rows.columns if self.columns is None else map(rows.column, each(self.columns))
-        for name in (compared := list(compared)):
-            if not schema.find(name, before.columns):
-                raise CheckError(
-                    f"the earlier version lacks {name!r}; name the `columns` to compare"
-                )
-        old = {
-            n: rows.context.hidden("old") for n in rows.columns if schema.find(n, before.columns)
-        }
-        for name in old:
-            earlier = before.types[before.column(name)]
-            schema.common_type([(name, rows.types[name]), (f"the earlier {name}", earlier)])
-
+        compared = self._compared(rows, before)
+        old = {name: rows.context.hidden("old") for name in _in_both(rows, before)}
         now, then = rows.context.hidden("now"), rows.context.hidden("then")
         left = _unique(rows, self.key, "this stream").compute({now: "true"})
         right = _unique(before, self.key, "the earlier version").compute({then: "true"})
@@ -200,9 +208,26 @@ class Compare(Transform):
         }
         return rows.compute({**latest, self.into: verdict})
 
+    def _compared(self, rows: Query, before: Query) -> list[str]:
+        names = rows.columns if self.columns is None else each(self.columns)
+        compared = [rows.column(name) for name in names]
+        if lacking := [name for name in compared if not schema.find(name, before.columns)]:
+            advice = "name the `columns` to compare"
+            raise CheckError(f"the earlier version lacks {lacking[0]!r}; {advice}")
+        return compared
+
+
+def _in_both(rows: Query, before: Query) -> list[str]:
+    """The columns that both versions have. Their types must go together."""
+    names = [name for name in rows.columns if schema.find(name, before.columns)]
+    for name in names:
+        earlier = before.types[before.column(name)]
+        schema.common_type([(name, rows.types[name]), (f"the earlier {name}", earlier)])
+    return names
+
 
 def _unique(rows: Query, key: list[str] | str, where: str) -> Query:
-    columns = {name: rows.column(name) for name in each(key)}
+    columns = {name: column_of(rows, name, where) for name in each(key)}
     rows, turn = turns(rows, list(columns.values()))
     complaint = f"{sql.described(columns)} || {sql.literal(f' comes twice in {where}')}"
     return rows.fail(f"CASE WHEN {turn} > 1 THEN {complaint} END")

@@ -4,19 +4,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
-import duckdb
 import pyarrow as pa
 from pydantic import Field
 
 from rowmill.model import batches, schema, session, sql
 from rowmill.model.errors import CheckError
-from rowmill.model.expression import explain
 from rowmill.model.operations import Processor
 from rowmill.model.options import Expression, Expressions, Names, Positive, each
 from rowmill.model.query import Query
 from rowmill.model.schema import HIDDEN, INDEX, ORDINAL
 from rowmill.model.step import Ports, Transform, step
-from rowmill.steps.aggregates import RANKS, WINDOW_ONLY, Call, Splitter
+from rowmill.steps.aggregates import FRAMELESS, RANKS, WINDOW_ONLY, Call, Splitter
 from rowmill.steps.order import ordering
 
 _COMBINED_BY = {"count_star": "sum", "count": "sum"} | {
@@ -31,7 +29,8 @@ class GroupBy(Transform):
 
     An aggregate is any of DuckDB's, such as `sum`, `count(*)`, `count(distinct x)`, `min`, `max`,
     `mean`, `first`, `last`, `list` and `percentile(x, 0.9)`. Those that depend on order follow the
-    rows'. The mean of decimals is a decimal with four more places.
+    rows', but distinct values come sorted. A mean or a percentile of decimals with up to 14 places
+    is a decimal with four more.
 
     >>> sales = Rows(item=["nuts", "figs", "nuts"], sold=[3, 1, 4])
     >>> show(sales >> GroupBy("item", total="sum(sold)", mean="round(mean(sold), 1)"))
@@ -60,7 +59,7 @@ def grouped(rows: Query, by: list[str], expressions: Mapping[str, str]) -> Query
     rows, calls = splitter.rows, splitter.calls
     if misplaced := [call.function for call in calls if call.function in WINDOW_ONLY]:
         raise CheckError(f"{misplaced[0]}() belongs in a window step")
-    _check_calls(rows, {column: call.sql() for call, column in calls.items()})
+    splitter.check({column: call.sql() for call, column in calls.items()})
     if all(map(_can_combine, calls)):
         rows = _each_batch(rows, by, calls)
         values = {column: _combined(call, column) for call, column in calls.items()}
@@ -70,20 +69,11 @@ def grouped(rows: Query, by: list[str], expressions: Mapping[str, str]) -> Query
     try:
         return splitter.results(rows)
     except CheckError as error:
-        loose = [name for name in inputs if error.cause.startswith(f"no column {name!r}")]
+        cause = error.cause.lower()
+        loose = [name for name in inputs if cause.startswith(f"no column {name.lower()!r}")]
         if loose:
             raise CheckError(f"{loose[0]} must be in `by`, or inside an aggregate") from None
         raise
-
-
-def _check_calls(rows: Query, calls: Mapping[str, str]) -> None:
-    """Bind each call by itself, so that an error can quote it."""
-    for text in calls.values():
-        uses = {name: rows.types[name] for name in sorted(sql.mentioned(text, rows.types))}
-        try:
-            session.bind(f"SELECT {text} FROM {session.empty(uses)}")
-        except duckdb.Error as error:
-            raise explain(error, rows.types, text) from None
 
 
 def _can_combine(call: Call) -> bool:
@@ -128,6 +118,7 @@ class Window(Transform):
     """Add columns that look at the other rows of a group. The rows stay in their order.
 
     Any aggregate may be used, and `row_number`, `rank`, `dense_rank`, `lag`, `lead` and `ntile`.
+    With a running frame, `last(x) filter (x is not null)` fills gaps from the rows above.
 
     >>> days = Rows(day=[1, 2, 3], sold=[3, 1, 4])
     >>> show(days >> Window({"so_far": "sum(sold)", "change": "sold - lag(sold)"}, order="day"))
@@ -138,7 +129,7 @@ class Window(Transform):
     """
 
     columns: dict[str, Expression]
-    """An expression for each new column, with no OVER. Outside its calls it may use earlier ones."""
+    """An expression for each new column, with no OVER. Outside calls it may use earlier ones."""
     _: KW_ONLY
     by: Names = Field(default_factory=list)
     """The columns that make a group. By default all the rows make one."""
@@ -153,11 +144,12 @@ class Window(Transform):
         rows, order = ordering(rows, each(self.order))
         splitter = Splitter(rows, self.columns)
         values = {
-            column: f"{call.sql()} OVER ({self._window(call, by, order)})"
+            column: call.over(self._window(call, by, order))
             for call, column in splitter.calls.items()
         }
         if not values:
             raise CheckError("no column calls an aggregate or a window function; use derive")
+        splitter.check(values)
         query = f"SELECT *, {sql.aliased(values)} FROM input_1"
         return splitter.results(splitter.rows.gather(query, keys=by))
 
@@ -167,7 +159,7 @@ class Window(Transform):
             return f"{partition}ORDER BY {', '.join(order) or ORDINAL}"
         ordered = f"{partition}ORDER BY {', '.join([*order, ORDINAL])}"
         frame = self.frame or ("running" if order else "all")
-        if call.function in WINDOW_ONLY:
+        if call.function in FRAMELESS:
             return ordered
         if frame == "all":
             whole = f"{ordered} ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING"

@@ -15,6 +15,7 @@ from rowmill.model.options import Names, each
 from rowmill.model.query import Query
 from rowmill.model.schema import REASON, TEXT
 from rowmill.model.step import Ports, Transform, step
+from rowmill.steps.operands import column_or_value
 
 
 @step
@@ -93,7 +94,7 @@ class _Extractor(Processor):
         if text is None:
             return nothing
         try:
-            document = jsonpath.decoder()(text)
+            document = _decoded(text)
             if step.loop is None:
                 return [self._record(document)]
             nodes = jsonpath.compiled(step.loop).find(document)
@@ -114,6 +115,15 @@ class _Extractor(Processor):
             plain = found is None or (isinstance(found, str) and name not in self.as_json)
             record[name] = found if plain else jsonpath.encoder()(found)
         return record
+
+
+def _decoded(text: str) -> Any:
+    try:
+        return jsonpath.decoder()(text)
+    except ValueError as error:
+        shown = text if len(text) <= 60 else text[:60] + "..."
+        cause = str(error).removeprefix("JSON is malformed: ")
+        raise ValueError(f"'{shown}' is not JSON: {cause}") from None
 
 
 @step
@@ -141,7 +151,8 @@ class BuildJson(Transform):
 def _built(rows: Query, shape: Any) -> tuple[Query, str, str]:
     """The rows with what a shape needs, and the SQL and type of its value."""
     if not isinstance(shape, dict | list):
-        rows, column = rows.hold(shape if isinstance(shape, str) else sql.literal(shape))
+        text = shape if isinstance(shape, str) else f"({sql.literal(shape)})"
+        rows, column = column_or_value(rows, text)
         return rows, sql.name(column), rows.types[column]
     members = {}
     for name, part in shape.items() if isinstance(shape, dict) else enumerate(shape):

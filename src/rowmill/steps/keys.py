@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from rowmill.model import schema, sql
-from rowmill.model.errors import CheckError
 from rowmill.model.options import Names, each
 from rowmill.model.query import Query
+from rowmill.steps.operands import column_of, column_or_value
 
 Key = dict[str, str] | Names
 
@@ -34,11 +34,8 @@ def keyed(left: Query, right: Query, key: Key) -> Keyed:
     """On the left a key may be an expression; on the right it is a column."""
     left_keys, right_keys = {}, {}
     for mine, theirs in pairs_of(key).items():
-        left, value = left.hold(mine)
-        try:
-            column = right.column(theirs)
-        except CheckError as error:
-            raise CheckError(f"the other stream has {error.cause}") from None
+        left, value = column_or_value(left, mine)
+        column = column_of(right, theirs, "the other stream")
         types = [
             (f"the key {mine}", left.types[value]),
             (f"the other's {column}", right.types[column]),

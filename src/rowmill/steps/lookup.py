@@ -7,13 +7,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rowmill.model import batches, schema, sql
-from rowmill.model.errors import CheckError, unknown
+from rowmill.model.errors import CheckError
 from rowmill.model.operations import Processor
 from rowmill.model.options import Names, each
 from rowmill.model.query import Query
 from rowmill.model.step import Input, Ports, Transform, step
 from rowmill.steps.combine import joined
 from rowmill.steps.keys import Key, Keyed, keyed, pairs_of
+from rowmill.steps.operands import column_of
 from rowmill.steps.order import turns
 
 Match = Literal["unique", "first", "last", "all"]
@@ -51,7 +52,8 @@ class Lookup(Transform):
 
     def query(self, rows: Query) -> Ports:
         table = rows.context.input(self.table)
-        taken = taken_columns(rows, table, self.take, list(pairs_of(self.key).values()))
+        keys = [column_of(table, name) for name in pairs_of(self.key).values()]
+        taken = taken_columns(rows, table, self.take, keys)
         rows, found, wanted = look_up(rows, table, self.key, taken, self.match, self.match_nulls)
         return handle_misses(rows, found, self.missing, wanted)
 
@@ -59,15 +61,14 @@ class Lookup(Transform):
 def taken_columns(rows: Query, table: Query, take: Take | None, but: list[str]) -> dict[str, str]:
     """The table's columns to add to the rows, from their new names to their old."""
     if take is None:
-        take = [name for name in table.columns if not schema.find(name, but)]
+        take = [name for name in table.columns if name not in but]
     renames = take if isinstance(take, dict) else {name: name for name in each(take)}
     schema.ensure_distinct(renames.values())
-    for old, new in renames.items():
-        if not schema.find(old, table.columns):
-            raise CheckError(f"the table has {unknown('column', old, table.columns)}")
-        if schema.find(new, rows.columns):
-            raise CheckError(f"the rows have a column {new!r} already; rename it in `take`")
-    return {new: table.column(old) for old, new in renames.items()}
+    taken = {new: column_of(table, old) for old, new in renames.items()}
+    for name in taken:
+        if schema.find(name, rows.columns):
+            raise CheckError(f"the rows have a column {name!r} already; rename it in `take`")
+    return taken
 
 
 def handle_misses(rows: Query, found: str, missing: Missing, complaint: str) -> Query:

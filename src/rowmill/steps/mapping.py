@@ -1,6 +1,6 @@
 """Map: lookups, variables and several filtered outputs in one step, like Talend's tMap."""
 
-import re
+from collections.abc import Iterator
 from dataclasses import KW_ONLY
 from typing import Literal
 
@@ -13,7 +13,7 @@ from rowmill.model.options import Expression, Options
 from rowmill.model.query import Query, combine, last_fork
 from rowmill.model.step import MAIN, Input, Ports, Transform, check_port_names, step
 from rowmill.steps.keys import Key, pairs_of
-from rowmill.steps.lookup import Match, Missing, handle_misses, look_up
+from rowmill.steps.lookup import Match, Missing, handle_misses, look_up, taken_columns
 
 
 class MapLookup(Options):
@@ -26,7 +26,7 @@ class MapLookup(Options):
     match: Match = "unique"
     """If the table has a key twice: fail, take the first or the last, or make a row of each."""
     missing: Missing = "keep"
-    """What becomes of a row with no match. A rejected one goes to any output that takes `misses`."""
+    """What becomes of a row with no match. An output that takes `misses` gets those rejected."""
     match_nulls: bool = False
     """Whether a null key matches a null key."""
 
@@ -35,7 +35,7 @@ class MapOutput(Options):
     """One of the streams that a map gives."""
 
     columns: dict[str, Expression] | list[str] | None = None
-    """An expression for each column, or a list of names. By default the input's and the variables."""
+    """An expression for each column, or a list of names. By default the input and variables."""
     where: Expression | None = None
     """The condition for a row to be in it. A row may be in several outputs."""
     takes: Literal["matches", "rest", "misses"] = "matches"
@@ -98,61 +98,74 @@ class Map(Transform):
         ports = {}
         for name, output in self.outputs.items():
             if output.takes == "matches":
-                ports[name] = _shaped(rows.keep(taken[name]), output, defaults)
+                ports[name] = self._shaped(rows.keep(taken[name]), output, defaults)
             elif output.takes == "rest":
-                ports[name] = _shaped(_filtered(rows.where(untaken), output), output, defaults)
+                ports[name] = self._shaped(_filtered(rows.where(untaken), output), output, defaults)
             elif misses:
-                ports[name] = _shaped(_filtered(misses, output), output, own)
+                ports[name] = self._shaped(_filtered(misses, output), output, own)
         return {**ports, MAIN: next(iter(ports.values()))}
 
     def _looked_up(self, rows: Query) -> tuple[Query, Query | None]:
-        """The rows that passed the lookups and, if an output that is read takes them, the misses."""
-        wanted = [name for name, output in self.outputs.items() if output.takes == "misses"]
-        read = {*rows.context.ports_read}
-        read |= {next(iter(self.outputs))} if MAIN in read else set()
+        """The rows that passed the lookups and, if an output takes them, those rejected."""
+        takers = {name for name, output in self.outputs.items() if output.takes == "misses"}
+        first = next(iter(self.outputs))
+        read = {first if port == MAIN else port for port in rows.context.ports_read}
         misses = []
         for name, lookup in self.lookups.items():
-            table = rows.context.input(lookup.table)
-            taken = {f"{name}.{column}": column for column in self._used(name, table)}
-            rows, found, complaint = look_up(
-                rows, table, lookup.key, taken, lookup.match, lookup.match_nulls
-            )
-            if lookup.missing == "reject" and wanted:
+            rows, found, complaint = self._look_up(rows, name, lookup)
+            if lookup.missing == "reject" and takers:
                 misses.append(rows.keep(found, Test.NOT_TRUE))
-            caught = lookup.missing == "reject" and read.intersection(wanted)
+            caught = lookup.missing == "reject" and takers & read
             rows = handle_misses(rows, found, "drop" if caught else lookup.missing, complaint)
         if not misses:
             return rows, None
-        absent = {name: f"CAST(NULL AS {kind})" for name, kind in rows.columns.items()}
-        misses = [m.compute({n: v for n, v in absent.items() if n not in m.types}) for m in misses]
+        misses = [_padded(each, rows.columns) for each in misses]
         return rows, misses[0] if len(misses) == 1 else combine(misses, last_fork(misses))
 
-    def _used(self, name: str, table: Query) -> list[str]:
-        """The table's columns that an expression may name; all, if one is misspelt."""
-        texts = [
-            *(text for lookup in self.lookups.values() for text in pairs_of(lookup.key)),
-            *self.variables.values(),
-            *(output.where or "" for output in self.outputs.values()),
-            *(
-                text
-                for output in self.outputs.values()
-                for text in _expressions(output, []).values()
-            ),
-        ]
-        named = re.findall(rf'(?i){re.escape(name)}"?\.("(?:[^"]|"")+"|\w+)', "\n".join(texts))
-        used = sql.mentioned(" ".join(named), table.columns)
-        known = all(sql.mentioned(each, table.columns) for each in named)
-        return [column for column in table.columns if column in used or not known]
+    def _look_up(self, rows: Query, name: str, lookup: MapLookup) -> tuple[Query, str, str]:
+        """Only columns whose names occur are fetched. The others are there to be suggested."""
+        table, written = rows.context.input(lookup.table), _squeezed(" ".join(self._texts()))
+        every = taken_columns(rows, table, {c: f"{name}.{c}" for c in table.columns}, [])
+        taken = {new: old for new, old in every.items() if _squeezed(old) in written}
+        rows, found, complaint = look_up(
+            rows, table, lookup.key, taken, lookup.match, lookup.match_nulls
+        )
+        return _padded(rows, {n: table.types[old] for n, old in every.items()}), found, complaint
+
+    def _texts(self) -> Iterator[str]:
+        """All that may name a column of a lookup."""
+        for lookup in self.lookups.values():
+            yield from pairs_of(lookup.key)
+        yield from self.variables.values()
+        for output in self.outputs.values():
+            columns = output.columns or []
+            yield from columns.values() if isinstance(columns, dict) else columns
+            yield output.where or ""
+
+    def _shaped(self, rows: Query, output: MapOutput, defaults: list[str]) -> Query:
+        if output.columns is None:
+            return rows.select(defaults)
+        if isinstance(output.columns, list):
+            names = [self._unqualified(name) for name in output.columns]
+            schema.ensure_distinct(names)
+            return rows.select(dict(zip(names, map(rows.column, output.columns), strict=True)))
+        values = {n: rows.expression(text, f"{n} = {text}") for n, text in output.columns.items()}
+        return rows.derive(values).select(list(values))
+
+    def _unqualified(self, column: str) -> str:
+        prefixes = (name for name in self.lookups if column.lower().startswith(f"{name.lower()}."))
+        return next((column[len(name) + 1 :] for name in prefixes), column)
 
 
-def _expressions(output: MapOutput, defaults: list[str]) -> dict[str, str]:
-    if isinstance(output.columns, dict):
-        return output.columns
-    if output.columns is None:
-        return {name: name for name in defaults}
-    names = [name.rpartition(".")[2] for name in output.columns]
-    schema.ensure_distinct(names)
-    return dict(zip(names, output.columns, strict=True))
+def _squeezed(text: str) -> str:
+    return text.replace('"', "").lower()
+
+
+def _padded(rows: Query, columns: dict[str, str]) -> Query:
+    """The rows with nulls for any of these columns that they lack."""
+    return rows.compute(
+        {name: f"CAST(NULL AS {kind})" for name, kind in columns.items() if name not in rows.types}
+    )
 
 
 def _filtered(rows: Query, output: MapOutput) -> Query:
@@ -160,9 +173,3 @@ def _filtered(rows: Query, output: MapOutput) -> Query:
         return rows
     rows, holds = rows.test(output.where)
     return rows.keep(holds)
-
-
-def _shaped(rows: Query, output: MapOutput, defaults: list[str]) -> Query:
-    expressions = _expressions(output, defaults)
-    values = {n: rows.expression(text, label=f"{n} = {text}") for n, text in expressions.items()}
-    return rows.derive(values).select(list(values))

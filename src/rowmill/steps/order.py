@@ -14,19 +14,23 @@ from rowmill.model.options import Count, Expressions, Names, each
 from rowmill.model.query import Query
 from rowmill.model.schema import ORDINAL
 from rowmill.model.step import MAIN, Ports, Transform, step
+from rowmill.steps.operands import column_or_value
 
-_DIRECTION = re.compile(r"(?is)(.*?)(\s+(?:asc|desc))?(\s+nulls\s+(?:first|last))?\s*")
+_SORT_KEY = re.compile(
+    r"(?is)(.*?)(\s+collate\s+[\w.]+\s*?)?(\s(?:asc|desc))?(\s+nulls\s+(?:first|last))?\s*"
+)
+_OUTGROWN = "the numbers have outgrown an integer"
 
 
 def ordering(rows: Query, keys: list[str]) -> tuple[Query, list[str]]:
     """The rows with the value of each sort key, and the SQL that orders by them."""
     clauses = []
     for key in keys:
-        found = _DIRECTION.fullmatch(key)
+        found = _SORT_KEY.fullmatch(key)
         assert found
-        text, direction, nulls = (key, "", "") if schema.find(key, rows.types) else found.groups("")
-        rows, column = rows.hold(text)
-        clauses.append(sql.name(column) + direction.upper() + (nulls.upper() or " NULLS LAST"))
+        text, *manner = [key] if schema.find(key, rows.columns) else found.groups("")
+        rows, column = column_or_value(rows, text)
+        clauses.append(sql.name(column) + "".join(manner))
     return rows, clauses
 
 
@@ -51,7 +55,7 @@ class Sort(Transform):
     """
 
     by: Expressions
-    """Columns or expressions, each perhaps followed by `desc` and by `nulls first`."""
+    """Columns or expressions, each perhaps followed by `collate nocase`, `desc`, `nulls first`."""
 
     def __init__(self, by: list[str] | str, *more: str) -> None:
         super().__init__([*each(by), *more])
@@ -117,8 +121,10 @@ class Sequence(Transform):
     def query(self, rows: Query) -> Ports:
         if self.by:
             rows, turn = turns(rows, [rows.column(name) for name in each(self.by)])
-            number = f"{sql.literal(self.start)} + ({turn} - 1) * {sql.literal(self.step)}"
-            return rows.derive({self.into: rows.expression(number, label=self.into)})
+            steps = f"CAST({turn} - 1 AS HUGEINT) * {sql.literal(self.step)}"
+            number = f"TRY_CAST({sql.literal(self.start)} + {steps} AS BIGINT)"
+            rows = rows.fail(f"CASE WHEN {number} IS NULL THEN {sql.literal(_OUTGROWN)} END")
+            return rows.compute({self.into: number})
         held = rows.context.hidden("number")
         rows = rows.apply(_Numbering(held, self.start, self.step), adds={held: schema.INTEGER})
         return rows.compute({self.into: sql.name(held)})
@@ -134,13 +140,13 @@ class _Numbering(Processor):
     def process(self, batch: pa.Table) -> pa.Table:
         start, self.next = self.next, self.next + self.step * len(batch)
         if max(abs(start), abs(self.next - self.step)) >= 2**63:
-            raise RunError("the numbers have outgrown an integer")
+            raise RunError(_OUTGROWN)
         return batch.append_column(self.column, batches.counting(len(batch), start, self.step))
 
 
 @step
 class Unique(Transform):
-    """Keep the first row of each key. The others go to `duplicates`. Null is a value like any other.
+    """Keep the first row of each key. The others go to `duplicates`. Nulls are equal.
 
     >>> once = Rows(id=[1, 2, 1], note=["a", "b", "c"]) >> Unique("id")
     >>> show(once.duplicates)

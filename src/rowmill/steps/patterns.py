@@ -8,6 +8,9 @@ from rowmill.model.errors import CheckError, RunError
 
 _SET_SIZE = 250
 """Patterns to an automaton. Larger ones outgrow RE2's memory budget."""
+_PIECES = re.compile(r"\\.|\[\^?\]?(?:\\.|\[:\^?\w+:\]|[^\]\\])*\]", re.DOTALL)
+"""An escape, or a class of characters in brackets."""
+_ASCII_ONLY = {r"\b", r"\d", r"\s", r"\w"}
 
 
 def escape(text: str) -> str:
@@ -90,7 +93,14 @@ def _backtracking(number: int, pattern: str, ignore_case: bool) -> Any:
     import regex
 
     try:
-        # As in RE2, \d, \w and \s are ASCII only.
-        return regex.compile(pattern, regex.ASCII | (regex.IGNORECASE if ignore_case else 0))
+        flags = regex.IGNORECASE if ignore_case else 0
+        regex.compile(pattern, flags)  # So that an error gives a position in the user's own text.
+        return regex.compile(_PIECES.sub(_as_in_re2, pattern), flags)
     except (regex.error, ValueError) as error:
         raise BadPattern(number, f"is not a regular expression: {error}") from None
+
+
+def _as_in_re2(piece: re.Match[str]) -> str:
+    r"""In RE2 \b, \d, \s and \w are ASCII only, while case and \p know all Unicode."""
+    is_ascii = any(each.lower() in _ASCII_ONLY for each in re.findall(r"\\.", piece[0]))
+    return f"(?a:{piece[0]})" if is_ascii else piece[0]

@@ -1,9 +1,7 @@
 """Steps that call a user's Python function."""
 
-import pickle
-import uuid
 from abc import abstractmethod
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import KW_ONLY
 from functools import partial
@@ -12,20 +10,17 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from rowmill.model import batches, conversion, schema, session, values
+from rowmill.model import batches, conversion, schema
 from rowmill.model.code import Code
-from rowmill.model.conversion import Column, Declared
+from rowmill.model.conversion import Declared
 from rowmill.model.errors import CheckError, RunError
 from rowmill.model.functions import describe
-from rowmill.model.operations import Part, Processor, Reader, Scope
+from rowmill.model.operations import Processor, Scope
 from rowmill.model.query import Query
 from rowmill.model.schema import REASON, TEXT
 from rowmill.model.step import Ports, Transform, step
-
-Made = tuple[pa.Table, Mapping[str, Any]]
-"""The hidden columns of each new row, REASON among them; and its values, by column."""
+from rowmill.steps.python_results import Kept, Made, as_declared
 
 
 @step
@@ -61,13 +56,16 @@ class _PythonStep(Transform):
         given = {**declared, **(self.adds or self.columns or {})}
         targets = {name: conversion.column(each) for name, each in given.items()}
         adds = {**{name: target.kind for name, target in targets.items()}, REASON: TEXT}
-        caller = _Caller(self, rows, partial(_as_declared, targets))
-        return rows.apply(caller, rows.columns, adds, hidden).reject()
+        caller = _Caller(self, rows, partial(as_declared, targets))
+        return self._without_failures(rows.apply(caller, rows.columns, adds, hidden))
+
+    def _without_failures(self, rows: Query) -> Query:
+        return rows.reject()
 
     def _learning(self, rows: Query, hidden: dict[str, str]) -> Query:
         """Run the function on all the rows now, to see what columns it gives."""
         rows.context.require_data()
-        kept = _Kept(rows, hidden)
+        kept = Kept(rows, hidden)
         rows.context.fetch(rows.apply(_Caller(self, rows, kept.add), rows.types, keeps=[]))
         return rows.context.scan(kept.complete(), counted=False)
 
@@ -81,7 +79,9 @@ class _Caller(Processor):
     def __init__(self, step: _PythonStep, rows: Query, then: Callable[[Made], pa.Table]) -> None:
         self.step, self.then = step, then
         self.columns, self.stopping = list(rows.columns), rows.context.run.stopping
+        self.say = partial(rows.context.run.say, rows.context.owner.name)
         self.state: tuple[Any, ...] = ()
+        self.finished = False
 
     def open(self) -> None:
         self.thread = ThreadPoolExecutor(1, thread_name_prefix="rowmill-python")
@@ -97,10 +97,19 @@ class _Caller(Processor):
         call = (lambda given: function(given, *state)) if state else function
         return self.then(self.thread.submit(self.step.make, call, batch, self).result())
 
+    def finish(self) -> None:
+        self.finished = True
+
     def close(self) -> None:
-        with self.thread:
+        try:
             if self.step.teardown:
                 self._guarded("teardown", self.step.teardown, *self.state)
+        except RunError as error:
+            if self.finished:
+                raise
+            self.say(error.cause)  # Raised, it would hide why the run ended.
+        finally:
+            self.thread.shutdown()
 
     def _guarded(self, role: str, function: Callable[..., Any], *arguments: Any) -> Any:
         try:
@@ -114,66 +123,6 @@ def _hidden(batch: pa.Table, parents: Any, reasons: pa.Array) -> pa.Table:
     return batches.put(
         batch.select(names).take(parents) if names else pa.table({}), {REASON: reasons}
     )
-
-
-def _as_declared(targets: Mapping[str, Column], made: Made) -> pa.Table:
-    hidden, given = made
-    for name in given.keys() - targets.keys():
-        raise RunError(f"the function gave a column {name!r}; list it in `adds` or `columns`")
-    columns, reasons = {}, hidden[REASON]
-    for name, target in targets.items():
-        cells, arrow_type = given.get(name), session.arrow_type(target.kind)
-        if cells is None:
-            columns[name] = pa.nulls(len(hidden), arrow_type)
-        elif not isinstance(cells, list) and cells.type == arrow_type:
-            columns[name] = cells
-        else:
-            cells = cells if isinstance(cells, list) else cells.to_pylist()
-            columns[name], failures = values.typed(name, cells, target)
-            reasons = pc.coalesce(reasons, failures)
-    return batches.put(hidden, {**columns, REASON: reasons})
-
-
-class _Kept(Reader):
-    """What a function gave, put aside on disk until the types of all of it are known."""
-
-    def __init__(self, rows: Query, hidden: dict[str, str]) -> None:
-        self.path = rows.context.run.scratch() / uuid.uuid4().hex
-        self.path.touch()
-        self.hidden, self.inputs = hidden, rows.columns
-        self.kinds: dict[str, list[str]] = {}
-
-    def add(self, made: Made) -> pa.Table:
-        for name, cells in made[1].items():
-            is_list = isinstance(cells, list)
-            kind = (
-                values.infer(cells)
-                if is_list
-                else session.types_of(pa.schema({"a": cells.type}))[0]
-            )
-            self.kinds.setdefault(name, []).append(kind)
-        with self.path.open("ab") as file:
-            try:
-                pickle.dump(made, file)
-            except (TypeError, AttributeError, pickle.PicklingError) as error:
-                raise RunError(f"the function gave a value that is no data: {error}") from None
-        return batches.blank(0)
-
-    def complete(self) -> "_Kept":
-        found = {name: values.widest(kinds) for name, kinds in self.kinds.items()} or self.inputs
-        for name, kind in found.items():
-            was = self.inputs.get(name, kind)
-            is_as_it_was = kind == schema.NOTHING or (was, kind) == (schema.JSON, TEXT)
-            found[name] = was if is_as_it_was else kind
-        schema.ensure_distinct(found)
-        self.targets = {n: conversion.column(schema.type_name(kind)) for n, kind in found.items()}
-        self.types = {**found, **self.hidden, REASON: TEXT}
-        return self
-
-    def parts(self, columns: Collection[str]) -> Iterator[Part]:
-        with self.path.open("rb") as file:
-            while file.peek(1):
-                yield Part(partial(_as_declared, self.targets, pickle.load(file)))
 
 
 @step
@@ -201,7 +150,7 @@ class PythonRows(_PythonStep):
             try:
                 result = call(row)
                 if type(result) is dict:
-                    made.append(result)
+                    made.append(result.copy())
                     parents.append(number)
                     continue
                 results = _rows_of(result)
@@ -231,17 +180,21 @@ def _rows_of(result: Any) -> list[Any]:
     rows = [] if result is None else [result] if isinstance(result, Mapping) else result
     if isinstance(rows, str) or not hasattr(rows, "__iter__"):
         rows = [rows]
-    for row in (rows := list(rows)):
-        if not isinstance(row, Mapping):
-            raise TypeError(f"the function must give dicts, not {type(row).__name__}")
-    return rows
+    return list(map(_copied, rows))
+
+
+def _copied(row: Any) -> dict[Any, Any]:
+    """The function may go on to change a dict, and give it again."""
+    if not isinstance(row, Mapping):
+        raise TypeError(f"the function must give dicts, not {type(row).__name__}")
+    return dict(row)
 
 
 def _inherited(name: str, made: list[Any], before: pa.ChunkedArray, given: Any) -> Any:
     """With `adds`, a column that a row's dict lacks keeps the value it had."""
     if given is None:
         return before
-    if None not in given:
+    if all(name in row for row in made):
         return given
     return [row.get(name, old) for row, old in zip(made, before.to_pylist(), strict=True)]
 
@@ -250,8 +203,9 @@ def _inherited(name: str, made: list[Any], before: pa.ChunkedArray, given: Any) 
 class PythonBatches(_PythonStep):
     """Call a function with each batch of rows as an Arrow table, in order.
 
-    It returns an Arrow, pandas or Polars table, or None. An exception fails the run. The size of
-    a batch is not fixed, and its rows no longer know their file and line afterwards.
+    It returns an Arrow, pandas or Polars table, or None. An exception fails the run, and so does a
+    value that does not fit its declared type. The size of a batch is not fixed, and its rows no
+    longer know their file and line afterwards.
 
     >>> import pyarrow.compute as pc
     >>> def doubled(batch):
@@ -266,15 +220,18 @@ class PythonBatches(_PythonStep):
         # The function may drop, add or reorder rows, so what follows each row cannot be kept.
         return super().query(rows.only({name: name for name in rows.columns}))
 
+    def _without_failures(self, rows: Query) -> Query:
+        return rows.fail()
+
     def make(self, call: Callable[[Any], Any], batch: pa.Table, caller: _Caller) -> Made:
         try:
             result = call(batch)
         except Exception as error:
             raise RunError(f"the function failed: {describe(error)}") from error
         table = pa.table({}) if result is None else batches.from_any(result)
+        schema.ensure_distinct(table.column_names)
         given = dict(zip(table.column_names, table.columns, strict=True))
-        if lost := [
-            n for n in caller.columns if n not in given and self.adds is not None and table
-        ]:
+        lost = [name for name in caller.columns if name not in given]
+        if lost and table and self.adds is not None:
             raise RunError(f"the function left out the column {lost[0]!r}; declare its `columns`")
         return pa.table({REASON: pa.nulls(len(table), pa.string())}), given

@@ -1,15 +1,18 @@
 """A query of the user's own."""
 
+import re
 from dataclasses import KW_ONLY
 
 import duckdb
 from pydantic import Field
 
 from rowmill.model import expression, schema, session, sql, syntax
-from rowmill.model.errors import CheckError
+from rowmill.model.errors import CheckError, unknown
+from rowmill.model.expression import Bindings
 from rowmill.model.options import Expression
 from rowmill.model.query import Query
 from rowmill.model.step import Input, Ports, Transform, step
+from rowmill.model.syntax import Tree
 
 
 @step
@@ -39,7 +42,7 @@ class Sql(Transform):
         inputs = {"rows": rows} | {name: context.input(each) for name, each in self.tables.items()}
         known = {name: kind for each in inputs.values() for name, kind in each.columns.items()}
         tree = syntax.rewrite(
-            syntax.parse_query(self.select),
+            _named(syntax.parse_query(self.select), context.bindings),
             lambda node: expression.bind_names(node, context.bindings, known, columns=False),
         )
         text = syntax.render_query(tree)
@@ -47,6 +50,8 @@ class Sql(Transform):
         try:
             bound = session.bind(f"WITH {', '.join(empties)} FROM ({text})")
         except duckdb.Error as error:
+            if table := re.search(r"Table with name (.+?) does not exist", str(error)):
+                raise CheckError(unknown("table", table[1], inputs)) from None
             raise expression.explain(error, known, None) from None
         views = [
             f"{sql.name(name)} AS (SELECT {sql.names(each.columns) or 'NULL'} FROM input_{number})"
@@ -55,3 +60,16 @@ class Sql(Transform):
         columns = {name: expression.narrowed(sql.name(name), kind)[0] for name, kind in bound}
         query = f"WITH {', '.join(views)}\nSELECT {sql.aliased(columns)} FROM ({text})"
         return context.gather(list(inputs.values()), query)
+
+
+def _named(query: Tree, bindings: Bindings) -> Tree:
+    """DuckDB names a column after its SQL, which will hold parameters' values and inner names."""
+    for item in query.get("select_list", []):
+        nodes = list(syntax.walk(item))
+        is_rewritten = any(
+            node["class"] == "PARAMETER" or syntax.function_name(node) in bindings.functions
+            for node in nodes
+        )
+        if is_rewritten and all(node["class"] != "STAR" for node in nodes):
+            item["alias"] = item["alias"] or syntax.render(item)
+    return query

@@ -8,15 +8,17 @@ import pyarrow.compute as pc
 from pydantic import Field
 
 from rowmill.model import batches, conversion, schema, sql, values
-from rowmill.model.errors import CheckError, RunError
+from rowmill.model.errors import CheckError, RunError, TypeMismatch
 from rowmill.model.operations import Processor
 from rowmill.model.options import Names, each
 from rowmill.model.query import Query
 from rowmill.model.schema import HIDDEN
 from rowmill.model.step import Ports, Transform, step
+from rowmill.steps.aggregates import require_aggregate
 from rowmill.steps.grouping import grouped
+from rowmill.steps.operands import NonEmpty, constants
 from rowmill.steps.order import turns
-from rowmill.steps.text import NonEmpty, split
+from rowmill.steps.splitting import split
 
 MAX_PIVOT_COLUMNS = 2000
 
@@ -51,7 +53,9 @@ class Normalize(Transform):
         if kind == schema.JSON:
             is_array = f"json_type({items}) = 'ARRAY'"
             items = f"CASE WHEN {is_array} THEN CAST({items} AS JSON[]) ELSE [{items}] END"
-        elif not kind.endswith("[]"):
+        elif not kind.endswith("]"):
+            if schema.is_nested(kind):
+                raise TypeMismatch(f"column {column} has no items; use an extract_json step")
             items = split(conversion.to_text(items, kind), self.separator, self.regex, self.trim)
             if self.skip_empty:
                 items = f"list_filter({items}, lambda item: item <> '')"
@@ -137,25 +141,38 @@ class Pivot(Transform):
     """The keys to expect; any other rejects its row. With them, later steps are checked at once."""
 
     def query(self, rows: Query) -> Ports:
+        require_aggregate(self.aggregate or "first")
         key, value = rows.column(self.key), rows.column(self.value)
         others = [name for name in rows.columns if name not in (key, value)]
         by = others if self.by is None else [rows.column(name) for name in each(self.by)]
         label = rows.context.hidden("label")
-        text = conversion.to_text(sql.name(key), rows.types[key])
-        rows = rows.compute({label: f"coalesce(nullif(CAST({text} AS VARCHAR), ''), 'null')"})
+        rows = rows.compute({label: self._label(sql.name(key), rows.types[key])})
         if self.columns is None:
             names = self._found(rows, label)
         else:
-            names = [values.text_of(name) or "null" for name in self.columns]
+            names = self._expected()
             complaint = f"{sql.described({key: key})} || ' is not among the columns'"
             listed = f"list_contains({sql.literal(names)}, {sql.name(label)})"
             rows = rows.reject(f"CASE WHEN NOT {listed} THEN {complaint} END")
         schema.ensure_distinct([*by, *names])
         if self.aggregate is None:
-            rows = _one_for_each_cell(rows, by, key)
+            rows = _one_for_each_cell(rows, by, key, label)
         call = f"{sql.name(self.aggregate or 'first')}({sql.name(value)})"
         cells = {n: f"{call} FILTER ({sql.name(label)} = {sql.literal(n)})" for n in names}
         return grouped(rows, by, cells)
+
+    def _expected(self) -> list[str]:
+        return [values.text_of(name) or "null" for name in self.columns or []]
+
+    def _label(self, key: str, kind: str) -> str:
+        """SQL for the name of a row's column. An expected 1.5 is also the key 1.50."""
+        text = f"coalesce(nullif(CAST({conversion.to_text(key, kind)} AS VARCHAR), ''), 'null')"
+        names = [name for name in self._expected() if name != "null"]
+        if not (names and schema.is_number(kind)):
+            return text
+        pairs = zip(constants("columns", names, kind), names, strict=True)
+        cases = " ".join(f"WHEN {number} THEN {sql.literal(name)}" for number, name in pairs)
+        return f"CASE {key} {cases} ELSE {text} END"
 
     def _found(self, rows: Query, label: str) -> list[str]:
         rows.context.require_data()
@@ -168,10 +185,9 @@ class Pivot(Transform):
         return list(found[label].to_pylist())
 
 
-def _one_for_each_cell(rows: Query, by: list[str], key: str) -> Query:
-    cell = [*by, key]
-    rows, turn = turns(rows, cell)
-    complaint = f"'a second value for ' || {sql.described({name: name for name in cell})}"
+def _one_for_each_cell(rows: Query, by: list[str], key: str, label: str) -> Query:
+    rows, turn = turns(rows, [*by, label])
+    complaint = f"'a second value for ' || {sql.described({name: name for name in [*by, key]})}"
     advice = "set `aggregate` to a function such as sum or first"
     return rows.fail(f"CASE WHEN {turn} > 1 THEN {complaint} END", advice)
 
@@ -201,7 +217,7 @@ class Unpivot(Transform):
     def query(self, rows: Query) -> Ports:
         by = [rows.column(name) for name in each(self.by or [])]
         columns = [rows.column(name) for name in each(self.columns)]
-        if not (columns or by):
+        if not columns and self.by is None:
             raise CheckError("set `columns` to those to turn, or `by` to those to keep")
         columns = columns or [name for name in rows.columns if name not in by]
         by = by if self.by is not None else [name for name in rows.columns if name not in columns]

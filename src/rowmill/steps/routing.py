@@ -9,6 +9,7 @@ from rowmill.model.operations import Test
 from rowmill.model.options import Expression
 from rowmill.model.query import Query
 from rowmill.model.step import MAIN, Ports, Transform, check_port_names, step
+from rowmill.steps.operands import NonEmpty
 
 
 @step
@@ -79,7 +80,7 @@ class Validate(Transform):
     """
 
     bare: ClassVar[bool] = True
-    rules: dict[str, Expression]
+    rules: dict[NonEmpty, Expression]
     """What must be true, by the reason to give where it is not."""
 
     def __init__(self, rules: Mapping[str, str] | None = None, /, **more: str) -> None:

@@ -18,6 +18,7 @@ from rowmill.model.query import Query
 from rowmill.model.schema import ORIGIN, REASON, TEXT
 from rowmill.model.step import Input, Ports, Transform, step
 from rowmill.steps.lookup import Missing, Take, handle_misses, taken_columns
+from rowmill.steps.operands import column_of
 from rowmill.steps.patterns import BadPattern, PatternSet
 
 _REMEMBERED_VALUES = 500_000
@@ -63,7 +64,7 @@ class RuleLookup(Transform):
     def query(self, rows: Query) -> Ports:
         context, column = rows.context, rows.column(self.column)
         table = context.input(self.table)
-        own = [table.column(name) for name in (self.pattern, self.condition) if name]
+        own = [column_of(table, name) for name in (self.pattern, self.condition) if name]
         taken = taken_columns(rows, table, self.take, own)
         pattern, condition, value, found = map(context.hidden, ("pattern", "if", "value", "found"))
         texts = [conversion.to_text(sql.name(name), table.types[name]) for name in own]

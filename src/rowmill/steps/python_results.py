@@ -1,0 +1,80 @@
+"""What a user's function gave, as columns of the types that were declared or are found."""
+
+import pickle
+import uuid
+from collections.abc import Collection, Iterator, Mapping
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rowmill.model import batches, conversion, schema, session, values
+from rowmill.model.conversion import Column
+from rowmill.model.errors import RunError
+from rowmill.model.operations import Part, Reader
+from rowmill.model.query import Query
+from rowmill.model.schema import REASON, TEXT
+
+Made = tuple[pa.Table, Mapping[str, Any]]
+"""The hidden columns of each new row, REASON among them; and its values, by column."""
+
+
+def as_declared(targets: Mapping[str, Column], made: Made) -> pa.Table:
+    hidden, given = made
+    if unlisted := next((name for name in given if name not in targets), None):
+        raise RunError(f"the function gave a column {unlisted!r}; list it in `adds` or `columns`")
+    columns, reasons = {}, hidden[REASON]
+    for name, target in targets.items():
+        cells, arrow_type = given.get(name), session.arrow_type(target.kind)
+        if cells is None:
+            columns[name] = pa.nulls(len(hidden), arrow_type)
+        elif not isinstance(cells, list) and cells.type == arrow_type:
+            columns[name] = cells
+        else:
+            cells = cells if isinstance(cells, list) else cells.to_pylist()
+            columns[name], failures = values.typed(name, cells, target)
+            reasons = pc.coalesce(reasons, failures)
+    return batches.put(hidden, {**columns, REASON: reasons})
+
+
+def _type_of(cells: list[Any] | pa.ChunkedArray) -> str:
+    if isinstance(cells, list):
+        return values.infer(cells)
+    return session.types_of(pa.schema({"cells": cells.type}))[0]
+
+
+class Kept(Reader):
+    """What a function gave, put aside on disk until the types of all of it are known."""
+
+    def __init__(self, rows: Query, hidden: dict[str, str]) -> None:
+        self.path = rows.context.run.scratch() / uuid.uuid4().hex
+        self.path.touch()
+        self.hidden, self.inputs = hidden, rows.columns
+        self.kinds: dict[str, list[str]] = {}
+
+    def add(self, made: Made) -> pa.Table:
+        for name, cells in made[1].items():
+            self.kinds.setdefault(name, []).append(_type_of(cells))
+        with self.path.open("ab") as file:
+            try:
+                pickle.dump(made, file)
+            except (TypeError, AttributeError, pickle.PicklingError) as error:
+                raise RunError(f"the function gave a value that is no data: {error}") from None
+        return batches.blank(0)
+
+    def complete(self) -> "Kept":
+        found = {name: values.widest(kinds) for name, kinds in self.kinds.items()} or self.inputs
+        for name, kind in found.items():
+            was = self.inputs.get(name, kind)
+            is_as_it_was = kind == schema.NOTHING or (was, kind) == (schema.JSON, TEXT)
+            found[name] = was if is_as_it_was else kind
+        schema.ensure_distinct(found)
+        self.targets = {n: conversion.column(schema.type_name(kind)) for n, kind in found.items()}
+        self.types = {**found, **self.hidden, REASON: TEXT}
+        return self
+
+    def parts(self, columns: Collection[str]) -> Iterator[Part]:
+        with self.path.open("rb") as file:
+            while file.peek(1):
+                yield Part(partial(as_declared, self.targets, pickle.load(file)))

@@ -1,0 +1,140 @@
+from datetime import date, datetime
+from decimal import Decimal
+
+import pytest
+from steps.outcomes import body, failure, kept, reasons, refusal, table, values
+
+import rowmill as rm
+
+ORDERS = rm.Rows(item=["tea", "nuts", None, "figs", "nuts"])
+
+
+def long(**columns):
+    """A table with so many more keys that, in batches of two, it is joined and not hashed."""
+    others = rm.Generate(10, {"item": "'other ' || n"}) >> rm.Drop("n")
+    return rm.Rows(**columns) >> rm.Union(others)
+
+
+PRICES = long(item=["figs", "nuts", None], price=[2, 4, 0])
+REPEATED = long(item=["nuts", "figs", "nuts"], price=[4, 2, 5])
+
+
+@pytest.mark.parametrize(
+    ("prices", "options", "expected"),
+    [
+        (PRICES, {}, [None, 4, None, 2, 4]),
+        (PRICES, {"missing": "drop"}, [4, 2, 4]),
+        (PRICES, {"match_nulls": True}, [None, 4, 0, 2, 4]),
+        (REPEATED, {"match": "first"}, [None, 4, None, 2, 4]),
+        (REPEATED, {"match": "last"}, [None, 5, None, 2, 5]),
+        (REPEATED, {"match": "all"}, [None, 4, 5, None, 2, 4, 5]),
+        (REPEATED, {"match": "all", "missing": "drop"}, [4, 5, 2, 4, 5]),
+        (PRICES >> rm.Limit(0), {}, [None] * 5),
+    ],
+)
+def test_rows_take_their_matches_and_keep_their_order(prices, options, expected):
+    assert values(ORDERS >> rm.Lookup(prices, "item", **options), "price") == expected
+
+
+@pytest.mark.parametrize("match", ["unique", "all"])
+def test_a_miss_can_be_rejected(match):
+    found = ORDERS >> rm.Lookup(PRICES, "item", missing="reject", match=match)
+    assert kept(found) == [("nuts", 4), ("figs", 2), ("nuts", 4)]
+    assert table(found.rejects) == [
+        ("item", "reason", "file", "line"),
+        ("tea", "no match for item = 'tea'", None, 1),
+        (None, "no match for item = null", None, 3),
+    ]
+    assert failure(found).startswith("row 1: no match for item = 'tea'")
+
+
+def test_a_match_whose_columns_are_null_is_no_miss():
+    found = ORDERS >> rm.Lookup(long(item=["tea"], price=[None]), "item", missing="drop")
+    assert body(found) == [("tea", None)]
+
+
+def test_a_key_that_the_table_has_twice_fails_the_run():
+    cause = failure(ORDERS >> rm.Lookup(REPEATED, "item"))
+    assert cause.startswith("row 3: the table has item = 'nuts' again")
+    assert "set `match` to first, last or all" in cause
+
+
+def test_null_keys_that_match_nothing_may_repeat():
+    prices = rm.Rows(item=[None, None, "tea"], price=[1, 2, 3])
+    assert values(ORDERS >> rm.Lookup(prices, "item", missing="drop"), "price") == [3]
+
+
+@pytest.mark.parametrize(
+    ("take", "expected"),
+    [
+        (None, [("item", "a", "b"), ("tea", 1, 2)]),
+        ("b", [("item", "b"), ("tea", 2)]),
+        ([], [("item",), ("tea",)]),
+        ({"B": "x", "item": "theirs"}, [("item", "x", "theirs"), ("tea", 2, "tea")]),
+    ],
+)
+def test_take_chooses_and_names_the_new_columns(take, expected):
+    listed = long(item=["tea"], a=[1], b=[2])
+    assert table(ORDERS >> rm.Lookup(listed, "item", take=take, missing="drop")) == expected
+
+
+@pytest.mark.parametrize("match", ["unique", "all"])
+@pytest.mark.parametrize(
+    ("mine", "theirs", "matches"),
+    [
+        (1, 1.0, True),
+        (2, Decimal("1.5"), False),
+        (Decimal("1.50"), Decimal("1.5"), True),
+        (-0.0, 0.0, True),
+        (float("nan"), float("nan"), True),
+        (date(2024, 1, 2), datetime(2024, 1, 2), True),
+        (True, True, True),
+        ([1, 2], [1, 2], True),
+        ("a", "A", False),
+        ("", None, False),
+        (None, 1, False),
+        (None, None, False),
+    ],
+)
+def test_keys_match_by_value_whether_hashed_or_joined(mine, theirs, matches, match):
+    lookup = rm.Lookup(rm.Rows(k=[theirs], v=[1]), "k", match=match, missing="drop")
+    assert len(rm.to_arrow(rm.Rows(k=[mine]) >> lookup)) == matches
+
+
+@pytest.mark.parametrize(
+    ("match_nulls", "expected"), [(False, [12, None, None, 1]), (True, [12, None, 5, 1])]
+)
+def test_several_keys_must_all_match(match_nulls, expected):
+    grid = rm.Generate(12, {"x": "n % 3", "y": "nullif(n % 4, 1 + (n <> 5)::int * 9)"})
+    points = rm.Rows(x=[0, 0, 2, 1], y=[0, 7, None, 1])
+    assert values(points >> rm.Lookup(grid, ["x", "y"], match_nulls=match_nulls), "n") == expected
+
+
+def test_a_key_may_be_an_expression_and_reject_its_row():
+    squares = rm.Generate(12, {"square": "n * n"})
+    found = rm.Rows(code=["3", "x", "12"]) >> rm.Lookup(squares, {"code::integer": "n"})
+    assert kept(found) == [("3", 9), ("12", 144)]
+    assert reasons(found) == [(2, "cannot compute code::integer for code = 'x'")]
+
+
+def test_a_stream_can_look_rows_up_in_itself():
+    staff = rm.Generate(12, {"boss": "n // 2"})
+    found = staff >> rm.Lookup(staff, {"boss": "n"}, take={"boss": "top"})
+    assert values(found, "top") == [None, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3]
+
+
+def test_with_no_key_every_row_takes_the_only_one():
+    assert values(ORDERS >> rm.Lookup(rm.Rows(rate=[2]), []), "rate") == [2] * 5
+
+
+@pytest.mark.parametrize(
+    ("step", "cause"),
+    [
+        (rm.Lookup(PRICES, "item", take="prise"), "the table has no column 'prise'; did you mean"),
+        (rm.Lookup(PRICES, {"item": "itme"}), "has no column 'itme'; did you mean 'item'?"),
+        (rm.Lookup(PRICES, "item", take="item"), "the rows have a column 'item' already"),
+        (rm.Lookup(rm.Rows(item=[7]), "item"), "the key item is text but the other's item is"),
+    ],
+)
+def test_a_wrong_lookup_is_refused(step, cause):
+    assert cause in refusal(ORDERS >> step)
