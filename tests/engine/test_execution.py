@@ -100,6 +100,12 @@ def test_the_earliest_bad_row_is_the_one_reported_however_many_batches_fail():
         rows(flow, batch_rows=7)
 
 
+def test_the_first_bad_row_is_reported_though_a_later_row_fails_an_earlier_expression():
+    flow = rm.Rows(a=[1, 1], b=[2, 0]) >> rm.Derive(c="a // b", d="a // c")
+    with pytest.raises(rm.RunError, match="row 1: cannot compute d"):
+        rows(flow)
+
+
 def test_rejects_hold_the_row_as_the_step_got_it_with_reason_file_and_line():
     write("in.csv", "a,b\n4,2\n\n0,5\n3,0\n")
     kept, rejected = with_rejects(rm.ReadCsv("in.csv") >> rm.Derive(a="a // b", b="8 // a"))

@@ -97,9 +97,17 @@ class Fused:
         if self.query:
             with suppress(duckdb.Error):
                 return self._at_once(self.query, batch)
+        failure = None
         for operation in self.run:
-            with failing_as(RunError, operation.owner):
-                batch = self._one(operation, batch, origins)
+            if not isinstance(operation, Check):
+                with failing_as(RunError, operation.owner):
+                    batch = self._one(operation, batch)
+            elif batch[operation.column].null_count < len(batch):
+                # A row before this one may yet fail a later operation, and then it is the first.
+                row = pc.index(batch[operation.column].is_valid(), True).as_py()
+                failure, batch = _failure(operation, batch, row, origins), batch.slice(0, row)
+        if failure:
+            raise failure
         return batch.select(self.columns)
 
     def _at_once(self, query: str, batch: pa.Table) -> pa.Table:
@@ -112,15 +120,9 @@ class Fused:
             copied = {name: column.take(result[INDEX]) for name, column in copied.items()}
         return batches.put(result, copied).select(self.columns)
 
-    def _one(self, operation: Operation, batch: pa.Table, origins: Origins) -> pa.Table:
+    def _one(self, operation: Operation, batch: pa.Table) -> pa.Table:
         if isinstance(operation, Keep):
             return _keep(batch, operation.column, operation.test)
-        if isinstance(operation, Check):
-            if batch[operation.column].null_count == len(batch):
-                return batch
-            row = pc.index(batch[operation.column].is_valid(), True).as_py()
-            cause = describe_row(batch, row, operation.column, origins)
-            raise RunError("\n".join(filter(None, [cause, operation.advice])))
         assert isinstance(operation, Project)
         wanted = self.wanted[operation]
         columns = {
@@ -134,6 +136,11 @@ class Fused:
             columns |= {name: result[name] for name in terms}
             columns |= {operation.reason: result[FAILURE]} if operation.reason else {}
         return pa.table(columns) if columns else batches.blank(len(batch))
+
+
+def _failure(check: Check, batch: pa.Table, row: int, origins: Origins) -> RunError:
+    cause = "\n".join(filter(None, [describe_row(batch, row, check.column, origins), check.advice]))
+    return RunError(cause, step=check.owner.name, where=check.owner.where)
 
 
 def _layer(
