@@ -49,6 +49,7 @@ def doubled(n: int) -> int:
         ("percentile(day, 0.5)", [2.0, 2.0, 1.0]),
         ("percentile(sold, 0.25)", [2.0, 2.0, 5.0]),
         ("percentile_cont(0.25) within group (order by sold)", [2.0, 2.0, 5.0]),
+        ("weighted_avg(day, 2)", [2.25, 2.0, 1.0]),
         ("median(sold)", [3.0, 2.0, 5.0]),
         ("bool_and(sold > 1)", [False, True, True]),
         ("count_if(sold > 2)", [2, 0, 1]),
@@ -88,6 +89,7 @@ def test_with_no_key_even_no_rows_make_a_group(more):
 )
 def test_an_aggregate_of_nothing_but_nulls_is_null(function):
     assert body(rm.Rows(v=[None, None, None]) >> rm.GroupBy(r=function)) == [(None,)]
+    assert values(rm.Rows(v=[None]) >> rm.Window({"r": function}, frame=2), "r") == [None]
 
 
 @pytest.mark.parametrize(
@@ -196,6 +198,8 @@ def test_a_wrong_aggregate_is_refused(expression, cause):
         ("dense_rank()", {"order": "-day"}, [1, 4, 4, 3, 2, 3, 4]),
         ("ntile(2)", {}, [1, 1, 1, 1, 2, 2, 2]),
         ("day - lag(day)", {"by": "item"}, [None, None, None, -2, 2, 0, -1]),
+        ("lag(day, 6, 0.5)", {}, [Decimal("0.5")] * 6 + [4]),
+        ("lag(null, 6, 0)", {}, [0] * 6 + [None]),
         ("lead(day, 2, 0)", {}, [1, 2, 3, 2, 1, 0, 0]),
         ("doubled(row_number())", {"by": "item"}, [2, 2, 2, 4, 4, 6, 8]),
     ],

@@ -110,6 +110,11 @@ def test_several_keys_must_all_match(match_nulls, expected):
     assert values(points >> rm.Lookup(grid, ["x", "y"], match_nulls=match_nulls), "n") == expected
 
 
+def test_enums_match_by_their_text():
+    sizes = rm.Rows(size=["s", "m"], n=[1, 2]) >> rm.Derive(size="size::enum('m', 's')")
+    assert values(sizes >> rm.Drop("n") >> rm.Lookup(sizes, "size"), "n") == [1, 2]
+
+
 def test_a_key_may_be_an_expression_and_reject_its_row():
     squares = rm.Generate(12, {"square": "n * n"})
     found = rm.Rows(code=["3", "x", "12"]) >> rm.Lookup(squares, {"code::integer": "n"})

@@ -1,5 +1,5 @@
 import sqlite3
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
 import pyarrow as pa
@@ -109,6 +109,7 @@ def test_values_of_every_type_pass_through_unchanged(declared):
         instant=[None, None, datetime(2024, 1, 2, tzinfo=UTC)],
         items=[[], [], [1, None]],
         doc=[{"a": 1}, None, ["b"]],
+        span=[timedelta(seconds=2), timedelta(0), None],
         nothing=[None] * 3,
     )
     passed = source >> rm.PythonRows(lambda row: row, **declared)
@@ -127,6 +128,16 @@ def test_values_of_every_type_pass_through_unchanged(declared):
 def test_an_undeclared_type_fits_all_the_values(results, expected):
     step = rm.PythonRows(lambda row: {"v": results[row["n"] - 1]})
     assert values(rm.Generate(3) >> step, "v") == expected
+
+
+def test_months_and_maps_pass_through_unchanged():
+    source = NUMBERS >> rm.Derive(span="to_months(n::int)", counts="map {'a': n}")
+    assert table(source >> rm.PythonRows(lambda row: row, adds={})) == table(source)
+
+
+def test_nanoseconds_are_kept_though_the_columns_are_not_declared():
+    given = pa.table({"at": pa.array([1], pa.timestamp("ns"))})
+    assert rm.to_arrow(rm.Table(given) >> rm.PythonRows(lambda row: row)) == given
 
 
 def test_an_undeclared_column_may_first_come_late():
@@ -182,8 +193,13 @@ def test_a_failing_teardown_does_not_hide_an_earlier_failure(capsys):
 
 @pytest.mark.parametrize("role", ["setup", "teardown"])
 def test_a_failing_setup_or_teardown_fails_the_run(role):
-    step = rm.PythonRows(lambda row: row, adds={}, **{role: lambda: 1 / 0})
+    step = rm.PythonRows(lambda row, *state: row, adds={}, **{role: lambda: 1 / 0})
     assert failure(NUMBERS >> step) == f"its {role} failed: ZeroDivisionError: division by zero"
+
+
+def test_a_function_that_cannot_take_its_arguments_is_refused():
+    cause = refusal(NUMBERS >> rm.PythonRows(countdown, setup=dict))
+    assert cause.startswith("the function must take its input and what `setup` returned")
 
 
 def test_adds_and_columns_exclude_each_other():

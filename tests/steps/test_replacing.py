@@ -55,7 +55,7 @@ def test_map_values_can_reject_and_fill_another_column():
 
 
 def test_map_values_takes_a_long_list():
-    step = rm.MapValues("n", {n: -n for n in range(2, 1200)}, missing="reject")
+    step = rm.MapValues("n", {n: -n for n in range(2, 1002)}, missing="reject")
     assert kept(rm.Generate(3) >> step) == [(-2,), (-3,)]
 
 

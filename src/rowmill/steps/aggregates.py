@@ -16,6 +16,8 @@ from rowmill.model.syntax import Tree
 
 _ALIASES = {"mean": "avg", "percentile": "quantile_cont", "array_agg": "list"}
 _COMMON = {"count_star", "count", "sum", "min", "max", "avg", "first", "last", "list", "median"}
+_MACROS = {"geomean", "geometric_mean", "wavg", "weighted_avg"}
+"""Aggregates that DuckDB does not list as such."""
 RANKS = {"rank", "dense_rank", "rank_dense", "percent_rank", "cume_dist"}
 FRAMELESS = RANKS | {"row_number", "ntile", "lag", "lead"}
 _OF_FRAME = {"first_value", "last_value", "nth_value"}
@@ -66,7 +68,7 @@ class Call:
 @cache
 def _catalogue() -> frozenset[str]:
     query = "SELECT function_name FROM duckdb_functions() WHERE function_type = 'aggregate'"
-    return frozenset(name for (name,) in session.cursor().execute(query).fetchall())
+    return frozenset(name for (name,) in session.cursor().execute(query).fetchall()) | _MACROS
 
 
 def require_aggregate(name: str) -> None:
@@ -125,7 +127,7 @@ class Splitter:
             tuple(map(self._order, node["order_bys"]["orders"])),
             node["filter"] and self._input(node["filter"]),
         )
-        return self._mean(call) or self._percentile(call) or self._column(call)
+        return self._mean(call) or self._percentile(call) or self._column(self._widened(call))
 
     def _column(self, call: Call) -> str:
         if call not in self.calls:
@@ -184,6 +186,17 @@ class Splitter:
             call = replace(call, arguments=(wide, *call.arguments[1:]))
         several = call.function != "median" and self._type_of(call.arguments[-1]).endswith("[]")
         return f"CAST({self._column(call)} AS DECIMAL(38,{places}){'[]' if several else ''})"
+
+    def _widened(self, call: Call) -> Call:
+        """DuckDB casts the default of a lag or a lead to the type of its value, and rounds it."""
+        if call.function not in ("lag", "lead") or len(call.arguments) != 3:
+            return call
+        value, offset, default = call.arguments
+        types = [(each, self._type_of(each)) for each in (value, default)]
+        if types[0][1] != schema.NOTHING and not all(schema.is_number(kind) for _, kind in types):
+            return call
+        widened = f"CAST({value} AS {schema.common_type(types)})"
+        return replace(call, arguments=(widened, offset, default))
 
     def _type_of(self, argument: str) -> str:
         computed = {n: term.type for n, term in self._terms.items() if isinstance(term, Term)}

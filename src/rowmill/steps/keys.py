@@ -41,7 +41,7 @@ def keyed(left: Query, right: Query, key: Key) -> Keyed:
             (f"the other's {column}", right.types[column]),
         ]
         kind = schema.common_type(types)
-        kind = schema.TEXT if kind == schema.NOTHING else kind
+        kind = schema.TEXT if schema.family(kind) in (schema.NOTHING, schema.TEXT) else kind
         left_keys[mine] = left.context.hidden("key")
         label = column if column not in right_keys else f"{column} ({mine})"
         right_keys[label] = left.context.hidden("key")

@@ -102,5 +102,5 @@ def _backtracking(number: int, pattern: str, ignore_case: bool) -> Any:
 
 def _as_in_re2(piece: re.Match[str]) -> str:
     r"""In RE2 \b, \d, \s and \w are ASCII only, while case and \p know all Unicode."""
-    is_ascii = any(each.lower() in _ASCII_ONLY for each in re.findall(r"\\.", piece[0]))
-    return f"(?a:{piece[0]})" if is_ascii else piece[0]
+    escapes = {each.lower() for each in re.findall(r"\\.", piece[0])}
+    return f"(?a:{piece[0]})" if escapes & _ASCII_ONLY and r"\p" not in escapes else piece[0]

@@ -1,5 +1,6 @@
 """Steps that call a user's Python function."""
 
+import inspect
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -20,7 +21,7 @@ from rowmill.model.operations import Processor, Scope
 from rowmill.model.query import Query
 from rowmill.model.schema import REASON, TEXT
 from rowmill.model.step import Ports, Transform, step
-from rowmill.steps.python_results import Kept, Made, as_declared
+from rowmill.steps.python_values import Kept, Made, as_declared, cells_of
 
 
 @step
@@ -48,6 +49,7 @@ class _PythonStep(Transform):
     def make(self, call: Callable[[Any], Any], batch: pa.Table, caller: "_Caller") -> Made: ...
 
     def query(self, rows: Query) -> Ports:
+        self._check_arguments()
         hidden = {n: kind for n, kind in rows.types.items() if schema.is_hidden(n) and n != REASON}
         if self.adds is None and self.columns is None:
             return self._learning(rows, hidden)
@@ -58,6 +60,16 @@ class _PythonStep(Transform):
         adds = {**{name: target.kind for name, target in targets.items()}, REASON: TEXT}
         caller = _Caller(self, rows, partial(as_declared, targets))
         return self._without_failures(rows.apply(caller, rows.columns, adds, hidden))
+
+    def _check_arguments(self) -> None:
+        """Otherwise a wrong signature would reject every row, and the run might succeed."""
+        given = ["its input", "what `setup` returned"] if self.setup else ["its input"]
+        try:
+            inspect.signature(self.function).bind(*given)
+        except TypeError as error:
+            raise CheckError(f"the function must take {' and '.join(given)}: {error}") from None
+        except ValueError:
+            pass  # Some built-in functions do not say what they take.
 
     def _without_failures(self, rows: Query) -> Query:
         return rows.reject()
@@ -171,7 +183,7 @@ class PythonRows(_PythonStep):
 
 
 def _dicts(batch: pa.Table) -> Iterator[dict[str, Any]]:
-    names, columns = batch.column_names, [column.to_pylist() for column in batch.columns]
+    names, columns = batch.column_names, list(map(cells_of, batch.columns))
     cells = zip(*columns, strict=True) if columns else [()] * len(batch)
     return map(dict, map(partial(zip, names), cells))
 
@@ -196,7 +208,7 @@ def _inherited(name: str, made: list[Any], before: pa.ChunkedArray, given: Any) 
         return before
     if all(name in row for row in made):
         return given
-    return [row.get(name, old) for row, old in zip(made, before.to_pylist(), strict=True)]
+    return [row.get(name, old) for row, old in zip(made, cells_of(before), strict=True)]
 
 
 @step

@@ -1,8 +1,9 @@
-"""What a user's function gave, as columns of the types that were declared or are found."""
+"""Columns as the values that a user's function takes, and what it gives as columns again."""
 
 import pickle
 import uuid
 from collections.abc import Collection, Iterator, Mapping
+from datetime import timedelta
 from functools import partial
 from typing import Any
 
@@ -18,6 +19,24 @@ from rowmill.model.schema import REASON, TEXT
 
 Made = tuple[pa.Table, Mapping[str, Any]]
 """The hidden columns of each new row, REASON among them; and its values, by column."""
+_COMES_BACK_AS = {(schema.JSON, TEXT), ("TIMESTAMP_NS", schema.TIMESTAMP)}
+"""Types, each with the one that its values seem to have once they have been through Python."""
+
+
+def cells_of(column: pa.ChunkedArray) -> list[Any]:
+    cells: list[Any] = column.to_pylist(
+        maps_as_pydicts="lossy" if pa.types.is_map(column.type) else None
+    )
+    if pa.types.is_interval(column.type):
+        return [cell and _interval(*cell) for cell in cells]
+    return cells
+
+
+def _interval(months: int, days: int, nanoseconds: int) -> timedelta | str:
+    """Python has no type for a number of months."""
+    if months:
+        return f"{months} months {days} days {nanoseconds // 1000} microseconds"
+    return timedelta(days=days, microseconds=nanoseconds // 1000)
 
 
 def as_declared(targets: Mapping[str, Column], made: Made) -> pa.Table:
@@ -32,7 +51,7 @@ def as_declared(targets: Mapping[str, Column], made: Made) -> pa.Table:
         elif not isinstance(cells, list) and cells.type == arrow_type:
             columns[name] = cells
         else:
-            cells = cells if isinstance(cells, list) else cells.to_pylist()
+            cells = cells if isinstance(cells, list) else cells_of(cells)
             columns[name], failures = values.typed(name, cells, target)
             reasons = pc.coalesce(reasons, failures)
     return batches.put(hidden, {**columns, REASON: reasons})
@@ -67,7 +86,7 @@ class Kept(Reader):
         found = {name: values.widest(kinds) for name, kinds in self.kinds.items()} or self.inputs
         for name, kind in found.items():
             was = self.inputs.get(name, kind)
-            is_as_it_was = kind == schema.NOTHING or (was, kind) == (schema.JSON, TEXT)
+            is_as_it_was = kind == schema.NOTHING or (was, kind) in _COMES_BACK_AS
             found[name] = was if is_as_it_was else kind
         schema.ensure_distinct(found)
         self.targets = {n: conversion.column(schema.type_name(kind)) for n, kind in found.items()}
