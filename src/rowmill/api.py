@@ -127,7 +127,10 @@ class Launch:
         """The main stream's columns, with DuckDB types that are based on all the data."""
         with self._resolved() as (resolved, context):
             plan = execution.settled(resolved.steps, context)
-            return plan.streams[_stream(resolved, None)].columns
+            if (stream := _stream(resolved, None)) not in plan.streams:
+                cause = "its columns are known only once rows are read"
+                raise CheckError(cause, step=plan.unchecked[0])
+            return plan.streams[stream].columns
 
     def rows(self, streams: list[str | None], limit: int | None = None) -> list[Collected]:
         """The rows of streams by name, or of the main one for None. Nothing is written."""

@@ -50,4 +50,4 @@ def _source(rows: Any) -> Source:
 def show(stream: Stream | Source) -> None:
     """Print all the rows of a stream."""
     rows = Launch(stream).rows([None])[0]
-    print(display.aligned([list(rows.types), *display.texts(rows)]))
+    print(display.aligned([list(map(display.one_line, rows.types)), *display.texts(rows)]))

@@ -10,7 +10,7 @@ from rowmill.connectors.delimited import ReadCsv
 from rowmill.engine.collecting import Collected
 from rowmill.files.loading import names_flow
 from rowmill.model import schema
-from rowmill.model.errors import ParamError, RowmillError, counted
+from rowmill.model.errors import ParamError, RowmillError
 from rowmill.model.flow import Flow, Outputs, graph_of
 from rowmill.model.params import Param
 from rowmill.model.query import UNREAD_REJECTS
@@ -86,7 +86,7 @@ def _show(launch: api.Launch, step: str | None, limit: int | None, *, json: bool
         print(_table(found))
     if has_more:
         sys.stdout.flush()
-        print(f"the first {counted(limit or 0, 'row')}; --all shows the rest", file=sys.stderr)
+        print("there are more rows; --all shows them", file=sys.stderr)
 
 
 def _table(rows: Collected) -> str:

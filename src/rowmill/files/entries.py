@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from rowmill.files.yaml_writing import Block
 from rowmill.model import code, templates
 from rowmill.model.errors import CheckError
 from rowmill.model.flow import Flow, Graph, Node, PythonFlow, Template, name_steps
+from rowmill.model.params import Secret
 from rowmill.model.resolve import blamed
 from rowmill.model.step import MAIN, Step, option_model
 from rowmill.model.structure import Subflow
@@ -49,9 +51,13 @@ def _entry(node: Node, above: str | None, folder: Path) -> Block:
         "enabled": None if node.enabled is True else node.enabled,
         "max_rejects": node.max_rejects,
         "note": node.note,
-        "position": node.position and [int(n) if n == int(n) else n for n in node.position],
+        "position": node.position and [_coordinate(each) for each in node.position],
     }
     return Block({key: value for key, value in entry.items() if value is not None})
+
+
+def _coordinate(number: float) -> int | Decimal:
+    return int(number) if number == int(number) else Decimal(repr(number))
 
 
 def _shortened(cls: type[Step], given: dict[str, Any]) -> Any:
@@ -101,6 +107,8 @@ def plain(value: Any, folder: Path) -> Any:
         return {plain(key, folder): plain(item, folder) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [plain(item, folder) for item in value]
+    if isinstance(value, Secret) and not _MARKER.fullmatch(value):
+        raise CheckError("a secret is never saved; make it a parameter of the flow")
     if isinstance(value, str | Path):
         return _MARKER.sub(r"${\1}", templates.escape(str(value)))
     return code.reference_to(value, folder) if callable(value) else value

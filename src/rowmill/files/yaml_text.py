@@ -103,8 +103,8 @@ def _syntax_error(error: YAMLError, path: Path) -> CheckError:
         problem += '; put quotes around a value that holds "${...}" or ": "'
     elif "'\\t'" in problem:
         problem = "YAML is indented with spaces, not tabs"
-    elif "but found '<scalar>'" in problem:
-        problem = "text follows a closing quote; put the whole value in quotes of the other kind"
+    elif "but found '<scalar>'" in problem or "expected a comment" in problem:
+        problem = "a value that starts with a quote, > or | must be quoted as a whole"
     elif "expected <block end>" in problem:
         problem = "this line is not indented like those before it"
     return CheckError(problem, where=place(path, mark.line + 1 if mark else 1))

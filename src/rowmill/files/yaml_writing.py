@@ -82,7 +82,7 @@ def _tagged(value: object) -> tuple[str, str]:
 def _with_exponent(number: float) -> str:
     """Without one, it would be read as a decimal."""
     special = {"inf": ".inf", "-inf": "-.inf", "nan": ".nan"}
-    return special.get(repr(number)) or f"{Decimal(repr(number)).normalize():e}"
+    return special.get(repr(number)) or f"{Decimal(repr(number)).normalize():e}".replace("+", "")
 
 
 def _is_short(items: Sequence[Any]) -> bool:

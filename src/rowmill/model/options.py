@@ -8,6 +8,7 @@ import textwrap
 from collections.abc import Callable, Iterator, Mapping
 from datetime import date
 from decimal import Decimal
+from functools import cache
 from typing import Annotated, Any, get_args
 
 from pydantic import (
@@ -155,6 +156,7 @@ def _wrong_value(problem: ErrorDetails, path: tuple[str | int, ...]) -> OptionEr
     message = re.sub(
         r"^Value error, | after validation.*|, unable to .*| or instance .*", "", message
     )
+    message = "it should be a path" if problem["type"] == "path_type" else message
     value = problem["input"]
     if problem["type"] not in ("value_error", "too_short"):
         message += f", not {_quoted(value)}"
@@ -199,16 +201,19 @@ def _nested_names(model: type[BaseModel], option: str) -> Iterator[str]:
 
 def descriptions(cls: type) -> dict[str, str]:
     """The docstring under each attribute of a class. Slow, so read only for the reference."""
+    bases = [b for b in reversed(cls.__mro__) if inspect.get_annotations(b) and b is not BaseModel]
+    return {name: text for base in bases for name, text in _own_descriptions(base).items()}
+
+
+@cache
+def _own_descriptions(cls: type) -> dict[str, str]:
+    try:
+        definition: Any = ast.parse(textwrap.dedent(inspect.getsource(cls))).body[0]
+    except (OSError, TypeError):
+        return {}  # A class typed at a prompt has no source.
     found = {}
-    for base in reversed(cls.__mro__):
-        if not inspect.get_annotations(base) or base is BaseModel:
-            continue
-        try:
-            definition: Any = ast.parse(textwrap.dedent(inspect.getsource(base))).body[0]
-        except (OSError, TypeError):
-            continue  # A class typed at a prompt has no source.
-        for statement, following in itertools.pairwise(definition.body):
-            match statement, following:
-                case ast.AnnAssign(target=ast.Name(id=name)), ast.Expr(ast.Constant(str(text))):
-                    found[name] = " ".join(text.split())
+    for statement, following in itertools.pairwise(definition.body):
+        match statement, following:
+            case ast.AnnAssign(target=ast.Name(id=name)), ast.Expr(ast.Constant(str(text))):
+                found[name] = " ".join(text.split())
     return found

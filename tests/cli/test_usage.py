@@ -1,0 +1,91 @@
+import inspect
+import re
+
+import pytest
+from support import ROOT, write
+
+import rowmill as rm
+from rowmill import api
+from rowmill.cli import COMMANDS, invoke
+
+NAMES = [each.__name__ for each in COMMANDS]
+
+
+@pytest.mark.parametrize("line", ["", "--help", "-h"])
+def test_help_lists_every_command(cli, line):
+    code, out, err = cli(line)
+    assert (code, err) == (0, "")
+    assert all(re.search(rf"\b{name}  ", out) for name in NAMES)
+    assert "--debug" in out
+
+
+def test_the_version_is_printed(cli):
+    assert re.fullmatch(r"\d+\.\d+\.\d+\n", cli("--version").out)
+
+
+@pytest.mark.parametrize("command", COMMANDS, ids=NAMES)
+def test_every_command_and_flag_is_in_the_help_and_the_docs(cli, command):
+    page = (ROOT / "docs/command-line.md").read_text()
+    section = page.partition(f"\n## rowmill {command.__name__}\n")[2].partition("\n## ")[0]
+    parameters = inspect.signature(command).parameters.values()
+    flags = {"--" + p.name.replace("_", "-") for p in parameters if p.kind is p.KEYWORD_ONLY}
+    code, out, _ = cli(f"{command.__name__} --help")
+    assert section
+    assert code == 0
+    assert flags <= set(re.findall(r"--[a-z-]+", out))
+    assert flags == set(re.findall(r"^\| .*?(--[a-z][a-z-]*)", section, re.MULTILINE))
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("rnu", 'Unknown command "rnu"'),
+        ("run", "FILE requires an argument.\n  rowmill run --help shows the usage"),
+        ("run a.yaml 1 --fast", "Unknown option: --fast"),
+        ("run a.yaml", "the parameter n needs a value, as in -p n=..."),
+        ("run a.yaml x", "the parameter n cannot be 'x'"),
+        ("run a.yaml 1 2", "too many arguments; the parameters are: n"),
+        ("run a.yaml 1 -p n=2", "the parameter n is given twice"),
+        ("run a.yaml -p n", "write -p n=VALUE"),
+        ("run a.yaml 1 -p m=2", "no parameter 'm'; choose from n"),
+        ("run a.yaml 1 --env live", "there is no rowmill.yaml"),
+        ("run a.yaml 1 --memory lots", "write the memory limit like 500MB"),
+        ("run a.yaml 1 --quiet --trace", "--quiet would hide what --trace counts"),
+        ("check", "name at least one flow"),
+        ("check a.yaml", "the parameter n needs a value"),
+        ("check a.yaml a.yaml -p n=1 -p m=2", "no parameter 'm'"),
+        ("preview a.yaml 1 --rows x", "--rows"),
+        ("preview a.yaml 1 --rows -1", "--rows cannot be negative"),
+        ("preview a.csv --step a", "a.csv is no flow, so it takes no --step"),
+        ("schema a.csv --sheet a", "no option 'sheet'"),
+        ("steps filtre", "no step 'filtre'; did you mean 'filter'"),
+        ("steps --json-schema job", "--json-schema"),
+    ],
+)
+def test_wrong_usage_exits_with_2_and_a_plain_message(cli, line, message):
+    write("a.yaml", "rowmill: 1\nparams: {n: integer}\nflow:\n  - generate: ${n}\n")
+    write("a.csv", "n\n1\n")
+    code, out, err = cli(line)
+    assert (code, out) == (2, "")
+    assert err.splitlines()[-1].startswith(("error: ", "  "))
+    assert message in err
+
+
+@pytest.mark.parametrize(
+    "line", ["run a.yaml", "check a.py", "preview a.yaml", "preview a.csv", "schema a.csv"]
+)
+def test_a_missing_file_exits_with_1(cli, line):
+    code, out, err = cli(line)
+    assert (code, out) == (1, "")
+    assert re.fullmatch(r"error: no (flow|file) 'a\.\w+'\n", err)
+
+
+def test_only_debug_lets_a_traceback_through(cli, monkeypatch):
+    with pytest.raises(rm.CheckError):
+        invoke(["run", "--debug", "absent.yaml"])
+    monkeypatch.setattr(api, "load", lambda _: 1 / 0)
+    assert cli("run a.yaml") == (
+        1,
+        "",
+        "error: unexpected ZeroDivisionError: division by zero\n  --debug shows where\n",
+    )
