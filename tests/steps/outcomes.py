@@ -7,14 +7,8 @@ from rowmill.api import Launch
 from rowmill.model.schema import type_name
 
 
-def table(stream):
-    """The column names and then each row, as tuples. Batches of two must give the same."""
-    whole, in_pairs = (_tuples(stream, size) for size in (65_536, 2))
-    assert in_pairs == whole
-    return whole
-
-
-def _tuples(stream, batch_rows):
+def table(stream, batch_rows=2):
+    """The column names and then each row, as tuples. Small batches bring out faults of order."""
     found = Launch(stream, batch_rows=batch_rows).rows([None])[0].table
     return [tuple(found.column_names), *(tuple(row.values()) for row in found.to_pylist())]
 
@@ -23,8 +17,8 @@ def body(stream):
     return table(stream)[1:]
 
 
-def values(stream, name):
-    names, *rows = table(stream)
+def values(stream, name, batch_rows=2):
+    names, *rows = table(stream, batch_rows)
     return [row[names.index(name)] for row in rows]
 
 

@@ -62,6 +62,12 @@ def test_groups_come_in_order_of_first_appearance(expression, expected):
     assert values(SALES >> rm.GroupBy("item", result=expression), "result") == expected
 
 
+def test_results_do_not_depend_on_the_size_of_batches():
+    calls = {name: f"{name}(sold)" for name in ("count", "sum", "min", "first", "last", "mean")}
+    grouped = SALES >> rm.GroupBy("item", calls)
+    assert table(grouped, batch_rows=100) == table(grouped, batch_rows=2)
+
+
 def test_a_column_may_use_those_before_it_and_take_the_name_of_what_it_sums():
     grouped = SALES >> rm.GroupBy("item", sold="sum(sold)", more="sold + max(sold)")
     assert table(grouped) == [

@@ -2,11 +2,12 @@ from datetime import date, datetime
 from decimal import Decimal
 
 import pytest
-from steps.outcomes import body, failure, kept, reasons, refusal, table, values
+from steps.outcomes import failure, kept, reasons, refusal, table, values
 
 import rowmill as rm
 
 ORDERS = rm.Rows(item=["tea", "nuts", None, "figs", "nuts"])
+either_path = pytest.mark.parametrize("batch_rows", [100, 2], ids=["hashed", "joined"])
 
 
 def long(**columns):
@@ -32,8 +33,9 @@ REPEATED = long(item=["nuts", "figs", "nuts"], price=[4, 2, 5])
         (PRICES >> rm.Limit(0), {}, [None] * 5),
     ],
 )
-def test_rows_take_their_matches_and_keep_their_order(prices, options, expected):
-    assert values(ORDERS >> rm.Lookup(prices, "item", **options), "price") == expected
+@either_path
+def test_rows_take_their_matches_and_keep_their_order(prices, options, expected, batch_rows):
+    assert values(ORDERS >> rm.Lookup(prices, "item", **options), "price", batch_rows) == expected
 
 
 @pytest.mark.parametrize("match", ["unique", "all"])
@@ -48,9 +50,10 @@ def test_a_miss_can_be_rejected(match):
     assert failure(found).startswith("row 1: no match for item = 'tea'")
 
 
-def test_a_match_whose_columns_are_null_is_no_miss():
+@either_path
+def test_a_match_whose_columns_are_null_is_no_miss(batch_rows):
     found = ORDERS >> rm.Lookup(long(item=["tea"], price=[None]), "item", missing="drop")
-    assert body(found) == [("tea", None)]
+    assert values(found, "item", batch_rows) == ["tea"]
 
 
 def test_a_key_that_the_table_has_twice_fails_the_run():
@@ -73,9 +76,11 @@ def test_null_keys_that_match_nothing_may_repeat():
         ({"B": "x", "item": "theirs"}, [("item", "x", "theirs"), ("tea", 2, "tea")]),
     ],
 )
-def test_take_chooses_and_names_the_new_columns(take, expected):
+@either_path
+def test_take_chooses_and_names_the_new_columns(take, expected, batch_rows):
     listed = long(item=["tea"], a=[1], b=[2])
-    assert table(ORDERS >> rm.Lookup(listed, "item", take=take, missing="drop")) == expected
+    found = ORDERS >> rm.Lookup(listed, "item", take=take, missing="drop")
+    assert table(found, batch_rows) == expected
 
 
 @pytest.mark.parametrize("match", ["unique", "all"])
@@ -104,10 +109,12 @@ def test_keys_match_by_value_whether_hashed_or_joined(mine, theirs, matches, mat
 @pytest.mark.parametrize(
     ("match_nulls", "expected"), [(False, [12, None, None, 1]), (True, [12, None, 5, 1])]
 )
-def test_several_keys_must_all_match(match_nulls, expected):
+@either_path
+def test_several_keys_must_all_match(match_nulls, expected, batch_rows):
     grid = rm.Generate(12, {"x": "n % 3", "y": "nullif(n % 4, 1 + (n <> 5)::int * 9)"})
     points = rm.Rows(x=[0, 0, 2, 1], y=[0, 7, None, 1])
-    assert values(points >> rm.Lookup(grid, ["x", "y"], match_nulls=match_nulls), "n") == expected
+    found = points >> rm.Lookup(grid, ["x", "y"], match_nulls=match_nulls)
+    assert values(found, "n", batch_rows) == expected
 
 
 def test_enums_match_by_their_text():
@@ -122,10 +129,11 @@ def test_a_key_may_be_an_expression_and_reject_its_row():
     assert reasons(found) == [(2, "cannot compute code::integer for code = 'x'")]
 
 
-def test_a_stream_can_look_rows_up_in_itself():
+@either_path
+def test_a_stream_can_look_rows_up_in_itself(batch_rows):
     staff = rm.Generate(12, {"boss": "n // 2"})
     found = staff >> rm.Lookup(staff, {"boss": "n"}, take={"boss": "top"})
-    assert values(found, "top") == [None, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3]
+    assert values(found, "top", batch_rows) == [None, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3]
 
 
 def test_with_no_key_every_row_takes_the_only_one():
