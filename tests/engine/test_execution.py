@@ -163,8 +163,13 @@ def test_a_run_counts_its_rows_and_a_trace_counts_every_output():
     assert (summary.read, summary.written) == ({"generate": 5}, {"write_csv": 2})
     assert summary.rejected == {"small": 1}
     assert summary.trace == {
-        "generate": 5, "odd": 3, "odd.otherwise": 2, "small": 2, "small.rejects": 1,
-        "write_csv": 2, "union": 3,
+        "generate": 5,
+        "odd": 3,
+        "odd.otherwise": 2,
+        "small": 2,
+        "small.rejects": 1,
+        "write_csv": 2,
+        "union": 3,
     }
 
 

@@ -65,7 +65,9 @@ def test_and_and_or_stop_at_the_first_operand_that_settles_them(expression, resu
         ("unnest([1, 2])", "use a normalize step"),
         ("columns(*)", "names its columns one by one"),
         ("uper(code)", 'Did you mean "upper"'),
-        ("code > 1", "(code is text)"),
+        ("round(code)", "(code is text)"),
+        ("n between '1.5' and '3'", "'1.5' is text but n is a number"),
+        ("n + '1.5'", "'1.5' is text but n is a number"),
         ("code = 1", "code is text but 1 is a number"),
         ("n in ('1.5', '2')", "'1.5' is text but n is a number"),
         ("$limit", "no parameter 'limit'"),
@@ -93,6 +95,21 @@ def test_any_name_can_be_a_columns(name):
     quoted = '"' + name.replace('"', '""') + '"'
     flow = rm.Rows([{name: 2}, {name: 1}]) >> rm.Derive(v=f"{quoted} * 2", w=name) >> rm.Sort(name)
     assert rows(flow) == [{name: 1, "v": 2, "w": 1}, {name: 2, "v": 4, "w": 2}]
+
+
+def test_a_name_of_the_engines_own_is_refused_rather_than_hidden():
+    for step in (rm.Derive({"__rm_x": "1"}), rm.Rename(n="__rm_x")):
+        with pytest.raises(rm.CheckError, match="reserved: __rm_x"):
+            rm.check(rm.Rows(n=[1]) >> step)
+
+
+def test_conditions_keep_their_three_values_in_a_batch_that_is_evaluated_again():
+    three = [True, False, None]
+    cases = rm.Rows([{"a": a, "b": b, "c": c} for a in three for b in three for c in three])
+    text = "(a and not (b or c)) or (c and coalesce(a or b, true))"
+    expected = column(cases >> rm.Sql(f"select {text} as v from rows"), "v")
+    failing = cases >> rm.Union(rm.Rows(zero=[0])) >> rm.Derive(v=text, w="1 / zero")
+    assert [row["v"] for row in with_rejects(failing)[0]] == expected
 
 
 def test_every_batch_sees_the_same_time():

@@ -19,6 +19,7 @@ from rowmill.model import conversion, schema, values
         ([Decimal("1.50"), 2], "decimal(18,2)", None),
         ([np.int64(3)], "integer", None),
         ([np.float64(0.5)], "float", None),
+        ([np.array([1, 2])], "integer[]", [[1, 2]]),
         ([True, 1], "text", ["true", "1"]),
         (["007", 7], "text", ["007", "7"]),
         (
@@ -39,3 +40,9 @@ def test_python_values_get_a_type_that_holds_them_all(given, kind, kept):
     typed, reasons = values.typed("v", given, conversion.column(kind))
     assert (typed.to_pylist(), reasons.null_count) == (kept or given, len(given))
     assert column(rm.Rows(v=given), "v") == (kept or given)
+
+
+def test_text_that_is_not_unicode_gets_a_reason():
+    typed, reasons = values.typed("v", ["a", "\ud800"], conversion.column("text"))
+    assert typed.to_pylist() == ["a", None]
+    assert reasons.to_pylist() == [None, "column v: the text has half of a surrogate pair"]

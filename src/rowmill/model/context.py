@@ -81,4 +81,6 @@ def mask(text: str, secrets: Mapping[str, str]) -> str:
         if len(secret) >= 4:
             for form in (secret, secret.replace("'", "''"), repr(secret)[1:-1]):
                 text = text.replace(form, secrets[secret])
+                for end in range(min(len(form), 500), 7, -1):  # Messages cut long values short.
+                    text = text.replace(form[:end] + "...", secrets[secret])
     return text

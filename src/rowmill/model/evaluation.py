@@ -18,7 +18,11 @@ FAILURE = schema.HIDDEN + "failure"
 def evaluate(
     terms: Mapping[str, Term], batch: pa.Table, types: Types, *, explain: bool = False
 ) -> pa.Table:
-    """A column for each term, and FAILURE. With `explain`, the first reason adds DuckDB's own."""
+    """A column for each term, and FAILURE.
+
+    `explain` is for a run that the first failure ends: its reason adds DuckDB's own words, and the
+    rows after it may go without values.
+    """
     columns, reasons = {}, pa.nulls(len(batch), pa.string())
     for name, term in terms.items():
         uses = {column: types[column] for column in sorted(term.uses)} | {INDEX: schema.INTEGER}
@@ -78,5 +82,7 @@ class _Attempt:
             if len(batch) <= 1:
                 cause = sql.literal(": " + session.reason(error))
                 return self._select("NULL", f"({self.reason} || {cause})", self.rows, batch)
-        half = len(batch) // 2
-        return pa.concat_tables(map(self._by_halves, [batch.slice(0, half), batch.slice(half)]))
+        first, rest = self._by_halves(batch.slice(0, half := len(batch) // 2)), batch.slice(half)
+        if self.explain and first["reason"].null_count < half:
+            return pa.concat_tables([first, self._select("NULL", "NULL", self.rows, rest)])
+        return pa.concat_tables([first, self._by_halves(rest)])

@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import lru_cache
 
 import duckdb
 
@@ -16,7 +15,6 @@ from rowmill.model.syntax import Tree
 
 _NOW = {"now", "current_timestamp", "get_current_timestamp", "transaction_timestamp"}
 _TODAY = {"today", "current_date"}
-_EQUALITIES = {"EQUAL", "NOTEQUAL", "DISTINCT_FROM", "NOT_DISTINCT_FROM", "IN", "NOT_IN"}
 _NOT_ROW_BY_ROW = {
     "aggregates": "an aggregate belongs in a group_by or window step",
     "window functions": "a window function belongs in a window step",
@@ -72,7 +70,7 @@ def compile_expression(
         _check_dotted_names(tree, types)
         tree = syntax.rewrite(tree, lambda node: _make_strict(node, types))
     plain = syntax.render(tree)
-    careful = syntax.render(syntax.rewrite(tree, _short_circuit))
+    careful = syntax.render(_short_circuit(tree))
     kind = bound_type(plain, types, shown=label or text)
     (plain, _), (careful, kind) = narrowed(plain, kind), narrowed(careful, kind)
     uses = sql.mentioned(plain, types) - {schema.INDEX}
@@ -152,17 +150,28 @@ def _check_dotted_names(tree: Tree, types: Types) -> None:
 def _make_strict(node: Tree, types: Types) -> str | None:
     if node["class"] == "CAST":
         return _strict_cast(node, types)
-    if node["type"].removeprefix("COMPARE_") in _EQUALITIES:
-        first, *others = node.get("children") or [node["left"], node["right"]]
+    if operands := _coerced_operands(node):
+        first, *others = operands
         for other in others:
             _refuse_text_as_number(first, other, types)
             _refuse_text_as_number(other, first, types)
-    elif node["class"] == "FUNCTION" and schema.NOTHING in types.values():
+    if node["class"] == "FUNCTION" and schema.NOTHING in types.values():
         # DuckDB cannot choose among the forms of, say, year() for a column that has no type.
         untyped = any(_type_of(each, types) == schema.NOTHING for each in syntax.arguments(node))
         if untyped and "best candidate" in _refusal(syntax.render(node), types):
             return "NULL"
     return None
+
+
+def _coerced_operands(node: Tree) -> list[Tree]:
+    """The operands of a comparison or of arithmetic, which DuckDB casts to one type."""
+    if node["class"] == "COMPARISON":
+        return [node["left"], node["right"]]
+    if node["class"] == "BETWEEN":
+        return [node["input"], node["lower"], node["upper"]]
+    if syntax.function_name(node) in ("+", "-", "*", "//", "%"):
+        return syntax.arguments(node)
+    return node["children"] if node["type"] in ("COMPARE_IN", "COMPARE_NOT_IN") else []
 
 
 def _strict_cast(cast: Tree, types: Types) -> str | None:
@@ -212,14 +221,25 @@ def _refusal(text: str, types: Types) -> str:
     return ""
 
 
-def _short_circuit(node: Tree) -> str | None:
+def _short_circuit(tree: Tree) -> Tree:
+    """The expression with AND and OR as CASE, which DuckDB evaluates in order and no further."""
+
+    def change(node: Tree) -> str | None:
+        if node["class"] != "CONJUNCTION":
+            return None
+        return f"CASE WHEN {_is(node, True)} THEN true WHEN {_is(node, False)} THEN false END"
+
+    changed: Tree = syntax.rewrite(tree, change, parents_first=True)
+    return changed
+
+
+def _is(node: Tree, value: bool) -> str:
+    """SQL for whether a condition has this value, which names each of its operands once."""
+    if node["type"] == "OPERATOR_NOT":
+        return _is(node["children"][0], not value)
     if node["class"] != "CONJUNCTION":
-        return None
-    return _stopping_early(node["type"], tuple(map(syntax.render, node["children"])))
-
-
-@lru_cache(maxsize=1024)
-def _stopping_early(conjunction: str, operands: tuple[str, ...]) -> str:
-    word, settled = ("AND", "false") if conjunction == "CONJUNCTION_AND" else ("OR", "true")
-    tests = " ".join(f"WHEN ({each}) = {settled} THEN {settled}" for each in operands[:-1])
-    return f"CASE {tests} ELSE {f' {word} '.join(f'({each})' for each in operands)} END"
+        return f"(({syntax.render(_short_circuit(node))}) IS {str(value).upper()})"
+    tests = [_is(operand, value) for operand in node["children"]]
+    if (node["type"] == "CONJUNCTION_AND") == value:
+        return f"CASE {' '.join(f'WHEN NOT {test} THEN false' for test in tests)} ELSE true END"
+    return f"CASE {' '.join(f'WHEN {test} THEN true' for test in tests)} ELSE false END"

@@ -126,6 +126,7 @@ class Query:
         """Only these columns, in this order. A mapping goes from new names to old."""
         chosen = dict(columns) if isinstance(columns, Mapping) else {c: c for c in columns}
         schema.ensure_distinct(chosen)
+        schema.ensure_allowed(new for new, old in chosen.items() if not schema.is_hidden(old))
         return self.only({**chosen, **{c: c for c in self.types if schema.is_hidden(c)}})
 
     def without(self, columns: Iterable[str]) -> "Query":
@@ -164,6 +165,7 @@ class Query:
         self, expressions: Mapping[str, str], labels: Mapping[str, str] | None = None
     ) -> "Query":
         """Derive columns, each of which may use those before it. Reasons quote the `labels`."""
+        schema.ensure_allowed(expressions)
         rows, together = self, dict[str, str | Term]()
         for name, text in expressions.items():
             if sql.mentioned(text, together) or schema.find(text.strip(), together):

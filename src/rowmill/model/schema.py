@@ -82,6 +82,11 @@ def ensure_distinct(columns: Iterable[str]) -> None:
         seen.add(column.lower())
 
 
+def ensure_allowed(columns: Iterable[str]) -> None:
+    for column in filter(is_hidden, columns):
+        raise CheckError(f"names that start with {HIDDEN} are reserved: {column}")
+
+
 @cache
 def parse_type(name: str) -> str:
     """The DuckDB type that a user's name for it means.

@@ -69,17 +69,21 @@ def walk(tree: Any) -> Iterator[Tree]:
             yield from walk(child)
 
 
-def rewrite(tree: Any, change: Callable[[Tree], str | Tree | None]) -> Any:
+def rewrite(
+    tree: Any, change: Callable[[Tree], str | Tree | None], *, parents_first: bool = False
+) -> Any:
     """Copy a tree, children first. `change` gives an expression's replacement, or None."""
     if isinstance(tree, list):
-        return [rewrite(item, change) for item in tree]
+        return [rewrite(item, change, parents_first=parents_first) for item in tree]
     if not isinstance(tree, dict):
         return tree
-    copy = {key: rewrite(value, change) for key, value in tree.items()}
-    changed = change(copy) if "class" in copy else None
+    changed = change(tree) if parents_first and "class" in tree else None
     if changed is None:
-        return copy
-    return (parse(changed) if isinstance(changed, str) else changed) | {"alias": copy["alias"]}
+        tree = {k: rewrite(part, change, parents_first=parents_first) for k, part in tree.items()}
+        changed = change(tree) if not parents_first and "class" in tree else None
+    if changed is None:
+        return tree
+    return (parse(changed) if isinstance(changed, str) else changed) | {"alias": tree["alias"]}
 
 
 def function_name(tree: Tree) -> str | None:

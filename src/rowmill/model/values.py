@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from rowmill.model import batches, conversion, schema, session
 from rowmill.model.conversion import Column
@@ -73,8 +74,11 @@ def widest(kinds: Collection[str]) -> str:
 
 
 def _plain(value: Any) -> Any:
-    """Python's own value for a numpy scalar."""
-    return value.item() if type(value).__module__ == "numpy" and value.ndim == 0 else value
+    """Python's own value for one of numpy's."""
+    if type(value).__module__ != "numpy":
+        return value
+    # At nanoseconds, a time would come as a bare count of them.
+    return (value.astype("M8[us]") if value.dtype.kind == "M" else value).tolist()
 
 
 def text_of(value: Any) -> str | None:
@@ -108,6 +112,25 @@ def json_of(value: Any) -> str:
 
 def typed(label: str, values: Sequence[Any], target: Column) -> tuple[pa.Array, pa.Array]:
     """The values as a column, and for each row the reason why its value does not fit, or null."""
+    try:
+        return _typed(label, values, target)
+    except UnicodeEncodeError:
+        broken = [not _is_unicode(value) for value in values]
+    sound = [None if bad else value for value, bad in zip(values, broken, strict=True)]
+    column, reasons = _typed(label, sound, target)
+    reason = f"column {label}: the text has half of a surrogate pair"
+    return column, pc.if_else(pa.array(broken), reason, reasons)
+
+
+def _is_unicode(value: Any) -> bool:
+    try:
+        (text_of(value) or "").encode()
+    except UnicodeEncodeError:
+        return False
+    return True
+
+
+def _typed(label: str, values: Sequence[Any], target: Column) -> tuple[pa.Array, pa.Array]:
     kind = target.kind
     no_reasons = pa.nulls(len(values), pa.string())
     found = infer(values)
