@@ -75,3 +75,8 @@ def test_a_definition_is_shown_with_its_good_rows_and_then_its_first_bad_one(cli
         "n\ninteger\n1\n",
         "error: n.csv, line 2: column n: 'x' is not an integer\n",
     )
+
+
+def test_an_empty_file_has_no_rows(cli):
+    write("empty.csv", "")
+    assert cli("preview empty.csv --json") == (0, "", "")

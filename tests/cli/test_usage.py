@@ -42,6 +42,7 @@ def test_every_command_and_flag_is_in_the_help_and_the_docs(cli, command):
         ("rnu", 'Unknown command "rnu"'),
         ("run", "FILE requires an argument.\n  rowmill run --help shows the usage"),
         ("run a.yaml 1 --fast", "Unknown option: --fast"),
+        ("run a.yaml 1 --version", "Unknown option: --version"),
         ("run a.yaml", "the parameter n needs a value, as in -p n=..."),
         ("run a.yaml x", "the parameter n cannot be 'x'"),
         ("run a.yaml 1 2", "too many arguments; the parameters are: n"),

@@ -28,7 +28,7 @@ COMMANDS: list[Callable[..., None]] = [
     project.init,
 ]
 for order, function in enumerate(COMMANDS):
-    app.command(function, sort_key=order)
+    app.command(function, sort_key=order, version_flags=[])
 
 _STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
