@@ -145,6 +145,7 @@ def test_with_no_key_every_row_takes_the_only_one():
     [
         (rm.Lookup(PRICES, "item", take="prise"), "the table has no column 'prise'; did you mean"),
         (rm.Lookup(PRICES, {"item": "itme"}), "has no column 'itme'; did you mean 'item'?"),
+        (rm.Lookup(rm.Rows([{"1 + 1": 2}]), "1 + 1"), "no column '1 + 1'"),
         (rm.Lookup(PRICES, "item", take="item"), "the rows have a column 'item' already"),
         (rm.Lookup(rm.Rows(item=[7]), "item"), "the key item is text but the other's item is"),
     ],

@@ -1,17 +1,17 @@
 """Steps that take JSON apart and put it together."""
 
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import pyarrow as pa
-from pydantic import Field
+from pydantic import AfterValidator, Field, TypeAdapter
 
 from rowmill.model import batches, conversion, jsonpath, schema, sql
 from rowmill.model.conversion import Declared
 from rowmill.model.errors import CheckError
 from rowmill.model.jsonpath import JsonPath
 from rowmill.model.operations import Processor
-from rowmill.model.options import Names, each
+from rowmill.model.options import Expression, Names, each
 from rowmill.model.query import Query
 from rowmill.model.schema import REASON, TEXT
 from rowmill.model.step import Ports, Transform, step
@@ -126,6 +126,16 @@ def _decoded(text: str) -> Any:
         raise ValueError(f"'{shown}' is not JSON: {cause}") from None
 
 
+def _shape(part: Any) -> Any:
+    """Hold the texts of a shape, at any depth, to the rules for an option that is SQL."""
+    if isinstance(part, dict | list):
+        for inner in part.values() if isinstance(part, dict) else part:
+            _shape(inner)
+    elif isinstance(part, str):
+        TypeAdapter(Expression).validate_python(part)
+    return part
+
+
 @step
 class BuildJson(Transform):
     """Make a JSON object of columns. One that is JSON already is nested, not quoted.
@@ -137,7 +147,7 @@ class BuildJson(Transform):
 
     into: str
     """The new column."""
-    members: dict[str, Any] | Names = Field(default_factory=list)
+    members: dict[str, Annotated[Any, AfterValidator(_shape)]] | Names = Field(default_factory=list)
     """The columns, by default all. Or a mapping of names to expressions, mappings and lists."""
 
     def query(self, rows: Query) -> Ports:

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from rowmill.model import schema, sql
-from rowmill.model.options import Names, each
+from rowmill.model.options import Expression, Names, each
 from rowmill.model.query import Query
 from rowmill.steps.operands import column_of, column_or_value
 
-Key = dict[str, str] | Names
+Key = dict[Expression, str] | Names
 
 
 @dataclass(frozen=True)
@@ -31,10 +31,10 @@ def pairs_of(key: Key) -> dict[str, str]:
 
 
 def keyed(left: Query, right: Query, key: Key) -> Keyed:
-    """On the left a key may be an expression; on the right it is a column."""
+    """In a mapping, a key on the left may be an expression. Any other is a column."""
     left_keys, right_keys = {}, {}
     for mine, theirs in pairs_of(key).items():
-        left, value = column_or_value(left, mine)
+        left, value = column_or_value(left, mine if isinstance(key, dict) else left.column(mine))
         column = column_of(right, theirs, "the other stream")
         types = [
             (f"the key {mine}", left.types[value]),
