@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 import duckdb
 import pyarrow as pa
 
-from rowmill.model import conversion, expression, schema, session, sql
+from rowmill.model import binding, conversion, expression, schema, session, sql
 from rowmill.model import operations as ops
 from rowmill.model.context import RunContext
 from rowmill.model.errors import TypeMismatch
@@ -84,7 +84,7 @@ class StepContext(ABC):
             bound = session.bind(f"{'WITH ' if views else ''}{', '.join(views)} FROM ({query})")
         except duckdb.Error as error:
             known = {name: kind for types in tables for name, kind in types.items()}
-            raise expression.explain(error, known, None) from None
+            raise binding.explain(error, known, None) from None
         types = {name: kind for name, kind in bound if name != ORDINAL}
         uses = sql.mentioned(f"{query} {order}", (name for each in inputs for name in each.types))
         sources = tuple(each.operation for each in inputs)
