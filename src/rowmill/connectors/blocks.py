@@ -17,6 +17,8 @@ from rowmill.model.errors import RunError
 
 MAX_RECORD_BYTES = 64 << 20
 LINE_END = re.compile(rb"\r\n?|\n")
+_FIRST_CHARACTERS = 6
+"""UTF-16 can pass for another encoding, but for a NUL within this many bytes."""
 
 Cut = Callable[[bytes, int], int]
 """The start of the last record that starts at or before an offset."""
@@ -93,6 +95,8 @@ def blocks(
     with file.open() as (content, raw):
         for more in _chunks(content, encoding, size, file.path):
             data += more
+            if line == 1 and b"\0" in data[:_FIRST_CHARACTERS]:
+                raise undecodable(file.path, encoding)
             # The last byte may be the first half of a line end.
             while line <= skip and (end := LINE_END.search(data)) and end.end() < len(data):
                 line, data = line + 1, data[end.end() :]

@@ -1,7 +1,5 @@
 """Delimited text into columns of text, with the true line of every record."""
 
-import csv
-import io
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -14,7 +12,7 @@ import pyarrow.csv
 
 from rowmill.connectors.blocks import Block, as_array, count_lines, line_start
 from rowmill.model import batches
-from rowmill.model.errors import RunError
+from rowmill.model.errors import RunError, counted
 from rowmill.model.schema import REASON
 
 _STAND_IN = b"\x1f"
@@ -35,12 +33,16 @@ class Dialect:
         return self.delimiter.encode() if len(self.delimiter.encode()) == 1 else _STAND_IN
 
     @cached_property
-    def _record(self) -> str:
-        """A well-formed record. A quote opens only at the start of a field."""
+    def _field(self) -> str:
+        """A well-formed field. A quote opens only at its start."""
         mark, quote = (f"\\x{ord(each):02x}" for each in (self._one_byte, self.quote or "\n"))
         plain = rf"[^{quote}{mark}\r\n][^{mark}\r\n]*"
         quoted = rf"{quote}[^{quote}]*(?:{quote}{quote}[^{quote}]*)*{quote}|" if self.quote else ""
-        return rf"(?:{quoted}{plain}|)(?:{mark}(?:{quoted}{plain}|))*(?:\r\n?|\n)"
+        return rf"(?:{quoted}{plain}|)"
+
+    @cached_property
+    def _record(self) -> str:
+        return rf"{self._field}(?:\x{ord(self._one_byte):02x}{self._field})*(?:\r\n?|\n)"
 
     def cut(self, data: bytes, offset: int) -> int:
         """The start of the last record that starts at or before the offset."""
@@ -86,17 +88,18 @@ class Dialect:
         found = re.match(self._record.encode(), block.data)
         if not found:
             raise self._misquoted(block, 0)
-        return self._fields(found[0].decode()), found.end()
+        return list(map(self._unquoted, self._fields(found[0].decode()))), found.end()
 
     def _fields(self, record: str) -> list[str]:
-        lines = io.StringIO(record, newline="")
-        quoting = csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE
-        mark, quote = self._one_byte.decode(), self.quote or None
-        try:
-            fields = next(csv.reader(lines, delimiter=mark, quotechar=quote, quoting=quoting), [])
-        except csv.Error:  # A field beyond the csv module's limit, which is the whole process's.
-            fields = record.rstrip("\r\n").split(mark)
+        """The fields of a well-formed record, with their quotes."""
+        mark = self._one_byte.decode()
+        fields = re.findall(f"{re.escape(mark)}({self._field})", mark + record)
         return [field.replace(mark, self.delimiter) for field in fields]
+
+    def _unquoted(self, field: str) -> str:
+        if self.quote and field.startswith(self.quote):
+            return field[1:-1].replace(self.quote * 2, self.quote)
+        return field
 
     def parse(
         self, block: Block, names: list[str], wanted: Collection[str]
@@ -196,19 +199,18 @@ class Dialect:
         return table, lines
 
     def _fitted(self, fields: list[str], names: list[str]) -> tuple[dict[str, str | None], bool]:
-        """A ragged record as a row, with any surplus in its last column; and whether it is blank."""
-        blank, width = not "".join(fields).strip(), len(names)
-        reason = f"the record has {len(fields)} fields, not {width}"
+        """A ragged record as a row, with any surplus in its last column; and if it is blank."""
+        blank = all(not field or self._unquoted(field).isspace() for field in fields)
+        values = [None if f in ("", *self.nulls) else self._unquoted(f) for f in fields]
+        width = len(names)
+        reason: str | None = f"the record has {counted(len(fields), 'field')}, not {width}"
         if len(fields) > width:
-            fields = [*fields[: width - 1], self.delimiter.join(fields[width - 1 :])]
-        values = [None if field in ("", *self.nulls) else field for field in fields]
-        harmless = len(fields) < width and (self.pad or blank)
-        if len(fields) < width:
-            reason += " (`pad` fills short records with nulls)"
-        return {
-            **dict(zip(names, values, strict=False)),
-            REASON: None if harmless else reason,
-        }, blank
+            values[width - 1] = self.delimiter.join(map(self._unquoted, fields[width - 1 :]))
+        else:
+            reason = (
+                None if self.pad or blank else f"{reason} (`pad` fills short records with nulls)"
+            )
+        return {**dict(zip(names, values, strict=False)), REASON: reason}, blank
 
 
 def _blank(table: pa.Table) -> pa.Array:

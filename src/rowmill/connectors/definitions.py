@@ -18,11 +18,15 @@ _SUFFIXES = {
     "xml": "xml",
     "parquet": "parquet pq",
 }
+_DELIMITERS = {"tsv": "\t", "tab": "\t", "psv": "|"}
+
+
+def _suffix(path: Path | str) -> str:
+    return Path(re.sub(r"(?i)\.gz$", "", str(path))).suffix.lower().removeprefix(".")
 
 
 def format_of(path: Path | str) -> str | None:
-    suffix = Path(re.sub(r"(?i)\.gz$", "", str(path))).suffix.lower().removeprefix(".")
-    return next((name for name, known in _SUFFIXES.items() if suffix in known.split()), None)
+    return next((name for name, known in _SUFFIXES.items() if _suffix(path) in known.split()), None)
 
 
 def file_step(verb: str, options: dict[str, Any]) -> Step:
@@ -37,8 +41,8 @@ def file_step(verb: str, options: dict[str, Any]) -> Step:
     cls = STEPS[f"{verb}_{name}"]
     opposite = STEPS.get(f"{'write' if verb == 'read' else 'read'}_{name}", cls)
     foreign = set(option_model(opposite).model_fields) - set(option_model(cls).model_fields)
-    if name == "csv" and re.search(r"(?i)\.(tsv|tab)(\.gz)?$", str(options.get("path"))):
-        options.setdefault("delimiter", "\t")
+    if name == "csv" and (delimiter := _DELIMITERS.get(_suffix(options.get("path", "")))):
+        options.setdefault("delimiter", delimiter)
     return cls.from_options({key: value for key, value in options.items() if key not in foreign})
 
 

@@ -13,7 +13,7 @@ from pydantic import Field
 
 from rowmill.connectors.blocks import Block, blocks
 from rowmill.connectors.csv_parsing import Dialect
-from rowmill.connectors.file_source import InputFile, column_names, same_columns
+from rowmill.connectors.file_source import InputFile, column_names, headless_names, same_columns
 from rowmill.connectors.text_reader import TextFormat, TextSource
 from rowmill.connectors.text_writer import TextLayout, TextSink, as_texts
 from rowmill.model import batches, schema, sql
@@ -30,6 +30,11 @@ Quote = Annotated[str, Field(pattern=r"^[!-~]?$")]
 
 _DELIMITERS = ",;\t|"
 _HEAD_BYTES = 1 << 16
+
+
+def _check_marks(delimiter: str | None, quote: str) -> None:
+    if delimiter and quote and quote in delimiter:
+        raise CheckError(f"the delimiter cannot hold the quote, {quote}")
 
 
 @step
@@ -64,6 +69,9 @@ class ReadCsv(TextSource):
     skip_blank: bool = True
     """Whether a record with no values, such as an empty line or `,,,`, is skipped."""
 
+    def validate(self) -> None:
+        _check_marks(self.delimiter, self.quote)
+
     def text_format(self, files: list[InputFile], run: RunContext, name: str) -> TextFormat:
         return _Delimited(self, files, run)
 
@@ -72,9 +80,10 @@ class ReadCsv(TextSource):
         if self.delimiter:
             return "\t" if self.delimiter == "\\t" else self.delimiter
         heads = (b for file in files for b in blocks(file, self.encoding, _HEAD_BYTES, self.skip))
-        text = next((block.data for block in heads), b"").decode(errors="replace")
-        if self.quote:
-            text = re.sub("{0}[^{0}]*{0}".format(re.escape(self.quote)), "q", text)
+        text = next((b.data for b in heads if b.data.strip()), b"").decode(errors="replace")
+        if quote := re.escape(self.quote):
+            quoted = rf"(?<![^{_DELIMITERS}\r\n])(?:{quote}[^{quote}]*{quote})+"
+            text = re.sub(quoted, "q", text)
         lines = [line for line in re.split(r"[\r\n]+", text)[:100] if line.strip()]
 
         def agreement(mark: str) -> tuple[int, int]:
@@ -124,14 +133,14 @@ class _Delimited(TextFormat):
             while block.data and names is None:
                 fields, end = self.dialect.first_record(block)
                 if "".join(fields).strip() or not (source.header or source.skip_blank):
-                    names = column_names(fields if source.header else self._declared(len(fields)))
+                    names = self._named(fields)
                 block = block.after(end) if source.header or names is None else block
             if names is not None:
                 yield names, block, True
 
-    def _declared(self, width: int) -> list[str]:
-        names = list(self.source.columns)
-        return names + [""] * (max(width, 1) - len(names))
+    def _named(self, first: list[str]) -> list[str]:
+        source = self.source
+        return column_names(first) if source.header else headless_names(source.columns, len(first))
 
     def _load(
         self, block: Block, prepared: bool, names: list[str], wanted: Collection[str]
@@ -162,14 +171,18 @@ class WriteCsv(TextSink):
     header: bool = True
     """Whether the first line names the columns."""
     nulls: Names = ""
-    """The text for null."""
+    """The text for null. Of several, the first is written, and all are quoted as values."""
+
+    def validate(self) -> None:
+        _check_marks(self.delimiter, self.quote)
 
     def layout(self, rows: Query) -> tuple[Query, TextLayout]:
         if not rows.columns:
             return rows, TextLayout([], lambda batch: pa.nulls(len(batch), pa.string()))
         delimiter = "\t" if self.delimiter == "\\t" else self.delimiter
-        null = [*each(self.nulls), ""][0]
-        joiner = _Joiner(delimiter, self.quote, self.quote_all, null, self.line_end)
+        joiner = _Joiner(delimiter, self.quote, self.quote_all, each(self.nulls), self.line_end)
+        if re.search(joiner.special, joiner.null):
+            raise CheckError("`nulls` cannot hold a delimiter, a quote or a line break")
         rows, texts = as_texts(rows, self.columns)
         if not self.quote:
             rows = rows.reject(joiner.unquotable(rows, texts))
@@ -189,15 +202,22 @@ def _array(text: str) -> pa.Array:
 
 
 class _Joiner:
-    def __init__(self, delimiter: str, quote: str, always: bool, null: str, end: str) -> None:
-        self.delimiter, self.quote, self.always = delimiter, quote, always
-        self.null, self.end = null, end
+    def __init__(
+        self, delimiter: str, quote: str, always: bool, nulls: list[str], end: str
+    ) -> None:
+        self.delimiter, self.quote, self.always, self.end = delimiter, quote, always, end
+        self.null, self.null_words = [*nulls, ""][0], list(filter(None, nulls))
         self.marks = f"{delimiter}{quote}\r\n"
+        # At either end of a value, part of a long delimiter would run into the real one.
+        edge, whole = f"[{re.escape(delimiter)}]", re.escape(delimiter)
         self.special = f"[{re.escape(self.marks)}]"
+        if len(delimiter) > 1 and not quote:
+            self.special = rf"[\r\n]|{whole}|^{edge}|{edge}$"
 
     def unquotable(self, rows: Query, texts: dict[str, str]) -> str:
+        special = sql.literal(self.special)
         tests = [
-            f"WHEN regexp_matches(CAST({sql.name(column)} AS VARCHAR), {sql.literal(self.special)}) "
+            f"WHEN regexp_matches(CAST({sql.name(column)} AS VARCHAR), {special}) "
             f"THEN {sql.literal(f'column {name} holds a delimiter or a line break')}"
             for name, column in texts.items()
             if rows.types[column] != schema.NOTHING
@@ -213,15 +233,14 @@ class _Joiner:
         return batches.whole(joined)
 
     def _field(self, column: pa.ChunkedArray) -> pa.ChunkedArray:
-        """The values as text, quoted where a reader would otherwise take them for something else."""
+        """The values as text, quoted where a reader would otherwise misread them."""
         texts = column.cast(pa.string())
         if not self.quote or self.always:
             return self._quoted(texts) if self.quote else texts
         tests = []
         if batches.contains_any(texts, self.marks.encode()):
             tests.append(pc.match_substring_regex(texts, self.special))
-        if self.null:
-            tests.append(pc.equal(texts, batches.text(self.null)))
+        tests += [pc.equal(texts, batches.text(word)) for word in self.null_words]
         if column.type == pa.string() and pc.min(pc.binary_length(texts)).as_py() == 0:
             tests.append(pc.equal(texts, batches.text("")))
         if not tests:

@@ -3,9 +3,10 @@
 import math
 import re
 import threading
+from collections.abc import Callable
 from dataclasses import KW_ONLY
 from datetime import date, datetime, time
-from decimal import Decimal
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from pydantic import Field
 
 from rowmill.connectors.file_sink import as_declared
 from rowmill.connectors.staging import StagedFile, claim
-from rowmill.model import conversion, schema, sql, values
+from rowmill.model import conversion, schema, sql
 from rowmill.model.context import RunContext
 from rowmill.model.conversion import Declared
 from rowmill.model.errors import CheckError, RunError
@@ -26,9 +27,12 @@ MAX_ROWS = 1_048_576
 MAX_COLUMNS = 16_384
 MAX_TEXT = 32_767
 _DIGITS = 15
-_FIRST_DAY = date(1900, 3, 1)
+_FIRST_DAY = "1900-03-01"
+_DAY, _TIME = r"\d{4}-\d\d-\d\d", r"([01]\d|2[0-3]):\d\d:\d\d(\.\d{1,3})?"
+_MOMENT = re.compile(f"{_DAY}( {_TIME})?|{_TIME}")
 _FORMATS = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss", time: "hh:mm:ss"}
-_CELL_TYPES = (schema.TEXT, schema.BOOLEAN, schema.DATE, schema.TIME, schema.TIMESTAMP)
+
+Cell = str | bool | float | date | time
 
 
 @step
@@ -60,40 +64,66 @@ class WriteExcel(Sink):
     def validate(self) -> None:
         if not re.fullmatch(r"(?!')[^\[\]:*?/\\]{1,31}(?<!')", self.sheet):
             raise CheckError("a sheet's name has 1 to 31 characters, and none of [ ] : * ? / \\")
-        if Path(self.path).suffix.lower() in (".xls", ".ods", ".xlsb"):
+        if Path(self.path).suffix.lower() in (".xls", ".xlsm", ".xlsb", ".ods", ".gz"):
             raise CheckError("workbooks are written as xlsx only; end the name in .xlsx")
 
     def write(self, rows: Query) -> None:
         rows = as_declared(rows, self.columns)
         if len(rows.columns) > MAX_COLUMNS:
             raise CheckError(f"a sheet holds at most {MAX_COLUMNS:,} columns")
-        rows = rows.compute(
-            {
-                name: conversion.to_text(sql.name(name), kind)
-                for name, kind in rows.columns.items()
-                if kind not in _CELL_TYPES and not schema.is_number(kind)
-            }
-        )
-        too_long = [
-            f"CASE WHEN length({sql.name(name)}) > {MAX_TEXT} "
-            f"THEN {sql.literal(f'column {name} is longer than the {MAX_TEXT:,} of a cell')} END"
-            for name, kind in rows.columns.items()
-            if kind == schema.TEXT
-        ]
-        rows = rows.reject(f"coalesce({', '.join([*too_long, 'NULL'])})")
+        if any(f"{{{name.lower()}}}" in str(self.path).lower() for name in rows.columns):
+            raise CheckError("a workbook's name cannot be made from columns")
+        makers = {name: _cell_maker(kind) for name, kind in rows.columns.items()}
+        rows = _as_texts(rows)
         run, path = rows.context.run, Path(self.path).expanduser()
         book = run.memo.get(("workbook", path.resolve()), lambda: _Workbook(path, run))
         run.paths[rows.context.owner.name] = f"{self.path}, sheet {self.sheet}"
         book.reserve(self.sheet, rows.context.owner.name)
-        header = list(rows.columns) if self.header else None
-        write_with(_SheetWriter(book, self.sheet, header), rows, list(rows.columns))
+        write_with(_SheetWriter(book, self, makers), rows, list(makers))
+
+
+def _as_texts(rows: Query) -> Query:
+    """Text carries the values that Python's own types would round or refuse."""
+    too_long = [
+        f"CASE WHEN length({sql.name(name)}) > {MAX_TEXT} "
+        f"THEN {sql.literal(f'column {name} is longer than the {MAX_TEXT:,} of a cell')} END"
+        for name in rows.columns
+    ]
+    texts = {name: conversion.to_text(sql.name(name), kind) for name, kind in rows.columns.items()}
+    return rows.compute(texts).reject(f"coalesce({', '.join([*too_long, 'NULL'])})")
+
+
+def _cell_maker(kind: str) -> Callable[[str], Cell]:
+    if kind == schema.BOOLEAN:
+        return "true".__eq__
+    if schema.is_number(kind):
+        return _float_cell if schema.is_float(kind) else _exact_cell
+    if kind == schema.TIME:
+        return partial(_moment_cell, time)
+    if schema.family(kind) == "local time" and not schema.is_nested(kind):
+        return partial(_moment_cell, date if kind == schema.DATE else datetime)
+    return str
+
+
+def _float_cell(text: str) -> Cell:
+    return _Exact(text) if math.isfinite(float(text)) else text
+
+
+def _exact_cell(text: str) -> Cell:
+    digits = text.replace(".", "").strip("-0")
+    return _Exact(text) if len(digits) <= _DIGITS and abs(float(text)) < 10**_DIGITS else text
+
+
+def _moment_cell(kind: type[date] | type[time], text: str) -> Cell:
+    fits = _MOMENT.fullmatch(text) and (kind is time or text >= _FIRST_DAY)
+    return kind.fromisoformat(text) if fits else text
 
 
 class _Exact(float):
     """XlsxWriter prints 16 digits, and a float can need 17."""
 
     def __format__(self, spec: str) -> str:
-        return repr(float(self))
+        return repr(float(self)).removesuffix(".0")
 
 
 class _Workbook:
@@ -146,43 +176,56 @@ class _Workbook:
 
 
 class _SheetWriter(Writer):
-    def __init__(self, book: _Workbook, name: str, header: list[str] | None) -> None:
-        self.book, self.name, self.header = book, name, header
+    def __init__(
+        self, book: _Workbook, sink: WriteExcel, makers: dict[str, Callable[[str], Cell]]
+    ) -> None:
+        self.book, self.name, self.header, self.makers = book, sink.sheet, sink.header, makers
         self.row = 0
 
     def _sheet(self) -> Any:
         sheet = self.book.sheet(self.name)
-        if self.header and not self.row:
-            for column, name in enumerate(self.header):
-                sheet.set_column(column, column, min(max(len(name) + 2, 12), 50))
-                _put_text(sheet, 0, column, name, self.book.bold)
-            sheet.freeze_panes(1, 0)
-            self.row = 1
+        if not self.row:
+            self._start(sheet)
         return sheet
 
-    def write(self, rendered: pa.Table) -> None:
+    def _start(self, sheet: Any) -> None:
+        for column, name in enumerate(self.makers):
+            sheet.set_column(column, column, min(max(len(name) + 2, 12), 50))
+            if self.header:
+                _put_text(sheet, 0, column, name, self.book.bold)
+        if self.header:
+            sheet.freeze_panes(1, 0)
+            self.row = 1
+
+    def render(self, batch: pa.Table) -> list[list[Cell | None]]:
+        return [
+            [None if text is None else make(text) for text in batch[name].to_pylist()]
+            for name, make in self.makers.items()
+        ]
+
+    def write(self, rendered: list[list[Cell | None]]) -> None:
         with self.book.lock:
             sheet = self._sheet()
-            if self.row + len(rendered) > MAX_ROWS:
-                raise RunError(f"a sheet holds at most {MAX_ROWS:,} rows")
-            for cells in zip(*(column.to_pylist() for column in rendered.columns), strict=True):
-                for column, value in enumerate(cells):
-                    if value is not None:
-                        self._put(sheet, column, value)
+            for cells in zip(*rendered, strict=True):
+                if self.row == MAX_ROWS:
+                    raise RunError(f"a sheet holds at most {MAX_ROWS:,} rows")
+                for column, cell in enumerate(cells):
+                    if cell is not None:
+                        self._put(sheet, column, cell)
                 self.row += 1
 
-    def _put(self, sheet: Any, column: int, value: Any) -> None:
-        kind = type(value)
-        if kind is bool:
-            sheet.write_boolean(self.row, column, value)
-        elif (kind is float and math.isfinite(value)) or (kind in (int, Decimal) and _short(value)):
-            sheet.write_number(self.row, column, _Exact(value) if kind is float else value)
-        elif kind in _FORMATS and _is_excel_time(value):
-            if kind is datetime:
-                sheet.set_column(column, column, 20)
-            sheet.write_datetime(self.row, column, value, self.book.formats[kind])
-        else:
-            _put_text(sheet, self.row, column, str(values.text_of(value)))
+    def _put(self, sheet: Any, column: int, cell: Cell) -> None:
+        match cell:
+            case str():
+                _put_text(sheet, self.row, column, cell)
+            case bool():
+                sheet.write_boolean(self.row, column, cell)
+            case float():
+                sheet.write_number(self.row, column, cell)
+            case _:
+                if type(cell) is datetime:
+                    sheet.set_column(column, column, 20)
+                sheet.write_datetime(self.row, column, cell, self.book.formats[type(cell)])
 
     def prepare(self) -> None:
         self._sheet()
@@ -207,17 +250,3 @@ def _put_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -
         sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:])
     else:
         sheet.write_string(row, column, text, style)
-
-
-def _short(number: int | Decimal) -> bool:
-    return (
-        len(f"{Decimal(number).copy_abs():f}".replace(".", "").strip("0")) <= _DIGITS
-        and abs(number) < 1e15
-    )
-
-
-def _is_excel_time(value: date | time) -> bool:
-    day = value.date() if isinstance(value, datetime) else value
-    return getattr(value, "microsecond", 0) % 1000 == 0 and (
-        isinstance(day, time) or day >= _FIRST_DAY
-    )

@@ -11,11 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import Field
 
-from rowmill.connectors.staging import StagedFile, claim
+from rowmill.connectors.staging import STDOUT, StagedFile, claim
 from rowmill.model import batches, conversion, sql
 from rowmill.model.context import RunContext
 from rowmill.model.conversion import Declared
-from rowmill.model.errors import RunError
+from rowmill.model.errors import CheckError, RunError
 from rowmill.model.operations import Writer
 from rowmill.model.options import Positive
 from rowmill.model.query import Query
@@ -84,7 +84,9 @@ class FileSink(Sink):
     def _path_of(self, rows: Query) -> tuple[Query, Path | str]:
         """The path, or the column that holds each row's."""
         template = str(Path(self.path).expanduser())
-        if self.rows_per_file and "{part}" not in template:
+        if self.rows_per_file and Path(template) == STDOUT:
+            raise CheckError("standard output cannot be split by `rows_per_file`")
+        if self.rows_per_file and "part" not in _PLACEHOLDER.findall(template):
             template = re.sub(r"(\.\w+(\.gz)?)?$", r"_{part}\g<0>", template, count=1)
         fixed, pieces, complaints, end = "", [], [], 0
         for found in _PLACEHOLDER.finditer(template):
@@ -112,8 +114,8 @@ def _numbered(path: str, number: int) -> Path:
 def _unfit_for_a_name(column: str, value: str) -> str:
     return f"""
         CASE WHEN coalesce(regexp_matches({value}, '^\\.*$|[/\\\\\\x00-\\x1f]'), true)
-        THEN {sql.literal(f"column {column}: ")} || {sql.shown(value)} || ' cannot be in a file name'
-        END
+        THEN {sql.literal(f"column {column}: ")} || {sql.shown(value)}
+             || ' cannot be in a file name' END
     """
 
 
@@ -163,6 +165,8 @@ class _FileWriter(Writer):
             earlier.file.finish()
         number = earlier.number + 1 if earlier else 1
         target = _numbered(path, number)
+        if target == STDOUT and not isinstance(self.path, Path):
+            target = target.absolute()  # A value names a file, whatever it is.
         claim(target, self.run, self.step)
         if target in self.targets:
             raise RunError(f"two groups of rows would both go to {target}; change the path")

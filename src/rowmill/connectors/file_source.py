@@ -2,9 +2,10 @@
 
 import glob
 import gzip
+import re
 import zlib
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
@@ -19,6 +20,9 @@ from rowmill.model.origins import Origins
 from rowmill.model.query import Query, StepContext
 from rowmill.model.schema import ORIGIN
 from rowmill.model.step import Source, step
+
+_OFFICE_LOCK = "~$"
+"""Starts the name of the file that Excel keeps beside an open workbook."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +42,7 @@ class InputFile:
         """Its content, unpacked if its name ends in .gz, and the file itself."""
         with self.path.open("rb") as raw:
             try:
-                packed = self.path.suffix.lower() == ".gz"
+                packed = is_packed(self.path)
                 yield cast(BinaryIO, gzip.GzipFile(fileobj=raw) if packed else raw), raw
             except (gzip.BadGzipFile, EOFError, zlib.error) as error:
                 raise RunError(f"{self.path} is not a whole gzip file: {error}") from None
@@ -46,6 +50,10 @@ class InputFile:
     def read_bytes(self) -> bytes:
         with self.open() as (content, _):
             return content.read()
+
+
+def is_packed(path: Path | str) -> bool:
+    return Path(path).suffix.lower() == ".gz"
 
 
 def matching(pattern: Path) -> list[InputFile]:
@@ -71,7 +79,8 @@ def _globbed(pattern: Path) -> list[Path]:
     # Unlike Path.glob, this skips hidden files, such as the outputs of a run under way.
     folder = next(parent for parent in pattern.parents if parent.is_dir())
     found = glob.glob(str(pattern.relative_to(folder)), root_dir=folder, recursive=True)  # noqa: PTH207
-    return [folder / name for name in sorted(found) if (folder / name).is_file()]
+    paths = [folder / name for name in sorted(set(found))]
+    return [path for path in paths if path.is_file() and not path.name.startswith(_OFFICE_LOCK)]
 
 
 def _missing(path: Path) -> str:
@@ -84,17 +93,30 @@ def _missing(path: Path) -> str:
 
 def column_names(header: Sequence[str | None]) -> list[str]:
     """A header's names without spaces around them. Empty and repeated ones get numbers."""
+    return numbered_apart([(name or "").strip() for name in header])
+
+
+def numbered_apart(given: Sequence[str]) -> list[str]:
+    """Distinct names, whatever their case. One that is given only once stays as it is."""
+    spoken_for = {name.lower() for name in given}
     names: dict[str, str] = {}
-    for place, given in enumerate(header, 1):
-        name = base = (given or "").strip() or f"column_{place}"
+    for place, own in enumerate(given, 1):
+        name = base = own or f"column_{place}"
         if schema.is_hidden(name.lower()):
             raise CheckError(f"names that start with {schema.HIDDEN} are reserved: {name}")
         number = 1
-        while name.lower() in names:
+        while name.lower() in names or (name != own and name.lower() in spoken_for):
             number += 1
             name = f"{base}_{number}"
         names[name.lower()] = name
     return list(names.values())
+
+
+def headless_names(declared: Collection[str], width: int) -> list[str]:
+    """The names of columns with no header: those declared, in order, then column_3 and so on."""
+    by_number = all(re.fullmatch(r"(?i)column_\d+", name) for name in declared)
+    names = [] if by_number else list(declared)
+    return column_names(names + [""] * (width - len(names)))
 
 
 def same_columns(names: list[str], expected: list[str], place: object, first: object) -> list[str]:

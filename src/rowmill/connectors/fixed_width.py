@@ -22,6 +22,12 @@ from rowmill.model.schema import ORIGIN, REASON
 from rowmill.model.step import step
 
 
+def _check_widths(widths: dict[str, int]) -> None:
+    if not widths:
+        raise CheckError("`widths` names no column")
+    schema.ensure_distinct(widths)
+
+
 @step
 class ReadFixedWidth(TextSource):
     """Read text in columns of fixed width.
@@ -49,6 +55,9 @@ class ReadFixedWidth(TextSource):
     footer: Count = 0
     """Lines to skip at the end of each file."""
 
+    def validate(self) -> None:
+        _check_widths(self.widths)
+
     def text_format(self, files: list[InputFile], run: RunContext, name: str) -> TextFormat:
         return _FixedWidth(self, files, run.origins)
 
@@ -75,14 +84,19 @@ class _FixedWidth(TextFormat):
         for name, width in self.source.widths.items():
             if wanted is None or name in wanted:
                 field = pc.utf8_slice_codeunits(lines, start, start + width)
-                field = pc.ascii_trim(field, " ") if self.source.trim else field
-                columns[name] = nullify(field, ["", *each(self.source.nulls)])
+                columns[name] = self._values(field)
             start += width
         surplus = nullify(pc.ascii_trim(pc.utf8_slice_codeunits(lines, start), " "), [""])
         said = f"the line goes on past character {start}:"
         columns[REASON] = pc.binary_join_element_wise(said, surplus, " ")
         columns[ORIGIN] = self.origins.of(str(block.path), block.numbers())
         return pa.table(columns).filter(pc.not_equal(pc.ascii_trim(lines, " "), ""))
+
+    def _values(self, fields: pa.Array) -> pa.Array:
+        trimmed, nulls = pc.ascii_trim(fields, " "), each(self.source.nulls)
+        if self.source.trim:
+            return nullify(trimmed, ["", *nulls])
+        return nullify(pc.if_else(nullify(trimmed, nulls).is_null(), "", fields), [""])
 
 
 @step
@@ -91,7 +105,8 @@ class WriteFixedWidth(TextSink):
 
     A value that is too long, or holds a line break, rejects its row.
 
-    >>> _ = run(Rows(item=["nuts"], count=[12]) >> WriteFixedWidth("s.txt", {"item": 6, "count": 4}))
+    >>> stock = Rows(item=["nuts"], count=[12])
+    >>> _ = run(stock >> WriteFixedWidth("s.txt", {"item": 6, "count": 4}))
     >>> Path("s.txt").read_text()
     'nuts    12\\n'
     """
@@ -102,9 +117,10 @@ class WriteFixedWidth(TextSink):
     header: bool = False
     """Whether the first line names the columns."""
 
+    def validate(self) -> None:
+        _check_widths(self.widths)
+
     def layout(self, rows: Query) -> tuple[Query, TextLayout]:
-        if not self.widths:
-            raise CheckError("`widths` names no column")
         fields, complaints = [], []
         for name, width in self.widths.items():
             column = rows.column(name)

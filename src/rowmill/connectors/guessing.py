@@ -10,9 +10,15 @@ from rowmill.model import schema, session
 
 _DAY = r"\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])"
 _MOMENT = _DAY + r"[ T]\d\d:\d\d(:\d\d(\.\d{1,6})?)?"
+_LARGEST = str(2**63 - 1)
+_NINETEEN_DIGITS = "|".join(
+    rf"{_LARGEST[:place]}[{int(not place)}-{int(digit) - 1}]\d{{{18 - place}}}"
+    for place, digit in enumerate(_LARGEST)
+    if digit != "0"
+)
 TEXT_SHAPES = {
     "blank": "",
-    "integer": r"0|-?([1-9]\d{0,17}|[1-8]\d{18}|9[01]\d{17})",
+    "integer": rf"0|-?([1-9]\d{{0,17}}|{_NINETEEN_DIGITS}|{_LARGEST})|{-(2**63)}",
     "decimal": r"-?(0|[1-9]\d*)?\.\d+",
     "exponent": r"-?\d(\.\d+[eE][-+]?|[eE][-+])\d+",
     "boolean": "(?i)true|false",
@@ -31,6 +37,8 @@ JSON_SHAPES = {
 }
 _MONEY_SCALE = 4
 _FLOAT_DIGITS = 15
+_BEYOND_FLOATS = r"[eE][-+]?0*(30[89]|3[1-9]\d|[4-9]\d\d|[1-9]\d{3,})$"
+_ENOUGH_TEXT = 100
 
 
 @dataclass(frozen=True)
@@ -68,6 +76,11 @@ class Profile:
         if self.shapes["timestamptz"]:
             return schema.TEXT if self._count("date", "timestamp") else schema.TIMESTAMPTZ
         return schema.TIMESTAMP if self.shapes["timestamp"] else schema.DATE
+
+    @property
+    def is_surely_text(self) -> bool:
+        """A few words may prove to be strays among numbers that come later. Many are trusted."""
+        return self.type == schema.TEXT and self._values >= _ENOUGH_TEXT
 
     @property
     def strays(self) -> int:
@@ -121,6 +134,8 @@ def _measure(numbers: pa.Array, shape: str) -> Profile:
     lengths = pc.binary_length(digits)
     longest = pc.max(lengths).as_py()
     exact = longest <= _FLOAT_DIGITS or _are_floats(digits)
+    if shape == "exponent" and pc.match_substring_regex(digits, _BEYOND_FLOATS).true_count:
+        exact = False
     if shape != "decimal":
         whole = longest if shape == "integer" else 0
         return Profile(whole_digits=whole, scales=frozenset([0]), floats_exact=exact)

@@ -1,9 +1,10 @@
 """JSON documents and JSON Lines."""
 
+import json
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import KW_ONLY
-from functools import partial
+from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -35,6 +36,13 @@ def _is_lines(path: Path | str, lines: bool | None) -> bool:
     return bool(re.search(r"(?i)\.(jsonl|ndjson)(\.gz)?$", str(path))) if lines is None else lines
 
 
+def _spellings(text: str) -> set[str]:
+    """The ways in which programs write this text in JSON, and the number that it may be."""
+    quoted = {json.dumps(text), json.dumps(text, ensure_ascii=False)}
+    number = re.findall(r"^-?[\d.]+$", text)
+    return {*quoted, *(each.replace("/", "\\/") for each in quoted), *number}
+
+
 @step
 class ReadJson(TextSource):
     """Read JSON or JSON Lines: a row for each object, and a column for each of its members.
@@ -58,25 +66,27 @@ class ReadJson(TextSource):
     """Any text encoding that Python has."""
 
     def text_format(self, files: list[InputFile], run: RunContext, name: str) -> TextFormat:
-        return _Json(self, files, run)
+        return _Json(self, files, run, name)
 
 
 class _Json(TextFormat):
     """Values are carried as their JSON text, so that no digit is lost before a type is chosen."""
 
-    shapes = guessing.JSON_SHAPES
     open_ended = True
 
-    def __init__(self, source: ReadJson, files: list[InputFile], run: RunContext) -> None:
+    def __init__(
+        self, source: ReadJson, files: list[InputFile], run: RunContext, name: str
+    ) -> None:
         import msgspec
 
         self.source, self.files, self.origins = source, files, run.origins
-        self.nulls = ["null", *(jsonpath.encoder()(text).decode() for text in each(source.nulls))]
+        self.nulls = ["null", *chain.from_iterable(map(_spellings, each(source.nulls)))]
+        self.warn = cache(partial(run.say, name))
         self.members = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
         self.items = msgspec.json.Decoder(list[msgspec.Raw]).decode
         self.any_value = msgspec.json.Decoder(msgspec.Raw).decode
         self.wrong_type = msgspec.ValidationError
-        if source.loop and _is_lines(source.path, source.lines):
+        if source.loop and any(_is_lines(file.path, source.lines) for file in files):
             raise CheckError("`loop` is for a document; for JSON Lines, follow with extract_json")
 
     def parts(self, columns: Collection[str] | None, size: int) -> Iterator[Part]:
@@ -102,10 +112,7 @@ class _Json(TextFormat):
             if not data.strip():
                 return []
             if self.source.loop:
-                found = jsonpath.compiled(self.source.loop).find(jsonpath.decoder()(data)).values()
-                # $.data, where $.data[*] was meant, can only mean the items.
-                found = found[0] if len(found) == 1 and isinstance(found[0], list) else found
-                return list(map(jsonpath.encoder(), found))
+                return self._looped(self.source.loop, jsonpath.decoder()(data), file)
             return self.items(data) if data.lstrip().startswith(b"[") else [self.any_value(data)]
         except (ValueError, RecursionError) as error:
             offset = re.search(r" \(byte (\d+)\)", str(error))
@@ -113,6 +120,15 @@ class _Json(TextFormat):
             cause = re.sub(r" \(byte \d+\)", "", str(error))
             hint = "; for JSON Lines, set `lines`" if "trailing characters" in cause else ""
             raise RunError(f"{file.path}, line {line}: {cause}{hint}") from None
+
+    def _looped(self, loop: str, document: Any, file: InputFile) -> list[bytes]:
+        path = jsonpath.compiled(loop)
+        found = path.find(document).values()
+        if not found:
+            self.warn(f"the loop {loop} finds nothing in {file.path}")
+        elif path.singular_query() and isinstance(found[0], list | None):
+            found = found[0] or []  # $.data, where $.data[*] was meant, can only mean the items.
+        return list(map(jsonpath.encoder(), found))
 
     def _load_lines(self, block: Block, wanted: Collection[str] | None) -> pa.Table:
         block.check_encoding()
@@ -146,9 +162,13 @@ class _Json(TextFormat):
             try:
                 return self.members(text), None
             except self.wrong_type:
-                return {_VALUE: self.any_value(text)}, None
+                value = self.any_value(text)
+                return {} if bytes(value) == b"null" else {_VALUE: value}, None
         except (ValueError, RecursionError) as error:
             return {}, f"{error}: {bytes(text).decode()}"
+
+    def profile(self, column: pa.ChunkedArray) -> guessing.Profile:
+        return guessing.profile(column, guessing.JSON_SHAPES)
 
     def plain(self, column: pa.ChunkedArray, kind: str) -> pa.ChunkedArray:
         if kind == schema.JSON or not batches.contains_any(column, b'"'):

@@ -7,7 +7,7 @@ from functools import partial
 import pyarrow as pa
 
 from rowmill.connectors.blocks import Block, blocks
-from rowmill.connectors.file_source import FileSource, InputFile
+from rowmill.connectors.file_source import FileSource, InputFile, column_names
 from rowmill.connectors.text_writer import TextLayout, TextSink, text_of
 from rowmill.model import schema, sql
 from rowmill.model.context import RunContext
@@ -51,7 +51,8 @@ class _LineReader(Reader):
     run: RunContext
 
     def __post_init__(self) -> None:
-        self.types = {self.source.column: schema.TEXT, ORIGIN: schema.INTEGER}
+        [self.column] = column_names([self.source.column])
+        self.types = {self.column: schema.TEXT, ORIGIN: schema.INTEGER}
 
     def parts(self, columns: Collection[str]) -> Iterator[Part]:
         source, size = self.source, self.run.batch_bytes
@@ -61,7 +62,7 @@ class _LineReader(Reader):
 
     def _load(self, block: Block) -> pa.Table:
         origins = self.run.origins.of(str(block.path), block.numbers())
-        return pa.table({self.source.column: block.split(), ORIGIN: origins})
+        return pa.table({self.column: block.split(), ORIGIN: origins})
 
 
 @step

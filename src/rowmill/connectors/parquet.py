@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import KW_ONLY
 from functools import partial
 from typing import Any, Literal
@@ -11,12 +12,18 @@ import pyarrow as pa
 from pydantic import Field
 
 from rowmill.connectors.file_sink import FileFormat, FileSink, OpenFile
-from rowmill.connectors.file_source import FileSource, InputFile, column_names, same_columns
+from rowmill.connectors.file_source import (
+    FileSource,
+    InputFile,
+    column_names,
+    is_packed,
+    same_columns,
+)
 from rowmill.connectors.staging import StagedFile
 from rowmill.model import conversion, schema, session
 from rowmill.model.context import RunContext
 from rowmill.model.conversion import Declared
-from rowmill.model.errors import RunError
+from rowmill.model.errors import CheckError, RunError, TypeMismatch
 from rowmill.model.operations import Part, Reader
 from rowmill.model.query import Query, StepContext
 from rowmill.model.schema import ORIGIN
@@ -39,36 +46,53 @@ class ReadParquet(FileSource):
     """Other types for some columns. A value that does not fit rejects its row."""
 
     def read_files(self, files: list[InputFile], context: StepContext) -> Query:
-        reader = context.run.memo.get((context.owner, "reader"), lambda: _Files(files, context.run))
+        make = partial(_Files, files, self.columns, context.run)
+        reader = context.run.memo.get((context.owner, "reader"), make)
         rows = context.scan(reader).rejectable()
         targets = {n: (rows.column(n), conversion.column(c)) for n, c in self.columns.items()}
         return rows.convert(targets)
 
 
-def _open(file: InputFile) -> Any:
+@contextmanager
+def _open(file: InputFile) -> Iterator[Any]:
     import pyarrow.parquet
 
+    with file.path.open("rb") as raw:
+        # Some programs put .gz in the name of a file that is packed only within.
+        packed = is_packed(file.path) and raw.read(4) != b"PAR1"
+    source = pa.BufferReader(file.read_bytes()) if packed else file.path
     try:
-        return pyarrow.parquet.ParquetFile(file.path, pre_buffer=False, buffer_size=1 << 20)
-    except pa.ArrowInvalid:
-        raise RunError(f"{file.path} is not a whole Parquet file") from None
+        with pyarrow.parquet.ParquetFile(source, pre_buffer=False, buffer_size=1 << 20) as parquet:
+            yield parquet
+    except (pa.ArrowInvalid, OSError) as error:
+        cause = str(error).strip().rpartition("\n")[2]
+        raise RunError(f"{file.path} is not a whole Parquet file: {cause}") from None
+
+
+def _usable(stored: pa.DataType) -> pa.DataType:
+    """For the few types that DuckDB lacks, one that holds the same values."""
+    if pa.types.is_decimal256(stored):
+        return pa.string()
+    return pa.float32() if pa.types.is_float16(stored) else stored
 
 
 class _Files(Reader):
-    def __init__(self, files: list[InputFile], run: RunContext) -> None:
+    def __init__(self, files: list[InputFile], declared: Collection[str], run: RunContext) -> None:
         self.files, self.run = files, run
         self.fields: dict[InputFile, dict[str, str]] = {}
         """For each file, its own name of each column."""
         kinds: dict[str, list[tuple[str, str]]] = {}
         for file in files:
             with _open(file) as parquet:
-                stored = parquet.schema_arrow
+                stored = pa.schema((each.name, _usable(each.type)) for each in parquet.schema_arrow)
+            if len(set(stored.names)) < len(stored.names):
+                raise RunError(f"{file.path} has two columns of the same name")
             names = column_names(stored.names)
             names = same_columns(names, list(kinds) or names, file.path, files[0].path)
             self.fields[file] = dict(zip(names, stored.names, strict=True))
             for name, kind in zip(names, session.types_of(stored), strict=True):
                 kinds.setdefault(name, []).append((f"{name} in {file.path}", kind))
-        types = {name: schema.common_type(each) for name, each in kinds.items()}
+        types = {n: _common_type(each, bool(schema.find(n, declared))) for n, each in kinds.items()}
         self.types = {**types, ORIGIN: schema.INTEGER}
 
     def parts(self, columns: Collection[str]) -> Iterator[Part]:
@@ -78,11 +102,25 @@ class _Files(Reader):
                 done = 0
                 for batch in parquet.iter_batches(self.run.batch_rows, columns=[*wanted.values()]):
                     numbers = np.arange(done + 1, (done := done + len(batch)) + 1)
-                    table = {name: batch[own] for name, own in wanted.items()}
+                    table = {
+                        n: batch[own].cast(_usable(batch[own].type)) for n, own in wanted.items()
+                    }
                     table[ORIGIN] = self.run.origins.of(str(file.path), numbers, "row")
                     yield Part(
                         partial(pa.table, table), file.progress(done / parquet.metadata.num_rows)
                     )
+
+
+def _common_type(kinds: list[tuple[str, str]], is_declared: bool) -> str:
+    """Where files disagree, text carries each value to the declared type."""
+    floats = [each for each in kinds if schema.is_float(each[1])]
+    exact = [each for each in kinds if schema.is_number(each[1]) and each not in floats]
+    if is_declared and len({kind for _, kind in kinds} - {schema.NOTHING}) > 1:
+        return schema.TEXT
+    if floats and exact:
+        both = (f"{label} is {schema.type_name(kind)}" for label, kind in (exact[0], floats[0]))
+        raise TypeMismatch(f"{' but '.join(both)}; declare its type in `columns`")
+    return schema.common_type(kinds)
 
 
 @step
@@ -101,6 +139,14 @@ class WriteParquet(FileSink):
     """How the data is packed."""
 
     def file_format(self, rows: Query) -> tuple[Query, FileFormat]:
+        if is_packed(self.path):
+            raise CheckError("Parquet is packed within: set `compression`, and drop the .gz")
+        for name, kind in rows.columns.items():
+            if kind.rstrip("[]") == "INTERVAL":
+                raise CheckError(
+                    f"Parquet cannot hold column {name}, which is {schema.type_name(kind)}; "
+                    "cast it to text, or derive its seconds with epoch()"
+                )
         return rows, _Parquet(rows, self.compression)
 
 

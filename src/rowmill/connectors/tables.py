@@ -1,6 +1,6 @@
 """Rows that are already in Python: literal, generated, or in a table of some library."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence, Sized
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any, ClassVar
@@ -43,7 +43,7 @@ class Rows(Source):
         columns: Mapping[str, Declared] | None = None,
         **lists: Sequence[Any],
     ) -> None:
-        if lists and (data or any(isinstance(each, str) for each in lists.values())):
+        if lists and (data or not all(map(_is_list, lists.values()))):
             raise CheckError("Rows takes a list of rows, or else a list for each column")
         if len({len(each) for each in lists.values()}) > 1:
             raise CheckError("the columns of Rows differ in length")
@@ -54,6 +54,10 @@ class Rows(Source):
 
     def read(self, context: StepContext) -> Query:
         return read_text(context, lambda: _Literal(self, context.run), self.columns)
+
+
+def _is_list(given: object) -> bool:
+    return isinstance(given, Sized) and not isinstance(given, str | bytes)
 
 
 class _Literal(TextFormat):

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from pydantic import Field
 
 from rowmill.connectors import guessing
-from rowmill.connectors.file_source import FileSource, InputFile
+from rowmill.connectors.file_source import FileSource, InputFile, numbered_apart
 from rowmill.connectors.guessing import Profile
 from rowmill.model import batches, conversion, schema, session, sql
 from rowmill.model.context import RunContext
@@ -32,7 +32,6 @@ _GUESSED = " (the type is a guess: declare it in `columns`, or list the value in
 class TextFormat(ABC):
     """One kind of file, as batches of text with ORIGIN and, for unreadable records, REASON."""
 
-    shapes = guessing.TEXT_SHAPES
     open_ended = False
     """Whether a record may lack columns, or bring new ones."""
 
@@ -47,6 +46,9 @@ class TextFormat(ABC):
     @abstractmethod
     def parts(self, columns: Collection[str] | None, size: int) -> Iterator[Part]:
         """Batches of about `size` bytes, with at least these columns, or all if None."""
+
+    def profile(self, column: pa.ChunkedArray) -> Profile:
+        return guessing.profile(column, guessing.TEXT_SHAPES)
 
     def plain(self, column: pa.ChunkedArray, kind: str) -> pa.ChunkedArray:
         """A column as plain text, if the format has quoted it."""
@@ -122,8 +124,11 @@ class Survey:
             return TEXT
         return self.text.known_types().get(name) or self.profiles[name].type
 
+    def is_in_doubt(self, name: str) -> bool:
+        return self.is_guessed(name) and not self.profiles[name].is_surely_text
+
     def _in_doubt(self) -> list[str]:
-        return [n for n in self.profiles if self.is_guessed(n) and self._kind(n) != TEXT]
+        return list(filter(self.is_in_doubt, self.profiles))
 
     def settle(self) -> None:
         with self._settling:
@@ -149,22 +154,25 @@ class Survey:
                     if not schema.is_hidden(name):
                         found.setdefault(name, Profile())
                     if name in found and name not in final and self.is_guessed(name):
-                        found[name] += guessing.profile(batch[name], self.text.shapes)
+                        found[name] += self.text.profile(batch[name])
         self.profiles = found
         return whole
 
     def fits(self, name: str, column: pa.ChunkedArray, kind: str) -> bool:
         """Whether these values leave a column's guessed type as it is."""
-        seen = self.profiles[name] + guessing.profile(column, self.text.shapes)
-        return seen.type == kind and seen.strays == self.profiles[name].strays
+        known, found = self.profiles[name], self.text.profile(column)
+        if kind == TEXT:
+            return found.type in (TEXT, schema.NOTHING)
+        return (known + found).type == kind and (known + found).strays == known.strays
 
 
 class TextReader(Reader):
     def __init__(self, survey: Survey) -> None:
         self.survey = survey
         self.kinds = survey.kinds()
-        self.labels = {name: survey.spelling.get(name.lower(), name) for name in self.kinds}
-        schema.ensure_distinct(self.labels.values())
+        self.open_ended = survey.text.open_ended
+        spelt = [survey.spelling.get(name.lower(), name) for name in self.kinds]
+        self.labels = dict(zip(self.kinds, numbered_apart(spelt), strict=True))
         self.texts: dict[str, str] = {}
         typed = {self.labels[name]: kind for name, kind in self.kinds.items()}
         self.types = {**typed, ORIGIN: schema.INTEGER, REASON: TEXT}
@@ -202,7 +210,7 @@ class TextReader(Reader):
         texts = {name: self.survey.text.plain(raw[name], self.kinds[name]) for name in names}
         typed = {name: _quickly(texts[name], self._target(name)) for name in names}
         for name in filter(self.survey.is_guessed, names):
-            if not _prints_back(typed[name], raw[name]):
+            if not self._is_borne_out(name, typed[name], raw[name]):
                 self._verify(name, raw[name])
 
         reasons = batch[REASON] if REASON in batch.column_names else nothing
@@ -213,6 +221,11 @@ class TextReader(Reader):
         columns = {self.labels[name]: column for name, column in typed.items()}
         kept = {hidden: texts[name] for name, hidden in self.texts.items()}
         return pa.table({**columns, **kept, ORIGIN: batch[ORIGIN], REASON: reasons})
+
+    def _is_borne_out(self, name: str, typed: pa.ChunkedArray | None, raw: pa.ChunkedArray) -> bool:
+        if self.kinds[name] == TEXT:
+            return not self.survey.is_in_doubt(name)
+        return _prints_back(typed, raw)
 
     def _verify(self, name: str, column: pa.ChunkedArray) -> None:
         survey, kind = self.survey, self.kinds[name]
@@ -271,7 +284,7 @@ def _prints_back(values: pa.ChunkedArray | None, raw: pa.ChunkedArray) -> bool:
     """Whether values are written just as their type prints them, which bears out a guess."""
     if values is None or pa.types.is_floating(values.type):
         return False
-    return values.type in (pa.string(), pa.null()) or values.cast(pa.string()).equals(raw)
+    return values.null_count == len(values) or values.cast(pa.string()).equals(raw)
 
 
 def nullify(column: pa.Array, nulls: Collection[str]) -> pa.Array:

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from rowmill.connectors import blocks
 from rowmill.connectors.file_sink import FileFormat, FileSink, OpenFile
-from rowmill.connectors.file_source import InputFile
+from rowmill.connectors.file_source import InputFile, is_packed
 from rowmill.connectors.staging import StagedFile
 from rowmill.model import batches, conversion, schema, sql
 from rowmill.model.conversion import Declared
@@ -77,6 +77,8 @@ class TextSink(FileSink):
         rows, layout = self.layout(rows)
         if self.append and layout.tail:
             raise CheckError("a file that has a closing mark cannot be appended to")
+        if self.append and self.rows_per_file:
+            raise CheckError("`append` would overfill the files of `rows_per_file`; choose one")
         return rows, _TextFormat(self, layout)
 
 
@@ -97,8 +99,7 @@ class _TextFile(OpenFile):
         self.file, self.layout, self.encoding = file, layout, sink.encoding
         self.encoder = codecs.getincrementalencoder(sink.encoding)()
         self.is_utf8 = codecs.lookup(sink.encoding).name == "utf-8"
-        packed = file.shown.suffix.lower() == ".gz"
-        self.packer = zlib.compressobj(wbits=_GZIP) if packed else None
+        self.packer = zlib.compressobj(wbits=_GZIP) if is_packed(file.shown) else None
         self.unwanted = len(layout.separator)
         size = file.path.stat().st_size
         self._put((self._joint(size, sink.line_end) if size else layout.head).encode())
@@ -106,23 +107,29 @@ class _TextFile(OpenFile):
     def _joint(self, size: int, line_end: str) -> str:
         """What must stand between an existing file and new rows."""
         existing = InputFile(self.file.shown, size, 0, size)
+        with existing.open() as (content, _):
+            start = content.read(4)
+            content.seek(max(content.seek(0, 2) - 4, 0))
+            end = content.read()
+        if start:
+            self._continue(start)
         first = next(blocks.blocks(existing, self.encoding, 1 << 16), None)
         if first is None:
-            return self.layout.head if self.packer else self._unmarked(self.layout.head)
+            return self.layout.head
         header = self.layout.head.rstrip("\r\n").encode()
         if header and not first.data.startswith((header + b"\n", header + b"\r")):
             raise RunError(
                 f"cannot append to {self.file.shown}: its header is not {header.decode()}"
             )
-        self._unmarked("")
-        ends = tuple(self.encoder.encode(end) for end in "\r\n")
-        with existing.open() as (content, _):
-            content.seek(max(content.seek(0, 2) - len(ends[0]), 0))
-            return "" if content.read().endswith(ends) else line_end
+        return "" if end.endswith(tuple(map(self.encoder.encode, "\r\n"))) else line_end
 
-    def _unmarked(self, text: str) -> str:
-        self.encoder.encode("")  # Spends the byte order mark, if the encoding has one.
-        return text
+    def _continue(self, start: bytes) -> None:
+        """Encode in the byte order of a file that starts so, and with no second mark."""
+        name = codecs.lookup(self.encoding).name
+        if name in ("utf-16", "utf-32"):
+            order = "be" if start.startswith("\ufeff".encode(f"{name}-be")) else "le"
+            self.encoder = codecs.getincrementalencoder(f"{name}-{order}")()
+        self.encoder.encode("")
 
     def write(self, rows: pa.Array) -> None:
         self._put(batches.text_bytes(rows)[self.unwanted :])

@@ -1,19 +1,22 @@
 """XML documents."""
 
+import codecs
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import KW_ONLY
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pydantic import Field
 
 from rowmill.connectors.file_source import InputFile
+from rowmill.connectors.guessing import Profile
 from rowmill.connectors.text_reader import TextFormat, TextSource, nullify
 from rowmill.connectors.text_writer import TextLayout, TextSink, text_of
-from rowmill.model import sql, values
+from rowmill.model import schema, sql, values
 from rowmill.model.context import RunContext
 from rowmill.model.errors import CheckError, RunError
 from rowmill.model.operations import Part
@@ -23,9 +26,19 @@ from rowmill.model.schema import ORIGIN, REASON
 from rowmill.model.step import step
 
 _INSTANCE = "{http://www.w3.org/2001/XMLSchema-instance}"
+_XML = "{http://www.w3.org/XML/1998/namespace}"
 _ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"}
 _ATTRIBUTE_ESCAPES = {**_ESCAPES, '"': "&quot;", "\n": "&#10;", "\t": "&#9;"}
 _NOT_IN_XML = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]"
+_ENCODING_NAMES = {
+    "-sig$": "",
+    "-(?=[lb]e$)": "",
+    "^iso(?=8859|2022)": "iso-",
+    "^cp(?=125)": "windows-",
+    "^mac-roman$": "macintosh",
+    "^ascii$": "us-ascii",
+    "_(?=jp|kr)": "-",
+}
 
 Record = dict[str, str | None]
 
@@ -52,27 +65,43 @@ class ReadXml(TextSource):
     namespaces: dict[str, str] = Field(default_factory=dict)
     """The URI of each prefix in the paths. With none, paths name elements without namespaces."""
 
+    def validate(self) -> None:
+        if not all(self.namespaces) or not all(self.namespaces.values()):
+            raise CheckError("each namespace needs a URI and a prefix, even the default one")
+
     def text_format(self, files: list[InputFile], run: RunContext, name: str) -> TextFormat:
-        return _Xml(self, files, run)
+        return _Xml(self, files, run, name)
+
+
+class _XPath:
+    def __init__(self, path: str, namespaces: dict[str, str]) -> None:
+        from lxml import etree
+
+        self.path, self.failure = path, etree.XPathError
+        try:
+            self.find = etree.XPath(path, namespaces=namespaces, smart_strings=False)
+        except self.failure as error:
+            raise self._wrong(error) from None
+        self(etree.Element("trial"))
+
+    def __call__(self, element: Any) -> Any:
+        try:
+            return self.find(element)
+        except self.failure as error:  # Some faults show only when an element gets that far.
+            raise self._wrong(error) from None
+
+    def _wrong(self, error: Exception) -> CheckError:
+        hint = "; list its prefixes in `namespaces`" if "prefix" in str(error) else ""
+        return CheckError(f"the XPath {self.path!r} is wrong: {error}{hint}")
 
 
 class _Xml(TextFormat):
-    def __init__(self, source: ReadXml, files: list[InputFile], run: RunContext) -> None:
+    def __init__(self, source: ReadXml, files: list[InputFile], run: RunContext, name: str) -> None:
         self.source, self.files, self.origins = source, files, run.origins
         self.open_ended = not source.paths
-        self.loop = self._compile(source.loop)
-        self.paths = {name: self._compile(path) for name, path in source.paths.items()}
-
-    def _compile(self, path: str) -> Any:
-        from lxml import etree
-
-        try:
-            compiled = etree.XPath(path, namespaces=self.source.namespaces, smart_strings=False)
-            compiled(etree.Element("trial"))
-        except etree.XPathError as error:
-            hint = "; list its prefixes in `namespaces`" if "prefix" in str(error) else ""
-            raise CheckError(f"the XPath {path!r} is wrong: {error}{hint}") from None
-        return compiled
+        self.loop = _XPath(source.loop, source.namespaces)
+        self.paths = {name: _XPath(path, source.namespaces) for name, path in source.paths.items()}
+        self.warn = cache(partial(run.say, name))
 
     def names(self) -> list[str]:
         return list(self.paths)
@@ -89,22 +118,15 @@ class _Xml(TextFormat):
                 yield Part(load, file.progress((start + len(some)) / len(elements)))
 
     def _elements(self, file: InputFile) -> list[Any]:
-        from lxml import etree
-
-        parser = etree.XMLParser(resolve_entities="internal", no_network=True, remove_comments=True)
-        if not (data := file.read_bytes()).strip():
+        if (root := _parsed(file)) is None:
             return []
-        try:
-            root = etree.fromstring(data, parser)
-        except etree.XMLSyntaxError as error:
-            cause = re.sub(r", line \d+, column \d+$", "", error.msg)
-            raise RunError(f"{file.path}, line {error.lineno}: {cause}") from None
         if not self.source.namespaces:
-            for element in root.iter("{*}*") if b"xmlns" in data or data[:1] != b"<" else ():
-                element.tag = _local(element.tag)
+            _drop_namespaces(root)
         found = self.loop(root)
-        if not isinstance(found, list) or not all(map(etree.iselement, found)):
+        if not isinstance(found, list) or not all(hasattr(each, "tag") for each in found):
             raise CheckError(f"the loop {self.source.loop!r} must find elements")
+        if not found and (len(root) or root.attrib or (root.text or "").strip()):
+            self.warn(f"the loop {self.source.loop} finds nothing in {file.path}")
         return found
 
     def _record(self, element: Any) -> Record:
@@ -117,7 +139,8 @@ class _Xml(TextFormat):
             names = [name for name, _ in found]
             name = next(name for name in names if names.count(name) > 1)
             several = [value for other, value in found if other == name]
-            record[REASON] = f"column {name} has several values, {several}; loop over them instead"
+            advice = "loop over them, or pick one in `paths`"
+            record[REASON] = f"column {name} has several values, {several[:5]}; {advice}"
         return record
 
     def _table(self, records: list[Record], origins: pa.Array) -> pa.Table:
@@ -126,19 +149,49 @@ class _Xml(TextFormat):
         nulls = each(self.source.nulls)
         return pa.table({**{n: nullify(c, nulls) for n, c in columns.items()}, ORIGIN: origins})
 
+    def profile(self, column: pa.ChunkedArray) -> Profile:
+        return super().profile(pc.ascii_trim_whitespace(column))
+
+    def plain(self, column: pa.ChunkedArray, kind: str) -> pa.ChunkedArray:
+        return column if kind == schema.TEXT else pc.ascii_trim_whitespace(column)
+
+
+def _parsed(file: InputFile) -> Any:
+    """The root element, or None if the file is empty."""
+    from lxml import etree
+
+    parser = etree.XMLParser(
+        resolve_entities="internal", no_network=True, remove_comments=True, remove_pis=True
+    )
+    data = file.read_bytes()
+    try:
+        return etree.fromstring(data, parser) if data.strip(codecs.BOM_UTF8 + b" \t\r\n") else None
+    except etree.XMLSyntaxError as error:
+        cause = re.sub(r"\s*, line \d+, column \d+$", "", error.msg)
+        raise RunError(f"{file.path}, line {error.lineno}: {cause}") from None
+
+
+def _drop_namespaces(root: Any) -> None:
+    for element in root.xpath("//*[namespace-uri()]"):
+        element.tag = _local(element.tag)
+    for value in root.xpath("//@*[namespace-uri()]"):
+        attributes, name = value.getparent().attrib, value.attrname
+        if not name.startswith((_INSTANCE, _XML)) and _local(name) not in attributes:
+            attributes[_local(name)] = attributes.pop(name)
+
 
 def _local(name: str) -> str:
     return name.rpartition("}")[2]
 
 
 def _text(element: Any) -> str | None:
-    return None if element.get(_INSTANCE + "nil") == "true" else "".join(element.itertext())
+    return None if element.get(_INSTANCE + "nil") in ("true", "1") else "".join(element.itertext())
 
 
 def _texts(found: Any) -> list[str | None]:
     if not isinstance(found, list):
         return [values.text_of(found)]
-    return [each if isinstance(each, str) else _text(each) for each in found]
+    return [_text(each) if hasattr(each, "tag") else values.text_of(each) for each in found]
 
 
 def _flattened(element: Any, name: str) -> Iterator[tuple[str, str | None]]:
@@ -179,6 +232,8 @@ class WriteXml(TextSink):
         for name in (self.root, self.row, *rows.columns):
             _check_name(name)
         attributes = [rows.column(name) for name in each(self.attributes)]
+        if "xmlns" in attributes:
+            raise CheckError("'xmlns' cannot be a name in XML for an attribute; rename it")
         texts = {name: text_of(rows, name, self.columns) for name in rows.columns}
         complaints = [
             f"CASE WHEN regexp_matches({text}, {sql.literal(_NOT_IN_XML)}) "
@@ -197,13 +252,21 @@ class WriteXml(TextSink):
             ),
             sql.literal(f"</{self.row}>{end}"),
         ]
-        encoding = self.encoding.replace("_", "-").removesuffix("-sig")
+        encoding = _standard_name(self.encoding)
         return TextLayout.of(
             rows.reject(f"coalesce({', '.join([*complaints, 'NULL'])})"),
             f"concat({', '.join(pieces)})",
             head=f'<?xml version="1.0" encoding="{encoding}"?>{end}<{self.root}>{end}',
             tail=f"</{self.root}>{end}",
         )
+
+
+def _standard_name(encoding: str) -> str:
+    """What XML parsers call one of Python's encodings."""
+    name = codecs.lookup(encoding).name
+    for pythons, standard in _ENCODING_NAMES.items():
+        name = re.sub(pythons, standard, name)
+    return name
 
 
 def _check_name(name: str) -> None:

@@ -1,0 +1,154 @@
+from datetime import UTC, date, datetime
+from decimal import Decimal
+
+import pytest
+from connectors.file_support import at_any_batch_size, failure, files, outcome, run, table, types
+from support import column, with_rejects, write
+
+import rowmill as rm
+
+BEYOND_THE_SAMPLE = 1500
+
+
+def read(values, **options):
+    lines = [f"{number};{value}\n" for number, value in enumerate(values)]
+    return rm.ReadCsv(write("a.csv", "id;v\n" + "".join(lines)), **options)
+
+
+@pytest.mark.parametrize(
+    ("declared", "written", "expected"),
+    [
+        ("text", "007", "007"),
+        ("integer", " +007 ", 7),
+        ("integer", "2.0", 2),
+        ("integer", '""', None),
+        ("float", "1e3", 1000.0),
+        ("decimal(9,2)", "1.500", Decimal("1.50")),
+        ("boolean", "Y", True),
+        ("date", "2024-2-9", date(2024, 2, 9)),
+        ("timestamptz", "2024-02-29T08:30:00+01:00", datetime(2024, 2, 29, 7, 30, tzinfo=UTC)),
+        ({"type": "date", "format": "%d/%m/%Y"}, "03/04/2024", date(2024, 4, 3)),
+        ({"type": "decimal(9,2)", "decimal": ",", "thousands": "."}, "1.234,5", Decimal("1234.5")),
+    ],
+)
+def test_a_declared_type_wins(declared, written, expected):
+    assert column(read([written], columns={"v": declared}), "v") == [expected]
+
+
+@pytest.mark.parametrize(
+    ("declared", "written"),
+    [
+        ("integer", "1.5"),
+        ("integer", "0x10"),
+        ("integer", "1e3"),
+        ("integer", "1_000"),
+        ("integer", "9223372036854775808"),
+        ("float", "1e999"),
+        ("float", "1,5"),
+        ("decimal(4,2)", "1.005"),
+        ("decimal(4,2)", "100"),
+        ("decimal(4,2)", "."),
+        ("decimal(38,2)", "9" * 45),
+        ("boolean", "2"),
+        ("date", "2025-02-29"),
+        ("date", "03/04/2024"),
+        ("date", "2024-02-29 08:30"),
+        ("timestamp", "2024-02-29 08:30:00+02"),
+        ("timestamptz", "2024-02-29 08:30:00"),
+    ],
+)
+def test_a_value_that_a_type_would_change_is_rejected(declared, written):
+    kept, [(line, reason)] = outcome(read([written], columns={"v": declared}))
+    assert (kept, line) == ([], 2)
+    assert reason.startswith(f"column v: '{written}' is not a")
+
+
+def test_a_reject_shows_the_row_as_it_was_written():
+    write("a.csv", "price,n\n1.5,1\n2.25,2\n3.0,12 kg\n")
+    _, [rejected] = with_rejects(rm.ReadCsv("a.csv"))
+    assert rejected == {
+        "price": "3.0",
+        "n": "12 kg",
+        "reason": "column n: '12 kg' is not an integer (the type is a guess: "
+        "declare it in `columns`, or list the value in `nulls`)",
+        "file": "a.csv",
+        "line": 4,
+    }
+
+
+@pytest.mark.parametrize("place", [2, BEYOND_THE_SAMPLE])
+@pytest.mark.parametrize(
+    ("usual", "odd", "expected_usual", "expected_odd"),
+    [
+        ("1", "2.5", Decimal("1.0"), Decimal("2.5")),
+        ("1", "007", "1", "007"),
+        ("1", "1" * 25, "1", "1" * 25),
+        ("1.5", "0.125", Decimal("1.500"), Decimal("0.125")),
+        ("1.5", "01.5", "1.5", "01.5"),
+        ("1.5", "1.0e-7", 1.5, 1e-7),
+        ("1.0e-7", "12345678901234567", "1.0e-7", "12345678901234567"),
+        ("true", "1", "true", "1"),
+        ("2024-01-02", "2024-01-02 03:04", datetime(2024, 1, 2), datetime(2024, 1, 2, 3, 4)),
+        ("", "5", None, 5),
+        ("", "x", None, "x"),
+        (" ", "5", None, 5),
+    ],
+)
+def test_a_wider_value_has_the_same_effect_late_as_early(
+    usual, odd, expected_usual, expected_odd, place
+):
+    values, expected = [usual] * BEYOND_THE_SAMPLE, [expected_usual] * BEYOND_THE_SAMPLE
+    values.insert(place, odd)
+    expected.insert(place, expected_odd)
+    assert list(map(repr, column(read(values), "v", batch_rows=16))) == list(map(repr, expected))
+
+
+@pytest.mark.parametrize("place", [2, BEYOND_THE_SAMPLE])
+@pytest.mark.parametrize(("usual", "bad"), [("1", "#N/A"), ("2024-01-02", "2025-05-55")])
+def test_a_bad_value_is_rejected_late_as_early(usual, bad, place):
+    values = [usual] * BEYOND_THE_SAMPLE
+    values.insert(place, bad)
+    kept, rejected = outcome(read(values), batch_rows=16)
+    assert (len(kept), [line for line, _ in rejected]) == (BEYOND_THE_SAMPLE, [place + 2])
+    assert failure(read(values), 16).startswith(f"a.csv, line {place + 2}: column v: '{bad}'")
+
+
+@pytest.mark.parametrize("batch_rows", [16, 65_536])
+def test_one_early_word_does_not_make_text_of_numbers_that_start_late(batch_rows):
+    source = read(["n/a", *[""] * BEYOND_THE_SAMPLE, "1", "2", "3"])
+    kept, rejected = outcome(source, batch_rows=batch_rows)
+    assert (kept[-1][1], [line for line, _ in rejected]) == (3, [2])
+
+
+def test_a_late_change_of_type_writes_each_row_once():
+    source = read(["1"] * BEYOND_THE_SAMPLE + ["0.5"])
+    write("b.txt", "0\n")
+    summary = run(source >> rm.WriteLines("b.txt", column="v", append=True), batch_rows=16)
+    assert files()["b.txt"] == "0\n" + "1.0\n" * BEYOND_THE_SAMPLE + "0.5\n"
+    assert (list(files()), summary.read) == (["a.csv", "b.txt"], {"read_csv": 1501})
+
+
+@at_any_batch_size
+def test_a_declared_column_is_tested_even_if_nothing_reads_it(batch_rows):
+    source = read(["1", "x"], columns={"v": "integer"})
+    assert "'x' is not an integer" in failure(source >> rm.Select(["id"]), batch_rows)
+
+
+def test_nulls_do_not_count_against_a_type():
+    assert types(read(["NA", "-", "1"], nulls=["NA", "-"]))["v"] == "integer"
+
+
+def test_without_guessing_only_declared_columns_have_types():
+    assert table(read(["1"], guess=False, columns={"id": "integer"})) == [(0, "1")]
+
+
+@pytest.mark.parametrize(
+    ("declared", "message"),
+    [
+        ({"idd": "integer"}, "no column 'idd'; did you mean 'id'?"),
+        ({"v": {"type": "integer", "format": "%Y"}}, "a format"),
+    ],
+)
+def test_a_wrong_declaration_fails_the_check(declared, message):
+    source = read(["x"], columns=declared)
+    assert message in failure(source)
