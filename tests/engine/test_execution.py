@@ -243,6 +243,18 @@ def test_what_outgrows_memory_spills_to_disk_and_is_cleaned_up(tmp_path, monkeyp
     assert files() == {"out.csv": b"n\n1500000\n"}
 
 
+def test_order_holds_through_streams_that_duckdb_stores_and_reads_in_parallel():
+    count = 600_000
+    numbers = rm.Generate(count, {"key": "n * 7919 % 1000", "text": "n::text"})
+    table = rm.Generate(count, {"twice": "n * 2"})
+    flow = numbers >> rm.Window({"before": "lag(n)"}, by="key") >> rm.Lookup(table, "n")
+    found = rm.to_arrow((flow >> rm.Unique("key")).duplicates).to_pydict()
+    assert found["n"] == list(range(1001, count + 1))
+    assert found["before"] == [n - 1000 for n in found["n"]]
+    assert found["twice"] == [n * 2 for n in found["n"]]
+    assert found["text"] == [str(n) for n in found["n"]]
+
+
 def test_a_wider_value_late_in_a_file_runs_a_users_function_only_once(seen):
     write("in.csv", "n\n" + "1\n" * 3000 + "1.5\n")
     flow = rm.ReadCsv("in.csv") >> rm.PythonRows(lambda row: seen.append(1) or row, adds={})

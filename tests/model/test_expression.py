@@ -123,8 +123,8 @@ def test_a_random_value_is_drawn_once_for_all_who_read_it():
 
 
 def test_an_integer_column_fits_calls_that_duckdb_has_for_32_bits_only():
-    flow = rm.Rows(n=[1], day=[date(2024, 2, 28)]) >> rm.Derive(a="day + n", b="round(1.26, n + 0)")
-    assert [(row["a"], float(row["b"])) for row in rows(flow)] == [(date(2024, 2, 29), 1.3)]
+    flow = rm.Rows(n=[1], day=[date(2024, 2, 28)]) >> rm.Derive(a="day + n", b="chr(n + 64)")
+    assert [(row["a"], row["b"]) for row in rows(flow)] == [(date(2024, 2, 29), "A")]
 
 
 def test_a_column_of_nulls_fits_any_function():

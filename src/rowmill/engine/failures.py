@@ -25,9 +25,9 @@ def failing_as(kind: type[RowmillError], owner: Owner) -> Iterator[None]:
 
 def _cause(error: Exception) -> str:
     # What DuckDB raises while it streams rows arrives as an OSError from Arrow.
+    if "max_temp_directory_size" in str(error):
+        return "there is no room to spill to disk; set TMPDIR to a larger folder"
     if isinstance(error, MemoryError) or str(error).startswith("Out of Memory Error"):
-        if "temp_directory" in str(error):
-            return "there is no room to spill to disk; set TMPDIR to a larger folder"
         return "it needs more memory than the run may use; raise --memory"
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror

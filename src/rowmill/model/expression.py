@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from rowmill.model import rewriting, schema, sql, syntax
-from rowmill.model.binding import bound_type, explain  # noqa: F401
+from rowmill.model.binding import bound_type
 from rowmill.model.errors import CheckError, unknown
 from rowmill.model.functions import Function
 from rowmill.model.session import Types

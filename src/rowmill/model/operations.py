@@ -228,7 +228,7 @@ class Gather(Operation):
     """A query over whole streams, named input_1, input_2..., each with an ORDINAL column.
 
     An input has only the columns that the query names or that are wanted from it, so a query
-    passes columns on with `*`.
+    passes columns on with `*`. Inputs are read in their order.
     """
 
     query: str

@@ -296,6 +296,12 @@ class Query:
         """A query over this whole stream, which it calls input_1."""
         return self.context.gather([self], query, order, keys)
 
+    def windowed(self, values: Mapping[str, str], keys: Sequence[str]) -> "Query":
+        """Add columns by window functions, partitioned by `keys`. The rows keep their order."""
+        # Only the columns that the windows read are sorted; the rest are read as they were stored.
+        narrow = f"SELECT {sql.aliased(values)} FROM input_1 ORDER BY {ORDINAL}"
+        return self.gather(f"FROM input_1 POSITIONAL JOIN ({narrow})", "", keys)
+
     def within(self, context: StepContext) -> "Query":
         return replace(self, context=context)
 

@@ -10,7 +10,7 @@ from rowmill.model.syntax import Tree
 
 
 def repaired(tree: Tree, types: Types) -> Tree:
-    """The expression with the calls mended that DuckDB refuses only for rowmill's choice of types."""
+    """The expression with calls mended that DuckDB refuses only for rowmill's choice of types."""
     if not _refusal(syntax.render(tree), types):
         return tree
     mended: Tree = syntax.rewrite(tree, lambda node: _repair(node, types))
@@ -25,7 +25,7 @@ def _repair(call: Tree, types: Types) -> str | Tree | None:
         return "NULL"
     if schema.INTEGER not in kinds:
         return None
-    # Integers here have 64 bits, and such calls as day + n and round(x, n) take only 32.
+    # Integers here have 64 bits, and such calls as day + n and chr(n) take only 32.
     arguments = [
         each | {"expression": syntax.parse(f"CAST({syntax.render(each['expression'])} AS INT4)")}
         if kind == schema.INTEGER

@@ -8,8 +8,9 @@ from functools import cache
 import duckdb
 
 from rowmill.model import schema, session, sql, syntax
+from rowmill.model.binding import bound_type, explain
 from rowmill.model.errors import CheckError, unknown
-from rowmill.model.expression import Term, bind_names, bound_type, explain
+from rowmill.model.expression import Term, bind_names
 from rowmill.model.query import Query
 from rowmill.model.schema import ORDINAL
 from rowmill.model.syntax import Tree

@@ -97,9 +97,8 @@ def _each_batch(rows: Query, by: list[str], calls: Mapping[Call, str]) -> Query:
     """Group each batch first, so that only its groups need be stored."""
     values = {column: call.sql() for call, column in calls.items()}
     uses = sql.mentioned(" ".join(values.values()), rows.types) | set(by)
-    types = {name: rows.types[name] for name in rows.types if name in uses} | {
-        INDEX: schema.INTEGER
-    }
+    types = {name: kind for name, kind in rows.types.items() if name in uses}
+    types[INDEX] = schema.INTEGER
     adds = dict(session.bind(_grouping(by, values, INDEX, session.empty(types))))
     query = f"{_grouping(by, values, INDEX, session.restored(types))} ORDER BY {_FIRST}"
     return rows.apply(_BatchGroups(query), uses, adds, keeps=[])
@@ -150,8 +149,7 @@ class Window(Transform):
         if not values:
             raise CheckError("no column calls an aggregate or a window function; use derive")
         splitter.check(values)
-        query = f"SELECT *, {sql.aliased(values)} FROM input_1"
-        return splitter.results(splitter.rows.gather(query, keys=by))
+        return splitter.results(splitter.rows.windowed(values, by))
 
     def _window(self, call: Call, by: list[str], order: list[str]) -> str:
         partition = f"PARTITION BY {sql.names(by)} " if by else ""

@@ -39,8 +39,7 @@ def turns(rows: Query, key: ListOf[str], *, backwards: bool = False) -> tuple[Qu
     turn = rows.context.hidden("turn")
     partition = f"PARTITION BY {sql.names(key)}" if key else ""
     window = f"{partition} ORDER BY {ORDINAL}{' DESC' if backwards else ''}"
-    query = f"SELECT *, row_number() OVER ({window}) AS {turn} FROM input_1"
-    return rows.gather(query, keys=key), turn
+    return rows.windowed({turn: f"row_number() OVER ({window})"}, key), turn
 
 
 @step

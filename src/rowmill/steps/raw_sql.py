@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY
 import duckdb
 from pydantic import Field
 
-from rowmill.model import expression, schema, session, sql, syntax
+from rowmill.model import binding, expression, schema, session, sql, syntax
 from rowmill.model.errors import CheckError, unknown
 from rowmill.model.expression import Bindings
 from rowmill.model.options import Expression
@@ -52,7 +52,7 @@ class Sql(Transform):
         except duckdb.Error as error:
             if table := re.search(r"Table with name (.+?) does not exist", str(error)):
                 raise CheckError(unknown("table", table[1], inputs)) from None
-            raise expression.explain(error, known, None) from None
+            raise binding.explain(error, known, None) from None
         views = [
             f"{sql.name(name)} AS (SELECT {sql.names(each.columns) or 'NULL'} FROM input_{number})"
             for number, (name, each) in enumerate(inputs.items(), 1)
