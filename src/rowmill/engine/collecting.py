@@ -32,7 +32,8 @@ class Collected(Writer):
     @property
     def table(self) -> pa.Table:
         whole = pa.concat_tables(self._batches or [batches.empty(session.arrow_schema(self.types))])
-        return whole.slice(0, self.limit)
+        # Arrow would make up rows to fill a slice of a table that has no columns.
+        return whole if self.limit is None else whole.slice(0, min(self.limit, len(whole)))
 
 
 class _Collect(Sink):

@@ -8,7 +8,7 @@ from rowmill.engine.failures import failing_as
 from rowmill.engine.planner import Plan, Planner
 from rowmill.engine.runner import Runner
 from rowmill.model.context import RunContext
-from rowmill.model.errors import RunError, TypeMismatch
+from rowmill.model.errors import CheckError, RunError, TypeMismatch
 from rowmill.model.operations import Operation, Retyped, Scan
 from rowmill.model.resolve import Output, Placed
 
@@ -39,9 +39,8 @@ def check(
         planner = Planner(steps, run, read=read, trace=trace)
         try:
             return planner.build()
-        except TypeMismatch:
-            # The rest of a file may give a column the type that the step expects.
-            if not _settle(planner.plan.operations):
+        except CheckError as error:
+            if not _may_pass_now(error, planner.plan.operations):
                 raise
 
 
@@ -99,10 +98,18 @@ def settled(steps: Sequence[Placed], run: RunContext) -> Plan:
 def _build(planner: Planner) -> Plan:
     try:
         return planner.build()
-    except TypeMismatch:
-        if _settle(planner.plan.operations):
+    except CheckError as error:
+        if _may_pass_now(error, planner.plan.operations):
             raise Retyped from None
         raise
+
+
+def _may_pass_now(error: CheckError, operations: Iterable[Operation]) -> bool:
+    """Look at the rest of the data, which may have the type or the column that a step expects."""
+    if isinstance(error, TypeMismatch):
+        return _settle(operations)
+    open_ended = [each for each in operations if isinstance(each, Scan) and each.reader.open_ended]
+    return "no column" in error.cause and _settle(open_ended)
 
 
 def _settle(operations: Iterable[Operation]) -> bool:

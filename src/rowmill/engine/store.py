@@ -30,6 +30,7 @@ class Store:
         database = session.connect(
             memory_limit=f"{self._memory}B",
             threads=self._threads,
+            checkpoint_threshold="1TB",  # A checkpoint would only compress what is read once.
             temp_directory=str(self._run.scratch() / "spill"),
         )
         for function in self._functions:

@@ -48,11 +48,14 @@ def blank(length: int) -> pa.Table:
 
 def from_any(table: Any) -> pa.Table:
     """An Arrow, pandas or Polars table as Arrow. A named pandas index becomes columns."""
-    if type(table).__module__.partition(".")[0] == "pandas":
-        return pa.Table.from_pandas(table, preserve_index=any(table.index.names))
-    if not hasattr(table, "__arrow_c_stream__"):
+    if type(table).__name__ == "Series" or not hasattr(table, "__arrow_c_stream__"):
         raise RunError(f"{type(table).__name__} is no Arrow, pandas or Polars table")
-    return pa.table(table)
+    if type(table).__module__.partition(".")[0] != "pandas":
+        return pa.table(table)
+    try:
+        return pa.Table.from_pandas(table, preserve_index=any(table.index.names))
+    except ValueError as error:
+        raise RunError(str(error)) from error
 
 
 def empty(schema: pa.Schema) -> pa.Table:

@@ -36,6 +36,8 @@ class Reader(ABC):
     """Where rows come from."""
 
     types: Types
+    open_ended = False
+    """Whether the rest of the data may have columns that the sample lacks."""
 
     @abstractmethod
     def parts(self, columns: Collection[str]) -> Iterator[Part]:
