@@ -110,3 +110,10 @@ def test_a_wrong_switch_is_refused(condition, message):
     with pytest.raises(rm.CheckError) as caught:
         rm.check(on_and_off(rm.Generate(1) >> rm.Limit(1).enabled(condition)))
     assert (caught.value.step, caught.value.cause) == ("limit", message)
+
+
+def test_rejects_that_go_only_to_a_sink_that_is_off_fail_the_run():
+    checked = rm.Generate(2) >> rm.Validate(even="n = 1")
+    unwritten = checked.rejects >> rm.Select("n") >> rm.WriteCsv("bad.csv").enabled(False)
+    with pytest.raises(rm.RunError, match="row 2: even"):
+        rm.run([unwritten, checked >> rm.WriteCsv("good.csv")])

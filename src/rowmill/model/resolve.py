@@ -12,7 +12,7 @@ from rowmill.model.context import RunContext
 from rowmill.model.errors import CheckError, ParamError, RowmillError, unknown
 from rowmill.model.expression import Bindings
 from rowmill.model.flow import Flow, Incoming, Node, Template
-from rowmill.model.step import ANY_PORT, MAIN, REJECTS, Ref, Source, Step
+from rowmill.model.step import ANY_PORT, MAIN, REJECTS, Ref, Sink, Source, Step
 from rowmill.model.structure import SKIPPED, Subflow, When, holds
 
 MAX_DEPTH = 20
@@ -106,7 +106,7 @@ def resolve(
     for name in run.replacements:
         if name not in run.resolved.streams:
             raise CheckError(unknown("step", name, run.resolved.streams))
-    _drop_unneeded(run.resolved, run.feeding)
+    _drop_unneeded(run.resolved, run.feeding, run.idle_sinks)
     return run.resolved
 
 
@@ -121,6 +121,8 @@ class _Resolution:
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
     feeding: set[str] = field(default_factory=set)
     """The steps that another reads as written, be that one on or off."""
+    idle_sinks: set[str] = field(default_factory=set)
+    """Sinks that are off. One at the end of a branch must not count as reading its rejects."""
 
 
 class _Placer:
@@ -171,6 +173,7 @@ class _Placer:
         starved = not (source or issubclass(node.cls, Source) or _can_do_without(node.cls))
         if not holds(node.enabled, self.bindings) or starved:
             self._release_sides(node)
+            self.run.idle_sinks.update([name] if issubclass(node.cls, Sink) else [])
             return self._keep(placed) if source else _OFF
 
         step = self._filled(node)
@@ -245,9 +248,10 @@ def _can_do_without(cls: type[Step]) -> bool:
     return cls.without is not Step.without
 
 
-def _drop_unneeded(resolved: Resolved, feeding: set[str]) -> None:
+def _drop_unneeded(resolved: Resolved, feeding: set[str], idle_sinks: set[str]) -> None:
     """Leave out the steps that only fed steps which are off."""
-    needed = {resolved.main.step} if resolved.main else set()
+    needed = ({resolved.main.step} if resolved.main else set()) - idle_sinks
+    feeding = feeding | idle_sinks
     for placed in reversed(resolved.steps):
         if placed.name in needed or placed.step.acts or placed.name not in feeding:
             needed.update([placed.name, *(each.step for each in placed.reads())])
