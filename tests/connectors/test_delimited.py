@@ -26,6 +26,8 @@ def read(content, **options):
         ("\n,\n item , count \n\nnuts, 3\n   \n,\n,,,\nfigs,7 \n\n", {}),
         (",,\n;;\nitem;count\nnuts;3\nfigs;7\n", {"skip": 1}),
         ("item\tcount\nnuts\t3\nfigs\t7\n", {"delimiter": "\\t"}),
+        ("sep=:\r\nitem:count\nnuts:3\nfigs:7\n", {}),
+        ("sep=,\nitem,count\nnuts,3\nfigs,7\n", {"delimiter": ","}),
         ("item||count\nnuts||3\nfigs||7\n", {"delimiter": "||"}),
         ("item§count\nnuts§3\nfigs§7\n", {"delimiter": "§"}),
         ("item,count\n'nuts',3\nfigs,'7'\n", {"quote": "'"}),
@@ -103,7 +105,14 @@ def test_a_header_may_hold_quotes_and_line_breaks():
 
 @pytest.mark.parametrize("step", [rm.ReadCsv, rm.WriteCsv])
 @pytest.mark.parametrize(
-    "options", [{"delimiter": ""}, {"delimiter": "\n"}, {"delimiter": '"'}, {"quote": "''"}]
+    "options",
+    [
+        {"delimiter": ""},
+        {"delimiter": "\0"},
+        {"delimiter": "\n"},
+        {"delimiter": '"'},
+        {"quote": "''"},
+    ],
 )
 def test_marks_that_cannot_work_are_refused(step, options):
     with pytest.raises(rm.CheckError, match=r"delimiter|quote"):

@@ -33,6 +33,11 @@ def test_a_path_may_start_at_home(tmp_path, monkeypatch):
     assert table(rm.ReadLines("~/*.txt")) == [("x",)]
 
 
+def test_a_name_may_start_with_a_tilde():
+    rm.run(rm.Generate(1) >> rm.WriteCsv("~draft.csv"))
+    assert table(rm.ReadCsv("~draft.csv")) == [(1,)]
+
+
 @pytest.mark.parametrize(
     ("path", "message"),
     [

@@ -149,10 +149,11 @@ def test_a_malformed_line_is_rejected_with_its_number(bad, end, batch_rows):
         ('[\n{"a": 1}', "a.json, line 2: "),
         ('{"a": 1}\n{"a": 2}', "for JSON Lines, set `lines`"),
         ('["é"]'.encode("cp1252"), "a.json: the text is not utf-8; set `encoding`"),
+        ('[{"a": NaN}]', "invalid character, at 'NaN}]'"),
         ("[" * 100_000, "a.json, line 1: "),
         ('{"__rm_origin": 1}', "reserved"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_malformed_document_fails_with_its_place(content, message):
     assert message in failure(rm.ReadJson(write("a.json", content)))

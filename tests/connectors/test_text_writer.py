@@ -89,3 +89,10 @@ def test_a_gz_file_is_packed_and_can_be_appended_to(encoding, batch_rows):
 def test_a_declared_format_says_how_a_value_is_written(value, style, expected):
     run(rm.Rows(v=[value]) >> rm.WriteCsv("a.csv", delimiter=";", columns={"V": style}))
     assert text("a.csv") == f"V\n{expected}\n"
+
+
+@at_any_batch_size
+def test_dates_beyond_the_usual_years_are_written_whole(batch_rows):
+    days = "['9999-12-31', null, 'infinity', '-infinity'][n]::date"
+    run(rm.Generate(4, {"day": days}) >> rm.WriteCsv("a.csv"), batch_rows)
+    assert text("a.csv") == "n,day\n1,9999-12-31\n2,\n3,infinity\n4,-infinity\n"

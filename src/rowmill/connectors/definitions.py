@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY
 from pathlib import Path
 from typing import Any
 
+from rowmill.connectors.file_source import from_home
 from rowmill.model import templates
 from rowmill.model.errors import CheckError, unknown
 from rowmill.model.options import OptionError
@@ -60,7 +61,7 @@ def _defined(verb: str, file: Path | str, path: Path | str | None, context: Step
     given = {key: value for key, value in definition.options.items() if key != "path" or not path}
     options = templates.fill(given, params, context.run.secrets)
     if path or "path" in options:
-        options["path"] = path or project.folder / Path(options["path"]).expanduser()
+        options["path"] = path or project.folder / from_home(options["path"])
     try:
         return file_step(verb, options)
     except OptionError as error:

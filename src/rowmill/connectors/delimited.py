@@ -14,8 +14,9 @@ from pydantic import Field
 from rowmill.connectors.blocks import Block, blocks
 from rowmill.connectors.csv_parsing import Dialect
 from rowmill.connectors.file_source import InputFile, column_names, headless_names, same_columns
-from rowmill.connectors.text_reader import TextFormat, TextSource
-from rowmill.connectors.text_writer import TextLayout, TextSink, as_texts
+from rowmill.connectors.survey import TextFormat
+from rowmill.connectors.text_reader import TextSource
+from rowmill.connectors.text_writer import TextLayout, TextSink, as_texts, printed
 from rowmill.model import batches, schema, sql
 from rowmill.model.context import RunContext
 from rowmill.model.errors import CheckError
@@ -25,11 +26,13 @@ from rowmill.model.query import Query
 from rowmill.model.schema import ORIGIN
 from rowmill.model.step import step
 
-Delimiter = Annotated[str, Field(pattern=r"^[^\r\n]+$")]
+Delimiter = Annotated[str, Field(pattern=r"^[^\r\n\x00]+$")]
 Quote = Annotated[str, Field(pattern=r"^[!-~]?$")]
 
 _DELIMITERS = ",;\t|"
 _HEAD_BYTES = 1 << 16
+_SEPARATOR_LINE = re.compile(r"(?i)sep=([^\w\r\n])(?:\r\n?|\n)")
+"""A first line that tells Excel the delimiter."""
 
 
 def _check_marks(delimiter: str | None, quote: str) -> None:
@@ -81,6 +84,8 @@ class ReadCsv(TextSource):
             return "\t" if self.delimiter == "\\t" else self.delimiter
         heads = (b for file in files for b in blocks(file, self.encoding, _HEAD_BYTES, self.skip))
         text = next((b.data for b in heads if b.data.strip()), b"").decode(errors="replace")
+        if stated := _SEPARATOR_LINE.match(text):
+            return stated[1]
         if quote := re.escape(self.quote):
             quoted = rf"(?<![^{_DELIMITERS}\r\n])(?:{quote}[^{quote}]*{quote})+"
             text = re.sub(quoted, "q", text)
@@ -129,7 +134,7 @@ class _Delimited(TextFormat):
             if names is not None:
                 yield names, block, False
                 continue
-            block = self.dialect.prepared(block)
+            block = self.dialect.prepared(_past_separator_line(block))
             while block.data and names is None:
                 fields, end = self.dialect.first_record(block)
                 if "".join(fields).strip() or not (source.header or source.skip_blank):
@@ -148,6 +153,11 @@ class _Delimited(TextFormat):
         block = block if prepared else self.dialect.prepared(block)
         table, lines = self.dialect.parse(block, names, wanted)
         return table.append_column(ORIGIN, self.origins.of(str(block.path), lines))
+
+
+def _past_separator_line(block: Block) -> Block:
+    stated = block.line == 1 and _SEPARATOR_LINE.match(block.data[:8].decode("ascii", "replace"))
+    return block.after(stated.end()) if stated else block
 
 
 @step
@@ -234,7 +244,7 @@ class _Joiner:
 
     def _field(self, column: pa.ChunkedArray) -> pa.ChunkedArray:
         """The values as text, quoted where a reader would otherwise misread them."""
-        texts = column.cast(pa.string())
+        texts = printed(column)
         if not self.quote or self.always:
             return self._quoted(texts) if self.quote else texts
         tests = []

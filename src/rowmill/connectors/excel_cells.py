@@ -72,6 +72,6 @@ def _sheet_xml(workbook: bytes, sheet: str) -> bytes:
         book = etree.fromstring(archive.read(members["xl/workbook.xml"]))
         links = etree.fromstring(archive.read(members["xl/_rels/workbook.xml.rels"]))
         link = book.xpath("string(//*[@name=$name]/@*[local-name()='id'])", name=sheet)
-        target = links.xpath("string(*[@Id=$link]/@Target)", link=link)
+        target = str(links.xpath("string(*[@Id=$link]/@Target)", link=link))
         member = members.get(posixpath.normpath(posixpath.join("/xl", target))[1:].lower())
         return archive.read(member) if member else b""

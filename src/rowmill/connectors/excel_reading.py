@@ -13,7 +13,8 @@ from pydantic import Field
 
 from rowmill.connectors.excel_cells import RANGE, Area, ErrorCell, error_cells
 from rowmill.connectors.file_source import InputFile, column_names, headless_names, same_columns
-from rowmill.connectors.text_reader import TextFormat, TextSource
+from rowmill.connectors.survey import TextFormat
+from rowmill.connectors.text_reader import TextSource
 from rowmill.model import conversion, schema, values
 from rowmill.model.context import RunContext
 from rowmill.model.conversion import Column

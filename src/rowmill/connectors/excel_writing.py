@@ -14,6 +14,7 @@ import pyarrow as pa
 from pydantic import Field
 
 from rowmill.connectors.file_sink import as_declared
+from rowmill.connectors.file_source import from_home
 from rowmill.connectors.staging import StagedFile, claim
 from rowmill.model import conversion, schema, sql
 from rowmill.model.context import RunContext
@@ -75,7 +76,7 @@ class WriteExcel(Sink):
             raise CheckError("a workbook's name cannot be made from columns")
         makers = {name: _cell_maker(kind) for name, kind in rows.columns.items()}
         rows = _as_texts(rows)
-        run, path = rows.context.run, Path(self.path).expanduser()
+        run, path = rows.context.run, from_home(self.path)
         book = run.memo.get(("workbook", path.resolve()), lambda: _Workbook(path, run))
         run.paths[rows.context.owner.name] = f"{self.path}, sheet {self.sheet}"
         book.reserve(self.sheet, rows.context.owner.name)

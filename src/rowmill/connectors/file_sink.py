@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import Field
 
+from rowmill.connectors.file_source import from_home
 from rowmill.connectors.staging import STDOUT, StagedFile, claim
 from rowmill.model import batches, conversion, sql
 from rowmill.model.context import RunContext
@@ -83,7 +84,7 @@ class FileSink(Sink):
 
     def _path_of(self, rows: Query) -> tuple[Query, Path | str]:
         """The path, or the column that holds each row's."""
-        template = str(Path(self.path).expanduser())
+        template = str(from_home(self.path))
         if self.rows_per_file and Path(template) == STDOUT:
             raise CheckError("standard output cannot be split by `rows_per_file`")
         if self.rows_per_file and "part" not in _PLACEHOLDER.findall(template):

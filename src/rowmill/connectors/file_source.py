@@ -2,6 +2,7 @@
 
 import glob
 import gzip
+import os
 import re
 import zlib
 from abc import abstractmethod
@@ -52,13 +53,18 @@ class InputFile:
             return content.read()
 
 
+def from_home(path: Path | str) -> Path:
+    """The path with `~` expanded. Path.expanduser would refuse a name such as `~draft.csv`."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def is_packed(path: Path | str) -> bool:
     return Path(path).suffix.lower() == ".gz"
 
 
 def matching(pattern: Path) -> list[InputFile]:
     """The file of this name, or else the files that match it as a glob, in name order."""
-    pattern = pattern.expanduser()
+    pattern = from_home(pattern)
     if pattern.is_dir():
         raise CheckError(f"{pattern} is a folder; name its files, as in {pattern / '*.csv'}")
     if pattern.exists() and not pattern.is_file():

@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 
 from rowmill.connectors.blocks import Block, blocks
 from rowmill.connectors.file_source import InputFile
-from rowmill.connectors.text_reader import TextFormat, TextSource, nullify
+from rowmill.connectors.survey import TextFormat
+from rowmill.connectors.text_reader import TextSource, nullify
 from rowmill.connectors.text_writer import TextLayout, TextSink, text_of
 from rowmill.model import schema, sql
 from rowmill.model.context import RunContext

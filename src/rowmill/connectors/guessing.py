@@ -18,7 +18,7 @@ _NINETEEN_DIGITS = "|".join(
 )
 TEXT_SHAPES = {
     "blank": "",
-    "integer": rf"0|-?([1-9]\d{{0,17}}|{_NINETEEN_DIGITS}|{_LARGEST})|{-(2**63)}",
+    "integer": rf"-?(0|[1-9]\d{{0,17}}|{_NINETEEN_DIGITS}|{_LARGEST})|{-(2**63)}",
     "decimal": r"-?(0|[1-9]\d*)?\.\d+",
     "exponent": r"-?\d(\.\d+[eE][-+]?|[eE][-+])\d+",
     "boolean": "(?i)true|false",

@@ -16,7 +16,8 @@ import pyarrow.compute as pc
 from rowmill.connectors import guessing
 from rowmill.connectors.blocks import Block, as_array, blocks, count_lines, undecodable
 from rowmill.connectors.file_source import InputFile
-from rowmill.connectors.text_reader import TextFormat, TextSource, nullify
+from rowmill.connectors.survey import TextFormat
+from rowmill.connectors.text_reader import TextSource, nullify
 from rowmill.connectors.text_writer import TextLayout, TextSink, text_of
 from rowmill.model import batches, conversion, jsonpath, schema, session, sql
 from rowmill.model.context import RunContext
@@ -41,6 +42,16 @@ def _spellings(text: str) -> set[str]:
     quoted = {json.dumps(text), json.dumps(text, ensure_ascii=False)}
     number = re.findall(r"^-?[\d.]+$", text)
     return {*quoted, *(each.replace("/", "\\/") for each in quoted), *number}
+
+
+def _malformed(path: Path, data: bytes, complaint: str) -> RunError:
+    cause, _, byte = complaint.partition(" (byte ")
+    offset = int(byte.rstrip(")")) if byte else len(data.rstrip())
+    if "trailing characters" in cause:
+        cause += "; for JSON Lines, set `lines`"
+    elif near := data[offset : offset + 20].decode(errors="ignore"):
+        cause += f", at {near!r}"
+    return RunError(f"{path}, line {1 + count_lines(data[:offset])}: {cause}")
 
 
 @step
@@ -115,11 +126,7 @@ class _Json(TextFormat):
                 return self._looped(self.source.loop, jsonpath.decoder()(data), file)
             return self.items(data) if data.lstrip().startswith(b"[") else [self.any_value(data)]
         except (ValueError, RecursionError) as error:
-            offset = re.search(r" \(byte (\d+)\)", str(error))
-            line = 1 + count_lines(data[: int(offset[1])] if offset else data.rstrip())
-            cause = re.sub(r" \(byte \d+\)", "", str(error))
-            hint = "; for JSON Lines, set `lines`" if "trailing characters" in cause else ""
-            raise RunError(f"{file.path}, line {line}: {cause}{hint}") from None
+            raise _malformed(file.path, data, str(error)) from None
 
     def _looped(self, loop: str, document: Any, file: InputFile) -> list[bytes]:
         path = jsonpath.compiled(loop)

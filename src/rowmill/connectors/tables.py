@@ -10,7 +10,8 @@ import pyarrow as pa
 from pydantic import Field
 
 from rowmill.connectors.file_source import column_names
-from rowmill.connectors.text_reader import TextFormat, read_text
+from rowmill.connectors.survey import TextFormat
+from rowmill.connectors.text_reader import read_text
 from rowmill.model import batches, conversion, schema, session, values
 from rowmill.model.context import RunContext
 from rowmill.model.conversion import Declared

@@ -8,12 +8,13 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from rowmill.connectors import blocks
 from rowmill.connectors.file_sink import FileFormat, FileSink, OpenFile
 from rowmill.connectors.file_source import InputFile, is_packed
 from rowmill.connectors.staging import StagedFile
-from rowmill.model import batches, conversion, schema, sql
+from rowmill.model import batches, conversion, schema, session, sql
 from rowmill.model.conversion import Declared
 from rowmill.model.errors import CheckError, RunError
 from rowmill.model.options import Encoding
@@ -22,6 +23,8 @@ from rowmill.model.step import step
 
 _GZIP = 31
 _ARROW_PRINTS_ALIKE = (schema.TEXT, schema.INTEGER, "INTEGER", schema.BOOLEAN)
+_PLAIN_DAYS = range(-719_162, 2_932_897)
+"""The years 1 to 9999, in days from 1970. Arrow misprints other dates, such as infinity."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,7 @@ def text_of(rows: Query, name: str, declared: Mapping[str, Declared]) -> str:
 
 
 def as_texts(rows: Query, declared: Mapping[str, Declared]) -> tuple[Query, dict[str, str]]:
-    """For each column, one whose cast to text in Arrow is how the file should show it."""
+    """For each column, one that, `printed`, is how the file should show it."""
     texts, computed = {}, {}
     for name, kind in rows.columns.items():
         styled = not isinstance(declared.get(name, ""), str)
@@ -58,6 +61,15 @@ def as_texts(rows: Query, declared: Mapping[str, Declared]) -> tuple[Query, dict
             texts[name] = rows.context.hidden("text")
             computed[texts[name]] = text_of(rows, name, declared)
     return rows.compute(computed), texts
+
+
+def printed(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """A column from `as_texts` as text."""
+    if column.type == pa.date32():
+        ends = pc.min_max(column.cast(pa.int32())).as_py().values()
+        if any((day or 0) not in _PLAIN_DAYS for day in ends):
+            return session.query("SELECT day::VARCHAR FROM batch", pa.table({"day": column}))[0]
+    return column.cast(pa.string())
 
 
 @step

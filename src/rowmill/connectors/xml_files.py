@@ -14,7 +14,8 @@ from pydantic import Field
 
 from rowmill.connectors.file_source import InputFile
 from rowmill.connectors.guessing import Profile
-from rowmill.connectors.text_reader import TextFormat, TextSource, nullify
+from rowmill.connectors.survey import TextFormat
+from rowmill.connectors.text_reader import TextSource, nullify
 from rowmill.connectors.text_writer import TextLayout, TextSink, text_of
 from rowmill.model import schema, sql, values
 from rowmill.model.context import RunContext
@@ -160,9 +161,8 @@ def _parsed(file: InputFile) -> Any:
     """The root element, or None if the file is empty."""
     from lxml import etree
 
-    parser = etree.XMLParser(
-        resolve_entities="internal", no_network=True, remove_comments=True, remove_pis=True
-    )
+    options: dict[str, Any] = {"resolve_entities": "internal", "no_network": True}
+    parser = etree.XMLParser(remove_comments=True, remove_pis=True, **options)
     data = file.read_bytes()
     try:
         return etree.fromstring(data, parser) if data.strip(codecs.BOM_UTF8 + b" \t\r\n") else None
