@@ -1,4 +1,5 @@
 from datetime import date
+from pathlib import Path
 
 import pytest
 from connectors.file_support import at_any_batch_size, files, listing, refused, run, text
@@ -119,3 +120,19 @@ def test_a_file_may_be_replaced_by_what_is_read_from_it():
     write("a.csv", "n\n" + "1\n" * 200)
     run(rm.ReadCsv("a.csv") >> rm.Derive(n="n + 1") >> rm.WriteCsv("a.csv"), batch_rows=1)
     assert files() == {"a.csv": "n\n" + "2\n" * 200}
+
+
+def test_two_values_that_name_one_file_fail_the_run():
+    write("n.csv", "from before\n")
+    Path("s.csv").symlink_to("n.csv")
+    with pytest.raises(rm.RunError, match=r"s\.csv and n\.csv are the same file"):
+        rm.run(SALES >> rm.WriteCsv("{region}.csv"))
+    assert Path("n.csv").read_text() == "from before\n"
+
+
+def test_rows_that_another_process_adds_during_an_append_are_not_lost():
+    write("log.csv", "n\n0\n")
+    meanwhile = rm.PythonRows(dict, adds={}, teardown=lambda: write("log.csv", "n\n0\n9\n"))
+    with pytest.raises(rm.RunError, match="changed while rows were being added"):
+        rm.run(rm.Generate(1) >> rm.WriteCsv("log.csv", append=True) >> meanwhile)
+    assert Path("log.csv").read_text() == "n\n0\n9\n"

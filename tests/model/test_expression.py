@@ -56,6 +56,7 @@ def test_and_and_or_stop_at_the_first_operand_that_settles_them(expression, resu
     ("expression", "cause"),
     [
         ("n +", "syntax error"),
+        ("round(n", "a comma within {} or [] ends a value"),
         ("n, n", "not a single expression"),
         ("unit price", 'a name with spaces needs "double quotes"'),
         ("1; select 2", "expected one statement"),

@@ -185,8 +185,13 @@ class _FileWriter(Writer):
             file.prepare()
 
     def commit(self) -> None:
+        # Where the file system ignores case, North.csv and north.csv are one file.
+        written: dict[object, Path] = {}
         for file in self.staged:
+            if (found := file.version()) and found in written:
+                raise RunError(f"{file.shown} and {written[found]} are the same file")
             file.commit()
+            written[file.version()] = file.shown
 
     def abort(self) -> None:
         for file in reversed(self.staged):

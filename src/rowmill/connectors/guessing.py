@@ -21,6 +21,8 @@ TEXT_SHAPES = {
     "integer": rf"-?(0|[1-9]\d{{0,17}}|{_NINETEEN_DIGITS}|{_LARGEST})|{-(2**63)}",
     "decimal": r"-?(0|[1-9]\d*)?\.\d+",
     "exponent": r"-?\d(\.\d+[eE][-+]?|[eE][-+])\d+",
+    # R writes 1000 as 1e3. Among whole numbers alone that is more likely a code, like 12A.
+    "bare exponent": r"-?[1-9]e\d\d?",
     "boolean": "(?i)true|false",
     "date": _DAY,
     "timestamp": _MOMENT,
@@ -97,11 +99,13 @@ class Profile:
 
     @property
     def _numbers(self) -> int:
-        return self._count("integer", "decimal", "exponent")
+        return self._count("integer", "decimal", "exponent", "bare exponent")
 
     @property
     def _number_type(self) -> str:
-        if self.shapes["exponent"]:
+        if self.shapes["bare exponent"] and not self._count("decimal", "exponent"):
+            return schema.TEXT
+        if self._count("exponent", "bare exponent"):
             return schema.FLOAT if self.floats_exact else schema.TEXT
         scale = max(self.scales)
         if not scale:

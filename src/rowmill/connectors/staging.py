@@ -39,6 +39,7 @@ class StagedFile:
         self._target = target if self._stream else target.resolve()
         self._new_folders: list[Path] = []
         self._committed = self._replaced = False
+        self._appends, self._found = append and not self._stream, self.version()
         folder = run.scratch() if self._stream else self._target.parent
         self.path = folder / f".{target.name[:40]}.{uuid.uuid4().hex[:12]}.rowmill"
         self._backup = self.path.with_suffix(".old.rowmill")
@@ -57,6 +58,13 @@ class StagedFile:
             shutil.copymode(self._target, self.path)
             if append:
                 shutil.copyfile(self._target, self.path)
+
+    def version(self) -> tuple[int, ...] | None:
+        """What tells the file that is now at the target from any other, or from itself changed."""
+        if self._stream or not os.path.exists(self._target):  # noqa: PTH110 (Path.exists can raise)
+            return None
+        status = self._target.stat()
+        return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns
 
     @contextmanager
     def failing(self) -> Iterator[None]:
@@ -79,6 +87,8 @@ class StagedFile:
             if self._stream:
                 self._pour()
                 return
+            if self._appends and self.version() != self._found:
+                raise RunError(f"{self.shown} changed while rows were being added to it")
             self._replaced = self._target.exists()
             with suppress(OSError):  # Without hard links, a failed commit cannot be taken back.
                 os.link(self._target, self._backup)

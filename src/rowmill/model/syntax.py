@@ -10,6 +10,8 @@ from rowmill.model.errors import CheckError
 
 Tree = dict[str, Any]
 
+_CUT_SHORT = "\na ) is missing; in YAML, a comma within {} or [] ends a value that has no quotes"
+
 
 @lru_cache(maxsize=4096)
 def _serialized(text: str) -> str:
@@ -20,7 +22,8 @@ def parse_query(text: str, shown: str | None = None) -> Tree:
     parsed = json.loads(_serialized(text))
     if parsed["error"]:
         problem = parsed["error_message"].replace("can be serialized to json!", "are allowed")
-        raise CheckError(f"{problem} in: {(shown or text).strip()}")
+        hint = _CUT_SHORT if text.count("(") > text.count(")") else ""
+        raise CheckError(f"{problem} in: {(shown or text).strip()}{hint}")
     if len(parsed["statements"]) != 1:
         raise CheckError(f"expected one statement in: {(shown or text).strip()}")
     query: Tree = parsed["statements"][0]["node"]
