@@ -1,6 +1,9 @@
 import os
+import signal
 import subprocess
 import sys
+import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -260,6 +263,62 @@ def test_a_wider_value_late_in_a_file_runs_a_users_function_only_once(seen):
     flow = rm.ReadCsv("in.csv") >> rm.PythonRows(lambda row: seen.append(1) or row, adds={})
     assert str(column(flow, "n", batch_rows=8)[-1]) == "1.5"
     assert len(seen) == 3001
+
+
+def test_a_value_that_fails_only_with_the_types_of_a_sample_does_not_fail_the_run():
+    write("in.csv", "x\n" + "4000000000\n" * 3000 + "1.5e3\n")
+    assert column(rm.ReadCsv("in.csv") >> rm.Derive(y="x * x"), "y", batch_rows=8)[0] == 1.6e19
+
+
+def test_a_table_too_large_to_hash_is_kept_while_the_step_asks_for_another():
+    large, small = rm.Generate(20, {"v": "n * 2"}), rm.Rows(n=[1], w=[5])
+    mapped = rm.Rows(n=[1, 2]) >> rm.Map(
+        lookups={"a": {"table": large, "key": "n"}, "b": {"table": small, "key": "n"}},
+        outputs={"both": {"columns": ["a.v", "b.w"]}},
+    )
+    assert rows(mapped, batch_rows=2) == [{"v": 2, "w": 5}, {"v": 4, "w": None}]
+
+
+def test_a_stream_with_no_columns_keeps_its_rows():
+    assert len(rm.to_arrow(rm.Generate(5) >> rm.Drop("n"))) == 5
+
+
+def test_an_interrupt_just_after_a_rename_takes_it_back(monkeypatch):
+    write("out.csv", "from before\n")
+    rename = Path.replace
+
+    def interrupted(path, target):
+        monkeypatch.setattr(Path, "replace", rename)
+        rename(path, target)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Path, "replace", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        rm.run(rm.Generate(1) >> rm.WriteCsv("out.csv"))
+    assert files() == {"out.csv": b"from before\n"}
+
+
+def test_an_interrupt_stops_the_calls_of_a_function_within_a_batch(seen):
+    @rm.function
+    def slow(n: int) -> int:
+        seen.append(n)
+        if n == 20:
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        time.sleep(0.01)
+        return n
+
+    with pytest.raises(KeyboardInterrupt):
+        rm.run(rm.Generate(2000, {"v": "slow(n)"}))
+    assert len(seen) < 2000
+
+
+def test_an_interrupt_during_a_query_over_a_whole_stream_is_no_failure_of_the_step():
+    endless = rm.Generate(1) >> rm.Sql("select sum(hash(range) % 7) from range(1e13::bigint), rows")
+    interrupt = threading.Timer(1, signal.pthread_kill, [threading.get_ident(), signal.SIGINT])
+    interrupt.start()
+    with pytest.raises(KeyboardInterrupt):
+        rm.run(endless >> rm.WriteCsv("out.csv"))
+    assert files() == {}
 
 
 def test_a_check_that_fails_on_the_types_of_a_sample_looks_at_the_whole_file():

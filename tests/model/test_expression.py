@@ -26,6 +26,9 @@ def derived(expression, **columns):
         ("make_date(2023, 2, x)", 28, date(2023, 2, 28), 29),
         ("case when x < 0 then error('negative') else x end", 1, 1, -1),
         ("(select 6 // x)", 2, 3, 0),
+        ("x::integer + (select 0)", "2", 2, "1.5"),
+        ("string_split(x, ',')::integer[]", "1,2", [1, 2], "1,1.5"),
+        ("list_transform([x], lambda y: y::integer)[1]", "2", 2, "1.5"),
     ],
 )
 def test_a_value_that_would_be_changed_or_cannot_be_computed_rejects_its_row(
@@ -71,6 +74,12 @@ def test_and_and_or_stop_at_the_first_operand_that_settles_them(expression, resu
         ("n + '1.5'", "'1.5' is text but n is a number"),
         ("code = 1", "code is text but 1 is a number"),
         ("n in ('1.5', '2')", "'1.5' is text but n is a number"),
+        ("coalesce(n, '1.5')", "'1.5' is text but n is a number"),
+        ("case when n > 1 then '1.5' else n end", "'1.5' is text but n is a number"),
+        ("date '2024-01-02' = '2024-01-02 03:04'", "is a date, which '2024-01-02 03:04' is not"),
+        ("timestamp '2024-01-02' = '2024-01-02 00:00+02'", "is a timestamp, which"),
+        ("#1", "names its columns one by one"),
+        ("'101'::bit", "cannot be of type bit"),
         ("$limit", "no parameter 'limit'"),
     ],
 )
@@ -114,8 +123,9 @@ def test_conditions_keep_their_three_values_in_a_batch_that_is_evaluated_again()
 
 
 def test_every_batch_sees_the_same_time():
-    flow = rm.Generate(9, {"a": "now()", "b": "current_timestamp"})
-    assert len({value for row in rows(flow, batch_rows=1) for value in (row["a"], row["b"])}) == 1
+    flow = rm.Generate(9, {"a": "now()", "b": "current_timestamp", "c": "localtimestamp"})
+    times = [row[name] for row in rows(flow, batch_rows=1) for name in "abc"]
+    assert len({each.replace(tzinfo=None) for each in times}) == 1
 
 
 def test_a_random_value_is_drawn_once_for_all_who_read_it():
@@ -137,3 +147,26 @@ def test_a_type_that_arrow_lacks_survives_a_fork_and_a_sort():
     made = rm.Rows(n=[1]) >> rm.Derive(j="'[1]'::json", u="uuid()", big="2::hugeint")
     after = made >> rm.Sort("n") >> rm.Derive(types="[typeof(j), typeof(u), typeof(big)]")
     assert column(after, "types") == [["JSON", "UUID", "BIGINT"]]
+
+
+@pytest.mark.parametrize("text", ["-- don't round\n a", "length($$'$$) * 0 + a", "a\u00a0+ 0"])
+def test_a_later_expression_sees_an_earlier_one_however_it_is_written(text):
+    assert column(rm.Rows(a=[1]) >> rm.Derive(a="a + 100", b=text), "b") == [101]
+
+
+def test_a_constant_is_no_column_even_if_one_has_its_name():
+    flow = rm.Rows([{"2024": 7, "NULL": 8, "true": 9}]) >> rm.Derive(a="2024", b="null", c="true")
+    assert [rows(flow)[0][name] for name in "abc"] == [2024, None, True]
+
+
+@pytest.mark.parametrize("batch_rows", [1, 9])
+@pytest.mark.parametrize("text", ["case when {} then 1 else 0 end", "if({}, 1, 0)"])
+def test_whether_a_row_is_rejected_does_not_depend_on_its_neighbours(text, batch_rows):
+    flow = derived(text.format("a > 0 and 7 / n > 1"), a=[None, 1], n=[0, 0])
+    kept, rejected = with_rejects(flow, batch_rows=batch_rows)
+    assert ([row["v"] for row in kept], [row["line"] for row in rejected]) == ([0], [2])
+
+
+def test_a_random_condition_is_true_or_false_in_a_batch_that_is_evaluated_again():
+    flow = rm.Generate(200) >> rm.Derive(v="n > 0 and random() < 0.5", w="1 / (n - 1)")
+    assert {row["v"] for row in with_rejects(flow)[0]} == {True, False}

@@ -1,3 +1,5 @@
+import gc
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
 import pytest
@@ -82,3 +84,14 @@ def test_a_wrong_call_or_a_missing_type_fails_the_check():
 
     with pytest.raises(rm.CheckError, match=r"one\(\): too many positional arguments"):
         rm.check(rm.Generate(1, {"v": "one(n, n)"}))
+
+
+def test_a_function_outlives_the_thread_that_first_used_it():
+    @rm.function
+    def doubled(n: int) -> int:
+        return n * 2
+
+    for _ in range(3):
+        with ThreadPoolExecutor(1) as thread:
+            assert thread.submit(column, rm.Generate(1, {"v": "doubled(n)"}), "v").result() == [2]
+        gc.collect()

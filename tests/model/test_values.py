@@ -46,3 +46,25 @@ def test_text_that_is_not_unicode_gets_a_reason():
     typed, reasons = values.typed("v", ["a", "\ud800"], conversion.column("text"))
     assert typed.to_pylist() == ["a", None]
     assert reasons.to_pylist() == [None, "column v: the text has half of a surrogate pair"]
+
+
+@pytest.mark.parametrize(
+    ("given", "kept"),
+    [
+        ([2**53 + 1, 0.5], [str(2**53 + 1), "0.5"]),
+        ([Decimal("0.12345678901234567891"), 0.5], ["0.12345678901234567891", "0.5"]),
+        ([[1], [0.5]], [[1.0], [0.5]]),
+        (["hi", {"a": 1}], ["hi", '{"a":1}']),
+        ([10**30, Decimal("1e-20")], [str(10**30), "0." + "0" * 19 + "1"]),
+    ],
+)
+@pytest.mark.parametrize("batch_rows", [1, 9])
+def test_the_type_of_a_functions_values_does_not_depend_on_the_batches(given, kept, batch_rows):
+    flow = rm.Generate(2) >> rm.PythonRows(lambda row: {"v": given[row["n"] - 1]})
+    assert column(flow, "v", batch_rows=batch_rows) == kept
+
+
+def test_json_that_a_function_leaves_alone_is_not_quoted_again():
+    documents = rm.Generate(2, {"j": "'[1]'::json"})
+    first_changed = rm.PythonRows(lambda row: {"j": {"b": 2}} if row["n"] == 1 else row, adds={})
+    assert column(documents >> first_changed, "j") == ['{"b":2}', "[1]"]

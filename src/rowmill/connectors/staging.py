@@ -38,7 +38,7 @@ class StagedFile:
         self._stream = _is_stream(target)
         self._target = target if self._stream else target.resolve()
         self._new_folders: list[Path] = []
-        self._committed = self._replaced = False
+        self._renaming = self._replaced = False
         self._appends, self._found = append and not self._stream, self.version()
         folder = run.scratch() if self._stream else self._target.parent
         self.path = folder / f".{target.name[:40]}.{uuid.uuid4().hex[:12]}.rowmill"
@@ -92,8 +92,8 @@ class StagedFile:
             self._replaced = self._target.exists()
             with suppress(OSError):  # Without hard links, a failed commit cannot be taken back.
                 os.link(self._target, self._backup)
+            self._renaming = True
             self.path.replace(self._target)
-            self._committed = True
 
     def _pour(self) -> None:
         with self.path.open("rb") as staged, suppress(BrokenPipeError):
@@ -107,9 +107,10 @@ class StagedFile:
 
     def abort(self) -> None:
         with suppress(OSError):
-            if self._committed and self._replaced:
+            renamed, self._renaming = self._renaming and not self.path.exists(), False
+            if renamed and self._replaced:
                 self._backup.replace(self._target)
-            elif self._committed:
+            elif renamed:
                 self._target.unlink()
         self.close()
         for folder in self._new_folders:

@@ -31,9 +31,11 @@ class Collected(Writer):
 
     @property
     def table(self) -> pa.Table:
+        if not self.types:
+            length = sum(map(len, self._batches))
+            return batches.blank(length if self.limit is None else min(length, self.limit))
         whole = pa.concat_tables(self._batches or [batches.empty(session.arrow_schema(self.types))])
-        # Arrow would make up rows to fill a slice of a table that has no columns.
-        return whole if self.limit is None else whole.slice(0, min(self.limit, len(whole)))
+        return whole.slice(0, self.limit)
 
 
 class _Collect(Sink):

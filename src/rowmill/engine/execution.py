@@ -71,11 +71,16 @@ def execute(
                 if plan.provisional:
                     planner = Planner(steps, run, read=read, trace=trace, fetcher=runner.fetch)
                     planner.plan.counts = plan.counts
-                    plan = _build(planner)
+                    plan = planner.plan
+                    _build(planner)
                 runner.finish(plan.operations)
                 runner.commit()
             except Retyped:
                 continue
+            except RunError as error:
+                if error.from_values and not hasty and _settle(plan.operations):
+                    continue
+                raise
             except Enough:
                 pass
         counts = plan.counts
@@ -95,9 +100,9 @@ def settled(steps: Sequence[Placed], run: RunContext) -> Plan:
     return check(steps, run) if _settle(plan.operations) else plan
 
 
-def _build(planner: Planner) -> Plan:
+def _build(planner: Planner) -> None:
     try:
-        return planner.build()
+        planner.build()
     except CheckError as error:
         if _may_pass_now(error, planner.plan.operations):
             raise Retyped from None

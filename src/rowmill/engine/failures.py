@@ -19,6 +19,13 @@ def failing_as(kind: type[RowmillError], owner: Owner) -> Iterator[None]:
             yield
         except duckdb.InterruptException:
             raise KeyboardInterrupt from None
+        except RuntimeError as error:
+            if str(error) != "Query interrupted":
+                raise
+            signalled = error.__cause__ or error.__context__
+            raise (
+                signalled if isinstance(signalled, KeyboardInterrupt) else KeyboardInterrupt
+            ) from None
         except (duckdb.Error, pa.ArrowException, OSError, MemoryError) as error:
             raise kind(_cause(error)) from error
 

@@ -17,7 +17,7 @@ from rowmill.model import batches, schema, session, sql
 from rowmill.model.errors import RunError
 from rowmill.model.evaluation import FAILURE, evaluate
 from rowmill.model.expression import Term
-from rowmill.model.operations import Check, Keep, Operation, Project, Test
+from rowmill.model.operations import Check, Keep, Operation, Project, Scan, Test
 from rowmill.model.origins import Origins
 from rowmill.model.schema import INDEX
 
@@ -140,7 +140,9 @@ class Fused:
 
 def _failure(check: Check, batch: pa.Table, row: int, origins: Origins) -> RunError:
     cause = "\n".join(filter(None, [describe_row(batch, row, check.column, origins), check.advice]))
-    return RunError(cause, step=check.owner.name, where=check.owner.where)
+    error = RunError(cause, step=check.owner.name, where=check.owner.where)
+    error.from_values = not isinstance(check.input, Scan)
+    return error
 
 
 def _layer(

@@ -77,7 +77,7 @@ def in_order(
         for future in under_way:
             future.result()
     except BaseException:
-        stopping.set()
         turns.cancel_after(-1)
+        stopping.set()
         wait(under_way)
         raise

@@ -142,6 +142,8 @@ class _Context(StepContext):
     entries: list[tuple[Output, Query]]
     prepared: Query | None = None
     _taken: tuple[Query, ...] = ()
+    _too_large: tuple[Query, ...] = ()
+    """Rows that were computed but not handed over, so that the step will read them as a stream."""
 
     def input(self, reference: object) -> Query:
         rows = next(r for ref, r in self.entries if ref == reference and r not in self._taken)
@@ -160,11 +162,14 @@ class _Context(StepContext):
             *(stream for ref, stream in planner.plan.streams.items() if planner.readers[ref] > 0),
             *(entry for _, entry in self.entries if entry.operation not in behind),
             *self.rejected,
+            *self._too_large,
             *([keeping] if keeping else []),
             *([self.prepared] if self.prepared and self.prepared.operation not in behind else []),
         ]
         kept = [each.operation for each in still_open]
-        return planner.fetcher(self.operations, rows.operation, kept, at_most)
+        table = planner.fetcher(self.operations, rows.operation, kept, at_most)
+        self._too_large += (rows,) if table is None else ()
+        return table
 
     def require_data(self) -> None:
         if self.planner.fetcher is None:

@@ -18,7 +18,7 @@ from rowmill.engine.store import Store
 from rowmill.model import batches, session
 from rowmill.model.context import RunContext
 from rowmill.model.errors import RunError
-from rowmill.model.functions import Function
+from rowmill.model.functions import Function, stop_when
 from rowmill.model.operations import Apply, Gather, Number, Operation, Part, Scan, Scope, Write
 
 _MB = 1_000_000
@@ -42,7 +42,7 @@ class Runner:
         stored = spare - self._workers * _WORKER_MEMORY
         # DuckDB's limit leaves out some of what it holds, such as the rows on their way out.
         self._store = Store(run, stored * 3 // 4, self._workers, functions)
-        self._pool = ThreadPoolExecutor(self._workers, thread_name_prefix="rowmill")
+        self._pool = ThreadPoolExecutor(self._workers, "rowmill", stop_when, (run.stopping,))
         self._run = run
         self._done: set[Operation] = set()
         self._writes: list[Write] = []

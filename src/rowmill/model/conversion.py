@@ -68,7 +68,10 @@ def convert(value: str, source: str, target: Column) -> str:
     if schema.is_float(kind) and not schema.is_integer(source):
         return cast
     if source == schema.JSON:
-        return f"CASE WHEN json_contains(to_json({cast}), {value}) THEN {cast} END"
+        whole = f"json_contains(to_json({cast}), {value})"
+        if kind == schema.FLOAT + "[]":  # JSON's 1 and 1.0 differ, but are the same float.
+            whole = f"list_count({cast}) = list_count(TRY_CAST({value} AS JSON[]))"
+        return f"CASE WHEN {whole} THEN {cast} END"
     return f"CASE WHEN TRY_CAST({cast} AS {source}) = {value} THEN {cast} END"
 
 

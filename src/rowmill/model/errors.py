@@ -27,6 +27,9 @@ class CheckError(RowmillError):
 class RunError(RowmillError):
     """The flow is sound, but its data or the machine failed it."""
 
+    from_values = False
+    """Whether a step failed on the values of a row, as it might not have with other types."""
+
 
 class ParamError(RowmillError):
     """A parameter is missing, unknown or not of its type."""

@@ -1,5 +1,6 @@
 """Users' expressions: checked, given their parameters, and held to the rules on conversion."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -11,8 +12,18 @@ from rowmill.model.functions import Function
 from rowmill.model.session import Types
 from rowmill.model.syntax import Tree
 
-_NOW = {"now", "current_timestamp", "get_current_timestamp", "transaction_timestamp"}
-_TODAY = {"today", "current_date"}
+_BARE_CLOCK = {
+    "current_timestamp": "TIMESTAMPTZ",
+    "localtimestamp": "TIMESTAMP",
+    "current_date": "DATE",
+    "current_time": "TIME",
+    "localtime": "TIME",
+}
+_CLOCK = _BARE_CLOCK | {
+    **dict.fromkeys(["now", "get_current_timestamp", "transaction_timestamp"], "TIMESTAMPTZ"),
+    "current_localtimestamp": "TIMESTAMP",
+    "today": "DATE",
+}
 # Arrow has no 128-bit integers, and DuckDB's sums are of that type.
 _NARROWED = {"HUGEINT": schema.INTEGER, "UHUGEINT": schema.TEXT}
 
@@ -54,14 +65,17 @@ def compile_expression(
     nodes = list(syntax.walk(tree))
     has_subquery = any(node["class"] == "SUBQUERY" for node in nodes)
     calls_python = any(syntax.function_name(node) in bindings.functions for node in nodes)
-    if not has_subquery and any(node["class"] == "STAR" for node in nodes):
+    if not has_subquery and any(n["class"] in ("STAR", "POSITIONAL_REFERENCE") for n in nodes):
         raise CheckError(f"an expression names its columns one by one: {text}")
     types = {**types, schema.INDEX: schema.INTEGER}
 
     tree = syntax.rewrite(tree, lambda node: bind_names(node, bindings, types))
-    if not has_subquery:
+    if has_subquery:
+        tree = rewriting.strict(tree, {})  # A name in a subquery need not mean the row's column.
+    else:
         _check_dotted_names(tree, types)
         tree = rewriting.strict(rewriting.repaired(tree, types), types)
+    tree = rewriting.ordered_tests(tree)
     plain = syntax.render(tree)
     careful = syntax.render(rewriting.short_circuit(tree))
     kind = bound_type(plain, types, shown=label or text)
@@ -72,6 +86,8 @@ def compile_expression(
 
 def narrowed(value: str, kind: str) -> tuple[str, str]:
     """A value and its type, as a type that Arrow has too."""
+    if re.search(r"(^|[ (])(BIT|VARIANT)(\[|[,)]|$)", kind):
+        raise CheckError(f"a column cannot be of type {kind.lower()}; cast it to text")
     if kind not in _NARROWED:
         return value, kind
     return f"CAST({value} AS {_NARROWED[kind]})", _NARROWED[kind]
@@ -95,10 +111,8 @@ def bind_names(
         return node | {"column_names": [found]} if columns else None
     # Batches are separate queries, and must agree on the time.
     word = function or (column or "").lower()
-    if word in _NOW and (function or word == "current_timestamp"):
-        return sql.literal(bindings.now)
-    if word in _TODAY and (function or word == "current_date"):
-        return sql.literal(bindings.now.date())
+    if word in _CLOCK and (function or word in _BARE_CLOCK):
+        return f"CAST({sql.literal(bindings.now.replace(tzinfo=None))} AS {_CLOCK[word]})"
     return None
 
 

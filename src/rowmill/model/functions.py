@@ -30,7 +30,6 @@ _ANNOTATED_TYPES = {
 }
 _serial = itertools.count()
 _local = threading.local()
-_registering = threading.Lock()
 
 
 @dataclass
@@ -54,6 +53,11 @@ def recorded() -> Iterator[Calls]:
         del _local.calls
 
 
+def stop_when(stopping: threading.Event) -> None:
+    """On this thread, skip all calls once the event is set. Their results will not be used."""
+    _local.stopping = stopping
+
+
 class Function:
     """A Python function with the type of its result."""
 
@@ -63,6 +67,7 @@ class Function:
         self.returns = returns
         self._signature = inspect.signature(body, eval_str=True)
         self._result = conversion.Column(type=returns or self._annotated_type())
+        self._kind = self._result.kind
         self._sql_name = f"python_{self.name}_{next(_serial)}"
         self._registered = False
         self._one_at_a_time = threading.RLock()
@@ -85,9 +90,9 @@ class Function:
             self._signature.bind(*arguments)
         except TypeError as error:
             raise CheckError(f"{self.name}(): {error}") from None
-        with _registering:
+        with session.lasting() as connection:
             if not self._registered:
-                self.register(session.cursor())
+                self.register(connection)
                 self._registered = True
         return f"{self._sql_name}({', '.join([str(site), row, *arguments])})"
 
@@ -96,18 +101,19 @@ class Function:
             with self._one_at_a_time:
                 return self._on_batch(*(column.to_pylist() for column in columns))
 
-        result = connection.sqltype(self._result.kind)
+        result = connection.sqltype(self._kind)
         connection.create_function(  # type: ignore[call-overload]
             self._sql_name, on_batch, None, result, type="arrow", null_handling="special"
         )
 
     def _on_batch(self, sites: list[int], rows: list[int | None], *columns: list[Any]) -> pa.Array:
         calls: Calls | None = getattr(_local, "calls", None)
+        stopping: threading.Event | None = getattr(_local, "stopping", None)
         parameters = self._signature.parameters.values()
         strict = [i for i, p in enumerate(parameters) if i < len(columns) and not _takes_none(p)]
         results: list[object] = []
         for site, row, *given in zip(sites, rows, *columns, strict=True):
-            if any(given[i] is None for i in strict):
+            if any(given[i] is None for i in strict) or (stopping and stopping.is_set()):
                 results.append(None)
             elif calls is None or row is None:
                 results.append(self.body(*given))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 import duckdb
 import pyarrow as pa
 
-from rowmill.model import binding, conversion, expression, schema, session, sql
+from rowmill.model import binding, conversion, expression, schema, session, sql, syntax
 from rowmill.model import operations as ops
 from rowmill.model.context import RunContext
 from rowmill.model.errors import TypeMismatch
@@ -153,7 +153,8 @@ class Query:
                 column if self.types[column] != "HUGEINT" else self.expression(f"({text})", label)
             )
         term = expression.compile_expression(text, self.types, self.context.bindings, label)
-        return next((c for c in term.uses if term.sql in (c, sql.name(c))), term)
+        copied = [c for c in term.uses if term.sql in (c, sql.name(c))]
+        return copied[0] if copied and not _is_constant(term.sql) else term
 
     def derive(self, values: Mapping[str, str | Term]) -> "Query":
         """Add or replace columns by what `expression` gave, and reject rows on which one fails."""
@@ -168,10 +169,15 @@ class Query:
         schema.ensure_allowed(expressions)
         rows, together = self, dict[str, str | Term]()
         for name, text in expressions.items():
-            if sql.mentioned(text, together) or schema.find(text.strip(), together):
+            if together and rows._may_read(text, together):
                 rows, together = rows.derive(together), {}
             together[name] = rows.expression(text, labels[name] if labels else f"{name} = {text}")
         return rows.derive(together)
+
+    def _may_read(self, text: str, coming: Collection[str]) -> bool:
+        if column := schema.find(text.strip(), [*coming, *self.types]):
+            return column in coming
+        return bool(sql.mentioned(syntax.render(syntax.parse(text)), coming))
 
     def hold(self, text: str) -> tuple["Query", str]:
         """The rows with the value of a user's expression, and the column that has it."""

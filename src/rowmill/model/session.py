@@ -57,6 +57,13 @@ def _new_cursor() -> Connection:
         return _database().cursor()
 
 
+@contextmanager
+def lasting() -> Iterator[Connection]:
+    """The connection that outlives every thread, for what must be as long-lived: a function."""
+    with _opening:
+        yield _database()
+
+
 def cursor() -> Connection:
     if not hasattr(_local, "cursor"):
         _local.cursor = _new_cursor()

@@ -43,7 +43,7 @@ def infer(values: Sequence[Any]) -> str:
         alike = len({type(i) for each in present for i in each} - {type(None)}) <= 1
         if item != schema.JSON and (alike or schema.is_number(item)):
             return item + "[]"
-    if classes & {list, tuple, dict}:
+    if classes & {list, tuple, dict} and str not in classes:
         return schema.JSON
     return _TYPES.get(classes.pop(), schema.TEXT) if len(classes) == 1 else schema.TEXT
 
@@ -62,8 +62,32 @@ def _number_type(numbers: Sequence[Any], classes: Collection[type]) -> str:
     return f"DECIMAL({18 if digits <= 18 else 38},{scale})" if digits <= 38 else schema.TEXT
 
 
+def exemplars(values: Sequence[Any]) -> list[Any]:
+    """A few of the values, which stand for them all in `infer`, even among others."""
+    if set(map(type, values)) <= {str, type(None)}:
+        return [""] if any(value is not None for value in values) else []
+    groups: dict[object, list[Any]] = {}
+    for value in map(_plain, values):
+        groups.setdefault((type(value), getattr(value, "tzinfo", None) is None), []).append(value)
+    return [each for group in groups.values() for each in _extremes(group)]
+
+
+def _extremes(alike: list[Any]) -> list[Any]:
+    match alike[0]:
+        case int():
+            return [min(alike), max(alike)]
+        case Decimal() if all(number.is_finite() for number in alike):
+            finest = min(alike, key=lambda number: number.as_tuple().exponent)
+            return [finest, max(alike, key=Decimal.adjusted)]
+        case Decimal():
+            return [Decimal("NaN")]
+        case list() | tuple():
+            return [exemplars([item for items in alike for item in items])]
+    return alike[:1]
+
+
 def widest(kinds: Collection[str]) -> str:
-    """The type that `infer` would give for values that, in parts, it gave these types for."""
+    """The type for a column whose batches came in these types."""
     typed = set(kinds) - {schema.NOTHING}
     if len({schema.family(kind) for kind in typed}) > 1:
         typed -= {schema.NOTHING + "[]"}
@@ -152,11 +176,12 @@ def _typed(label: str, values: Sequence[Any], target: Column) -> tuple[pa.Array,
 
 
 def texts(values: Sequence[Any], target: Column) -> pa.Array:
-    """The values as text that converts to the target type. For JSON, text is left as it is."""
+    """The values as text that converts to the target type. For JSON, a `str` is JSON already."""
     if set(map(type, values)) <= {str, type(None)}:
         return pa.array(values, pa.string())
     if target.kind == schema.JSON:
-        return pa.array([None if each is None else json_of(each) for each in values], pa.string())
+        encoded = [each if isinstance(each, str | None) else json_of(each) for each in values]
+        return pa.array(encoded, pa.string())
     return pa.array([_styled(value, target) for value in values], pa.string())
 
 

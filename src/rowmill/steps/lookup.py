@@ -92,7 +92,7 @@ def look_up(
     table = table.only({**taken, **{column: column for column in keys}})
     complaint = f"'no match for ' || {sql.described(both.left_keys)}" if keys else "'no match'"
 
-    if match != "all" and keys and not any(schema.is_nested(table.types[k]) for k in keys):
+    if match != "all" and keys and all(_hashes_alike(table.types[k]) for k in keys):
         small = rows.context.fetch_small(table, _BATCHES_IN_MEMORY * rows.context.run.batch_rows)
         if small is not None:
             own = list(both.left_keys.values())
@@ -102,6 +102,11 @@ def look_up(
     both = Keyed(both.left, table, both.left_keys, both.right_keys)
     rows = joined(both, {name: name for name in taken}, "LEFT", both.condition(match_nulls))
     return rows, found, complaint
+
+
+def _hashes_alike(kind: str) -> bool:
+    """Whether Arrow finds equal just the values that DuckDB does: not so 1 month and 30 days."""
+    return not (schema.is_nested(kind) or schema.is_float(kind) or kind == "INTERVAL")
 
 
 def _one_for_each_key(table: Query, keys: dict[str, str], match: Match) -> Query:

@@ -47,6 +47,7 @@ class Map(Transform):
     """Look rows up in several tables, compute variables, and fill several outputs.
 
     Expressions call a lookup's columns `lookup.column`. The first output is also the main one.
+    A row on which several outputs fail is rejected once for each.
 
     >>> orders = Rows(item=["nuts", "figs", "tea"], count=[30, 1, 2])
     >>> prices = Rows(item=["nuts", "figs"], each=[4, 2])

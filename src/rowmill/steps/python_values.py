@@ -57,12 +57,6 @@ def as_declared(targets: Mapping[str, Column], made: Made) -> pa.Table:
     return batches.put(hidden, {**columns, REASON: reasons})
 
 
-def _type_of(cells: list[Any] | pa.ChunkedArray) -> str:
-    if isinstance(cells, list):
-        return values.infer(cells)
-    return session.types_of(pa.schema({"cells": cells.type}))[0]
-
-
 class Kept(Reader):
     """What a function gave, put aside on disk until the types of all of it are known."""
 
@@ -70,11 +64,16 @@ class Kept(Reader):
         self.path = rows.context.run.scratch() / uuid.uuid4().hex
         self.path.touch()
         self.hidden, self.inputs = hidden, rows.columns
-        self.kinds: dict[str, list[str]] = {}
+        self.seen: dict[str, tuple[list[Any], list[str]]] = {}
+        """For each column, some of its Python values, and the types of its Arrow batches."""
 
     def add(self, made: Made) -> pa.Table:
         for name, cells in made[1].items():
-            self.kinds.setdefault(name, []).append(_type_of(cells))
+            samples, kinds = self.seen.setdefault(name, ([], []))
+            if isinstance(cells, list):
+                samples += values.exemplars(cells)
+            else:
+                kinds += session.types_of(pa.schema({"cells": cells.type}))
         with self.path.open("ab") as file:
             try:
                 pickle.dump(made, file)
@@ -83,7 +82,10 @@ class Kept(Reader):
         return batches.blank(0)
 
     def complete(self) -> "Kept":
-        found = {name: values.widest(kinds) for name, kinds in self.kinds.items()} or self.inputs
+        found = {
+            name: values.widest([values.infer(samples), *kinds])
+            for name, (samples, kinds) in self.seen.items()
+        } or self.inputs
         for name, kind in found.items():
             was = self.inputs.get(name, kind)
             is_as_it_was = kind == schema.NOTHING or (was, kind) in _COMES_BACK_AS
