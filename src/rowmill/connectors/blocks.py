@@ -100,7 +100,8 @@ def blocks(
             # The last byte may be the first half of a line end.
             while line <= skip and (end := LINE_END.search(data)) and end.end() < len(data):
                 line, data = line + 1, data[end.end() :]
-            offset = cut(data, _before_footer(data, footer) if footer else len(data) - 1)
+            whole = len(data) - data.endswith(b"\r")
+            offset = cut(data, _before_footer(data, footer) if footer else whole)
             if offset and line > skip:
                 block, data = data[:offset], data[offset:]
                 lines = count_lines(block)
@@ -126,9 +127,9 @@ def _before_footer(data: bytes, footer: int) -> int:
 
 def _chunks(content: BinaryIO, encoding: str, size: int, path: Path) -> Iterator[bytes]:
     if codecs.lookup(encoding).name in ("utf-8", "utf-8-sig"):
-        start = content.read(size + len(codecs.BOM_UTF8)).removeprefix(codecs.BOM_UTF8)
-        yield from filter(None, [start])
-        yield from iter(lambda: content.read(size), b"")
+        start = content.read(_to_line_end(content, size + len(codecs.BOM_UTF8)))
+        yield from filter(None, [start.removeprefix(codecs.BOM_UTF8)])
+        yield from iter(lambda: content.read(_to_line_end(content, size)), b"")
         return
     with io.TextIOWrapper(content, encoding, newline="") as text:
         try:
@@ -136,3 +137,14 @@ def _chunks(content: BinaryIO, encoding: str, size: int, path: Path) -> Iterator
             yield from iter(lambda: text.read(size).encode(), b"")
         except UnicodeError:
             raise undecodable(path, encoding) from None
+
+
+def _to_line_end(content: BinaryIO, size: int) -> int:
+    """About `size`, but so as to end with a line: such a chunk becomes a block with no copy."""
+    if not isinstance(content, io.BufferedReader):  # To go back in gzip is to start again.
+        return size
+    start = content.tell()
+    content.seek(size, io.SEEK_CUR)
+    rest = len(content.readline(size // 64))
+    content.seek(start)
+    return size + rest

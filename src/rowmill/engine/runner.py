@@ -126,6 +126,9 @@ class Runner:
             for apply in applies:
                 with failing_as(RunError, apply.owner):
                     apply.processor.finish()
+        for branch in tree:
+            with failing_as(RunError, branch.last.owner):
+                self._store.flush(branch.last)
 
     def _parts(self, root: Branch) -> Generator[Part, None, None]:
         operation = root.last

@@ -14,6 +14,9 @@ from rowmill.model.functions import Function
 from rowmill.model.operations import Gather, Operation
 from rowmill.model.schema import ORDINAL
 
+_INSERT_BYTES = 1 << 18
+_MOST_WAITING = 16
+
 
 class Store:
     def __init__(
@@ -22,6 +25,7 @@ class Store:
         self._run, self._memory, self._threads, self._functions = run, memory, threads, functions
         self._names = (f"stream_{number}" for number in itertools.count(1))
         self._tables: dict[Operation, tuple[str, Mapping[str, str]]] = {}
+        self._waiting: dict[Operation, list[pa.Table]] = {}
         self.sizes: dict[Operation, int] = {}
         self._connecting = threading.Lock()
 
@@ -48,12 +52,19 @@ class Store:
         self._database.execute(f"CREATE TABLE {name} AS FROM {session.empty(types)}")
 
     def append(self, operation: Operation, batch: pa.Table) -> None:
-        name, types = self._tables[operation]
+        types = self._tables[operation][1]
         ordinals = batches.counting(len(batch), self.sizes[operation])
-        rows = batch.append_column(ORDINAL, ordinals).select(list(types))
-        with self._cursor() as cursor, session.holding(cursor, rows):
-            cursor.execute(f"INSERT INTO {name} FROM batch")
+        waiting = self._waiting.setdefault(operation, [])
+        waiting.append(batch.append_column(ORDINAL, ordinals).select(list(types)))
         self.sizes[operation] += len(batch)
+        # An insert costs as much for a few rows as for thousands.
+        if len(waiting) >= _MOST_WAITING or sum(each.nbytes for each in waiting) >= _INSERT_BYTES:
+            self.flush(operation)
+
+    def flush(self, operation: Operation) -> None:
+        if waiting := self._waiting.pop(operation, None):
+            with self._cursor() as cursor, session.holding(cursor, pa.concat_tables(waiting)):
+                cursor.execute(f"INSERT INTO {self._tables[operation][0]} FROM batch")
 
     def drop(self, operation: Operation) -> None:
         self._database.execute(f"DROP TABLE {self._tables.pop(operation)[0]}")
