@@ -299,6 +299,8 @@ def test_an_interrupt_just_after_a_rename_takes_it_back(monkeypatch):
 
 
 def test_an_interrupt_stops_the_calls_of_a_function_within_a_batch(seen):
+    pytest.importorskip("polars")  # It installs a signal handler of its own.
+
     @rm.function
     def slow(n: int) -> int:
         seen.append(n)

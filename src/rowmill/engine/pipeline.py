@@ -65,19 +65,26 @@ def in_order(
             yield from items
         except Exception:
             for earlier in under_way:
-                earlier.result()
+                _await(earlier)
             raise
 
     try:
         for number, item in enumerate(reading()):
             under_way.append(pool.submit(guarded, item, number))
             while under_way and (len(under_way) >= window or under_way[0].done()):
-                under_way[0].result()
+                _await(under_way[0])
                 under_way.popleft()
         for future in under_way:
-            future.result()
+            _await(future)
     except BaseException:
         turns.cancel_after(-1)
         stopping.set()
         wait(under_way)
         raise
+
+
+def _await(future: Future[None]) -> None:
+    # Once Polars is imported, a signal no longer wakes a thread that waits with no timeout.
+    while not wait([future], timeout=0.1).done:
+        pass
+    future.result()
