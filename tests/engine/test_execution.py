@@ -25,6 +25,14 @@ def seen():
     return []
 
 
+@pytest.fixture
+def _interruptible():
+    """A shell starts a background job with SIGINT ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 def counted_source(seen, count=6):
     return rm.Generate(count) >> rm.PythonRows(lambda row: seen.append(row["n"]) or row, adds={})
 
@@ -298,8 +306,9 @@ def test_an_interrupt_just_after_a_rename_takes_it_back(monkeypatch):
     assert files() == {"out.csv": b"from before\n"}
 
 
+@pytest.mark.usefixtures("_interruptible")
 def test_an_interrupt_stops_the_calls_of_a_function_within_a_batch(seen):
-    pytest.importorskip("polars")  # It installs a signal handler of its own.
+    signal.siginterrupt(signal.SIGINT, False)  # As importing Polars leaves it.
 
     @rm.function
     def slow(n: int) -> int:
@@ -314,12 +323,13 @@ def test_an_interrupt_stops_the_calls_of_a_function_within_a_batch(seen):
     assert len(seen) < 2000
 
 
+@pytest.mark.usefixtures("_interruptible")
 def test_an_interrupt_during_a_query_over_a_whole_stream_is_no_failure_of_the_step():
-    endless = rm.Generate(1) >> rm.Sql("select sum(hash(range) % 7) from range(1e13::bigint), rows")
+    lengthy = rm.Generate(1) >> rm.Sql("select sum(hash(range) % 7) from range(2e10::bigint), rows")
     interrupt = threading.Timer(1, signal.pthread_kill, [threading.get_ident(), signal.SIGINT])
     interrupt.start()
     with pytest.raises(KeyboardInterrupt):
-        rm.run(endless >> rm.WriteCsv("out.csv"))
+        rm.run(lengthy >> rm.WriteCsv("out.csv"))
     assert files() == {}
 
 
