@@ -69,9 +69,9 @@ class Survey:
         return self.guess and not stated
 
     def kinds(self) -> dict[str, str]:
-        return {name: self._kind(name) for name in self.profiles}
+        return {name: self.kind(name) for name in self.profiles}
 
-    def _kind(self, name: str) -> str:
+    def kind(self, name: str) -> str:
         if name.lower() in self.declared:
             return self.declared[name.lower()].kind
         if not self.guess:

@@ -125,7 +125,7 @@ class TextReader(Reader):
         survey, kind = self.survey, self.kinds[name]
         if not survey.settled and not survey.fits(name, column, kind):
             survey.settle()
-        if survey.settled and survey.kinds()[name] != kind:
+        if survey.settled and survey.kind(name) != kind:
             raise Retyped
 
     def _target(self, name: str) -> Column:
