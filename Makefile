@@ -2,11 +2,14 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint docs bench bench-scale
+.PHONY: demo services test lint docs bench bench-scale
 
 demo: $(VENV)/installed
 	$(BIN)/rowmill run examples/flight_delays/flow.py -p out=out
 	$(BIN)/rowmill preview out/by_airline.csv
+
+services:
+	PYTHON=$(PYTHON) tests/servers/install
 
 test: $(VENV)/installed-dev
 	$(BIN)/pytest -q

@@ -6,11 +6,17 @@ import rowmill
 from rowmill.model import functions
 from rowmill.testing import show
 
+SERVERS = {each.stem for each in (Path(__file__).parent / "tests/servers").glob("*.py")}
+pytest_plugins = [f"servers.{name}" for name in ["processes", *sorted(SERVERS - {"processes"})]]
+
 
 @pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path, monkeypatch, doctest_namespace):
+def in_empty_folder(tmp_path, tmp_path_factory, monkeypatch, doctest_namespace):
     """Every test and every example runs in a folder of its own, with rowmill's names at hand."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv(
+        "ROWMILL_STATE", str(tmp_path_factory.getbasetemp() / "state" / tmp_path.name)
+    )
     doctest_namespace.update({name: getattr(rowmill, name) for name in rowmill.__all__})
     doctest_namespace.update(Path=Path, show=show, rm=rowmill)
 

@@ -6,6 +6,9 @@ import pytest
 
 import rowmill as rm
 from rowmill.api import Launch
+from rowmill.jobs.context import TaskContext
+from rowmill.model.context import RunContext
+from rowmill.model.project import Project
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
@@ -38,3 +41,13 @@ def write(name, content):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
     return path
+
+
+def perform(task, project=None, **variables):
+    """Run one task with no job around it, and give the variables that it sets."""
+    context = TaskContext(task.kind, RunContext(project or Project()), variables)
+    try:
+        task.filled(context).run(context)
+    finally:
+        context.run.close()
+    return context.run.handover.variables

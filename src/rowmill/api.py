@@ -144,7 +144,8 @@ class Launch:
     @contextmanager
     def _resolved(self) -> Iterator[tuple[Resolved, RunContext]]:
         flow = flow_of(self.flow)
-        context = RunContext(find_project(flow.file, self.env), self.reporter, self.batch_rows)
+        project = find_project(flow.file, self.env)
+        context = RunContext(project, self.reporter, self.batch_rows, file=flow.file)
         try:
             yield resolve(flow, self.params, context, load, self.replacements), context
         except Exception as error:

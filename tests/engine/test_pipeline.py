@@ -1,18 +1,18 @@
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from rowmill.engine.pipeline import in_order
+from rowmill.model.stopping import Stop
 
 
 def run(items, work):
     with ThreadPoolExecutor(3) as pool:
-        in_order(items, work, pool, 4, threading.Event())
+        in_order(items, work, pool, 4, Stop())
 
 
 def test_a_gate_sees_batches_in_order_though_a_later_one_is_ready_first():
-    passed, second_is_ready = [], threading.Event()
+    passed, second_is_ready = [], Stop()
 
     def work(item, number, turns):
         if number == 0:
@@ -26,7 +26,7 @@ def test_a_gate_sees_batches_in_order_though_a_later_one_is_ready_first():
 
 
 def test_the_earliest_failure_is_raised_and_no_later_batch_passes_a_gate():
-    passed, later_failed = [], threading.Event()
+    passed, later_failed = [], Stop()
 
     def work(item, number, turns):
         if number == 2:
@@ -44,7 +44,7 @@ def test_the_earliest_failure_is_raised_and_no_later_batch_passes_a_gate():
 
 
 def test_a_failed_batch_is_reported_ahead_of_a_failure_to_read_on():
-    read_failed = threading.Event()
+    read_failed = Stop()
 
     def items():
         yield "a"

@@ -2,6 +2,7 @@
 
 import math
 import random
+import runpy
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from functools import cache
@@ -15,8 +16,9 @@ from support import write
 import rowmill as rm
 from rowmill.files.json_schema import flow_schema
 from rowmill.model import code
+from rowmill.model.configured import option_model
 from rowmill.model.flow import as_flow
-from rowmill.model.step import STEPS, option_model
+from rowmill.model.step import STEPS
 
 AWKWARD = [
     *["${x}", "$${x}", "${env.HOME}", "$x", "${", "${}", "$", "a${b}c", "$$"],
@@ -83,6 +85,13 @@ class Draw(random.Random):
         return lambda: self.choice(choices)
 
 
+CONNECTORS = [runpy.run_path(each) for each in Path(__file__).parent.glob("cases_*.py")]
+
+
+def connector_cases(d):
+    return {kind: drawn for each in CONNECTORS for kind, drawn in each["cases"](d).items()}
+
+
 def cases(d):
     """For each step, how to draw each option."""
     missing, match = d.of("keep", "drop", "reject"), d.of("unique", "first", "last", "all")
@@ -109,7 +118,7 @@ def cases(d):
     def output():
         return d.choice([{}, {"columns": d.mapping(), "where": d.text()}, {"takes": "rest"}])
 
-    return {
+    return connector_cases(d) | {
         "abort": {"message": d.text, "when": d.text},
         "build_json": {"into": d.text, "members": d.keys},
         "cast": {"columns": d.columns},

@@ -6,7 +6,8 @@ import pytest
 from support import rows, write
 
 import rowmill as rm
-from rowmill.model.step import STEPS, option_model
+from rowmill.model.configured import option_model
+from rowmill.model.step import STEPS
 
 
 @pytest.mark.parametrize(

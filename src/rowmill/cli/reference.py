@@ -8,8 +8,9 @@ from typing import Any, Literal, get_args, get_origin
 from pydantic import BaseModel
 
 from rowmill.files.flow_format import all_steps
+from rowmill.model.configured import option_model
 from rowmill.model.options import descriptions
-from rowmill.model.step import Sink, Source, Step, option_model
+from rowmill.model.step import Sink, Source, Step
 
 
 def _options(cls: type, model: type[BaseModel]) -> Iterator[tuple[str, str, str]]:

@@ -7,10 +7,11 @@ from typing import Any
 
 from rowmill.connectors.file_source import from_home
 from rowmill.model import templates
+from rowmill.model.configured import option_model, positional_options
 from rowmill.model.errors import CheckError, unknown
 from rowmill.model.options import OptionError
 from rowmill.model.query import Query, StepContext
-from rowmill.model.step import STEPS, Sink, Source, Step, option_model, step
+from rowmill.model.step import STEPS, Sink, Source, Step, step
 
 _SUFFIXES = {
     "csv": "csv tsv tab psv txt dat",
@@ -33,7 +34,11 @@ def format_of(path: Path | str) -> str | None:
 def file_step(verb: str, options: dict[str, Any]) -> Step:
     """The step that reads or writes a definition. Options of the other direction are left out."""
     options = dict(options)
-    formats = [kind.removeprefix(f"{verb}_") for kind in STEPS if kind.startswith(f"{verb}_")]
+    formats = [
+        kind.removeprefix(f"{verb}_")
+        for kind, cls in STEPS.items()
+        if kind.startswith(f"{verb}_") and _has_path(cls)
+    ]
     name = options.pop("format", None) or format_of(options.get("path", ""))
     if name is None:
         raise CheckError(f"the format of {options.get('path')} is unknown; set `format`")
@@ -45,6 +50,10 @@ def file_step(verb: str, options: dict[str, Any]) -> Step:
     if name == "csv" and (delimiter := _DELIMITERS.get(_suffix(options.get("path", "")))):
         options.setdefault("delimiter", delimiter)
     return cls.from_options({key: value for key, value in options.items() if key not in foreign})
+
+
+def _has_path(cls: type[Step]) -> bool:
+    return positional_options(cls)[:1] == ["path"]
 
 
 def _defined(verb: str, file: Path | str, path: Path | str | None, context: StepContext) -> Any:

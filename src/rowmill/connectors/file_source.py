@@ -15,7 +15,7 @@ from typing import BinaryIO, cast
 import pyarrow as pa
 
 from rowmill.model import batches, schema
-from rowmill.model.errors import CheckError, RunError, unknown
+from rowmill.model.errors import Absent, CheckError, RunError, unknown
 from rowmill.model.operations import Processor
 from rowmill.model.origins import Origins
 from rowmill.model.query import Query, StepContext
@@ -71,7 +71,7 @@ def matching(pattern: Path) -> list[InputFile]:
         raise CheckError(f"{pattern} can be read only once; save it as a file first")
     paths = [pattern] if pattern.exists() else _globbed(pattern)
     if not paths:
-        raise CheckError(_missing(pattern))
+        raise Absent(_missing(pattern))
     files, before = [], 0
     sizes = [path.stat().st_size for path in paths]
     total = sum(sizes)

@@ -66,7 +66,8 @@ def execute(
         if not (repeatable or hasty) and _settle(plan.operations):
             continue
         run.stopping.clear()
-        with Runner(run, plan.counts, memory, functions) as runner:
+        runner = Runner(run, plan.counts, memory, functions)
+        with run.cancel.calling(run.stopping.set), runner:
             try:
                 if plan.provisional:
                     planner = Planner(steps, run, read=read, trace=trace, fetcher=runner.fetch)

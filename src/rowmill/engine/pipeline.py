@@ -11,6 +11,8 @@ from concurrent.futures import Executor, Future, wait
 from contextlib import contextmanager
 from typing import TypeVar
 
+from rowmill.model.stopping import Stop
+
 T = TypeVar("T")
 
 
@@ -47,7 +49,7 @@ def in_order(
     work: Callable[[T, int, Turns], None],
     pool: Executor,
     window: int,
-    stopping: threading.Event,
+    stopping: Stop,
 ) -> None:
     """Do the work for each item, with at most `window` of them under way."""
     turns = Turns()
@@ -70,12 +72,14 @@ def in_order(
 
     try:
         for number, item in enumerate(reading()):
+            stopping.check()
             under_way.append(pool.submit(guarded, item, number))
             while under_way and (len(under_way) >= window or under_way[0].done()):
                 _await(under_way[0])
                 under_way.popleft()
         for future in under_way:
             _await(future)
+        stopping.check()  # A Python function that was stopped leaves its batch unfinished.
     except BaseException:
         turns.cancel_after(-1)
         stopping.set()

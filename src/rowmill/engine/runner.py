@@ -86,9 +86,11 @@ class Runner:
         self._execute([each for each in operations if each in running], ())
 
     def commit(self) -> None:
+        self._writes.sort(key=lambda write: write.writer.turn)
         for write in self._writes:
             with failing_as(RunError, write.owner):
                 write.writer.prepare()
+        self._run.stopping.check()
         for write in self._writes:
             with failing_as(RunError, write.owner):
                 write.writer.commit()

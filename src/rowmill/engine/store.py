@@ -85,7 +85,7 @@ class Store:
         return self._stream(rows, columns, operation.order and f"ORDER BY {operation.order}")
 
     def _stream(self, rows: str, columns: list[str], order: str) -> Iterator[pa.Table]:
-        with self._cursor() as cursor:
+        with self._cursor() as cursor, self._run.cancel.calling(cursor.interrupt):
             relation = cursor.sql(f"SELECT {sql.names(columns) or 'true'} FROM {rows} {order}")
             for batch in relation.to_arrow_reader(self._run.batch_rows):
                 yield pa.Table.from_batches([batch]).select(columns)

@@ -8,11 +8,12 @@ from typing import Any
 
 from rowmill.files.yaml_writing import Block
 from rowmill.model import code, templates
+from rowmill.model.configured import option_model
 from rowmill.model.errors import CheckError
 from rowmill.model.flow import Flow, Graph, Node, PythonFlow, Template, name_steps
 from rowmill.model.params import Secret
 from rowmill.model.resolve import blamed
-from rowmill.model.step import MAIN, Step, option_model
+from rowmill.model.step import MAIN, Step
 from rowmill.model.structure import Subflow
 
 _MARKER = re.compile(r"\0(\w+)\0")

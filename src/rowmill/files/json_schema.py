@@ -8,8 +8,9 @@ from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
 from rowmill.files.flow_format import FlowFile, ParamEntry, StepEntry, all_steps
 from rowmill.files.project_file import Environment, ProjectFile
+from rowmill.model.configured import option_model
 from rowmill.model.options import descriptions
-from rowmill.model.step import STEPS, Step, option_model
+from rowmill.model.step import STEPS, Step
 
 _PLACEHOLDER = {"type": "string", "pattern": r"\$\{"}
 

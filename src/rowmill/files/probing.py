@@ -11,11 +11,11 @@ from typing import Any
 
 from rowmill.files import entries
 from rowmill.model import options, params, templates
+from rowmill.model.configured import option_model
 from rowmill.model.errors import CheckError, RowmillError
 from rowmill.model.flow import Flow, Graph
 from rowmill.model.params import REQUIRED, Secret
 from rowmill.model.project import Project
-from rowmill.model.step import option_model
 
 
 def graph_with_params(

@@ -55,6 +55,8 @@ def load_project(path: Path, environment: str | None = None) -> Project:
         templates.map_text(params, _unfilled),
         files,
         _merged(document, chosen, "connections"),
+        folder / path.name,
+        environment,
     )
 
 

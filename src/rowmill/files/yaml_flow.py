@@ -10,13 +10,14 @@ from rowmill.files import yaml_text
 from rowmill.files.flow_format import ENTRY_KEYS, FlowFile, ParamEntry, StepEntry, all_steps
 from rowmill.files.yaml_text import Document, validated
 from rowmill.model import code, options, templates
+from rowmill.model.configured import option_model
 from rowmill.model.errors import CheckError, ParamError, unknown
 from rowmill.model.flow import Flow, Graph, Node, Template, name_steps
 from rowmill.model.functions import Function
 from rowmill.model.options import OptionError
 from rowmill.model.params import PARAM_TYPES, REQUIRED, Param, converted
 from rowmill.model.resolve import blamed, split
-from rowmill.model.step import MAIN, STEPS, Ref, Source, Step, option_model
+from rowmill.model.step import MAIN, STEPS, Ref, Source, Step
 
 
 def read_flow(path: Path) -> Flow:

@@ -15,9 +15,9 @@ from ruamel.yaml import YAML, nodes
 from ruamel.yaml.error import YAMLError
 
 from rowmill.model import options
+from rowmill.model.configured import place
 from rowmill.model.errors import CheckError
 from rowmill.model.options import OptionError
-from rowmill.model.step import place
 
 FORMAT_VERSION = 1
 TAG = "tag:yaml.org,2002:"

@@ -13,10 +13,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Annotated, Any
 
+from rowmill.model.configured import place
 from rowmill.model.errors import CheckError, RowmillError, unknown
 from rowmill.model.functions import Function, describe
 from rowmill.model.options import named_in_text
-from rowmill.model.step import place
 
 _folder: ContextVar[Path] = ContextVar("folder", default=Path())
 _modules: dict[tuple[Path, bytes], ModuleType] = {}

@@ -2,14 +2,18 @@
 
 import sys
 import tempfile
-import threading
 from collections.abc import Callable, Hashable, Mapping
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
+from rowmill.model.connections import connection_of
+from rowmill.model.handover import Handover
 from rowmill.model.origins import Origins
-from rowmill.model.project import Project
+from rowmill.model.project import Connection, Project
+from rowmill.model.state import State
+from rowmill.model.stopping import Stop
 
 T = TypeVar("T")
 
@@ -51,13 +55,28 @@ class RunContext:
     origins: Origins = field(default_factory=Origins)
     memo: Memo = field(default_factory=Memo)
     """Outlives a fresh start, so that a file's types are guessed once."""
-    stopping: threading.Event = field(default_factory=threading.Event)
-    """Set when the run has failed or is interrupted; slow work should look now and then."""
+    stopping: Stop = field(default_factory=Stop)
+    """Set when the run has failed or is cancelled. Slow work heeds this one."""
+    cancel: Stop = field(default_factory=Stop)
+    """Set from outside, by a time-out or a signal. Unlike `stopping`, a fresh start keeps it."""
+    file: Path | None = None
+    """The flow or job that was started."""
+    handover: Handover = field(default_factory=Handover)
+    closing: ExitStack = field(default_factory=ExitStack)
+    """What must be let go of when the run ends, however it ends."""
     _scratch: tempfile.TemporaryDirectory[str] | None = None
 
     @property
     def batch_bytes(self) -> int:
         return self.batch_rows * 128
+
+    @property
+    def state(self) -> State:
+        return State(self.project, self.file)
+
+    def connection(self, given: Connection | str) -> Connection:
+        """What a `Connects` option stands for."""
+        return connection_of(given, self.project, self.secrets)
 
     def say(self, step: str, message: str) -> None:
         self.reporter.say(step, self.masked(message))
@@ -71,8 +90,8 @@ class RunContext:
         return Path(self._scratch.name)
 
     def close(self) -> None:
-        if self._scratch:
-            self._scratch.cleanup()
+        with self._scratch or nullcontext():
+            self.closing.close()
 
 
 def mask(text: str, secrets: Mapping[str, str]) -> str:

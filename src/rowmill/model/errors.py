@@ -7,6 +7,9 @@ from collections.abc import Iterable
 class RowmillError(Exception):
     """A failure with a cause that the user can act on, and the step that met it."""
 
+    task: str | None = None
+    """In a job, the task that failed."""
+
     def __init__(self, cause: str, *, step: str | None = None, where: str | None = None) -> None:
         super().__init__(cause)
         self.cause = cause
@@ -14,9 +17,9 @@ class RowmillError(Exception):
         self.where = where
 
     def __str__(self) -> str:
-        if self.step and self.where:
-            return f"step {self.step!r} ({self.where}): {self.cause}"
-        place = f"step {self.step!r}" if self.step else self.where
+        named = {"task": self.task, "step": self.step}
+        place = ", ".join(f"{noun} {name!r}" for noun, name in named.items() if name)
+        place = f"{place} ({self.where})" if place and self.where else place or self.where or ""
         return f"{place}: {self.cause}" if place else self.cause
 
 
@@ -37,6 +40,10 @@ class ParamError(RowmillError):
 
 class TypeMismatch(CheckError):
     """A check that might pass if a column had another type."""
+
+
+class Absent(CheckError):
+    """A file or a table that is not there. In a job, an earlier task may yet make it."""
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> str:

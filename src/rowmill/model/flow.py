@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from rowmill.model import code, functions, templates
+from rowmill.model.configured import place
 from rowmill.model.errors import CheckError
 from rowmill.model.functions import Function
 from rowmill.model.options import OptionError
 from rowmill.model.params import Param
 from rowmill.model.query import Query, StepContext
-from rowmill.model.step import MAIN, Link, Ref, Source, Step, Stream, acting_links, place, step
+from rowmill.model.step import MAIN, Link, Ref, Source, Step, Stream, acting_links, step
 
 Outputs = Stream | Source | Sequence[Stream | Source] | Mapping[str, Stream | Source]
 """What a flow's function returns: the ends of its branches. A subflow may name them."""

@@ -6,7 +6,7 @@ Rows travel in batches. Only `Gather` needs more than one batch at a time, or ha
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
-from enum import Enum, StrEnum
+from enum import Enum, IntEnum, StrEnum
 from typing import Any
 
 import pyarrow as pa
@@ -73,8 +73,20 @@ class Processor(ABC):
         """Called last, whatever happened."""
 
 
+class Turn(IntEnum):
+    """The order in which writers prepare, and then commit: what is likelier to fail goes first."""
+
+    CALLS = 1
+    DATABASES = 2
+    REMOTE_FILES = 3
+    FILES = 4
+    CURSORS = 5
+
+
 class Writer(ABC):
     """Where rows go. Nothing shows until `commit`, which comes when every writer has prepared."""
+
+    turn = Turn.FILES
 
     def render(self, batch: pa.Table) -> Any:
         """The part of writing that can be done side by side."""

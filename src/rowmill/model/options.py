@@ -6,7 +6,7 @@ import itertools
 import re
 import textwrap
 from collections.abc import Callable, Iterator, Mapping
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 from functools import cache
 from typing import Annotated, Any, get_args
@@ -64,6 +64,18 @@ def _encoding(name: str) -> str:
     return name
 
 
+_UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
+
+
+def _seconds(value: object) -> object:
+    if isinstance(value, timedelta):
+        return value.total_seconds()
+    found = re.fullmatch(r"(\d+(?:\.\d+)?) *(ms|s|m|h|d)?", str(value))
+    if not found:
+        raise ValueError(f"it should be seconds, or a time such as 30s, 5m or 2h, not {value!r}")
+    return float(found[1]) * _UNITS[found[2] or "s"]
+
+
 def one_or_more(item: Any) -> BeforeValidator:
     """Lets a list option be given a single item."""
     return BeforeValidator(_several, json_schema_input_type=item | list[item])
@@ -82,6 +94,8 @@ Expressions = Annotated[list[Expression] | Expression, one_or_more(Expression)]
 Names = Annotated[list[str] | str, one_or_more(str | float)]
 Count = Annotated[int, Field(ge=0)]
 Positive = Annotated[int, Field(gt=0)]
+Duration = Annotated[float | str, BeforeValidator(_seconds)]
+"""Given as seconds or as text such as `5m`, and held as seconds: read it with `float`."""
 TypeName = Annotated[str, AfterValidator(_type_name)]
 Encoding = Annotated[str, AfterValidator(_encoding)]
 

@@ -12,8 +12,9 @@ from typing import Any
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
-from rowmill.model import options, templates
-from rowmill.model.errors import CheckError, ParamError, unknown
+from rowmill.model import templates
+from rowmill.model.connections import connection_of
+from rowmill.model.errors import ParamError, unknown
 from rowmill.model.project import Connection, Project
 
 
@@ -88,8 +89,8 @@ def bind(
             values[name] = _secret(name, param, given, secrets)
             continue
         value = given[name] if name in given else _fallback(name, param, values, project, secrets)
-        if param.type_name == "connection" and isinstance(value, str):
-            value = _connection(value, project, secrets)
+        if param.type_name == "connection" and isinstance(value, str | Connection):
+            value = connection_of(value, project, secrets)
         values[name] = converted(name, param, value)
     return values
 
@@ -129,18 +130,6 @@ def _secret(name: str, param: Param, given: Mapping[str, Any], secrets: dict[str
     except ParamError:
         if param.default is None:
             return None
-        raise
-
-
-def _connection(name: str, project: Project, secrets: dict[str, str]) -> Any:
-    if name not in project.connections:
-        raise ParamError(unknown("connection", name, project.connections))
-    definition = project.connections[name]
-    try:
-        filled = templates.fill(dict(definition.options), project.params, secrets)
-        return options.validate(Connection, filled)
-    except CheckError as error:
-        error.where = definition.where
         raise
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from pydantic import SecretStr
+from pydantic import Field, SecretStr
 
 from rowmill.model.options import Options
 
@@ -19,6 +19,8 @@ class Connection(Options):
     """The name to log in with."""
     password: SecretStr | None = None
     """Always `${env.NAME}`: an environment variable."""
+    options: dict[str, Any] = Field(default_factory=dict)
+    """Further settings, which depend on what it reaches."""
 
 
 @dataclass(frozen=True)
@@ -35,3 +37,5 @@ class Project:
     params: Mapping[str, Any] = field(default_factory=dict)
     files: Mapping[str, Definition] = field(default_factory=dict)
     connections: Mapping[str, Definition] = field(default_factory=dict)
+    file: Path | None = None
+    environment: str | None = None

@@ -1,24 +1,20 @@
 """Steps, and the streams that join them."""
 
 import contextlib
-import copy
 import inspect
-import os
 import re
-import sys
-import typing
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextvars import ContextVar
-from dataclasses import KW_ONLY, dataclass, field, replace
-from functools import cache, cached_property
-from pathlib import Path
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Annotated, Any, ClassVar, NoReturn, Self, TypeVar, dataclass_transform
 
-from pydantic import BaseModel, BeforeValidator, Field, create_model
+from pydantic import BeforeValidator, Field
 
 from rowmill.model import operations as ops
 from rowmill.model import options
+from rowmill.model.configured import Configured, caller, kind_of, option_model
 from rowmill.model.errors import CheckError, unknown
 from rowmill.model.options import Options
 from rowmill.model.query import Query, StepContext
@@ -30,7 +26,6 @@ REJECTS = "rejects"
 ANY_PORT = "*"
 """Among the ports of a step that cannot list them."""
 
-_PACKAGE = str(Path(__file__).parent.parent) + os.sep
 _SHARE = r"^\d+(\.\d+)?%$"
 
 
@@ -53,71 +48,28 @@ class Settings(Options):
     """The run fails with more rejects than this count, or than a share such as `1%`."""
 
 
-_SETTERS = {"name": ".named(...)", "enabled": ".enabled(...)", "max_rejects": ".max_rejects(...)"}
+class Step(Configured):
+    """A frozen description of one operation on rows."""
 
-
-class Step(ABC):
-    """A frozen description of one operation on rows. Its annotated attributes are its options."""
-
-    kind: ClassVar[str]
-    """Its name in YAML."""
-    bare: ClassVar[bool] = False
-    """Whether YAML gives its only option, a mapping, without naming it."""
-    in_yaml: ClassVar[bool] = True
-    """False for a step whose options only Python can give."""
     acts: ClassVar[bool] = False
     """Whether it is worth running when nothing reads its rows."""
     repeatable: ClassVar[bool] = True
     """False if running it a second time would show, as with a message or a user's function."""
 
+    _setters: ClassVar[Mapping[str, str]] = {
+        "name": ".named(...)",
+        "enabled": ".enabled(...)",
+        "max_rejects": ".max_rejects(...)",
+    }
     _settings: Settings = Settings.model_construct()
-    _where: str | None = None
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        names = positional_options(type(self))
-        object.__setattr__(self, "_where", _caller())
-        with self._at_caller():
-            if len(args) > len(names):
-                raise CheckError(f"give its options by name, but for {', '.join(names) or 'none'}")
-            if twice := [name for name in names[: len(args)] if name in kwargs]:
-                raise CheckError(f"the option {twice[0]} is given twice")
-            for name in set(kwargs) - set(option_model(type(self)).model_fields):
-                if method := _SETTERS.get(name):
-                    raise CheckError(
-                        f"{name} is no option; write {type(self).__name__}(...){method}"
-                    )
-            self._accept({**dict(zip(names, args, strict=False)), **kwargs})
-
-    @contextlib.contextmanager
-    def _at_caller(self) -> Iterator[None]:
-        where = _caller()
-        try:
-            yield
-        except CheckError as error:
-            error.step, error.where = self._settings.name or self.kind, where
-            raise
-
-    @classmethod
-    def from_options(cls, given: Mapping[str, Any]) -> Self:
-        made = cls.__new__(cls)
-        made._accept(given)
-        return made
-
-    def _accept(self, given: Mapping[str, Any]) -> None:
-        self.__dict__.update(options.validate(option_model(type(self)), given))
-        self.validate()
-
-    def validate(self) -> None:  # noqa: B027
-        """Raise CheckError for options that are each valid but do not go together."""
+    def _blame(self, error: CheckError) -> None:
+        error.step = self._settings.name or self.kind
 
     @property
     def ports(self) -> tuple[str, ...]:
         """The names of its outputs, apart from the main one and `rejects`."""
         return ()
-
-    def options(self) -> dict[str, Any]:
-        """The options that differ from their defaults, as plain dicts and lists."""
-        return _changed(self, option_model(type(self)))
 
     def named(self, name: str) -> Self:
         """A copy of the step with a name, for messages, `preview --step` and tests."""
@@ -136,9 +88,8 @@ class Step(ABC):
             return self._copy(_settings=options.validate(Settings, dict(self._settings) | settings))
 
     def _copy(self, **attributes: Any) -> Self:
-        changed = copy.copy(self)
+        changed = super()._copy(**attributes)
         changed.__dict__.pop("stream", None)
-        changed.__dict__.update(attributes)
         return changed
 
     def map_inputs(self, change: Callable[["Stream | Ref"], "Stream | Ref"]) -> Self:
@@ -163,13 +114,6 @@ class Step(ABC):
         The first of `live` becomes its main input.
         """
         return None
-
-    def __setattr__(self, name: str, value: object) -> None:
-        raise AttributeError("a step cannot be changed; make a new one")
-
-    def __repr__(self) -> str:
-        given = ", ".join(f"{name}={value!r}" for name, value in self.options().items())
-        return f"{type(self).__name__}({given})"
 
 
 class Source(Step):
@@ -244,7 +188,7 @@ class Stream:
 
     def __rshift__(self, following: Transform) -> "Stream":
         if not isinstance(following, Transform):
-            raise CheckError(_no_transform(following), where=_caller())
+            raise CheckError(_no_transform(following), where=caller())
         link = Link(following, self)
         if following.acts and (acting := _acting.get()) is not None:
             acting.append(link)
@@ -261,9 +205,9 @@ class Stream:
     def __getattr__(self, port: str) -> "Stream":
         if port.startswith("_"):
             raise AttributeError(port)
-        if f".{port}(...)" in _SETTERS.values() and port not in self._link.step.ports:
+        if f".{port}(...)" in Step._setters.values() and port not in self._link.step.ports:
             cause = f".{port}() belongs on a step, as in rows >> Filter(...).{port}(...)"
-            raise _NoOutput(cause, where=_caller())
+            raise _NoOutput(cause, where=caller())
         return self[port]
 
     def __repr__(self) -> str:
@@ -319,59 +263,13 @@ S = TypeVar("S", bound=Step)
 @dataclass_transform(field_specifiers=(Field, field))
 def step(cls: type[S]) -> type[S]:
     """Make a class a step. Its YAML form, JSON Schema and reference entry follow from it."""
-    cls.kind = re.sub(r"(?<!^)(?=[A-Z])", "_", cls.__name__).lower()
+    cls.kind = kind_of(cls)
     if not inspect.isabstract(cls) and not cls.__name__.startswith("_"):
         earlier = STEPS.get(cls.kind, cls).__module__
         if earlier != cls.__module__ and earlier.startswith("rowmill."):
-            raise CheckError(f"rowmill has a step named {cls.kind} already", where=_caller())
+            raise CheckError(f"rowmill has a step named {cls.kind} already", where=caller())
         STEPS[cls.kind] = cls
     return cls
-
-
-@cache
-def option_model(cls: type[Step]) -> type[BaseModel]:
-    """The options as a pydantic model. As in a dataclass, those after KW_ONLY come last."""
-    leading = positional_options(cls)
-    hints = {
-        name: hint
-        for base in reversed(cls.__mro__)
-        for name, hint in inspect.get_annotations(base, eval_str=True).items()
-    }
-    names = [n for n in hints if n[0] != "_" and typing.get_origin(hints[n]) is not ClassVar]
-    fields: dict[str, Any] = {n: (hints[n], getattr(cls, n, ...)) for n in (*leading, *names)}
-    return create_model(cls.__name__, __config__=options.CONFIG, **fields)
-
-
-@cache
-def positional_options(cls: type[Step]) -> list[str]:
-    names: list[str] = []
-    for base in reversed(cls.__mro__[: cls.__mro__.index(Step)]):
-        hints: dict[str, object] = inspect.get_annotations(base, eval_str=True)
-        for name, hint in hints.items():
-            if hint is KW_ONLY:
-                break
-            if name[0] != "_" and typing.get_origin(hint) is not ClassVar and name not in names:
-                names.append(name)
-    return names
-
-
-def _changed(values: object, model: type[BaseModel]) -> dict[str, Any]:
-    def is_default(value: object, default: object) -> bool:
-        return type(value) is type(default) and value == default  # In Python, 1 == True.
-
-    return {
-        name: _plain(getattr(values, name))
-        for name, info in model.model_fields.items()
-        if not is_default(getattr(values, name), info.get_default(call_default_factory=True))
-    }
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, Options):
-        return _changed(value, type(value))
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
 
 
 def _map_inputs(value: Any, change: Callable[[Any], Any]) -> Any:
@@ -387,16 +285,3 @@ def _map_inputs(value: Any, change: Callable[[Any], Any]) -> Any:
     if isinstance(value, list) and value and isinstance(value[0], Stream | Ref | Options):
         return [_map_inputs(item, change) for item in value]
     return value
-
-
-def _caller() -> str | None:
-    """The file and line of the user's code that is running."""
-    frame: Any = sys._getframe(1)
-    while frame and frame.f_code.co_filename.startswith((_PACKAGE, contextlib.__file__)):
-        frame = frame.f_back
-    return place(frame.f_code.co_filename, frame.f_lineno) if frame else None
-
-
-def place(file: str | Path, line: int) -> str:
-    path = Path(file)
-    return f"{path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path}:{line}"

@@ -28,10 +28,14 @@ def map_text(value: Any, change: Callable[[str], Any]) -> Any:
     return value
 
 
-def texts(options: Any) -> set[str]:
-    found: set[str] = set()
-    map_text(options, found.add)
+def each_text(options: Any) -> list[str]:
+    found: list[str] = []
+    map_text(options, found.append)
     return found
+
+
+def texts(options: Any) -> set[str]:
+    return set(each_text(options))
 
 
 def placeholders(options: Any) -> set[str]:

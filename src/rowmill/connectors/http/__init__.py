@@ -1,0 +1,1 @@
+"""HTTP as a source, a step and a sink."""

@@ -1,0 +1,1 @@
+"""Jobs: tasks, the triggers that order them, and the history of runs."""

@@ -1,0 +1,194 @@
+"""A task: one thing that a job does, and how it is linked to others in Python."""
+
+import inspect
+from abc import abstractmethod
+from collections.abc import Mapping
+from dataclasses import field
+from typing import Any, ClassVar, Literal, Self, TypeVar, dataclass_transform
+
+from pydantic import Field, model_validator
+
+from rowmill.jobs import links
+from rowmill.jobs.context import TaskContext
+from rowmill.jobs.links import Linkable, Links, Outcome
+from rowmill.model import code, options, templates
+from rowmill.model.configured import Configured, kind_of, option_model
+from rowmill.model.errors import CheckError, unknown
+from rowmill.model.options import Count, Duration, Expression, OptionError, Options
+
+
+class Template(str):
+    """Text whose `${name}`s are filled from the job's variables when its task starts."""
+
+
+class Settings(Options):
+    """What can be set on any task."""
+
+    name: str | None = None
+    """What messages and other tasks call it. By default its flow's name, or else its kind."""
+    when: Expression | None = None
+    """Unless this holds as the task would start, it is skipped, and so is what comes after it."""
+    enabled: bool | str = True
+    """False, or an expression, switches the task off: what comes after it still runs."""
+    always: Literal["first", "last"] | None = None
+    """Run before all other tasks, or after them whatever has happened."""
+    recovers: bool = False
+    """Whether the failure that it handles no longer fails the job, once it has ended well."""
+    retries: Count = 0
+    """How many more times it is tried if it fails."""
+    retry_wait: Duration = 1.0
+    """The wait before the first retry. It doubles each time, up to 64 times as long."""
+    timeout: Duration | None = None
+    """How long each try may take."""
+    for_each_row: str | None = None
+    """Run once for each row of this table in memory, with its columns as variables."""
+    for_each_file: str | None = None
+    """Run once for each file that this glob matches, as the variables `file` and `file_name`."""
+
+    @model_validator(mode="after")
+    def _loops_once(self) -> Self:
+        if self.for_each_row and self.for_each_file:
+            raise ValueError("a task runs for each row or for each file, not both")
+        return self
+
+
+class Task(Configured, Linkable):
+    """A frozen description of one thing to do. No option may have the name of a method here."""
+
+    _setters: ClassVar[Mapping[str, str]] = {
+        "name": ".named(...)",
+        "retries": ".retry(...)",
+        "recovers": ".recovering()",
+        **{name: f".{name}(...)" for name in ("when", "enabled", "timeout")},
+    }
+    _settings: Settings = Settings.model_construct()
+    _unfilled: Mapping[str, Any] | None = None
+    """The options as given, if they wait for variables."""
+    _identity: object
+    """Shared by the copies that settings make."""
+
+    @abstractmethod
+    def run(self, context: TaskContext) -> None:
+        """Do it, or raise a RowmillError. Slow work heeds `context.run.stopping`."""
+
+    def check(self, context: TaskContext) -> None:
+        """Raise a CheckError for what can be seen to be wrong with nothing changed or sent."""
+
+    def sets(self) -> list[str]:
+        """The variables that it sets, as far as its options tell."""
+        return []
+
+    @property
+    def default_name(self) -> str:
+        return self.kind
+
+    def _blame(self, error: CheckError) -> None:
+        error.task = self._settings.name or self.kind
+
+    def _accept(self, given: Mapping[str, Any]) -> None:
+        self.__dict__["_identity"] = object()
+        links.note(self)
+        if not any(isinstance(text, Template) for text in templates.each_text(dict(given))):
+            super()._accept(given)
+            return
+        known = option_model(type(self)).model_fields
+        for name in given:
+            if name not in known:
+                raise OptionError(unknown("option", str(name), known), (name,))
+        for name in known:
+            if known[name].is_required() and name not in given:
+                raise OptionError(f"the option {name} is missing")
+        self.__dict__["_unfilled"] = dict(given)
+
+    def options(self) -> dict[str, Any]:
+        return dict(self._unfilled) if self._unfilled else super().options()
+
+    def filled(self, context: TaskContext) -> Self:
+        """The task with the values of variables in its options."""
+        if not self._unfilled:
+            return self
+        with code.beside(context.file):
+            return self.from_options(fill(dict(self._unfilled), context))
+
+    def named(self, name: str) -> Self:
+        """A copy of the task with a name, for messages and the history."""
+        return self._with(name=name)
+
+    def when(self, condition: str) -> Self:
+        """A copy that runs only if an expression over `$variables` holds. Talend's "run if"."""
+        return self._with(when=condition)
+
+    def enabled(self, condition: bool | str) -> Self:
+        """A copy that is passed over unless this holds; what comes after it still runs."""
+        return self._with(enabled=condition)
+
+    def first(self) -> Self:
+        """A copy that runs before all other tasks, also when a job is resumed."""
+        return self._with(always="first")
+
+    def last(self) -> Self:
+        """A copy that runs after all other tasks, whatever has happened."""
+        return self._with(always="last")
+
+    def recovering(self) -> Self:
+        """A copy of an error handler after which the failure no longer fails the job."""
+        return self._with(recovers=True)
+
+    def retry(self, times: int, wait: float | str = 1) -> Self:
+        """A copy that is tried this many more times, after a wait that doubles each time."""
+        return self._with(retries=times, retry_wait=wait)
+
+    def timeout(self, limit: float | str) -> Self:
+        """A copy that fails if a try takes longer than these seconds, or a time such as "5m"."""
+        return self._with(timeout=limit)
+
+    def for_each_row(self, table: str) -> Self:
+        """A copy that runs for each row of a table in memory, with its columns as variables."""
+        return self._with(for_each_row=table)
+
+    def for_each_file(self, pattern: object) -> Self:
+        """A copy that runs for each file that a glob matches, as `file` and `file_name`."""
+        given = pattern if isinstance(pattern, Template) else templates.escape(str(pattern))
+        return self._with(for_each_file=given)
+
+    def _with(self, **settings: Any) -> Self:
+        with self._at_caller():
+            return self._copy(_settings=options.validate(Settings, dict(self._settings) | settings))
+
+    def _links(self) -> Links:
+        return Links.of(self)
+
+    def on_step_ok(self, step: str) -> Links:
+        """What follows runs if the flow ended well, with this step switched on."""
+        return Links.of(self, Outcome.OK, step)
+
+    def on_step_error(self, step: str) -> Links:
+        """What follows runs if this step was the cause of the flow's failure."""
+        return Links.of(self, Outcome.ERROR, step)
+
+
+def fill(given: Any, context: TaskContext) -> Any:
+    """Nested options with each Template filled. Other text stays as it is."""
+
+    def filled(text: str) -> Any:
+        if not isinstance(text, Template):
+            return text
+        for name in sorted(templates.placeholders(text) - set(context.variables)):
+            if not name.startswith(templates.ENVIRONMENT):
+                raise CheckError(unknown("variable", name, context.variables))
+        return templates.fill(text, context.variables, context.run.secrets)
+
+    return templates.map_text(given, filled)
+
+
+TASKS: dict[str, type[Task]] = {}
+T = TypeVar("T", bound=Task)
+
+
+@dataclass_transform(field_specifiers=(Field, field))
+def task(cls: type[T]) -> type[T]:
+    """Make a class a task. Its YAML form, JSON Schema and reference entry follow from it."""
+    cls.kind = kind_of(cls)
+    if not inspect.isabstract(cls) and not cls.__name__.startswith("_"):
+        TASKS[cls.kind] = cls
+    return cls

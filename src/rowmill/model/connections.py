@@ -1,0 +1,62 @@
+"""From what a user gives for a connection, its name or its URL, to the connection."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated
+from urllib.parse import unquote
+
+from pydantic import WithJsonSchema
+
+from rowmill.model import options, templates
+from rowmill.model.errors import CheckError, ParamError, unknown
+from rowmill.model.project import Connection, Project
+
+Connects = Annotated[Connection | str, WithJsonSchema({"type": "string"})]
+"""An option that is a connection of the project by name, a URL, or a parameter that is either."""
+
+HIDDEN_PASSWORD = "***"
+_PASSWORD = re.compile(
+    r"(?i)^[\w+.-]+://[^/:?#]*:(?P<login>.+)@|[?&;](?:password|pwd)=(?P<query>[^&;]+)"
+)
+
+
+def connection_of(given: Connection | str, project: Project, secrets: dict[str, str]) -> Connection:
+    """The connection. Its password, wherever it stands, joins the `secrets`."""
+    if isinstance(given, str):
+        given = Connection(url=given) if "://" in given else _named(given, project, secrets)
+    passwords = [found["login"] or found["query"] for found in _PASSWORD.finditer(given.url)]
+    passwords += [given.password.get_secret_value()] if given.password else []
+    for password in passwords:
+        for form in (password, unquote(password)):
+            secrets.setdefault(form, HIDDEN_PASSWORD)
+    return given
+
+
+def without_password(url: str) -> str:
+    """A URL that may be shown and stored.
+
+    >>> without_password("postgresql://ann:x@db/shop?password=y&sslmode=require")
+    'postgresql://ann:***@db/shop?password=***&sslmode=require'
+    """
+
+    def hidden(found: re.Match[str]) -> str:
+        start, end = found.span(found.lastindex or 0)
+        return url[found.start() : start] + HIDDEN_PASSWORD + url[end : found.end()]
+
+    return _PASSWORD.sub(hidden, url)
+
+
+def _named(name: str, project: Project, secrets: dict[str, str]) -> Connection:
+    if name not in project.connections:
+        raise ParamError(unknown("connection", name, project.connections))
+    definition = project.connections[name]
+    try:
+        filled: Mapping[str, object] = templates.fill(
+            dict(definition.options), project.params, secrets
+        )
+        found = options.validate(Connection, filled)
+    except CheckError as error:
+        error.where = definition.where
+        raise
+    assert isinstance(found, Connection)
+    return found
