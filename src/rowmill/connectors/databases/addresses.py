@@ -1,0 +1,118 @@
+"""Which database a connection means, and how names are written in it. Nothing here connects."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qsl, unquote
+
+from rowmill.model.connections import without_password
+from rowmill.model.context import RunContext
+from rowmill.model.errors import CheckError
+from rowmill.model.project import Connection
+
+_URL = re.compile(
+    r"(?P<scheme>\w+)(?:\+(?P<driver>\w+))?://"
+    r"(?:(?P<user>[^:/?]*)(?::(?P<password>.*))?@)?"
+    r"(?:\[(?P<ipv6>[^/?\]]+)\]|(?P<host>[^/:?]*))(?::(?P<port>\d*))?"
+    r"(?:/(?P<name>[^?]*))?(?:\?(?P<query>.*))?"
+)
+_KINDS = {"postgres": "postgresql", "mariadb": "mysql"}
+_QUOTES = {"mysql": "``", "mssql": "[]"}
+_NAME = r'"(?:[^"]|"")+"|`(?:[^`]|``)+`|\[(?:[^\]]|\]\])+\]|[^.]+'
+
+
+@dataclass(frozen=True)
+class Database:
+    kind: str
+    """`postgresql`, `mysql` (MariaDB too), `sqlite`, `duckdb`, `oracle`, `mssql` or another."""
+    shown: str
+    """What messages call it: the name of its connection, or its URL with no password."""
+    run: RunContext = field(repr=False, compare=False)
+    driver: str | None = None
+    user: str | None = None
+    password: str | None = field(default=None, repr=False)
+    host: str | None = None
+    port: int | None = None
+    name: str | None = None
+    file: Path | None = None
+    query: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
+    """The settings at the end of its URL."""
+    options: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
+
+    @classmethod
+    def of(cls, given: Connection | str, run: RunContext) -> "Database":
+        """The database of a `Connects` option."""
+        connection = run.connection(given)
+        named = isinstance(given, str) and "://" not in given
+        url = _URL.fullmatch(connection.url)
+        shown = str(given) if named else without_password(connection.url)
+        if not url:
+            raise CheckError(
+                f"{shown} is no database URL, such as postgresql://user@host/name or "
+                "sqlite:///file.db"
+            )
+        kind = _KINDS.get(url["scheme"].lower(), url["scheme"].lower())
+        query = dict(parse_qsl(url["query"] or ""))
+        if kind in ("sqlite", "duckdb"):
+            if url["host"] or url["name"] in (None, "", ":memory:"):
+                raise CheckError(
+                    f"{shown} names no file; write {kind}:///relative.db or {kind}:////absolute.db"
+                )
+            folder = run.project.folder if named else Path()
+            file = (folder / Path(unquote(url["name"])).expanduser()).resolve()
+            return cls(kind, shown, run, file=file, query=query, options=connection.options)
+        secret = connection.password.get_secret_value() if connection.password else None
+        return cls(
+            kind,
+            shown,
+            run,
+            url["driver"],
+            connection.user or unquote(url["user"] or "") or None,
+            secret or unquote(url["password"] or "") or None,
+            url["ipv6"] or unquote(url["host"]) or None,
+            int(url["port"]) if url["port"] else None,
+            unquote(url["name"] or "") or None,
+            query=query,
+            options=connection.options,
+        )
+
+    @property
+    def identity(self) -> str:
+        """The same for every way of logging in to it. It holds no password, and may be stored."""
+        if self.file:
+            project = self.run.project.file
+            inside = project and self.file.is_relative_to(project.parent)
+            path = self.file.relative_to(project.parent) if project and inside else self.file
+            return f"{self.kind}:///{path.as_posix()}"
+        host = self.host or self.query.get("host", "")
+        port = self.port or {"postgresql": 5432, "mysql": 3306}.get(self.kind, "")
+        return f"{self.kind}://{host}:{port}/{self.name or self.query.get('service_name', '')}"
+
+    def quoted(self, name: str) -> str:
+        """The name of a column, or one part of a table's, as SQL."""
+        opening, closing = _QUOTES.get(self.kind, "``" if self.kind == "sqlite" else '""')
+        if self.kind == "oracle" and re.fullmatch(r"[a-z][a-z0-9_$#]*", name):
+            name = name.upper()
+        return opening + name.replace(closing, closing * 2) + closing
+
+    def table(self, text: str) -> str:
+        """A table's name, such as `sales.orders`, as SQL."""
+        return ".".join(map(self.quoted, name_parts(text)))
+
+
+def name_parts(text: str) -> list[str]:
+    """The schema and the table that a user means. A part with a dot in it stands in quotes.
+
+    >>> name_parts('sales."2024.q1"')
+    ['sales', '2024.q1']
+    """
+    if "\0" in text or not re.fullmatch(rf"(?:{_NAME})(?:\.(?:{_NAME}))*", text):
+        raise CheckError(f"{text!r} is no name of a table, such as orders or sales.orders")
+    return [
+        part[1:-1].replace(part[-1] * 2, part[-1])
+        if part[0] + part[-1] in ('""', "``", "[]")
+        else part
+        for part in re.findall(_NAME, text)
+    ]

@@ -1,0 +1,110 @@
+"""An open connection to a database, whose failures read well and whose waits can be stopped."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import Any, Self
+
+from rowmill.connectors.databases.addresses import Database
+from rowmill.connectors.databases.drivers import driver_of
+from rowmill.connectors.databases.statements import Statement
+from rowmill.model.errors import Absent, CheckError, RunError
+
+_LONGEST_CAUSE = 400
+
+
+class DatabaseError(RunError):
+    """What a database or its driver raised, which is the `__cause__`."""
+
+    said = ""
+    """The database's own words, on one line."""
+    lost = False
+    """Whether the connection is gone, or never came about."""
+    absent = False
+    """Whether a table or the database's file does not exist."""
+
+
+@contextmanager
+def checking() -> Iterator[None]:
+    """While a flow is planned, what the database refuses is a fault of the flow."""
+    try:
+        yield
+    except DatabaseError as error:
+        if error.lost:
+            raise
+        raise (Absent if error.absent else CheckError)(error.cause) from error.__cause__
+
+
+class Session:
+    """One connection. Unless it `writes`, all that it does is one read-only transaction."""
+
+    def __init__(self, database: Database, *, writes: bool = False) -> None:
+        self.database = database
+        self.driver = driver_of(database)
+        if database.file and not writes and not database.file.exists():
+            missing = DatabaseError(f"no such database file: {database.file}")
+            missing.absent = True
+            raise missing
+        database.run.stopping.check()
+        try:
+            self.raw: Any = self.driver.connect(writes=writes)
+        except (self.driver.module.Error, OSError, TypeError, ValueError) as error:
+            raise self._failure(error, f"cannot connect to {database.shown}", lost=True) from error
+        try:
+            for statement in self.driver.opening(writes=writes):
+                self.execute(statement)
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Whatever is not committed is undone."""
+        with suppress(self.driver.module.Error):
+            self.raw.close()
+
+    @contextmanager
+    def waiting(self) -> Iterator[None]:
+        """Within this, a stop interrupts the database, and its errors become DatabaseError."""
+        shown = self.database.shown
+        try:
+            with self.database.run.stopping.calling(self.interrupt):
+                yield
+        except self.driver.module.Error as error:
+            if self.driver.lost(error, self.raw):
+                raise self._failure(error, f"lost the connection to {shown}", lost=True) from error
+            raise self._failure(error, shown, lost=False) from error
+
+    def interrupt(self) -> None:
+        self.driver.interrupt(self.raw)
+
+    def bound(self, text: str, values: Mapping[str, Any] | None) -> tuple[Any, ...]:
+        """The arguments of the driver's `execute`. With no `values`, SQL stays as it is."""
+        if not values:
+            return (text,)
+        given = {name: self.driver.value(value) for name, value in values.items()}
+        text, parameters = Statement(text, self.database.kind).bound(given, self.driver.style)
+        return (text,) if parameters is None else (text, parameters)
+
+    def execute(self, text: str, values: Mapping[str, Any] | None = None) -> Any:
+        """Run SQL in which `$name` stands for one of the values, and give the driver's cursor."""
+        with self.waiting():
+            cursor = self.driver.cursor(self.raw)
+            cursor.execute(*self.bound(text, values))
+            return cursor
+
+    def rows(self, text: str, values: Mapping[str, Any] | None = None) -> list[tuple[Any, ...]]:
+        cursor = self.execute(text, values)
+        with self.waiting():
+            return list(map(tuple, cursor.fetchall()))
+
+    def _failure(self, error: Exception, opening: str, *, lost: bool) -> DatabaseError:
+        said = " ".join(self.database.run.masked(self.driver.cause(error)).split())
+        said = said if len(said) <= _LONGEST_CAUSE else said[:_LONGEST_CAUSE] + "..."
+        failure = DatabaseError(f"{opening}: {said}" if said else opening)
+        failure.said, failure.lost, failure.absent = said, lost, self.driver.absent(error)
+        return failure
