@@ -1,0 +1,71 @@
+"""Paths that may be on a server: `s3://bucket/key` and `sftp://host/path`."""
+
+import os
+import re
+from pathlib import Path, PurePath
+from typing import TYPE_CHECKING, Any, NoReturn, Self
+
+from rowmill.model.errors import CheckError
+
+# One slash will do, because a plain Path has dropped the other.
+_REMOTE = re.compile(r"(?i)(s3|sftp):[/\\]")
+_PASSWORD = re.compile(r"^(\w+://[^/:]*):(?:[^/]*|(?!\d*/).*?)@(?=[^@/]*(?:/|$))")
+
+if TYPE_CHECKING:
+    _Concrete = Path
+else:
+    _Concrete = type(Path())  # Before Python 3.12, Path itself cannot have subclasses.
+
+
+class RemotePath(_Concrete):
+    """A URL that is joined and taken apart like any path, and is always absolute.
+
+    >>> print(Path("project") / location("s3://lake/in") / "a.csv")
+    s3://lake/in/a.csv
+    """
+
+    def __str__(self) -> str:
+        scheme, *rest = self.parts or ("",)
+        return f"{scheme.lower()}//{'/'.join(rest)}"
+
+    def __rtruediv__(self, folder: Any) -> Self:
+        return self
+
+    def absolute(self) -> Self:
+        return self
+
+    def is_absolute(self) -> bool:
+        return True
+
+    def resolve(self, strict: bool = False) -> Self:
+        return self
+
+    def expanduser(self) -> Self:
+        return self
+
+    def _refuse(self, *_: Any, **__: Any) -> NoReturn:
+        raise CheckError(f"{shown(self)} is not on this machine; only steps and tasks can reach it")
+
+    # Otherwise Python would look in a local folder called "s3:", and quietly find nothing.
+    __fspath__ = glob = rglob = iterdir = _refuse
+
+
+def is_remote(path: PurePath | str) -> bool:
+    return _REMOTE.match(str(path)) is not None
+
+
+def location(path: PurePath | str) -> Path:
+    """A path as a user gives it: a URL, or a local path that may start with `~`."""
+    if is_remote(path):
+        return RemotePath(str(path))
+    # Path.expanduser would refuse a name such as `~draft.csv`.
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+def shown(path: PurePath | str) -> str:
+    """A path as messages and rows may hold it.
+
+    >>> shown(Path("sftp://ann:secret@files:2222/in/a@b.csv"))
+    'sftp://ann@files:2222/in/a@b.csv'
+    """
+    return _PASSWORD.sub(r"\1@", str(location(path))) if is_remote(path) else str(path)
