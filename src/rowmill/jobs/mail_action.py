@@ -1,0 +1,88 @@
+"""The task that sends a mail."""
+
+from dataclasses import KW_ONLY
+
+from pydantic import Field
+
+from rowmill.connectors.mail_addresses import Mailbox, Unsendable, mailboxes, sole
+from rowmill.connectors.mail_attachments import Paths, attachments, each_path
+from rowmill.jobs.context import TaskContext
+from rowmill.jobs.task import Task, task
+from rowmill.model.connections import Connects
+from rowmill.model.errors import CheckError, RunError, listed
+from rowmill.model.options import Names, each
+
+
+@task
+class Mail(Task):
+    """Send one mail, to all its recipients or to none.
+
+    >>> report = tasks.Mail(
+    ...     "smtp://localhost:2525", to="sales@example.org", subject="Totals", attach="out/*.csv"
+    ... )
+    """
+
+    connection: Connects
+    """The server: a connection of the project, `smtp://host:port` or `smtps://host:port`."""
+    _: KW_ONLY
+    to: Names = Field(default_factory=list)
+    """The recipients, each as `address` or `Name <address>`, in a list or with commas between."""
+    subject: str = ""
+    """The subject. Line breaks in it become spaces."""
+    body: str = ""
+    """The plain text."""
+    html: str = ""
+    """The text as HTML. With a `body` too, the reader's program chooses between them."""
+    attach: Paths = Field(default_factory=list)
+    """Paths or globs, local or remote. Each must find a file."""
+    cc: Names = Field(default_factory=list)
+    """Who gets a copy."""
+    bcc: Names = Field(default_factory=list)
+    """Who gets a copy that the others do not know of."""
+    sender: str = ""
+    """Who it is from. By default the connection's `sender`, or else its user."""
+    reply_to: Names = Field(default_factory=list)
+    """Where answers should go."""
+
+    def check(self, context: TaskContext) -> None:
+        from rowmill.connectors.smtp_server import Server
+
+        Server.of(self.connection, context.run)
+        if not self._mailboxes("to") + self._mailboxes("cc") + self._mailboxes("bcc"):
+            raise CheckError("a mail needs a recipient; give `to`")
+        self._mailboxes("reply_to")
+        if len(self._mailboxes("sender")) > 1:
+            raise CheckError("a mail has one sender")
+
+    def run(self, context: TaskContext) -> None:
+        from rowmill.connectors.mail_message import Message
+        from rowmill.connectors.smtp import Session
+        from rowmill.connectors.smtp_server import Server
+
+        self.check(context)
+        server = Server.of(self.connection, context.run)
+        session = Session(server, context.run)
+        try:
+            message = Message(
+                sole(self._mailboxes("sender"), server.sender()),
+                self._mailboxes("to"),
+                self._mailboxes("cc"),
+                self._mailboxes("bcc"),
+                self._mailboxes("reply_to"),
+                self.subject,
+                self.body,
+                self.html,
+                attachments(each_path(self.attach), context.run),
+            )
+            session.send(message)
+        except Unsendable as error:
+            raise RunError(error.cause) from None
+        finally:
+            session.close()
+        context.say(f"sent to {listed(message.recipients, 5)}")
+
+    def _mailboxes(self, option: str) -> list[Mailbox]:
+        try:
+            return [box for text in each(getattr(self, option)) for box in mailboxes(text)]
+        except Unsendable as error:
+            raise CheckError(f"{option}: {error.cause}") from None
