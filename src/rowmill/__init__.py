@@ -1,17 +1,31 @@
 """Data integration in Python or YAML, compiled to DuckDB."""
 
+from rowmill import tasks
 from rowmill.api import check, load, run, save, to_arrow, to_pandas, to_polars
+from rowmill.connectors.cursors import Cursor, NewRows
+from rowmill.connectors.databases.dimension import WriteDimension
+from rowmill.connectors.databases.lookup import LookupDatabase
+from rowmill.connectors.databases.per_row import QueryDatabase
+from rowmill.connectors.databases.reading import ReadDatabase
+from rowmill.connectors.databases.writing import WriteDatabase
 from rowmill.connectors.definitions import Read, Write
 from rowmill.connectors.delimited import ReadCsv, WriteCsv
 from rowmill.connectors.excel_reading import ReadExcel
 from rowmill.connectors.excel_writing import WriteExcel
 from rowmill.connectors.fixed_width import ReadFixedWidth, WriteFixedWidth
+from rowmill.connectors.http.calling import CallHttp, WriteHttp
+from rowmill.connectors.http.source import ReadHttp
 from rowmill.connectors.json_files import ReadJson, WriteJson
 from rowmill.connectors.lines import ReadLines, WriteLines
+from rowmill.connectors.mail import SendMail
+from rowmill.connectors.memory import ReadMemory, SetVariables, WriteMemory
 from rowmill.connectors.parquet import ReadParquet, WriteParquet
 from rowmill.connectors.tables import Generate, Rows, Table
 from rowmill.connectors.xml_files import ReadXml, WriteXml
 from rowmill.engine.execution import Summary
+from rowmill.jobs.job import Job, job
+from rowmill.jobs.links import Tasks
+from rowmill.jobs.task import Template
 from rowmill.model.conversion import Column
 from rowmill.model.errors import CheckError, ParamError, RowmillError, RunError
 from rowmill.model.flow import Flow, Outputs, flow
@@ -25,6 +39,7 @@ from rowmill.steps.columns import Cast, Derive, Drop, Rename, Select
 from rowmill.steps.combine import Compare, Join, Union
 from rowmill.steps.control import Abort, Log
 from rowmill.steps.grouping import GroupBy, Window
+from rowmill.steps.javascript import JavaScript
 from rowmill.steps.json_values import BuildJson, ExtractJson
 from rowmill.steps.lookup import Lookup
 from rowmill.steps.mapping import Map, MapLookup, MapOutput
@@ -40,11 +55,13 @@ from rowmill.steps.splitting import ExtractRegex, Split
 __all__ = [
     "Abort",
     "BuildJson",
+    "CallHttp",
     "Cast",
     "CheckError",
     "Column",
     "Compare",
     "Connection",
+    "Cursor",
     "Denormalize",
     "Derive",
     "Drop",
@@ -54,14 +71,18 @@ __all__ = [
     "Flow",
     "Generate",
     "GroupBy",
+    "JavaScript",
+    "Job",
     "Join",
     "Limit",
     "Log",
     "Lookup",
+    "LookupDatabase",
     "Map",
     "MapLookup",
     "MapOutput",
     "MapValues",
+    "NewRows",
     "Normalize",
     "Outputs",
     "ParamError",
@@ -70,12 +91,16 @@ __all__ = [
     "PythonBatches",
     "PythonRows",
     "Query",
+    "QueryDatabase",
     "Read",
     "ReadCsv",
+    "ReadDatabase",
     "ReadExcel",
     "ReadFixedWidth",
+    "ReadHttp",
     "ReadJson",
     "ReadLines",
+    "ReadMemory",
     "ReadParquet",
     "ReadXml",
     "Rename",
@@ -87,7 +112,9 @@ __all__ = [
     "RunError",
     "Secret",
     "Select",
+    "SendMail",
     "Sequence",
+    "SetVariables",
     "Sort",
     "Split",
     "Sql",
@@ -96,6 +123,8 @@ __all__ = [
     "Summary",
     "Switch",
     "Table",
+    "Tasks",
+    "Template",
     "Transform",
     "Union",
     "Unique",
@@ -105,19 +134,25 @@ __all__ = [
     "Window",
     "Write",
     "WriteCsv",
+    "WriteDatabase",
+    "WriteDimension",
     "WriteExcel",
     "WriteFixedWidth",
+    "WriteHttp",
     "WriteJson",
     "WriteLines",
+    "WriteMemory",
     "WriteParquet",
     "WriteXml",
     "check",
     "flow",
     "function",
+    "job",
     "load",
     "run",
     "save",
     "step",
+    "tasks",
     "to_arrow",
     "to_pandas",
     "to_polars",

@@ -1,4 +1,4 @@
-"""Run, check and look into flows from Python."""
+"""Run, check and look into flows and jobs from Python."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -12,10 +12,12 @@ import pyarrow as pa
 from rowmill.engine import execution
 from rowmill.engine.collecting import Collected, collecting
 from rowmill.engine.execution import Summary
-from rowmill.engine.planner import Plan
 from rowmill.engine.runner import MIN_MEMORY
 from rowmill.files import loading
 from rowmill.files.project_search import find_project
+from rowmill.jobs.job import Job, are_tasks, as_job
+from rowmill.jobs.links import Tasks
+from rowmill.jobs.recording import recorded_flow
 from rowmill.model.context import BATCH_ROWS, Reporter, RunContext
 from rowmill.model.errors import CheckError, ParamError, RowmillError, RunError
 from rowmill.model.flow import Flow, Outputs, as_flow
@@ -27,14 +29,14 @@ if TYPE_CHECKING:
     import pandas
     import polars
 
-Runnable = Flow | Outputs | Path | str
-"""A flow, the streams that end one, or the path of its file."""
+Runnable = Flow | Outputs | Job | Tasks | Path | str
+"""A flow or the streams that end one, a job or its tasks, or the path of a file."""
 
 _POWERS = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4}
 
 
-def load(path: str | Path) -> Flow:
-    """The flow in a `.yaml` or `.py` file. `file.py:name` picks one of several."""
+def load(path: str | Path) -> Flow | Job:
+    """The flow or the job in a `.yaml` or `.py` file. `file.py:name` picks one of several."""
     return loading.load(path)
 
 
@@ -57,19 +59,23 @@ def run(
     env: str | None = None,
     memory: str | int | None = None,
     trace: bool = False,
+    resume: bool = False,
 ) -> Summary:
-    """Run a flow, all or nothing. Raises a RowmillError that names the step and the cause.
+    """Run a flow, all or nothing, or a job. Raises a RowmillError that names the cause.
 
     `env` picks an environment of the project. `memory`, such as "500MB", bounds what the run
-    holds before it spills to disk. `trace` counts the rows at every step.
+    holds before it spills to disk. `trace` counts the rows at every step. `resume` carries on
+    from the task at which the job's last run failed. Only a job's runs go into the history.
     """
-    return Launch(flow, params or {}, env, memory=memory).run(trace=trace)
+    work = work_of(flow)
+    history = isinstance(work, Job) and work.file is not None
+    return Launch(work, params or {}, env, memory).run(trace=trace, resume=resume, history=history)
 
 
 def check(
     flow: Runnable, params: Mapping[str, Any] | None = None, *, env: str | None = None
 ) -> None:
-    """Check a flow without running it. Raises a RowmillError if it is wrong."""
+    """Check a flow or a job without running it. Raises a RowmillError if it is wrong."""
     Launch(flow, params or {}, env).check()
 
 
@@ -92,13 +98,22 @@ def to_polars(stream: Stream | Source) -> "polars.DataFrame":
     return polars.DataFrame(to_arrow(stream))
 
 
+def work_of(given: Any) -> Flow | Job:
+    if isinstance(given, str | Path):
+        return load(given)
+    return as_job(given) if isinstance(given, Job) or are_tasks(given) else as_flow(given)
+
+
 def flow_of(given: Runnable) -> Flow:
-    return load(given) if isinstance(given, str | Path) else as_flow(given)
+    work = loading.load_flow(given) if isinstance(given, str | Path) else work_of(given)
+    if isinstance(work, Job):
+        raise CheckError(f"{work.name} is a job, not a flow")
+    return work
 
 
 @dataclass
 class Launch:
-    """A flow with all that it is started with."""
+    """A flow or a job, with all that it is started with."""
 
     flow: Runnable
     params: Mapping[str, Any] = field(default_factory=dict)
@@ -108,14 +123,35 @@ class Launch:
     replacements: Mapping[str, Source] = field(default_factory=dict)
     batch_rows: int = BATCH_ROWS
 
-    def run(self, *, trace: bool = False) -> Summary:
-        memory = _bytes(self.memory)
-        with self._resolved() as (resolved, context):
-            return execution.execute(resolved.steps, context, memory=memory, trace=trace)
+    def run(
+        self, *, trace: bool = False, resume: bool | int = False, history: bool = False
+    ) -> Summary:
+        work, memory = work_of(self.flow), _bytes(self.memory)
+        if isinstance(work, Flow) and resume is not False:
+            raise ParamError("only a job can be resumed; a flow runs all or nothing")
+        with self._context(work) as context:
+            if isinstance(work, Job):
+                from rowmill.jobs.starting import Start
 
-    def check(self) -> Plan:
-        with self._resolved() as (resolved, context):
-            return execution.check(resolved.steps, context)
+                return Start(work, context, load, resume, history, memory, trace)(self.params)
+
+            def execute() -> Summary:
+                steps = resolve(work, self.params, context, load, self.replacements).steps
+                return execution.execute(steps, context, memory=memory, trace=trace)
+
+            return recorded_flow(work, self.params, context, execute) if history else execute()
+
+    def check(self) -> list[str]:
+        """Gives the steps and tasks that can be checked only in a run."""
+        work = work_of(self.flow)
+        with self._context(work) as context:
+            if isinstance(work, Job):
+                from rowmill.jobs.checking import Checker
+
+                (checker := Checker(context, load)).check(work, self.params)
+                return checker.unchecked
+            steps = resolve(work, self.params, context, load, self.replacements).steps
+            return execution.check(steps, context).unchecked
 
     def explain(self) -> str:
         from rowmill.engine.explain import explain
@@ -144,10 +180,15 @@ class Launch:
     @contextmanager
     def _resolved(self) -> Iterator[tuple[Resolved, RunContext]]:
         flow = flow_of(self.flow)
-        project = find_project(flow.file, self.env)
-        context = RunContext(project, self.reporter, self.batch_rows, file=flow.file)
-        try:
+        with self._context(flow) as context:
             yield resolve(flow, self.params, context, load, self.replacements), context
+
+    @contextmanager
+    def _context(self, work: Flow | Job) -> Iterator[RunContext]:
+        project = find_project(work.file, self.env)
+        context = RunContext(project, self.reporter, self.batch_rows, file=work.file)
+        try:
+            yield context
         except Exception as error:
             if not context.secrets:
                 raise

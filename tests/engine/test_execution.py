@@ -57,7 +57,7 @@ def test_steps_after_a_lookup_are_checked_before_its_table_is_read(seen):
 def test_the_check_resumes_once_the_data_has_given_a_step_its_columns():
     wide = rm.Rows(month=["jan"], sold=[3]) >> rm.Pivot("month", "sold")
     flow = wide >> rm.Select("jam") >> rm.WriteCsv("out.csv")
-    assert Launch(flow).check().unchecked == ["pivot", "select", "write_csv"]
+    assert Launch(flow).check() == ["pivot", "select", "write_csv"]
     with pytest.raises(rm.CheckError, match="did you mean 'jan'"):
         rm.run(flow)
     assert files() == {}

@@ -8,12 +8,13 @@ from typing import NoReturn
 
 from cyclopts import App, CycloptsError, Parameter
 
-from rowmill.cli import flows, previewing, project
-from rowmill.cli.reporting import WRONG_USAGE, report
+from rowmill.cli import flows, previewing, project, runs
+from rowmill.cli.reporting import WRONG_USAGE, exit_code, report
+from rowmill.jobs import threads
 
 app = App(
     name="rowmill",
-    help="Run flows of steps over files, on DuckDB.",
+    help="Run flows of steps on DuckDB, and jobs made of them.",
     help_epilogue="With any command, --debug shows the traceback of an error.",
     default_parameter=Parameter(negative=(), show_default=False),
     result_action="return_value",
@@ -23,6 +24,7 @@ COMMANDS: list[Callable[..., None]] = [
     flows.run,
     flows.check,
     previewing.preview,
+    runs.runs,
     project.schema,
     project.steps,
     project.init,
@@ -50,7 +52,12 @@ def main() -> NoReturn:
     for each in _STOP_SIGNALS:
         if signal.getsignal(each) != signal.SIG_IGN:  # As under nohup.
             signal.signal(each, _stop)
-    sys.exit(invoke(sys.argv[1:]))
+    code = invoke(sys.argv[1:])
+    if threads.any_left():  # Python would wait for what a time-out gave up on.
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(code)
+    sys.exit(code)
 
 
 def invoke(arguments: list[str]) -> int:
@@ -65,7 +72,11 @@ def invoke(arguments: list[str]) -> int:
         return WRONG_USAGE
     except KeyboardInterrupt as stop:
         print("stopped", file=sys.stderr)
-        return 128 + (stop.number if isinstance(stop, _Stopped) else signal.SIGINT)
+        return _exit_code(stop)
+    except flows.Told as told:
+        if "--debug" in arguments and isinstance(told.error, Exception):
+            raise told.error from told.error.__cause__
+        return _exit_code(told.error)
     except BrokenPipeError:
         # The reader has all it wants, and Python must not flush to it again on the way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -74,5 +85,13 @@ def invoke(arguments: list[str]) -> int:
         if "--debug" in arguments:
             raise
         failures = error.exceptions if isinstance(error, flows.Failures) else [error]
-        return max(map(report, failures))
+        for failure in failures:
+            report(failure)
+        return max(map(exit_code, failures))
     return 0
+
+
+def _exit_code(error: BaseException) -> int:
+    if isinstance(error, KeyboardInterrupt):
+        return 128 + (error.number if isinstance(error, _Stopped) else signal.SIGINT)
+    return exit_code(error)

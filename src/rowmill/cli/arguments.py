@@ -5,6 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from rowmill.jobs.job import Job
 from rowmill.model.errors import ParamError, listed
 from rowmill.model.flow import Flow
 
@@ -20,7 +21,7 @@ Pairs = Annotated[
 Env = Annotated[str | None, Parameter(help="An environment of the project file.")]
 
 
-def param_values(flow: Flow, args: Sequence[str], pairs: list[str] | None) -> dict[str, str]:
+def param_values(flow: Flow | Job, args: Sequence[str], pairs: list[str] | None) -> dict[str, str]:
     """Values for parameters: `args` in their order, then pairs by name."""
     names = [name for name, each in flow.params.items() if each.type_name != "secret"]
     if len(args) > len(names):

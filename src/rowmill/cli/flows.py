@@ -1,19 +1,30 @@
 """The commands run and check."""
 
 import sys
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Literal
 
 from rowmill import api
 from rowmill.cli import reporting
 from rowmill.cli.arguments import Env, Pairs, named_values, param_values
+from rowmill.cli.json_log import JsonLines
 from rowmill.files.project_search import FILE_NAME, find_project
+from rowmill.jobs.job import Job
 from rowmill.model.errors import ParamError, RowmillError, listed, unknown
 from rowmill.model.flow import Flow
 
 
 class Failures(ExceptionGroup[RowmillError]):
     """What is wrong with each of several files."""
+
+
+class Told(Exception):
+    """A failure that the user has been told of."""
+
+    def __init__(self, error: BaseException) -> None:
+        self.error = error
 
 
 def run(
@@ -25,39 +36,61 @@ def run(
     memory: str | None = None,
     trace: bool = False,
     quiet: bool = False,
+    resume: bool = False,
+    resume_run: int | None = None,
+    no_history: bool = False,
+    log_format: Literal["text", "json"] = "text",
 ) -> None:
-    """Run a flow, all or nothing.
+    """Run a flow, all or nothing, or a job.
 
     Args:
-        file: A .yaml or .py file; file.py:name picks one of several flows.
-        args: Values for the flow's parameters, in order.
-        memory: What the run may hold before it spills to disk, such as 500MB. By default 2GB.
+        file: A .yaml or .py file; file.py:name picks one of several flows or jobs.
+        args: Values for its parameters, in order.
+        memory: What each flow may hold before it spills to disk, such as 500MB. By default 2GB.
         trace: Count the rows at every step.
         quiet: Show no progress and no summary.
+        resume: Carry on from where the job's last run with these parameters failed.
+        resume_run: Carry on the run of this number, though its parameters were others.
+        no_history: Leave the run out of the history.
+        log_format: With json, each line on standard error is a JSON object.
     """
-    if quiet and trace:
-        raise ParamError("--quiet would hide what --trace counts")
-    flow = api.load(file)
-    launch = api.Launch(flow, param_values(flow, args, param), env, memory)
-    if quiet:
-        launch.run()
-        return
-    with closing(reporting.reporter()) as launch.reporter:
-        summary = launch.run(trace=trace)
-    print(reporting.summarize(flow.name, summary), file=sys.stderr)
+    with _telling(log_format, quiet=quiet) as reporter:
+        if quiet and trace:
+            raise ParamError("--quiet would hide what --trace counts")
+        work = api.load(file)
+        launch = api.Launch(work, param_values(work, args, param), env, memory, reporter)
+        resuming = resume if resume_run is None else resume_run
+        summary = launch.run(trace=trace, resume=resuming, history=not no_history)
+        reporter.finished(work.name, summary)
+
+
+@contextmanager
+def _telling(log_format: str, *, quiet: bool) -> Iterator[reporting.Quiet]:
+    if log_format == "json":
+        reporter: reporting.Quiet = JsonLines(quiet=quiet)
+    else:
+        reporter = reporting.Quiet() if quiet else reporting.reporter()
+    with closing(reporter):
+        try:
+            yield reporter
+        except BrokenPipeError:
+            raise
+        except (Exception, KeyboardInterrupt) as error:
+            reporter.failed(error)
+            raise Told(error) from None
 
 
 def check(*files: str, param: Pairs = None, env: Env = None, sql: bool = False) -> None:
-    """Check flows without running them.
+    """Check flows and jobs without running them.
 
     Args:
-        files: The flows. Each gets those of the parameters that it has.
+        files: The files. Each gets those of the parameters that it has.
         sql: Print the plan, with the SQL of each stage.
     """
     if not files:
         raise ParamError("name at least one flow to check")
     values = named_values(param)
-    flows: dict[str, Flow] = {}
+    flows: dict[str, Flow | Job] = {}
     errors: list[RowmillError] = []
     for file in files:
         try:
@@ -78,10 +111,13 @@ def check(*files: str, param: Pairs = None, env: Env = None, sql: bool = False) 
         raise Failures("the check failed", errors)
 
 
-def _check(file: str, flow: Flow, values: dict[str, str], env: str | None, *, sql: bool) -> None:
+def _check(
+    file: str, flow: Flow | Job, values: dict[str, str], env: str | None, *, sql: bool
+) -> None:
     launch = api.Launch(flow, {name: values[name] for name in values if name in flow.params}, env)
-    later = launch.check().unchecked
-    rest = f"; checked once rows are read: {listed(later)}" if later else ""
+    later = launch.check()
+    when = "once rows are read" if isinstance(flow, Flow) else "only as the job runs"
+    rest = f"; checked {when}: {listed(later)}" if later else ""
     print(f"{file}: ok{rest}", file=sys.stderr)
     if sql:
         print(launch.explain())

@@ -44,7 +44,7 @@ def preview(
         raise ParamError("--rows cannot be negative")
     limit = None if all else rows
     if names_flow(file):
-        flow = api.load(file)
+        flow = api.flow_of(file)
         _show(api.Launch(flow, param_values(flow, args, param), env), step, limit, json=json)
     elif step or args:
         raise ParamError(f"{file} is no flow, so it takes no {'--step' if step else 'arguments'}")

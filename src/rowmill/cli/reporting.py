@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from rowmill.display import aligned, one_line
 from rowmill.engine.execution import Summary
+from rowmill.jobs.records import RowCount, row_counts
 from rowmill.model.context import Reporter
 from rowmill.model.errors import ParamError, RowmillError, counted
 
@@ -17,19 +18,57 @@ FAILED, WRONG_USAGE = 1, 2
 _SECONDS_BETWEEN_LINES = 30
 
 
-class PlainLines(Reporter):
+class Quiet(Reporter):
+    """Only what steps and tasks say themselves, and errors."""
+
+    def say(self, step: str, message: str) -> None:
+        text = "\n  ".join(map(one_line, f"{step}: {message}".removeprefix(": ").split("\n")))
+        sys.stderr.write(text + "\n")  # In one piece, as tasks run side by side.
+
+    def task(self, task: str, event: str, message: str, **facts: object) -> None:
+        if facts.get("error"):
+            self.say(task, f"{message}: {facts['error']}")
+
+    def finished(self, name: str, summary: Summary) -> None:
+        pass
+
+    def failed(self, error: BaseException) -> None:
+        self.close()
+        if isinstance(error, Exception):
+            report(error)
+        else:
+            print("stopped", file=sys.stderr)
+
+    def close(self) -> None:
+        pass
+
+
+class PlainLines(Quiet):
     """For a log: a line now and then."""
 
     def __init__(self) -> None:
         self._last = time.monotonic()
 
-    def progress(self, step: str, rows: int, share: float | None) -> None:
-        if time.monotonic() - self._last >= _SECONDS_BETWEEN_LINES:
+    def is_due(self) -> bool:
+        if due := time.monotonic() - self._last >= _SECONDS_BETWEEN_LINES:
             self._last = time.monotonic()
-            self.say(step, counted(rows, "row") + ("" if share is None else f", {share:.0%}"))
+        return due
 
-    def close(self) -> None:
-        pass
+    def progress(self, step: str, rows: int, share: float | None) -> None:
+        if self.is_due():
+            self._progressed(step, rows, share)
+
+    def _progressed(self, step: str, rows: int, share: float | None) -> None:
+        self.say(step, counted(rows, "row") + ("" if share is None else f", {share:.0%}"))
+
+    def task(self, task: str, event: str, message: str, **facts: object) -> None:
+        super().task(task, event, message, **facts)
+        if not facts.get("error") and event != "started":
+            self.say(task, message)
+
+    def finished(self, name: str, summary: Summary) -> None:
+        self.close()
+        print(summarize(name, summary), file=sys.stderr)
 
 
 class _Watched:
@@ -72,6 +111,11 @@ class Bars(PlainLines):
             self._tasks[step] = self._bars.add_task(one_line(step), total=total, rows=rows)
         self._bars.update(self._tasks[step], completed=share, rows=rows)
 
+    def task(self, task: str, event: str, message: str, **facts: object) -> None:
+        for step in [each for each in list(self._tasks) if each.startswith(f"{task}/")]:
+            self._bars.remove_task(self._tasks.pop(step))
+        super().task(task, event, message, **facts)
+
     def close(self) -> None:
         sys.stdout = self._stdout
         self._bars.stop()
@@ -82,29 +126,31 @@ def reporter() -> PlainLines:
 
 
 def summarize(name: str, summary: Summary) -> str:
-    sections = {
-        "read": summary.read,
-        "rejected": summary.rejected,
-        "written": summary.written,
-        "passed": summary.trace,
-    }
-    rows = [
-        [verb, f"{count:,}", step, summary.paths.get(step, "") * (verb in ("read", "written"))]
-        for verb, counts in sections.items()
-        for step, count in counts.items()
-    ]
-    width = max((len(row[1]) for row in rows), default=0)
-    table = aligned([["", verb, count.rjust(width), *rest] for verb, count, *rest in rows])
+    table = count_lines([("", each) for each in row_counts(summary)])
     return f"{name} ran in {summary.seconds:.2f} s\n{table}".rstrip()
 
 
-def report(error: Exception) -> int:
-    """Print an error, and give the exit code that it calls for."""
+def count_lines(counts: list[tuple[str, RowCount]]) -> str:
+    """A table of counts, each with the name of its task, if any."""
+    width = max((len(f"{each.rows:,}") for _, each in counts), default=0)
+    rows = [
+        [each.verb, f"{each.rows:{width},}", f"{task}/{each.step}".lstrip("/"), each.path or ""]
+        for task, each in counts
+    ]
+    return aligned([["", *map(one_line, row)] for row in rows])
+
+
+def cause_text(error: Exception) -> str:
     if isinstance(error, RowmillError):
-        text = str(error)
-    elif isinstance(error, OSError) and error.strerror:
-        text = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    else:
-        text = f"unexpected {type(error).__name__}: {error}\n--debug shows where"
-    print("error: " + "\n  ".join(map(one_line, text.split("\n"))), file=sys.stderr)
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return f"unexpected {type(error).__name__}: {error}\n--debug shows where"
+
+
+def report(error: Exception) -> None:
+    print("error: " + "\n  ".join(map(one_line, cause_text(error).split("\n"))), file=sys.stderr)
+
+
+def exit_code(error: BaseException) -> int:
     return WRONG_USAGE if isinstance(error, ParamError) else FAILED

@@ -16,6 +16,7 @@ from rowmill.model import batches, conversion, schema, session, values
 from rowmill.model.context import RunContext
 from rowmill.model.conversion import Declared
 from rowmill.model.errors import CheckError
+from rowmill.model.handover import Kept
 from rowmill.model.operations import Part, Reader
 from rowmill.model.options import Count, Expression
 from rowmill.model.query import Query, StepContext
@@ -153,14 +154,20 @@ class Table(Source):
 
     def read(self, context: StepContext) -> Query:
         table = context.run.memo.get((context.owner, "table"), lambda: batches.from_any(self.data))
-        return context.scan(_TableReader(table, context.run))
+        kept = typed_table(table)
+        return context.scan(TableReader(kept.rows, kept.types, context.run))
 
 
-class _TableReader(Reader):
-    def __init__(self, table: pa.Table, run: RunContext) -> None:
-        self.table, self.run = table.rename_columns(column_names(table.column_names)), run
-        types = zip(self.table.column_names, session.types_of(self.table.schema), strict=True)
-        self.types = {**dict(types), ORIGIN: schema.INTEGER}
+def typed_table(table: pa.Table) -> Kept:
+    names = column_names(table.column_names)
+    table = table.rename_columns(names)
+    return Kept(table, dict(zip(names, session.types_of(table.schema), strict=True)))
+
+
+class TableReader(Reader):
+    def __init__(self, table: pa.Table, types: session.Types, run: RunContext) -> None:
+        self.table, self.run = table, run
+        self.types = {**types, ORIGIN: schema.INTEGER}
 
     def parts(self, columns: Collection[str]) -> Iterator[Part]:
         table = self.table.select([name for name in self.table.column_names if name in columns])

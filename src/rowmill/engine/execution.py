@@ -2,7 +2,11 @@
 
 import time
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import Any
+
+import pyarrow as pa
 
 from rowmill.engine.failures import failing_as
 from rowmill.engine.planner import Plan, Planner
@@ -15,7 +19,7 @@ from rowmill.model.resolve import Output, Placed
 
 @dataclass(frozen=True)
 class Summary:
-    """What a run did. Each mapping counts rows by the name of a step."""
+    """What a run did. Each mapping counts rows by step, which in a job is `task/step`."""
 
     read: Mapping[str, int]
     written: Mapping[str, int]
@@ -25,6 +29,12 @@ class Summary:
     paths: Mapping[str, str]
     """The path that each step read or wrote."""
     seconds: float
+    variables: Mapping[str, Any] = field(default_factory=dict)
+    """The variables that were set."""
+    tables: Mapping[str, pa.Table] = field(default_factory=dict)
+    """The tables that were kept in memory."""
+    tasks: Mapping[str, str] = field(default_factory=dict)
+    """How each task of a job ended."""
 
 
 class Enough(Exception):
@@ -38,9 +48,10 @@ def check(
     while True:
         planner = Planner(steps, run, read=read, trace=trace)
         try:
-            return planner.build()
+            with _cancellable(run):
+                return planner.build()
         except CheckError as error:
-            if not _may_pass_now(error, planner.plan.operations):
+            if not _may_pass_now(error, planner.plan.operations, run):
                 raise
 
 
@@ -63,11 +74,10 @@ def execute(
     repeatable = all(each.step.repeatable for each in steps) and not functions
     while True:
         plan = check(steps, run, read=read, trace=trace)
-        if not (repeatable or hasty) and _settle(plan.operations):
+        if not (repeatable or hasty) and _settle(plan.operations, run):
             continue
-        run.stopping.clear()
         runner = Runner(run, plan.counts, memory, functions)
-        with run.cancel.calling(run.stopping.set), runner:
+        with _cancellable(run), runner:
             try:
                 if plan.provisional:
                     planner = Planner(steps, run, read=read, trace=trace, fetcher=runner.fetch)
@@ -79,7 +89,7 @@ def execute(
             except Retyped:
                 continue
             except RunError as error:
-                if error.from_values and not hasty and _settle(plan.operations):
+                if error.from_values and not hasty and _settle(plan.operations, run):
                     continue
                 raise
             except Enough:
@@ -92,36 +102,44 @@ def execute(
             dict(counts.traced),
             {step: run.masked(path) for step, path in run.paths.items()},
             time.perf_counter() - started,
+            dict(run.handover.variables),
+            {name: kept.rows for name, kept in run.handover.tables.items()},
         )
 
 
 def settled(steps: Sequence[Placed], run: RunContext) -> Plan:
     """As `check`, with types that are based on all the data."""
     plan = check(steps, run)
-    return check(steps, run) if _settle(plan.operations) else plan
+    return check(steps, run) if _settle(plan.operations, run) else plan
+
+
+def _cancellable(run: RunContext) -> AbstractContextManager[None]:
+    """Only a stop from outside outlasts the failure that led to a fresh start."""
+    run.stopping.clear()
+    return run.cancel.calling(run.stopping.set)
 
 
 def _build(planner: Planner) -> None:
     try:
         planner.build()
     except CheckError as error:
-        if _may_pass_now(error, planner.plan.operations):
+        if _may_pass_now(error, planner.plan.operations, planner.run):
             raise Retyped from None
         raise
 
 
-def _may_pass_now(error: CheckError, operations: Iterable[Operation]) -> bool:
+def _may_pass_now(error: CheckError, operations: Iterable[Operation], run: RunContext) -> bool:
     """Look at the rest of the data, which may have the type or the column that a step expects."""
     if isinstance(error, TypeMismatch):
-        return _settle(operations)
+        return _settle(operations, run)
     open_ended = [each for each in operations if isinstance(each, Scan) and each.reader.open_ended]
-    return "no column" in error.cause and _settle(open_ended)
+    return "no column" in error.cause and _settle(open_ended, run)
 
 
-def _settle(operations: Iterable[Operation]) -> bool:
+def _settle(operations: Iterable[Operation], run: RunContext) -> bool:
     changed = False
     for operation in operations:
         if isinstance(operation, Scan):
-            with failing_as(RunError, operation.owner):
+            with _cancellable(run), failing_as(RunError, operation.owner):
                 changed |= operation.reader.settle()
     return changed

@@ -8,8 +8,11 @@ import pyarrow as pa
 
 from rowmill.model import session
 from rowmill.model.errors import RowmillError
+from rowmill.model.functions import describe
 from rowmill.model.operations import Owner
 from rowmill.model.resolve import blamed
+
+_FOREIGN = (duckdb.Error, pa.ArrowException, OSError, MemoryError)
 
 
 @contextmanager
@@ -26,8 +29,15 @@ def failing_as(kind: type[RowmillError], owner: Owner) -> Iterator[None]:
             raise (
                 signalled if isinstance(signalled, KeyboardInterrupt) else KeyboardInterrupt
             ) from None
-        except (duckdb.Error, pa.ArrowException, OSError, MemoryError) as error:
+        except _FOREIGN as error:
             raise kind(_cause(error)) from error
+
+
+def cause_of(error: BaseException) -> str:
+    """As a user should hear of an error that is not rowmill's own."""
+    if isinstance(error, _FOREIGN):
+        return _cause(error)
+    return f"unexpected {describe(error)}"
 
 
 def _cause(error: Exception) -> str:

@@ -69,7 +69,7 @@ class Planner:
         context = _Context(
             self.run, owner, placed.bindings, ports, self.plan.operations, placed.writes
         )
-        context.planner = self
+        context.planner, context.max_rejects = self, placed.max_rejects
         context.entries = [(each, self._enter(each, context)) for each in placed.reads()]
         self.readers.subtract(placed.reads())
 

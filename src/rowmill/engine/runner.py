@@ -115,7 +115,7 @@ class Runner:
                 with failing_as(RunError, branch.last.owner):
                     if branch.stored is not None:
                         self._store.create(branch.last, branch.stored)
-                    if isinstance(branch.stage, Write):
+                    if isinstance(branch.stage, Write) and branch.stage.writer.counted:
                         self.counts.written[branch.last.owner.name] += 0
             for apply in applies:
                 with failing_as(RunError, apply.owner):
@@ -190,6 +190,7 @@ class Runner:
             with turns.at(stage, number):
                 if rows:
                     stage.writer.write(rendered)
+                if rows and stage.writer.counted:
                     self.counts.written[stage.owner.name] += len(rows)
             return None
         assert isinstance(stage, Apply)

@@ -1,8 +1,9 @@
-"""Read a flow from a YAML or Python file."""
+"""Read a flow or a job from a YAML or Python file."""
 
 from pathlib import Path
 
 from rowmill.files.project_search import FILE_NAME
+from rowmill.jobs.job import Job, PythonJob
 from rowmill.model import code
 from rowmill.model.errors import CheckError, unknown
 from rowmill.model.flow import Flow
@@ -14,19 +15,35 @@ def names_flow(path: str | Path) -> bool:
     return _split(path)[0].suffix.lower() in (".py", *YAML_SUFFIXES)
 
 
-def load(path: str | Path) -> Flow:
+def load_flow(path: str | Path) -> Flow:
+    found = load(path)
+    if isinstance(found, Job):
+        flows = _flows_beside(found)
+        choices = f"; name one of its flows: {' or '.join(flows)}" if flows else ""
+        raise CheckError(f"{path} is a job, not a flow{choices}")
+    return found
+
+
+def _flows_beside(job: Job) -> list[str]:
+    if not (job.file and isinstance(job, PythonJob)):
+        return []
+    defined = vars(code.import_file(job.file)).items()
+    return [f"{code.relative(job.file, Path())}:{n}" for n, e in defined if isinstance(e, Flow)]
+
+
+def load(path: str | Path) -> Flow | Job:
     file, name = _split(path)
     if not file.is_file():
         raise CheckError(_absent(file))
     if file.suffix.lower() == ".py":
-        return _python_flow(file, name)
+        return _defined_in(file, name)
     if file.suffix.lower() not in YAML_SUFFIXES:
         raise CheckError(f"{file} is no flow: a flow's name ends in .yaml or .py")
     if file.name == FILE_NAME:
         raise CheckError(f"{file} is the project file, not a flow")
-    from rowmill.files.yaml_flow import read_flow  # A Python flow starts sooner without YAML.
+    from rowmill.files.yaml_job import read_flow_or_job  # Python starts sooner without YAML.
 
-    return read_flow(file)
+    return read_flow_or_job(file)
 
 
 def _split(path: str | Path) -> tuple[Path, str | None]:
@@ -41,19 +58,20 @@ def _absent(file: Path) -> str:
     return unknown("flow", str(shown), flows) if flows else f"no flow {str(shown)!r}"
 
 
-def _python_flow(path: Path, name: str | None) -> Flow:
+def _defined_in(path: Path, name: str | None) -> Flow | Job:
     module = code.import_file(path)
-    flows = {key: each for key, each in vars(module).items() if isinstance(each, Flow)}
+    defined = {key: each for key, each in vars(module).items() if isinstance(each, Flow | Job)}
     if name is not None:
-        if name not in flows:
-            raise CheckError(f"{path} has {unknown('flow', name, flows)}")
-        return flows[name]
-    own = [each for each in flows.values() if each.file == path.resolve()]
-    whole = [each for each in own if not each.receives_rows]
-    found = list(dict.fromkeys(whole or own or flows.values()))
+        if name not in defined:
+            raise CheckError(f"{path} has {unknown('flow or job', name, defined)}")
+        return defined[name]
+    own = [each for each in defined.values() if each.file == path.resolve()]
+    jobs: list[Flow | Job] = [each for each in own if isinstance(each, Job)]
+    whole = [each for each in own if isinstance(each, Flow) and not each.receives_rows]
+    found = list(dict.fromkeys(jobs or whole or own or defined.values()))
     if not found:
-        raise CheckError(f"{path} has no function marked @rm.flow")
+        raise CheckError(f"{path} has no function marked @rm.flow or @rm.job")
     if len(found) > 1:
         choices = " or ".join(f"{path}:{each.name}" for each in found)
-        raise CheckError(f"{path} has several flows; pick one: {choices}")
+        raise CheckError(f"{path} has several {'jobs' if jobs else 'flows'}; pick one: {choices}")
     return found[0]

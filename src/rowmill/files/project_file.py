@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import Field
@@ -13,7 +13,7 @@ from rowmill.files.yaml_text import Document, Route, validated
 from rowmill.model import templates
 from rowmill.model.errors import CheckError, ParamError, unknown
 from rowmill.model.options import Options
-from rowmill.model.project import Connection, Definition, Project
+from rowmill.model.project import HISTORY_DAYS, Connection, Definition, Project
 from rowmill.model.step import STEPS
 
 _FROM_ENVIRONMENT = re.compile(r"\$\{env\.\w+\}")
@@ -35,13 +35,17 @@ class ProjectFile(Environment):
 
     rowmill: Literal[1]
     """The version of the format."""
+    history_days: Annotated[int, Field(ge=0, le=36_500)] = HISTORY_DAYS
+    """How long runs stay in the history. With 0, none is recorded."""
     environments: dict[str, Environment | None] = Field(default_factory=dict)
     """What differs in each environment, option by option. `--env` picks one."""
 
 
 def load_project(path: Path, environment: str | None = None) -> Project:
     document = yaml_text.read(path)
-    layers = _layers(document)
+    with document.at():
+        file = validated(ProjectFile, document.content)
+    layers = _layers(document, file)
     if environment is not None and ("environments", environment) not in layers:
         raise ParamError(unknown("environment", environment, [r[1] for r in layers if r]))
     chosen = {route: layers[route] for route in layers if route[1:] in ((), (environment,))}
@@ -57,13 +61,12 @@ def load_project(path: Path, environment: str | None = None) -> Project:
         _merged(document, chosen, "connections"),
         folder / path.name,
         environment,
+        file.history_days,
     )
 
 
-def _layers(document: Document) -> dict[Route, Environment]:
+def _layers(document: Document, file: ProjectFile) -> dict[Route, Environment]:
     """The top of the file and each environment, by where they stand."""
-    with document.at():
-        file = validated(ProjectFile, document.content)
     layers: dict[Route, Environment] = {(): file}
     for name, environment in file.environments.items():
         layers["environments", name] = environment or Environment()

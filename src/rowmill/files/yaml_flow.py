@@ -3,12 +3,10 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from rowmill.files import yaml_text
 from rowmill.files.flow_format import ENTRY_KEYS, FlowFile, ParamEntry, StepEntry, all_steps
-from rowmill.files.yaml_text import Document, validated
+from rowmill.files.yaml_text import Document, Route, validated
 from rowmill.model import code, options, templates
 from rowmill.model.configured import option_model
 from rowmill.model.errors import CheckError, ParamError, unknown
@@ -20,29 +18,30 @@ from rowmill.model.resolve import blamed, split
 from rowmill.model.step import MAIN, STEPS, Ref, Source, Step
 
 
-def read_flow(path: Path) -> Flow:
-    document = yaml_text.read(path)
+def read_flow(document: Document) -> Flow:
+    path = document.path
     with document.at():
-        _check_entries(document.content.get("flow"))
+        check_list(document.content.get("flow"), ("flow",), "step")
         file = validated(FlowFile, document.content)
-    params = _params(document, file.params)
+    params = read_params(document, file.params)
     with code.beside(path):
-        functions = _functions(document, file.functions)
-        nodes = _nodes(document, file.flow, params)
+        functions = read_functions(document, file.functions)
+        nodes = read_nodes(document, ("flow",), file.flow, params)
     graph = Graph(nodes, _outputs(document, file.outputs, nodes), functions)
     return Flow(path.stem, params, lambda _: graph, file.description, path)
 
 
-def _check_entries(entries: object) -> None:
+def check_list(entries: object, route: Route, noun: str) -> None:
     if isinstance(entries, dict):
-        raise OptionError("`flow` is a list: start each step with `- `", ("flow",))
+        key = "job" if noun == "task" else "flow"
+        raise OptionError(f"`{key}` is a list: start each {noun} with `- `", route)
     for number, entry in enumerate(entries if isinstance(entries, list) else []):
-        if isinstance(entry, str):
-            cause = "write a step as `- kind: options`, or as `- kind:` if it needs none"
-            raise OptionError(cause, ("flow", number))
+        if not isinstance(entry, dict):
+            cause = f"write a {noun} as `- kind: options`, or as `- kind:` if it needs none"
+            raise OptionError(cause, (*route, number))
 
 
-def _params(document: Document, entries: Mapping[str, str | ParamEntry]) -> dict[str, Param]:
+def read_params(document: Document, entries: Mapping[str, str | ParamEntry]) -> dict[str, Param]:
     params: dict[str, Param] = {}
     for name, entry in entries.items():
         with document.at("params", name):
@@ -74,7 +73,7 @@ def _check_placeholders(given: Any, params: Mapping[str, Param], what: str) -> N
             raise CheckError(unknown(what, name, params))
 
 
-def _functions(document: Document, references: list[str]) -> dict[str, Function]:
+def read_functions(document: Document, references: list[str]) -> dict[str, Function]:
     functions = {}
     for number, reference in enumerate(references):
         with document.at("functions", number):
@@ -93,10 +92,11 @@ def _outputs(document: Document, given: Mapping[str, str], nodes: list[Node]) ->
     return {port: Ref(each) for port, each in (given or {MAIN: nodes[-1].name}).items()}
 
 
-def _nodes(
-    document: Document, listed: list[dict[str, Any]], params: Mapping[str, Param]
+def read_nodes(
+    document: Document, route: Route, listed: Any, params: Mapping[str, Param] | None
 ) -> list[Node]:
-    entries = [_Entry.of(document, number, each) for number, each in enumerate(listed)]
+    """`params` is None for a flow within a job, whose variables come and go as it runs."""
+    entries = [_Entry.of(document, (*route, n), each) for n, each in enumerate(listed)]
     names = name_steps([(each.settings.name, each.cls.kind, each.where) for each in entries])
     return [
         entry.node(name, above, params)
@@ -109,24 +109,24 @@ class _Entry:
     """One item of `flow`."""
 
     document: Document
-    number: int
+    route: Route
     settings: StepEntry
     cls: type[Step]
     given: Any
 
     @classmethod
-    def of(cls, document: Document, number: int, item: dict[str, Any]) -> "_Entry":
-        with document.at("flow", number):
+    def of(cls, document: Document, route: Route, item: dict[str, Any]) -> "_Entry":
+        with document.at(*route):
             settings = validated(StepEntry, item)
             kind = _step_class(list(settings.model_extra or {}))
-        return cls(document, number, settings, kind, item[kind.kind])
+        return cls(document, route, settings, kind, item[kind.kind])
 
     @property
     def where(self) -> str:
-        return self.document.where(["flow", self.number])
+        return self.document.where(self.route)
 
-    def node(self, name: str, above: str | None, params: Mapping[str, Param]) -> Node:
-        route = ["flow", self.number, self.cls.kind]
+    def node(self, name: str, above: str | None, params: Mapping[str, Param] | None) -> Node:
+        route = [*self.route, self.cls.kind]
         with blamed(name, self.where):
             source = self._source(above)
             template = Template(
@@ -179,7 +179,7 @@ def _step_class(keys: list[str]) -> type[Step]:
     return known[kinds[0]]
 
 
-def _ready(template: Template, params: Mapping[str, Param]) -> Step | Template:
+def _ready(template: Template, params: Mapping[str, Param] | None) -> Step | Template:
     """The step itself if it waits for no value; else its template, checked as far as can be."""
     if not templates.placeholders(template.options):
         return template.fill({}, {})
@@ -189,7 +189,8 @@ def _ready(template: Template, params: Mapping[str, Param]) -> Step | Template:
             if name not in model.model_fields:
                 raise OptionError(unknown("option", str(name), model.model_fields), (name,))
             try:
-                _check_placeholders(value, params, "parameter")
+                if params is not None:
+                    _check_placeholders(value, params, "parameter")
             except CheckError as error:
                 raise OptionError(error.cause, (name,)) from None
         options.refuse_pasted_sql(model, templates.marked(template.options))

@@ -1,11 +1,27 @@
 """What a task has at hand, and what it leaves to the tasks after it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from rowmill.engine.execution import Summary
 from rowmill.model.context import RunContext
+from rowmill.model.expression import Bindings
+from rowmill.model.functions import Function
+from rowmill.model.handover import Handover
+
+GRACE = 10.0
+
+
+@dataclass(frozen=True)
+class Nesting:
+    """How a task runs a flow or another job as part of the same run."""
+
+    load: Callable[[Path], Any]
+    job: Callable[[Any, Mapping[str, Any]], Handover]
+    memory: int | None = None
+    trace: bool = False
 
 
 @dataclass
@@ -18,9 +34,26 @@ class TaskContext:
     """The job's variables as the task starts."""
     file: Path | None = None
     """The job's file."""
+    functions: Mapping[str, Function] = field(default_factory=dict)
+    nesting: Nesting | None = None
+    watched: Sequence[str] = ()
+    """The steps of its flow that triggers name."""
+
+    steps_done: list[str] = field(default_factory=list)
+    """Those of the watched steps that ran."""
+    unchecked: Sequence[str] = ()
+    """The steps that a check could not reach."""
+    summary: Summary | None = None
+    grace: float = GRACE
+    """The seconds for which it is waited for, once it has been asked to stop."""
+
+    @property
+    def bindings(self) -> Bindings:
+        known = {**self.variables, **self.run.handover.variables}
+        return Bindings(known, self.functions, noun="variable")
 
     def say(self, message: str) -> None:
-        self.run.say(self.name, message)
+        self.run.say("", message)
 
     def set(self, variable: str, value: object) -> None:
         """Later tasks see it, if this one ends well."""

@@ -13,7 +13,7 @@ from rowmill.jobs.context import TaskContext
 from rowmill.jobs.links import Linkable, Links, Outcome
 from rowmill.model import code, options, templates
 from rowmill.model.configured import Configured, kind_of, option_model
-from rowmill.model.errors import CheckError, unknown
+from rowmill.model.errors import CheckError, Unknown, unknown
 from rowmill.model.options import Count, Duration, Expression, OptionError, Options
 
 
@@ -74,9 +74,13 @@ class Task(Configured, Linkable):
     def check(self, context: TaskContext) -> None:
         """Raise a CheckError for what can be seen to be wrong with nothing changed or sent."""
 
-    def sets(self) -> list[str]:
-        """The variables that it sets, as far as its options tell."""
+    def sets(self) -> list[str] | None:
+        """The variables that it sets, or None if only running it can tell."""
         return []
+
+    @property
+    def has_steps(self) -> bool:
+        return False
 
     @property
     def default_name(self) -> str:
@@ -102,6 +106,10 @@ class Task(Configured, Linkable):
 
     def options(self) -> dict[str, Any]:
         return dict(self._unfilled) if self._unfilled else super().options()
+
+    def templates(self) -> list[str]:
+        texts = templates.each_text(dict(self._unfilled or {}))
+        return [text for text in texts if isinstance(text, Template)]
 
     def filled(self, context: TaskContext) -> Self:
         """The task with the values of variables in its options."""
@@ -173,12 +181,16 @@ def fill(given: Any, context: TaskContext) -> Any:
     def filled(text: str) -> Any:
         if not isinstance(text, Template):
             return text
-        for name in sorted(templates.placeholders(text) - set(context.variables)):
-            if not name.startswith(templates.ENVIRONMENT):
-                raise CheckError(unknown("variable", name, context.variables))
+        check_names([text], context)
         return templates.fill(text, context.variables, context.run.secrets)
 
     return templates.map_text(given, filled)
+
+
+def check_names(texts: list[str], context: TaskContext) -> None:
+    for name in sorted(templates.placeholders(texts) - set(context.variables)):
+        if not name.startswith(templates.ENVIRONMENT):
+            raise Unknown(unknown("variable", name, context.variables))
 
 
 TASKS: dict[str, type[Task]] = {}

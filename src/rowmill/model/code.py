@@ -5,6 +5,7 @@ import importlib.util
 import os
 import sys
 import sysconfig
+import threading
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -20,6 +21,7 @@ from rowmill.model.options import named_in_text
 
 _folder: ContextVar[Path] = ContextVar("folder", default=Path())
 _modules: dict[tuple[Path, bytes], ModuleType] = {}
+_importing = threading.RLock()
 
 
 @contextmanager
@@ -41,6 +43,11 @@ def import_file(path: Path) -> ModuleType:
     path = path.resolve()
     if not path.is_file():
         raise CheckError(f"no file {relative(path, Path())!r}")
+    with _importing:
+        return _imported(path)
+
+
+def _imported(path: Path) -> ModuleType:
     key = (path, path.read_bytes())
     if key not in _modules:
         name = f"rowmill_file_{len(_modules)}_{path.stem}"

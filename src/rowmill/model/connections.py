@@ -16,7 +16,7 @@ Connects = Annotated[Connection | str, WithJsonSchema({"type": "string"})]
 
 HIDDEN_PASSWORD = "***"
 _PASSWORD = re.compile(
-    r"(?i)^[\w+.-]+://[^/:?#]*:(?P<login>.+)@|[?&;](?:password|pwd)=(?P<query>[^&;]+)"
+    r"(?i)^[\w+.-]{2,}://?[^/:?#]*:(?!\d+/)(?P<login>.+)@|[?&;](?:password|pwd)=(?P<query>[^&;]+)"
 )
 
 
@@ -24,12 +24,17 @@ def connection_of(given: Connection | str, project: Project, secrets: dict[str, 
     """The connection. Its password, wherever it stands, joins the `secrets`."""
     if isinstance(given, str):
         given = Connection(url=given) if "://" in given else _named(given, project, secrets)
-    passwords = [found["login"] or found["query"] for found in _PASSWORD.finditer(given.url)]
-    passwords += [given.password.get_secret_value()] if given.password else []
-    for password in passwords:
+    note_passwords(given.url, secrets)
+    if given.password:
+        secrets.setdefault(given.password.get_secret_value(), HIDDEN_PASSWORD)
+    return given
+
+
+def note_passwords(url: str, secrets: dict[str, str]) -> None:
+    for found in _PASSWORD.finditer(url):
+        password = found["login"] or found["query"]
         for form in (password, unquote(password)):
             secrets.setdefault(form, HIDDEN_PASSWORD)
-    return given
 
 
 def without_password(url: str) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from rowmill.model.connections import connection_of
-from rowmill.model.handover import Handover
+from rowmill.model.handover import Handover, Kept
 from rowmill.model.origins import Origins
 from rowmill.model.project import Connection, Project
 from rowmill.model.state import State
@@ -18,16 +18,40 @@ from rowmill.model.stopping import Stop
 T = TypeVar("T")
 
 BATCH_ROWS = 65_536
+SHORTEST_SECRET = 4
+"""Masking a value such as "1" would garble every message, and hide nothing."""
 
 
 class Reporter:
     """Hears how a run is going. This one prints what steps say, and nothing else."""
 
     def say(self, step: str, message: str) -> None:
-        print(f"{step}: {message}", file=sys.stderr)
+        print(f"{step}: {message}" if step else message, file=sys.stderr)
+
+    def begin(self, name: str, run: int | None) -> None:
+        """A flow or a job has started, as this run of the history."""
+
+    def task(self, task: str, event: str, message: str, **facts: object) -> None:
+        """A task of a job has started or ended, or something else has happened to it."""
+
+    def within(self, task: str) -> "Reporter":
+        """The reporter for the steps of one task."""
+        return _Within(self, task)
 
     def progress(self, step: str, rows: int, share: float | None) -> None:
         """A source has given this many rows, which is that share of it, if known."""
+
+
+@dataclass
+class _Within(Reporter):
+    outer: Reporter
+    name: str
+
+    def say(self, step: str, message: str) -> None:
+        self.outer.say(f"{self.name}/{step}" if step else self.name, message)
+
+    def progress(self, step: str, rows: int, share: float | None) -> None:
+        self.outer.progress(f"{self.name}/{step}", rows, share)
 
 
 class Memo:
@@ -74,6 +98,17 @@ class RunContext:
     def state(self) -> State:
         return State(self.project, self.file)
 
+    def for_task(self, name: str, tables: Mapping[str, Kept]) -> "RunContext":
+        """The context for one task of the job that this is the context of."""
+        return RunContext(
+            self.project,
+            self.reporter.within(name),
+            self.batch_rows,
+            self.secrets,
+            file=self.file,
+            handover=Handover(earlier=tables),
+        )
+
     def connection(self, given: Connection | str) -> Connection:
         """What a `Connects` option stands for."""
         return connection_of(given, self.project, self.secrets)
@@ -96,8 +131,7 @@ class RunContext:
 
 def mask(text: str, secrets: Mapping[str, str]) -> str:
     for secret in sorted(secrets, key=len, reverse=True):
-        # A value such as "1" would garble every message, and hides nothing.
-        if len(secret) >= 4:
+        if len(secret) >= SHORTEST_SECRET:
             for form in (secret, secret.replace("'", "''"), repr(secret)[1:-1]):
                 text = text.replace(form, secrets[secret])
                 for end in range(min(len(form), 500), 7, -1):  # Messages cut long values short.

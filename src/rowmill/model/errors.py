@@ -22,6 +22,12 @@ class RowmillError(Exception):
         place = f"{place} ({self.where})" if place and self.where else place or self.where or ""
         return f"{place}: {self.cause}" if place else self.cause
 
+    def as_seen_by(self, task: str) -> str:
+        """The text to show beside the name of a task, which need not be said again."""
+        if task != self.task:
+            return str(self)
+        return str(RowmillError(self.cause, step=self.step, where=self.step and self.where))
+
 
 class CheckError(RowmillError):
     """The flow is wrong as written."""
@@ -44,6 +50,10 @@ class TypeMismatch(CheckError):
 
 class Absent(CheckError):
     """A file or a table that is not there. In a job, an earlier task may yet make it."""
+
+
+class Unknown(CheckError):
+    """A parameter, a variable or a table in memory that is named but not there."""
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> str:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from rowmill.model import rewriting, schema, sql, syntax
 from rowmill.model.binding import bound_type
-from rowmill.model.errors import CheckError, unknown
+from rowmill.model.errors import CheckError, Unknown, unknown
 from rowmill.model.functions import Function
 from rowmill.model.session import Types
 from rowmill.model.syntax import Tree
@@ -35,6 +35,8 @@ class Bindings:
     params: Mapping[str, object] = field(default_factory=dict)
     functions: Mapping[str, Function] = field(default_factory=dict)
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
+    noun: str = "parameter"
+    """What messages call a `$name`."""
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,7 @@ def bind_names(
     if node["class"] == "PARAMETER":
         name = schema.find(node["identifier"], bindings.params)
         if name is None:
-            raise CheckError(unknown("parameter", node["identifier"], bindings.params))
+            raise Unknown(unknown(bindings.noun, node["identifier"], bindings.params))
         return sql.literal(bindings.params[name])
     function, column = syntax.function_name(node), syntax.column_name(node)
     if function and function in bindings.functions:

@@ -116,18 +116,11 @@ def flow(function: Callable[..., Outputs]) -> PythonFlow:
     """
     if not inspect.isfunction(inspect.unwrap(function)):
         raise CheckError("write @rm.flow above a function, with no arguments")
-    parameters = inspect.signature(function, eval_str=True).parameters
-    receiving = [name for name, each in parameters.items() if each.annotation is Stream]
-    params = {
-        name: Param(_annotation(each), each.default)
-        for name, each in parameters.items()
-        if name not in receiving
-    }
     body = inspect.unwrap(function).__code__
     file, where = Path(body.co_filename), place(body.co_filename, body.co_firstlineno)
-    for each in parameters.values():
-        if each.kind not in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY):
-            raise CheckError(f"a flow's parameters are set by name, and {each} is not", where=where)
+    params = params_of(function, where)
+    receiving = [name for name, each in params.items() if each.annotation is Stream]
+    params = {name: each for name, each in params.items() if name not in receiving}
 
     def build(values: Mapping[str, Any]) -> Graph:
         with acting_links() as acting, code.users_code(file):
@@ -143,6 +136,14 @@ def flow(function: Callable[..., Outputs]) -> PythonFlow:
     )
     made.__dict__.update(__wrapped__=function, __module__=function.__module__)
     return made
+
+
+def params_of(function: Callable[..., Any], where: str | None) -> dict[str, Param]:
+    parameters = inspect.signature(function, eval_str=True).parameters
+    for each in parameters.values():
+        if each.kind not in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY):
+            raise CheckError(f"parameters are set by name, and {each} is not", where=where)
+    return {name: Param(_annotation(each), each.default) for name, each in parameters.items()}
 
 
 def _annotation(parameter: inspect.Parameter) -> Any:
@@ -221,12 +222,14 @@ def _upstream(ends: list[Link]) -> dict[Link, None]:
     return done
 
 
-def name_steps(steps: Sequence[tuple[str | None, str, str | None]]) -> list[str]:
+def name_steps(
+    steps: Sequence[tuple[str | None, str, str | None]], noun: str = "steps"
+) -> list[str]:
     """Names for steps given as name, kind and place. The third filter, if unnamed, is filter_3."""
     taken: set[str] = set()
     for name, _, where in steps:
         if name in taken:
-            raise CheckError(f"two steps are named {name!r}", where=where)
+            raise CheckError(f"two {noun} are named {name!r}", where=where)
         taken.update([name] if name else [])
     names, seen = [], Counter[str]()
     for name, kind, _ in steps:

@@ -138,7 +138,7 @@ class Function:
         return calls.results[key]
 
 
-def describe(error: Exception) -> str:
+def describe(error: BaseException) -> str:
     """An exception from a user's function, as a reject's reason."""
     return f"{type(error).__name__}: {error}" if str(error) else type(error).__name__
 

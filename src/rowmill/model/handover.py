@@ -1,11 +1,15 @@
 """Variables and tables that pass from one task of a job to later ones."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
+from rowmill.model import schema, session
+from rowmill.model.errors import CheckError
 from rowmill.model.session import Types
 
 
@@ -18,10 +22,52 @@ class Kept:
     appends: bool = False
     """Whether the rows go after those of an earlier table of that name."""
 
+    def then(self, later: "Kept") -> "Kept":
+        types = joined_types(self.types, later.types)
+        return Kept(pa.concat_tables([self._as(types), later._as(types)]), types, self.appends)
+
+    def _as(self, types: Types) -> pa.Table:
+        own = {name: schema.find(name, self.types) for name in types}
+        nulls = pa.nulls(len(self.rows))
+        rows = pa.table({name: self.rows[old] if old else nulls for name, old in own.items()})
+        return session.conformed(rows, types)
+
+
+def joined_types(earlier: Types, later: Types) -> dict[str, str]:
+    """The columns of two tables, matched by name as in a union."""
+    types = dict(earlier)
+    for name, kind in later.items():
+        name = schema.find(name, earlier) or name
+        before = (f"column {name} of the earlier rows", earlier.get(name, schema.NOTHING))
+        types[name] = schema.common_type([before, ("that of these", kind)])
+    return types
+
+
+def check_variable_name(name: str) -> None:
+    if not re.fullmatch(r"[^\W\d]\w*", name):
+        raise CheckError(f"a variable's name has only letters, digits and _, unlike {name!r}")
+
 
 @dataclass
 class Handover:
-    earlier: Mapping[str, Kept] = field(default_factory=dict)
-    """The tables that earlier tasks left."""
-    tables: dict[str, Kept] = field(default_factory=dict)
+    """What a task leaves, or what several have left."""
+
     variables: dict[str, Any] = field(default_factory=dict)
+    tables: dict[str, Kept] = field(default_factory=dict)
+    postponed: dict[Path, bytes] = field(default_factory=dict)
+    """Cursors to be written once the whole job has ended well."""
+    earlier: Mapping[str, Kept] | None = None
+    """In a job, the tables that earlier tasks left."""
+
+    def postpone(self, path: Path, content: bytes) -> bool:
+        """Rows that were only handed on are not yet safe, so their cursor must wait for the job."""
+        if waits := self.earlier is not None and bool(self.tables):
+            self.postponed[path] = content
+        return waits
+
+    def absorb(self, later: "Handover") -> None:
+        for name, kept in later.tables.items():
+            appended = kept.appends and name in self.tables
+            self.tables[name] = self.tables[name].then(kept) if appended else kept
+        self.variables.update(later.variables)
+        self.postponed.update(later.postponed)

@@ -87,6 +87,8 @@ class Writer(ABC):
     """Where rows go. Nothing shows until `commit`, which comes when every writer has prepared."""
 
     turn = Turn.FILES
+    counted = True
+    """Whether its rows count as written."""
 
     def render(self, batch: pa.Table) -> Any:
         """The part of writing that can be done side by side."""
@@ -101,6 +103,9 @@ class Writer(ABC):
 
     def commit(self) -> None:  # noqa: B027
         """Make the rows visible."""
+
+    def rehearse(self) -> None:  # noqa: B027
+        """In the check of a job: leave later tasks what `commit` would, but with no rows."""
 
     def abort(self) -> None:  # noqa: B027
         """Leave things as they were before the run, even after `commit` where that is possible."""

@@ -13,7 +13,7 @@ from typing import Any
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from rowmill.model import templates
-from rowmill.model.connections import connection_of
+from rowmill.model.connections import connection_of, note_passwords
 from rowmill.model.errors import ParamError, unknown
 from rowmill.model.project import Connection, Project
 
@@ -91,6 +91,8 @@ def bind(
         value = given[name] if name in given else _fallback(name, param, values, project, secrets)
         if param.type_name == "connection" and isinstance(value, str | Connection):
             value = connection_of(value, project, secrets)
+        elif isinstance(value, str | Path):
+            note_passwords(str(value), secrets)
         values[name] = converted(name, param, value)
     return values
 
@@ -135,7 +137,7 @@ def _secret(name: str, param: Param, given: Mapping[str, Any], secrets: dict[str
 
 def converted(name: str, param: Param, value: Any) -> Any:
     """A value as the parameter's type."""
-    if value is None or type(value) is param.annotation:
+    if value is None or param.annotation in (type(value), Any):
         return value
     try:
         config = ConfigDict(arbitrary_types_allowed=True, coerce_numbers_to_str=True)

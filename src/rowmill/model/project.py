@@ -9,6 +9,8 @@ from pydantic import Field, SecretStr
 
 from rowmill.model.options import Options
 
+HISTORY_DAYS = 90
+
 
 class Connection(Options):
     """How to reach a database or a service."""
@@ -39,3 +41,4 @@ class Project:
     connections: Mapping[str, Definition] = field(default_factory=dict)
     file: Path | None = None
     environment: str | None = None
+    history_days: int = HISTORY_DAYS

@@ -34,6 +34,8 @@ class StepContext(ABC):
     ports_read: Collection[str]
     operations: list[Operation]
     writes: bool = True
+    max_rejects: int | str | None = None
+    """For a step that must stop sending as soon as its rejects are too many."""
     originals: dict[str, str] = field(default_factory=dict)
     """If rejects are read: each column of a rejected row, and the hidden column that keeps it."""
     rejected: list["Query"] = field(default_factory=list)

@@ -97,7 +97,7 @@ def resolve(
     flow: Flow,
     given: Mapping[str, Any],
     context: RunContext,
-    load: Callable[[Path], Flow],
+    load: Callable[[Path], Any],
     replacements: Mapping[str, Source] | None = None,
 ) -> Resolved:
     """`replacements` stand in for the steps of those names, as tests want."""
@@ -115,7 +115,7 @@ class _Resolution:
     """What a flow and its subflows share."""
 
     context: RunContext
-    load: Callable[[Path], Flow]
+    load: Callable[[Path], Any]
     replacements: Mapping[str, Source]
     resolved: Resolved = field(default_factory=Resolved)
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
@@ -204,6 +204,8 @@ class _Placer:
             cause = f"subflows go more than {MAX_DEPTH} deep; does one use itself?"
             raise CheckError(cause, step=self.within[0], where=node.where)
         flow = step.flow if isinstance(step.flow, Flow) else self.run.load(Path(step.flow))
+        if not isinstance(flow, Flow):
+            raise CheckError(f"{flow.name} is a job, which only a job can run")
         try:
             inner = _Placer(self.run, flow, step.params, (*self.within, node.name), rows)
         except params.MissingParam as error:

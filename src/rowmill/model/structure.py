@@ -48,21 +48,36 @@ def holds(condition: bool | str, bindings: Bindings) -> bool:
     """Whether a condition over the parameters is true. Null is not."""
     if isinstance(condition, bool):
         return condition
+    return _evaluated(condition_term(condition, bindings), condition) is True
+
+
+def condition_term(condition: str, bindings: Bindings) -> expression.Term:
     try:
         term = expression.compile_expression(condition, {}, bindings)
     except CheckError as error:
         if "${" in condition:
             raise CheckError(f"write $name in a condition, not ${{name}}: {condition}") from None
         if error.cause.startswith("no column"):
-            cause = f"a switch is true, false or a condition on $parameters, not: {condition}"
+            cause = f"a switch is true, false or a condition on ${bindings.noun}s, not: {condition}"
             raise CheckError(cause) from None
         raise
     if term.type not in (schema.BOOLEAN, schema.NOTHING):
         raise CheckError(f"a condition must be true or false: {condition}")
+    return term
+
+
+def value_of(text: str, bindings: Bindings) -> object:
+    """The value of an expression over the parameters."""
+    return _evaluated(expression.compile_expression(text, {}, bindings), text)
+
+
+def _evaluated(term: expression.Term, text: str) -> object:
+    query = f"SELECT {term.careful} FROM (SELECT NULL AS {schema.INDEX})"
     try:
-        return session.scalar(f"{term.careful} FROM (SELECT NULL AS {schema.INDEX})") is True
-    except duckdb.Error as error:
-        raise CheckError(f"{session.reason(error)} in: {condition}") from None
+        value = session.cursor().sql(query).to_arrow_table().column(0)[0]
+        return value.as_py(maps_as_pydicts="strict")
+    except (duckdb.Error, OSError, OverflowError, ValueError) as error:
+        raise CheckError(f"{session.reason(error)} in: {text}") from None
 
 
 @step

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from rowmill.model.errors import CheckError, ParamError, unknown
+from rowmill.model.errors import CheckError, ParamError, Unknown, unknown
 from rowmill.model.options import Filled, Options
 
 ENVIRONMENT = "env."
@@ -96,7 +96,7 @@ class _Filler:
         if name.startswith(ENVIRONMENT):
             return from_environment(name.removeprefix(ENVIRONMENT), self.secrets)
         if name not in self.params:
-            raise CheckError(unknown("parameter", name, self.params))
+            raise Unknown(unknown("parameter", name, self.params))
         if name in self.within:
             raise CheckError(f"the parameter {name} is defined by itself")
         value = self.params[name]

@@ -1,0 +1,46 @@
+"""The shape of a job file, apart from the options of its tasks."""
+
+from typing import Any, Literal
+
+from pydantic import ConfigDict, Field
+
+from rowmill.files.flow_format import ParamEntry, ParamType
+from rowmill.jobs.job import PARALLEL
+from rowmill.jobs.task import Settings
+from rowmill.model.options import CONFIG, Names, Options, Positive
+
+INLINE = "flow"
+"""In place of a task's kind: the steps of a flow."""
+
+
+class TaskEntry(Settings):
+    """What stands beside a task's own options."""
+
+    model_config = CONFIG | ConfigDict(extra="allow")
+
+    after: Names | None = None
+    """Run when all these, each a `task` or a `task/step`, have ended well. By default the task
+    above; with `[]`, none."""
+    on_error: Names | None = None
+    """Run when any of these has failed, each a `task` or a `task/step`."""
+    note: str | None = None
+    """A remark for readers."""
+    position: tuple[float, float] | None = None
+    """Where a canvas draws it."""
+
+
+class JobFile(Options):
+    """A rowmill job."""
+
+    rowmill: Literal[1]
+    """The version of the format."""
+    description: str | None = None
+    """What the job does."""
+    params: dict[str, ParamType | ParamEntry] = Field(default_factory=dict)
+    """Its first variables, in order. Options use one as `${name}`, and expressions as `$name`."""
+    functions: list[str] = Field(default_factory=list)
+    """Python functions for expressions, each as `file.py:name` or `package.module:name`."""
+    parallel: Positive = PARALLEL
+    """How many of its tasks may run at one time."""
+    job: list[dict[str, Any]] = Field(min_length=1)
+    """The tasks."""

@@ -1,0 +1,76 @@
+"""Tasks that need nothing outside the job."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from rowmill.jobs.context import TaskContext
+from rowmill.jobs.task import Task, task
+from rowmill.model.errors import RunError
+from rowmill.model.expression import compile_expression
+from rowmill.model.handover import check_variable_name
+from rowmill.model.options import Expression
+from rowmill.model.structure import value_of
+
+
+@task
+class Set(Task):
+    """Set variables to the values of expressions. Each may use those before it.
+
+    >>> run(tasks.Set(day="date '2024-03-01'", before="$day - 1")).variables
+    {'day': datetime.date(2024, 3, 1), 'before': datetime.date(2024, 2, 29)}
+    """
+
+    bare: ClassVar[bool] = True
+    variables: dict[str, Expression]
+    """An expression for each variable. Text goes in single quotes, as in any expression."""
+
+    def __init__(self, variables: Mapping[str, object] | None = None, /, **more: object) -> None:
+        super().__init__({**(variables or {}), **more})
+
+    def validate(self) -> None:
+        for name in self.variables:
+            check_variable_name(name)
+
+    def run(self, context: TaskContext) -> None:
+        for name, text in self.variables.items():
+            context.set(name, value_of(text, context.bindings))
+
+    def check(self, context: TaskContext) -> None:
+        for name, text in self.variables.items():
+            compile_expression(text, {}, context.bindings)
+            context.set(name, None)
+
+    def sets(self) -> list[str]:
+        return list(self.variables)
+
+
+@task
+class Log(Task):
+    """Write a line to the run's log.
+
+    >>> _ = run(tasks.Set(n="2") >> tasks.Log(Template("n is ${n}")))
+    """
+
+    message: str
+    """The text."""
+
+    def run(self, context: TaskContext) -> None:
+        context.say(self.message)
+
+
+@task
+class Fail(Task):
+    """Fail, with a message. Give it a condition or a trigger.
+
+    >>> try:
+    ...     run(tasks.Set(rows="0") >> tasks.Fail("no rows came").when("$rows = 0"))
+    ... except RunError as error:
+    ...     print(error.task, error.cause, sep=": ")
+    fail: no rows came
+    """
+
+    message: str
+    """The cause."""
+
+    def run(self, context: TaskContext) -> None:
+        raise RunError(self.message)

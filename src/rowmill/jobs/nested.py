@@ -1,0 +1,178 @@
+"""The task that runs a flow or another job."""
+
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import KW_ONLY, replace
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from rowmill.engine import execution
+from rowmill.engine.execution import Summary
+from rowmill.jobs.context import Nesting, TaskContext
+from rowmill.jobs.job import Job
+from rowmill.jobs.task import Task, task
+from rowmill.model import code
+from rowmill.model.errors import CheckError, unknown
+from rowmill.model.flow import Flow, as_flow
+from rowmill.model.handover import Handover, check_variable_name
+from rowmill.model.operations import Write
+from rowmill.model.options import Names, each, named_in_text
+from rowmill.model.params import MissingParam, Param
+from rowmill.model.resolve import Resolved, resolve
+from rowmill.model.step import REJECTS, Sink, Source, Stream
+from rowmill.model.structure import SKIPPED
+
+
+class InlineFlow(Flow):
+    """A flow written within its job. Its parameters are all the job's variables."""
+
+
+def _work(value: Any) -> Flow | Job | Path:
+    if isinstance(value, Flow | Job):
+        return value
+    if isinstance(value, str | Path):
+        return code.locate(value)
+    if isinstance(value, Stream | Source | list | tuple):
+        return InlineFlow(**vars(as_flow(value)))
+    raise ValueError("it should be a flow, a job, or the path of one")
+
+
+@task
+class Run(Task):
+    """Run a flow or another job.
+
+    Each of its parameters takes the variable of the same name, unless `params` gives it a value.
+    A flow is checked as its task starts, so an error trigger sees a failed check too.
+
+    >>> @flow
+    ... def squares(count: int) -> Outputs:
+    ...     return Generate(count, {"square": "n * n"}) >> WriteCsv("squares.csv")
+    >>> run(tasks.Set(count="3") >> tasks.Run(squares, counts={"made": "write_csv"})).variables
+    {'count': 3, 'made': 3}
+    """
+
+    file: Annotated[Any, named_in_text(_work)]
+    """A flow's or a job's file, relative to this one. In Python also a flow, a job or streams."""
+    params: dict[str, Any] = Field(default_factory=dict)
+    """Values for its parameters."""
+    _: KW_ONLY
+    counts: dict[str, str] = Field(default_factory=dict)
+    """Variables to set, each to the rows that a step read or wrote, or those of `step.rejects`."""
+    take: Names = Field(default_factory=list)
+    """For a job: those of the variables that it sets which this job is to have too."""
+
+    def validate(self) -> None:
+        for name in self.counts:
+            check_variable_name(name)
+
+    @property
+    def default_name(self) -> str:
+        given = self.options()["file"]
+        if isinstance(given, Flow | Job):
+            return given.name
+        name = Path(given).name if isinstance(given, str | Path) else "flow"
+        return self.kind if "${" in name else name.partition(".py:")[2] or Path(name).stem
+
+    @property
+    def has_steps(self) -> bool:
+        return not isinstance(self.options()["file"], Job)
+
+    def sets(self) -> list[str]:
+        return [*self.counts, *each(self.take)]
+
+    def loaded(self, context: TaskContext) -> Flow | Job:
+        work = _nesting(context).load(self.file) if isinstance(self.file, Path) else self.file
+        if isinstance(work, Job) and (self.counts or context.watched):
+            raise CheckError(f"{work.name} is a job, so it has no steps to count or to follow")
+        if isinstance(work, Flow) and self.take:
+            raise CheckError("`take` is for a job; a flow sets variables with set_variables")
+        if isinstance(work, InlineFlow):
+            names = [*context.variables, *self.params]
+            return replace(work, params=dict.fromkeys(names, Param(Any)))
+        assert isinstance(work, Flow | Job)
+        return work
+
+    def given(self, work: Flow | Job, context: TaskContext) -> dict[str, Any]:
+        known = context.variables
+        return {name: known[name] for name in work.params if name in known} | self.params
+
+    def run(self, context: TaskContext) -> None:
+        work, nesting = self.loaded(context), _nesting(context)
+        if isinstance(work, Job):
+            self._run_job(work, context)
+            return
+        resolved = self._resolved(work, context)
+        context.summary = execution.execute(
+            resolved.steps, context.run, memory=nesting.memory, trace=nesting.trace
+        )
+        ran = [f"{placed.name}/" for placed in resolved.steps if placed.step is not SKIPPED]
+        context.steps_done = [s for s in context.watched if any(n.startswith(f"{s}/") for n in ran)]
+        for variable, step in self.counts.items():
+            context.set(variable, _count(step, context.summary))
+
+    def check(self, context: TaskContext) -> None:
+        work = self.loaded(context)
+        if isinstance(work, Job):
+            self._run_job(work, context)
+            return
+        plan = execution.check(self._resolved(work, context).steps, context.run)
+        for operation in plan.operations:
+            if isinstance(operation, Write):
+                operation.writer.rehearse()
+        context.unchecked = plan.unchecked
+
+    def _run_job(self, job: Job, context: TaskContext) -> None:
+        context.grace = math.inf  # Its own tasks have theirs, and its last ones must run.
+        with _lacking_variable():
+            left = _nesting(context).job(job, self.given(job, context))
+        for name in each(self.take):
+            if name not in left.variables:
+                raise CheckError(f"{job.name} set {unknown('variable', name, left.variables)}")
+        taken = {name: left.variables[name] for name in each(self.take)}
+        context.run.handover.absorb(Handover(taken, left.tables, left.postponed))
+
+    def _resolved(self, flow: Flow, context: TaskContext) -> Resolved:
+        with _lacking_variable():
+            given = self.given(flow, context)
+            resolved = resolve(flow, given, context.run, _nesting(context).load)
+        for step in context.watched:
+            if step not in resolved.streams:
+                raise CheckError(
+                    f"for a trigger, there is {unknown('step', step, resolved.streams)}"
+                )
+        for step in self.counts.values():
+            _check_countable(step, resolved)
+        return resolved
+
+
+def _nesting(context: TaskContext) -> Nesting:
+    assert context.nesting
+    return context.nesting
+
+
+@contextmanager
+def _lacking_variable() -> Iterator[None]:
+    try:
+        yield
+    except MissingParam as error:
+        cause = f"it needs {error.name}, which is no variable of the job and not in `params`"
+        raise CheckError(cause) from None
+
+
+def _check_countable(reference: str, resolved: Resolved) -> None:
+    name = reference.removesuffix(f".{REJECTS}")
+    if name not in resolved.streams:
+        raise CheckError(f"to count, there is {unknown('step', name, resolved.streams)}")
+    step = next((placed.step for placed in resolved.steps if placed.name == name), SKIPPED)
+    if name == reference and not (step is SKIPPED or isinstance(step, Source | Sink)):
+        raise CheckError(f"only sources, sinks and rejects are counted, and {name} is none")
+
+
+def _count(reference: str, summary: Summary) -> int:
+    if reference.endswith(f".{REJECTS}"):
+        return summary.rejected.get(reference.removesuffix(f".{REJECTS}"), 0)
+    counts: Mapping[str, int] = {**summary.read, **summary.written}
+    return counts.get(reference, 0)

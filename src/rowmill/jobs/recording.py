@@ -1,0 +1,113 @@
+"""Keep the record of one run of a job or a flow."""
+
+import json
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from rowmill.engine.execution import Summary
+from rowmill.jobs.history import History
+from rowmill.jobs.records import RunRecord, Status, TaskRecord, row_counts
+from rowmill.model import params, state
+from rowmill.model.connections import without_password
+from rowmill.model.context import RunContext
+from rowmill.model.errors import RowmillError, RunError
+from rowmill.model.flow import Flow
+from rowmill.model.functions import describe
+from rowmill.model.params import Secret
+from rowmill.model.project import Connection
+
+
+class Refused(RunError):
+    """The job is running already."""
+
+
+class Recording:
+    """A history that cannot be written costs a warning, and never the run."""
+
+    def __init__(self, name: str, values: Mapping[str, Any], run: RunContext, keep: bool) -> None:
+        self.run = run
+        self._history = History(run.state.folder) if keep and run.project.history_days else None
+        plain = {key: each for key, each in values.items() if not isinstance(each, Secret)}
+        self.record = RunRecord(
+            name,
+            run.state.name,
+            run.project.environment,
+            {key: None if v is None else run.masked(_text(v)) for key, v in plain.items()},
+            f"{_digest(run.state.name, name, run.project.environment)}/{_digest(_whole(plain))}",
+        )
+
+    @contextmanager
+    def whole_run(self, *, alone: bool = False) -> Iterator[RunRecord]:
+        record, started = self.record, time.perf_counter()
+        self._keep(lambda past: past.start(record, self.run.project.history_days, alone=alone))
+        self.run.reporter.begin(record.name, record.id)
+        try:
+            yield record
+            record.status = Status.OK
+        except KeyboardInterrupt:
+            record.status = Status.STOPPED
+            raise
+        except Exception as error:
+            record.status = Status.REFUSED if isinstance(error, Refused) else Status.FAILED
+            told = str(error) if isinstance(error, RowmillError) else describe(error)
+            record.error = self.run.masked(told)
+            raise
+        finally:
+            record.seconds = round(time.perf_counter() - started, 3)
+            self._keep(lambda past: past.end(record))
+
+    def remember(self, task: TaskRecord) -> None:
+        self._keep(lambda past: past.note(self.record, task))
+
+    def _keep(self, change: Callable[[History], None]) -> None:
+        try:
+            if history := self._history:
+                change(history)
+        except RunError as error:
+            self._history = None
+            self.run.say("", f"warning: {error}")
+
+
+def recorded_flow(
+    flow: Flow, given: Mapping[str, Any], run: RunContext, execute: Callable[[], Summary]
+) -> Summary:
+    """Run a flow, which the history shows as a run of one task."""
+    values = params.bind(flow.params, given, run.project, run.secrets)
+    recording = Recording(flow.name, values, run, keep=True)
+    with recording.whole_run() as record:
+        summary = execute()
+        counts = row_counts(summary)
+        recording.remember(
+            TaskRecord(
+                flow.name, Status.OK, record.started, round(summary.seconds, 3), 1, counts=counts
+            )
+        )
+    return summary
+
+
+def _text(value: object) -> str:
+    if isinstance(value, list):
+        return ",".join(map(_text, value))
+    if isinstance(value, bool):
+        return str(value).lower()
+    return without_password(value.url if isinstance(value, Connection) else str(value))
+
+
+def _whole(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Values that are equal only if they mean the same, from whatever working folder."""
+
+    def meaning(value: object) -> object:
+        if isinstance(value, Connection):
+            return [_text(value), value.user]
+        return (
+            None if value is None else _text(value.resolve() if isinstance(value, Path) else value)
+        )
+
+    return {name: meaning(value) for name, value in values.items() if value is not None}
+
+
+def _digest(*parts: object) -> str:
+    return state.digest(json.dumps(parts, sort_keys=True))[:16]

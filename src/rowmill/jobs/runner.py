@@ -1,0 +1,144 @@
+"""Run the tasks of a job as their triggers say."""
+
+import threading
+from collections.abc import Mapping
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass, field
+from functools import partial
+from graphlib import TopologicalSorter
+from typing import Any
+
+from rowmill.jobs.job import Job, TaskNode, Trigger
+from rowmill.jobs.journal import Entry
+from rowmill.jobs.order import Order, Phase
+from rowmill.jobs.performing import Ending, Performer, Place, Shared, failure_variables
+from rowmill.jobs.records import Status
+from rowmill.jobs.threads import Background
+from rowmill.model.errors import RowmillError
+from rowmill.model.handover import Handover, Kept
+from rowmill.model.stopping import Stop, Stopped
+
+_WELL = (Status.OK, Status.OFF, Status.EARLIER)
+
+
+@dataclass
+class JobRun:
+    """One job, at the top of a run or as a task of another."""
+
+    shared: Shared
+    job: Job
+    values: Mapping[str, Any]
+    """Its parameters."""
+    cancel: Stop
+    place: Place = field(default_factory=Place)
+    tables: Mapping[str, Kept] = field(default_factory=dict)
+    """Those that the job around it holds."""
+
+    def __post_init__(self) -> None:
+        self.graph = self.job.build(self.values)
+        self.order = Order(self.graph.nodes)
+        self.known = Handover(dict(self.values), dict(self.tables))
+        self.left = Handover()
+        """What its own tasks have added to that."""
+        self._changing = threading.Lock()
+        self._endings: dict[str, Ending] = {}
+
+    def run(self) -> Handover:
+        """What its tasks left. Raises the first failure that was not recovered, or Stopped."""
+        self._run_phase(Phase.FIRST, 1)
+        self._run_phase(Phase.MAIN, self.job.parallel, barred=bool(self._failures()))
+        self._run_phase(Phase.LAST, 1)
+        if any(each.status is Status.STOPPED for each in self._endings.values()):
+            raise Stopped
+        if failures := self._failures():
+            raise failures[0]
+        return self.left
+
+    def _failures(self) -> list[RowmillError]:
+        return [e.error for e in self._endings.values() if e.error and e.status is Status.FAILED]
+
+    def _run_phase(self, phase: Phase, at_once: int, *, barred: bool = False) -> None:
+        waits = self.order.of(phase)
+        sorter, listed = TopologicalSorter(waits), {name: n for n, name in enumerate(waits)}
+        sorter.prepare()
+        ready: list[str] = []
+        running: dict[Future[Ending], TaskNode] = {}
+        while sorter.is_active():
+            ready = sorted([*ready, *sorter.get_ready()], key=listed.__getitem__)
+            while ready and len(running) < at_once:
+                node = self.order.nodes[ready.pop(0)]
+                fires = not barred and self._fires(node)
+                work = partial(self._settle, node, fires, self._failure_seen(node))
+                running[Background(work).future] = node
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                node = running.pop(future)
+                self._note(node, future.result())
+                sorter.done(node.name)
+
+    def _fires(self, node: TaskNode) -> bool:
+        if any(map(self._failed, node.on_error)):
+            return True
+        return all(map(self._ended_well, node.after)) and bool(node.after or not node.on_error)
+
+    def _ended_well(self, trigger: Trigger) -> bool:
+        ending = self._endings[trigger.task]
+        return ending.status in _WELL and trigger.step in (None, *ending.steps)
+
+    def _failed(self, trigger: Trigger) -> bool:
+        error = self._endings[trigger.task].error
+        if error is None or trigger.step is None:
+            return error is not None
+        return f"{error.step}/".startswith(f"{trigger.step}/")  # A subflow's steps count as it.
+
+    def _handled(self, node: TaskNode) -> list[str]:
+        """The failed tasks that made this one run, itself or through the tasks before it."""
+        own = [each.task for each in node.on_error if self._failed(each)]
+        before = (self._endings[each.task] for each in node.triggers)
+        return list(dict.fromkeys([*own, *(name for each in before for name in each.handled)]))
+
+    def _failure_seen(self, node: TaskNode) -> dict[str, Any]:
+        errors = [self._endings[name].error for name in self._handled(node)]
+        if self.order.phases[node.name] is Phase.LAST:
+            errors += [*self._failures(), *[_stop_notice()] * self.cancel.is_set(), None]
+        return failure_variables(errors[0]) if errors else {}
+
+    def _settle(self, node: TaskNode, fires: bool, seen: Mapping[str, Any]) -> Ending:
+        phase = self.order.phases[node.name]
+        cancel = self.shared.insisted if phase is Phase.LAST else self.cancel
+        performer = Performer(self, node, self.place.of(node.name), seen, cancel)
+        if not fires:
+            return performer.passed_over(Status.SKIPPED)
+        if phase is Phase.MAIN:
+            # What follows a task that runs again must run again too.
+            return performer.settle(forgetting=self.order.following(node.name))
+        return performer.settle(forgetting={node.name})
+
+    def _note(self, node: TaskNode, ending: Ending) -> None:
+        self._endings[node.name] = ending
+        ending.handled = self._handled(node) if ending.status is not Status.SKIPPED else []
+        if node.settings.recovers and ending.status in (Status.OK, Status.EARLIER):
+            for name in ending.handled:
+                self._recover(name)
+
+    def _recover(self, name: str) -> None:
+        ending, place = self._endings[name], self.place.of(name)
+        if ending.status is Status.FAILED:
+            ending.status = Status.RECOVERED
+            self.shared.journal.write(place.key, Entry(recovered=ending.error))
+            self.shared.recovered(place.name)
+
+    def snapshot(self) -> Handover:
+        with self._changing:
+            return Handover(dict(self.known.variables), dict(self.known.tables))
+
+    def absorb(self, left: Handover) -> None:
+        with self._changing:
+            self.known.absorb(left)
+            self.left.absorb(left)
+
+    def nested(self, job: Job, values: Mapping[str, Any], cancel: Stop, place: Place) -> Handover:
+        return JobRun(self.shared, job, values, cancel, place, self.snapshot().tables).run()
+
+
+def _stop_notice() -> RowmillError:
+    return RowmillError("the job was stopped")

@@ -1,0 +1,188 @@
+"""Start a job: one run of it at a time, afresh or from where the last one failed."""
+
+import os
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from rowmill.connectors.staging import stage
+from rowmill.engine.execution import Summary
+from rowmill.jobs import journal
+from rowmill.jobs.job import Job
+from rowmill.jobs.journal import Journal
+from rowmill.jobs.performing import Shared
+from rowmill.jobs.recording import Recording, Refused
+from rowmill.jobs.records import Status
+from rowmill.jobs.runner import JobRun
+from rowmill.jobs.threads import Background
+from rowmill.model import params, state
+from rowmill.model.context import RunContext
+from rowmill.model.errors import ParamError, RunError, listed
+from rowmill.model.handover import Handover
+from rowmill.model.project import HISTORY_DAYS
+
+_SECONDS_TO_INSIST = 2
+
+
+@dataclass
+class Start:
+    job: Job
+    run: RunContext
+    load: Callable[[Path], Any]
+    resume: bool | int = False
+    """True to carry on the last run with the same parameters, or the number of another."""
+    history: bool = True
+    memory: int | None = None
+    trace: bool = False
+
+    def __call__(self, given: Mapping[str, Any]) -> Summary:
+        run, started = self.run, time.perf_counter()
+        values = params.bind(self.job.params, given, run.project, run.secrets)
+        recording = Recording(self.job.name, values, run, self.history)
+        # Tasks that are run with no job around them have nothing to be known by.
+        home = run.state.folder / "jobs" if self.job.file else run.scratch()
+        folder = home / recording.record.key
+        with self._alone(folder, recording):
+            _prune(home, run.project.history_days or HISTORY_DAYS, sparing=folder)
+            recording.record.resumes = self._prepare(folder)
+            with recording.whole_run(alone=bool(self.job.file)) as record:
+                progress = Journal(folder, run.secrets)
+                progress.take_over(record.id)
+                shared = Shared(
+                    run, progress, self.load, recording.remember, self.memory, self.trace
+                )
+                left = self._supervise(partial(self._work, shared, values), shared)
+        return _summary(shared, left, time.perf_counter() - started)
+
+    @contextmanager
+    def _alone(self, folder: Path, recording: Recording) -> Iterator[None]:
+        lock = _lock(folder)
+        try:
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            lock.acquire(blocking=False)
+        except Timeout:
+            with recording.whole_run():
+                cause = f"{self.job.name} is running already, with the same parameters"
+                raise Refused(cause) from None
+        except OSError as error:
+            cause = f"cannot write {self.run.state.folder}: {error.strerror}"
+            raise RunError(f"{cause}; set {state.VARIABLE} to another folder") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def _prepare(self, folder: Path) -> int | None:
+        """Leave in the folder the journal to go on with, if any, and give its run's number."""
+        if self.resume is False:
+            journal.discard(folder)
+            return None
+        unfinished = {
+            each.parent: Journal(each.parent, {}).run
+            for each in folder.parent.glob(f"*/{journal.FILE_NAME}")
+            if each.parent == folder or _is_idle(each.parent)
+        }
+        if self.resume is not True:
+            _adopt(self.resume, unfinished, folder)
+            return self.resume
+        if unfinished and folder not in unfinished:
+            last = max(number or 0 for number in unfinished.values())
+            advice = f"--resume-run {last} carries that on with these" if last else "give those"
+            raise ParamError(f"the unfinished run had other parameters; {advice}")
+        if not unfinished:
+            self.run.say("", "there is no unfinished run to resume, so the job starts afresh")
+        return unfinished.get(folder)
+
+    def _supervise(self, work: Callable[[], Handover], shared: Shared) -> Handover:
+        """A signal reaches only this thread. After a first, the last tasks still run."""
+        working = Background(work)
+        try:
+            working.ends()
+        except KeyboardInterrupt:
+            try:
+                self.run.cancel.set()
+                working.ends()
+            except KeyboardInterrupt:
+                shared.insisted.set()
+                working.ends(_SECONDS_TO_INSIST)
+            raise
+        return working.future.result()
+
+    def _work(self, shared: Shared, values: Mapping[str, Any]) -> Handover:
+        left = JobRun(shared, self.job, values, self.run.cancel).run()
+        if left.postponed and any(e.status is Status.RECOVERED for e in shared.records.values()):
+            self.run.say("", "a task failed, so the rows that were held in memory stay new")
+        else:
+            for path, content in left.postponed.items():
+                _replace(path, content, self.run)
+        shared.journal.remove()
+        return left
+
+
+def _lock(folder: Path) -> FileLock:
+    return FileLock(folder.with_suffix(".lock"))
+
+
+def _is_idle(folder: Path) -> bool:
+    with suppress(Timeout), _lock(folder).acquire(blocking=False):
+        return True
+    return False
+
+
+def _adopt(number: int, unfinished: Mapping[Path, int | None], folder: Path) -> None:
+    found = next((each for each, run in unfinished.items() if run == number), None)
+    if found is None:
+        raise ParamError(f"run {number} is no unfinished run of this job, or has been overtaken")
+    if found != folder:
+        journal.discard(folder)
+        found.rename(folder)
+
+
+def _prune(home: Path, days: int, sparing: Path) -> None:
+    """Drop what runs that were never resumed have left."""
+    for folder in {each.with_suffix("") for each in home.glob("*/*")} - {sparing}:
+        with suppress(OSError):  # A job that is running holds its lock, which is an OSError too.
+            lock = folder.with_suffix(".lock")
+            changed = max(each.stat().st_mtime for each in (folder, lock) if os.path.lexists(each))
+            if changed < time.time() - days * 86400:
+                with _lock(folder).acquire(blocking=False):
+                    journal.discard(folder)
+                    lock.unlink()
+
+
+def _replace(path: Path, content: bytes, run: RunContext) -> None:
+    staged = stage(path, run)
+    try:
+        staged.write(content)
+        staged.prepare()
+        staged.commit()
+    finally:
+        staged.close()
+
+
+def _summary(shared: Shared, left: Handover, seconds: float) -> Summary:
+    """The turns of a loop are counted together."""
+    rows, paths = defaultdict[str, Counter[str]](Counter), defaultdict[str, set[str]](set)
+    for task in shared.records.values():
+        for count in task.counts:
+            step = "/".join([*task.path, count.step])
+            rows[count.verb][step] += count.rows
+            paths[step].update([count.path] if count.path else [])
+    return Summary(
+        read=dict(rows["read"]),
+        written=dict(rows["written"]),
+        rejected=dict(rows["rejected"]),
+        trace=dict(rows["passed"]),
+        paths={step: listed(sorted(found), 1) for step, found in paths.items() if found},
+        seconds=seconds,
+        variables=left.variables,
+        tables={name: kept.rows for name, kept in left.tables.items()},
+        tasks={name: str(task.status) for name, task in shared.records.items()},
+    )

@@ -1,0 +1,78 @@
+"""The values that variables may have, as JSON that gives them back with their types."""
+
+import base64
+import re
+from collections.abc import Callable, Mapping
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+from uuid import UUID
+
+import pyarrow as pa
+
+from rowmill.model import templates
+from rowmill.model.connections import HIDDEN_PASSWORD
+from rowmill.model.context import SHORTEST_SECRET
+from rowmill.model.errors import RunError
+
+_MICROSECOND = timedelta(microseconds=1)
+_KINDS: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Any]]] = {
+    "boolean": (bool, bool, bool),
+    "integer": (int, str, int),
+    "float": (float, str, float),
+    "decimal": (Decimal, str, Decimal),
+    "timestamp": (datetime, datetime.isoformat, datetime.fromisoformat),
+    "date": (date, date.isoformat, date.fromisoformat),
+    "time": (time, time.isoformat, time.fromisoformat),
+    "duration": (timedelta, lambda span: span // _MICROSECOND, lambda n: n * _MICROSECOND),
+    "interval": (pa.MonthDayNano, list, pa.MonthDayNano),
+    "binary": (bytes, lambda data: base64.b64encode(data).decode(), base64.b64decode),
+    "uuid": (UUID, str, UUID),
+}
+
+
+def encode(value: object, secrets: Mapping[str, str]) -> Any:
+    """A secret within it is replaced by where it came from. TypeError for a value of no kind."""
+    if value is None:
+        return None
+    for name, (kind, written, _) in _KINDS.items():
+        if isinstance(value, kind):
+            return {name: written(value)}
+    if isinstance(value, str | Path):
+        return {"path" if isinstance(value, Path) else "text": _parts(str(value), secrets)}
+    if isinstance(value, list | tuple):
+        return {"list": [encode(item, secrets) for item in value]}
+    if isinstance(value, dict):
+        return {"map": [[encode(each, secrets) for each in pair] for pair in value.items()]}
+    raise TypeError(f"a variable cannot hold a {type(value).__name__}")
+
+
+def _parts(text: str, secrets: Mapping[str, str]) -> list[str]:
+    """Plain pieces of the text, and between them the label of each secret."""
+    known = sorted((each for each in list(secrets) if len(each) >= SHORTEST_SECRET), key=len)
+    parts = re.split(f"({'|'.join(map(re.escape, reversed(known)))})", text) if known else [text]
+    return [secrets[part] if number % 2 else part for number, part in enumerate(parts)]
+
+
+def decode(stored: Any, secrets: dict[str, str]) -> Any:
+    if stored is None:
+        return None
+    ((name, content),) = stored.items()
+    if name in _KINDS:
+        return _KINDS[name][2](content)
+    if name == "list":
+        return [decode(item, secrets) for item in content]
+    if name == "map":
+        return {decode(key, secrets): decode(item, secrets) for key, item in content}
+    text = "".join(_secret(part, secrets) if n % 2 else part for n, part in enumerate(content))
+    return Path(text) if name == "path" else text
+
+
+def _secret(label: str, secrets: dict[str, str]) -> str:
+    if label.startswith("${" + templates.ENVIRONMENT):
+        return str(templates.fill(label, {}, secrets))
+    values = [value for value, shown in list(secrets.items()) if shown == label]
+    if label == HIDDEN_PASSWORD or len(values) != 1:
+        raise RunError("a variable held a password, which is never stored; run the job afresh")
+    return values[0]
