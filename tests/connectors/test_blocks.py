@@ -8,10 +8,11 @@ from support import write
 import rowmill as rm
 from rowmill.connectors import blocks
 from rowmill.connectors.file_source import matching
+from rowmill.model.context import RunContext
 
 
 def numbered_lines(content, size, skip=0, footer=0, encoding="utf-8"):
-    [file] = matching(write("a.txt", content.encode(encoding)))
+    [file] = matching(write("a.txt", content.encode(encoding)), RunContext())
     return [
         (int(number), line)
         for block in blocks.blocks(file, encoding, size, skip, footer)

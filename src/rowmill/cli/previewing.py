@@ -12,6 +12,7 @@ from rowmill.files.loading import names_flow
 from rowmill.model import schema
 from rowmill.model.errors import ParamError, RowmillError
 from rowmill.model.flow import Flow, Outputs, graph_of
+from rowmill.model.locations import is_remote, shown
 from rowmill.model.params import Param
 from rowmill.model.query import UNREAD_REJECTS
 from rowmill.model.structure import PassThrough
@@ -43,11 +44,12 @@ def preview(
     if rows < 0:
         raise ParamError("--rows cannot be negative")
     limit = None if all else rows
-    if names_flow(file):
+    if names_flow(file) and not is_remote(file):
         flow = api.flow_of(file)
         _show(api.Launch(flow, param_values(flow, args, param), env), step, limit, json=json)
     elif step or args:
-        raise ParamError(f"{file} is no flow, so it takes no {'--step' if step else 'arguments'}")
+        given = "--step" if step else "arguments"
+        raise ParamError(f"{shown(file)} is no flow, so it takes no {given}")
     else:
         _show_data(file, named_values(param), env, limit, json=json)
 
@@ -56,10 +58,11 @@ def _show_data(
     file: str, values: dict[str, str], env: str | None, limit: int | None, *, json: bool
 ) -> None:
     """A bad row fails the command, but only once the good ones are shown."""
-    source = ReadCsv(file) if Path(file).is_file() and format_of(file) is None else Read(file)
+    is_file = is_remote(file) or Path(file).is_file()
+    source = ReadCsv(file) if is_file and format_of(file) is None else Read(file)
 
     def show(outputs: Outputs) -> None:
-        flow = Flow(file, dict.fromkeys(values, Param()), lambda _: graph_of(outputs))
+        flow = Flow(shown(file), dict.fromkeys(values, Param()), lambda _: graph_of(outputs))
         _show(api.Launch(flow, values, env), None, limit, json=json)
 
     try:

@@ -1,5 +1,6 @@
 """Propose a file definition from the file itself."""
 
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -7,10 +8,12 @@ from rowmill.api import Launch
 from rowmill.connectors.definitions import file_step, format_of
 from rowmill.connectors.delimited import ReadCsv
 from rowmill.connectors.file_source import matching
-from rowmill.files.project_search import project_file
+from rowmill.files.project_search import find_project, project_file
 from rowmill.files.yaml_writing import Block
 from rowmill.model import code, schema, sql, templates
+from rowmill.model.context import RunContext
 from rowmill.model.errors import ParamError, RowmillError
+from rowmill.model.locations import is_remote, location, shown
 from rowmill.model.options import OptionError
 from rowmill.model.step import Source
 from rowmill.model.structure import PassThrough
@@ -23,6 +26,7 @@ Definition = dict[str, Any]
 
 def propose(path: Path, given: Definition) -> Block:
     """An entry for `files` in the project file, with the options given and those guessed."""
+    path = location(path) if is_remote(path) else path
     definition = {"path": str(path), **({} if format_of(path) else {"format": "csv"}), **given}
     try:
         definition |= _guessed_options(path, definition)
@@ -40,7 +44,8 @@ def _guessed_options(path: Path, definition: Definition) -> Definition:
     source = _source(definition)
     if not isinstance(source, ReadCsv):
         return {}
-    guessed: Definition = {"delimiter": source.delimiter_of(matching(path))}
+    with closing(RunContext(find_project(None))) as run:
+        guessed: Definition = {"delimiter": source.delimiter_of(matching(path, run))}
     nulls = _null_words(definition | guessed)
     return guessed | ({"nulls": nulls} if nulls else {})
 
@@ -79,4 +84,6 @@ def _type_name(kind: str) -> str:
 
 def _seen_from_project(path: Path) -> str:
     project = project_file(None)
-    return code.relative(path, project.parent) if project and not path.is_absolute() else str(path)
+    return (
+        code.relative(path, project.parent) if project and not path.is_absolute() else shown(path)
+    )

@@ -5,10 +5,10 @@ from dataclasses import KW_ONLY
 from pathlib import Path
 from typing import Any
 
-from rowmill.connectors.file_source import from_home
 from rowmill.model import templates
 from rowmill.model.configured import option_model, positional_options
 from rowmill.model.errors import CheckError, unknown
+from rowmill.model.locations import is_remote, location, shown
 from rowmill.model.options import OptionError
 from rowmill.model.query import Query, StepContext
 from rowmill.model.step import STEPS, Sink, Source, Step, step
@@ -41,7 +41,7 @@ def file_step(verb: str, options: dict[str, Any]) -> Step:
     ]
     name = options.pop("format", None) or format_of(options.get("path", ""))
     if name is None:
-        raise CheckError(f"the format of {options.get('path')} is unknown; set `format`")
+        raise CheckError(f"the format of {shown(options.get('path', ''))} is unknown; set `format`")
     if name not in formats:
         raise CheckError(unknown("format", name, formats))
     cls = STEPS[f"{verb}_{name}"]
@@ -60,7 +60,7 @@ def _defined(verb: str, file: Path | str, path: Path | str | None, context: Step
     project = context.run.project
     definition = project.files.get(str(file))
     if definition is None:
-        if format_of(file) is None:
+        if format_of(file) is None and not is_remote(file):
             raise CheckError(unknown("file definition", str(file), project.files))
         return file_step(verb, {"path": path or file})
     params = {
@@ -70,7 +70,7 @@ def _defined(verb: str, file: Path | str, path: Path | str | None, context: Step
     given = {key: value for key, value in definition.options.items() if key != "path" or not path}
     options = templates.fill(given, params, context.run.secrets)
     if path or "path" in options:
-        options["path"] = path or project.folder / from_home(options["path"])
+        options["path"] = path or project.folder / location(options["path"])
     try:
         return file_step(verb, options)
     except OptionError as error:

@@ -14,12 +14,12 @@ import pyarrow as pa
 from pydantic import Field
 
 from rowmill.connectors.file_sink import as_declared
-from rowmill.connectors.file_source import from_home
-from rowmill.connectors.staging import StagedFile, claim
+from rowmill.connectors.staging import StagedFile, claim, stage, turn_of
 from rowmill.model import conversion, schema, sql
 from rowmill.model.context import RunContext
 from rowmill.model.conversion import Declared
 from rowmill.model.errors import CheckError, RunError
+from rowmill.model.locations import location, shown
 from rowmill.model.operations import Writer
 from rowmill.model.query import Query
 from rowmill.model.step import Sink, step, write_with
@@ -76,9 +76,9 @@ class WriteExcel(Sink):
             raise CheckError("a workbook's name cannot be made from columns")
         makers = {name: _cell_maker(kind) for name, kind in rows.columns.items()}
         rows = _as_texts(rows)
-        run, path = rows.context.run, from_home(self.path)
+        run, path = rows.context.run, location(self.path)
         book = run.memo.get(("workbook", path.resolve()), lambda: _Workbook(path, run))
-        run.paths[rows.context.owner.name] = f"{self.path}, sheet {self.sheet}"
+        run.paths[rows.context.owner.name] = f"{shown(self.path)}, sheet {self.sheet}"
         book.reserve(self.sheet, rows.context.owner.name)
         write_with(_SheetWriter(book, self, makers), rows, list(makers))
 
@@ -140,14 +140,14 @@ class _Workbook:
     def reserve(self, sheet: str, step: str) -> None:
         other = self.steps.setdefault(schema.find(sheet, self.steps) or sheet, step)
         if other != step:
-            raise CheckError(f"step {other!r} also writes the sheet {sheet} of {self.path}")
+            raise CheckError(f"step {other!r} also writes the sheet {sheet} of {shown(self.path)}")
         claim(self.path, self.run, next(iter(self.steps.values())))
 
     def sheet(self, name: str) -> Any:
         import xlsxwriter
 
         if self.file is None:
-            self.file = StagedFile(self.path, self.run)
+            self.file = stage(self.path, self.run)
             options = {"constant_memory": True, "tmpdir": self.run.scratch(), "use_zip64": False}
             self.book = xlsxwriter.Workbook(self.file.path, options)
             self.book.set_properties({"created": datetime(1980, 1, 1)})  # The same bytes each time.
@@ -165,7 +165,7 @@ class _Workbook:
             try:
                 self.book.close()
             except XlsxFileError as error:
-                raise RunError(f"cannot write {self.path}: {error}") from None
+                raise RunError(f"cannot write {shown(self.path)}: {error}") from None
             self.file.prepare()
 
     def close(self) -> None:
@@ -181,7 +181,7 @@ class _SheetWriter(Writer):
         self, book: _Workbook, sink: WriteExcel, makers: dict[str, Callable[[str], Cell]]
     ) -> None:
         self.book, self.name, self.header, self.makers = book, sink.sheet, sink.header, makers
-        self.row = 0
+        self.row, self.turn = 0, turn_of(book.path)
 
     def _sheet(self) -> Any:
         sheet = self.book.sheet(self.name)

@@ -11,12 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import Field
 
-from rowmill.connectors.file_source import from_home
-from rowmill.connectors.staging import STDOUT, StagedFile, claim
+from rowmill.connectors.staging import STDOUT, StagedFile, StagedFiles, claim, turn_of
 from rowmill.model import batches, conversion, sql
 from rowmill.model.context import RunContext
 from rowmill.model.conversion import Declared
 from rowmill.model.errors import CheckError, RunError
+from rowmill.model.locations import RemotePath, location, shown
 from rowmill.model.operations import Writer
 from rowmill.model.options import Positive
 from rowmill.model.query import Query
@@ -62,7 +62,7 @@ def as_declared(rows: Query, declared: Mapping[str, Declared]) -> Query:
 @step
 class FileSink(Sink):
     path: Path | str
-    """The file, or `-` for standard output. `{column}` in it makes a file for each value."""
+    """A file, a URL, or `-` for standard output. `{column}` in it makes a file for each value."""
     _: KW_ONLY
     columns: dict[str, Declared] = Field(default_factory=dict)
     """Types and formats by column name. A value that does not fit rejects its row."""
@@ -73,19 +73,20 @@ class FileSink(Sink):
     def file_format(self, rows: Query) -> tuple[Query, FileFormat]: ...
 
     def write(self, rows: Query) -> None:
-        rows, path = self._path_of(rows)
+        root, template = _from_root(location(self.path))
+        rows, path = self._path_of(rows, template)
         rows, form = self.file_format(as_declared(rows, self.columns))
         run, name = rows.context.run, rows.context.owner.name
-        run.paths[name] = str(self.path)
+        run.paths[name] = shown(self.path)
         if isinstance(path, Path):
-            claim(_numbered(str(path), 1), run, name)
+            claim(root / _numbered(str(path), 1), run, name)
         columns = dict.fromkeys([*form.columns, *([path] if isinstance(path, str) else [])])
-        write_with(_FileWriter(form, path, self.rows_per_file, run, name), rows, list(columns))
+        writer = _FileWriter(form, root, path, self.rows_per_file, run, name)
+        write_with(writer, rows, list(columns))
 
-    def _path_of(self, rows: Query) -> tuple[Query, Path | str]:
+    def _path_of(self, rows: Query, template: str) -> tuple[Query, Path | str]:
         """The path, or the column that holds each row's."""
-        template = str(from_home(self.path))
-        if self.rows_per_file and Path(template) == STDOUT:
+        if self.rows_per_file and Path(self.path) == STDOUT:
             raise CheckError("standard output cannot be split by `rows_per_file`")
         if self.rows_per_file and "part" not in _PLACEHOLDER.findall(template):
             template = re.sub(r"(\.\w+(\.gz)?)?$", r"_{part}\g<0>", template, count=1)
@@ -106,6 +107,16 @@ class FileSink(Sink):
         column = rows.context.hidden("path")
         rows = rows.reject(f"coalesce({', '.join(complaints)})")
         return rows.compute({column: f"concat({', '.join(pieces)}, {sql.literal(fixed)})"}), column
+
+
+def _from_root(path: Path) -> tuple[Path, str]:
+    """The server, which no row may choose and whose password SQL must not hold, and the rest."""
+    if not isinstance(path, RemotePath):
+        return Path(), str(path)
+    root = location("/".join(path.parts[:2]) + "/")
+    if "{" in shown(root):
+        raise CheckError("a server or a bucket cannot be made from columns")
+    return root, "/".join(path.parts[2:])
 
 
 def _numbered(path: str, number: int) -> Path:
@@ -131,11 +142,17 @@ class _Current:
 
 class _FileWriter(Writer):
     def __init__(
-        self, form: FileFormat, path: Path | str, limit: int | None, run: RunContext, step: str
+        self,
+        form: FileFormat,
+        root: Path,
+        path: Path | str,
+        limit: int | None,
+        run: RunContext,
+        step: str,
     ) -> None:
         self.form, self.path, self.limit, self.run, self.step = form, path, limit, run, step
         self.current: dict[str, _Current] = {}
-        self.staged: list[StagedFile] = []
+        self.root, self.turn, self.staged = root, turn_of(root), StagedFiles(run)
         self.targets: set[Path] = set()
 
     def render(self, batch: pa.Table) -> list[tuple[str, Any]]:
@@ -165,15 +182,15 @@ class _FileWriter(Writer):
         if earlier := self.current.get(path):
             earlier.file.finish()
         number = earlier.number + 1 if earlier else 1
-        target = _numbered(path, number)
+        target = self.root / _numbered(path, number)
         if target == STDOUT and not isinstance(self.path, Path):
             target = target.absolute()  # A value names a file, whatever it is.
         claim(target, self.run, self.step)
         if target in self.targets:
-            raise RunError(f"two groups of rows would both go to {target}; change the path")
+            raise RunError(f"two groups of rows would both go to {shown(target)}; change the path")
         self.targets.add(target)
-        self.staged.append(StagedFile(target, self.run, append=self.form.append))
-        self.current[path] = _Current(self.form.open(self.staged[-1]), number)
+        file = self.staged.add(target, append=self.form.append)
+        self.current[path] = _Current(self.form.open(file), number)
         return self.current[path]
 
     def prepare(self) -> None:
@@ -181,22 +198,13 @@ class _FileWriter(Writer):
             self._start(str(self.path))
         for current in self.current.values():
             current.file.finish()
-        for file in self.staged:
-            file.prepare()
+        self.staged.prepare()
 
     def commit(self) -> None:
-        # Where the file system ignores case, North.csv and north.csv are one file.
-        written: dict[object, Path] = {}
-        for file in self.staged:
-            if (found := file.version()) and found in written:
-                raise RunError(f"{file.shown} and {written[found]} are the same file")
-            file.commit()
-            written[file.version()] = file.shown
+        self.staged.commit()
 
     def abort(self) -> None:
-        for file in reversed(self.staged):
-            file.abort()
+        self.staged.abort()
 
     def close(self) -> None:
-        for file in self.staged:
-            file.close()
+        self.staged.close()

@@ -1,38 +1,44 @@
 """What every step that reads files has in common."""
 
-import glob
 import gzip
-import os
 import re
 import zlib
 from abc import abstractmethod
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, cast
 
 import pyarrow as pa
 
+from rowmill.connectors import finding
+from rowmill.connectors.stores import store_of
 from rowmill.model import batches, schema
-from rowmill.model.errors import Absent, CheckError, RunError, unknown
+from rowmill.model.context import RunContext
+from rowmill.model.errors import CheckError, RunError
+from rowmill.model.locations import RemotePath, location, shown
 from rowmill.model.operations import Processor
 from rowmill.model.origins import Origins
 from rowmill.model.query import Query, StepContext
 from rowmill.model.schema import ORIGIN
 from rowmill.model.step import Source, step
 
-_OFFICE_LOCK = "~$"
-"""Starts the name of the file that Excel keeps beside an open workbook."""
-
 
 @dataclass(frozen=True)
 class InputFile:
     path: Path
+    """As it is shown."""
     size: int
     before: int
     """The size of the files that are read before it."""
     total: int
+    opener: Callable[[], BinaryIO] | None = field(default=None, compare=False)
+    """Gives the bytes, if they are not at `path` on this machine."""
+
+    def raw(self) -> BinaryIO:
+        return self.opener() if self.opener else self.path.open("rb")
 
     def progress(self, share: float) -> float:
         """How far the source has come, with this share of this file read."""
@@ -41,7 +47,7 @@ class InputFile:
     @contextmanager
     def open(self) -> Iterator[tuple[BinaryIO, BinaryIO]]:
         """Its content, unpacked if its name ends in .gz, and the file itself."""
-        with self.path.open("rb") as raw:
+        with self.raw() as raw:
             try:
                 packed = is_packed(self.path)
                 yield cast(BinaryIO, gzip.GzipFile(fileobj=raw) if packed else raw), raw
@@ -53,48 +59,24 @@ class InputFile:
             return content.read()
 
 
-def from_home(path: Path | str) -> Path:
-    """The path with `~` expanded. Path.expanduser would refuse a name such as `~draft.csv`."""
-    return Path(os.path.expanduser(path))  # noqa: PTH111
-
-
 def is_packed(path: Path | str) -> bool:
     return Path(path).suffix.lower() == ".gz"
 
 
-def matching(pattern: Path) -> list[InputFile]:
+def matching(pattern: Path | str, run: RunContext) -> list[InputFile]:
     """The file of this name, or else the files that match it as a glob, in name order."""
-    pattern = from_home(pattern)
-    if pattern.is_dir():
-        raise CheckError(f"{pattern} is a folder; name its files, as in {pattern / '*.csv'}")
-    if pattern.exists() and not pattern.is_file():
-        raise CheckError(f"{pattern} can be read only once; save it as a file first")
-    paths = [pattern] if pattern.exists() else _globbed(pattern)
-    if not paths:
-        raise Absent(_missing(pattern))
-    files, before = [], 0
-    sizes = [path.stat().st_size for path in paths]
-    total = sum(sizes)
-    for path, size in zip(paths, sizes, strict=True):
-        files.append(InputFile(path, size, before, total))
-        before += size
+    pattern = location(pattern)
+    entries = finding.files(pattern, run)
+    if not entries:
+        raise finding.absent(pattern, run)
+    files, before, total = [], 0, sum(each.size for each in entries)
+    for entry in entries:
+        path, opener = entry.path, None
+        if isinstance(path, RemotePath):
+            path, opener = location(shown(path)), partial(store_of(pattern, run).open, entry)
+        files.append(InputFile(path, entry.size, before, total, opener))
+        before += entry.size
     return files
-
-
-def _globbed(pattern: Path) -> list[Path]:
-    # Unlike Path.glob, this skips hidden files, such as the outputs of a run under way.
-    folder = next(parent for parent in pattern.parents if parent.is_dir())
-    found = glob.glob(str(pattern.relative_to(folder)), root_dir=folder, recursive=True)  # noqa: PTH207
-    paths = [folder / name for name in sorted(set(found))]
-    return [path for path in paths if path.is_file() and not path.name.startswith(_OFFICE_LOCK)]
-
-
-def _missing(path: Path) -> str:
-    if glob.has_magic(str(path)):
-        return f"no file matches {path}"
-    beside = [str(each) for each in path.parent.iterdir()] if path.parent.is_dir() else []
-    near = [each for each in beside if "did you" in unknown("", path.name, [Path(each).name])]
-    return unknown("file", str(path), near) if near else f"no file {str(path)!r}"
 
 
 def column_names(header: Sequence[str | None]) -> list[str]:
@@ -138,7 +120,7 @@ def same_columns(names: list[str], expected: list[str], place: object, first: ob
 @step
 class FileSource(Source):
     path: Path | str
-    """A file, or a glob such as `in/*.csv`, read in name order. A `.gz` file is unpacked."""
+    """A file or a glob, here or at `s3://` or `sftp://`, read in name order. `.gz` is unpacked."""
     _: KW_ONLY
     file_column: str | None = None
     """The name of a column to add, with the path of each row's file."""
@@ -147,8 +129,10 @@ class FileSource(Source):
     def read_files(self, files: list[InputFile], context: StepContext) -> Query: ...
 
     def read(self, context: StepContext) -> Query:
-        files = context.run.memo.get((context.owner, "files"), lambda: matching(Path(self.path)))
-        context.run.paths[context.owner.name] = str(self.path)
+        files = context.run.memo.get(
+            (context.owner, "files"), lambda: matching(self.path, context.run)
+        )
+        context.run.paths[context.owner.name] = shown(self.path)
         rows = self.read_files(files, context)
         if self.file_column is None:
             return rows

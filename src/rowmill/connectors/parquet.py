@@ -57,13 +57,20 @@ class ReadParquet(FileSource):
 def _open(file: InputFile) -> Iterator[Any]:
     import pyarrow.parquet
 
-    with file.path.open("rb") as raw:
+    with file.raw() as raw:
         # Some programs put .gz in the name of a file that is packed only within.
         packed = is_packed(file.path) and raw.read(4) != b"PAR1"
-    source = pa.BufferReader(file.read_bytes()) if packed else file.path
-    try:
-        with pyarrow.parquet.ParquetFile(source, pre_buffer=False, buffer_size=1 << 20) as parquet:
+        source = pa.BufferReader(file.read_bytes()) if packed else raw if file.opener else file.path
+        # On a server, each filling of the buffer is a request.
+        options = {"pre_buffer": False, "buffer_size": (4 if file.opener else 1) << 20}
+        with _whole(file), pyarrow.parquet.ParquetFile(source, **options) as parquet:
             yield parquet
+
+
+@contextmanager
+def _whole(file: InputFile) -> Iterator[None]:
+    try:
+        yield
     except (pa.ArrowInvalid, OSError) as error:
         cause = str(error).strip().rpartition("\n")[2]
         raise RunError(f"{file.path} is not a whole Parquet file: {cause}") from None
@@ -100,7 +107,9 @@ class _Files(Reader):
             wanted = {name: own for name, own in self.fields[file].items() if name in columns}
             with _open(file) as parquet:
                 done = 0
-                for batch in parquet.iter_batches(self.run.batch_rows, columns=[*wanted.values()]):
+                # Arrow's own threads must not call into Python, which may be ending.
+                options = {"columns": [*wanted.values()], "use_threads": not file.opener}
+                for batch in parquet.iter_batches(self.run.batch_rows, **options):
                     numbers = np.arange(done + 1, (done := done + len(batch)) + 1)
                     table = {
                         n: batch[own].cast(_usable(batch[own].type)) for n, own in wanted.items()

@@ -4,44 +4,200 @@ import os
 import shutil
 import sys
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
+from typing import BinaryIO, Self, TypeVar
 
+from rowmill.connectors.stores import CHUNK, LOCAL, Entry, Store, failing, store_of
 from rowmill.model.context import RunContext
 from rowmill.model.errors import CheckError, RunError
+from rowmill.model.locations import RemotePath, location, shown
+from rowmill.model.operations import Turn
+
+T = TypeVar("T")
 
 STDOUT = Path("-")
+_SIDE_BY_SIDE = 8
 
 
 def claim(path: Path, run: RunContext, step: str) -> None:
     """Refuse a path that cannot be written, or that another step of the run writes."""
-    if path.is_dir():
-        raise CheckError(f"{path} is a folder, not a file")
+    place: Path | None
+    if isinstance(path, RemotePath):
+        # A step's first file is enough to learn of a refused login before the work is done.
+        is_folder = run.memo.get(("reached", step), lambda: _is_remote_folder(path, run))
+        place = location(shown(path))
+    else:
+        is_folder, place = path.is_dir(), None if _is_stream(path) else path.resolve()
+    if is_folder:
+        raise CheckError(f"{shown(path)} is a folder, not a file")
     writers = run.memo.get("written files", dict[Path, str])
-    if not _is_stream(path) and (other := writers.setdefault(path.resolve(), step)) != step:
-        raise CheckError(f"step {other!r} also writes {path}; join the streams with a union")
+    if place and (other := writers.setdefault(place, step)) != step:
+        raise CheckError(f"step {other!r} also writes {shown(path)}; join the streams with a union")
+
+
+def _is_remote_folder(path: Path, run: RunContext) -> bool:
+    with failing("write", path), suppress(PermissionError):  # A login may be for writing only.
+        entry = store_of(path, run).entry(path)
+        return entry is not None and entry.kind == "folder"
+    return False
+
+
+def turn_of(path: Path) -> Turn:
+    return Turn.REMOTE_FILES if isinstance(path, RemotePath) else Turn.FILES
+
+
+def hidden_name(target: Path) -> str:
+    return f".{target.name[:40]}.{uuid.uuid4().hex[:12]}.rowmill"
 
 
 def _is_stream(path: Path) -> bool:
     return path == STDOUT or (path.exists() and not path.is_file())
 
 
-class StagedFile:
+class StagedFile(ABC):
+    """A file on its way. It gets its bytes from `write`, or else from one `fill` or `copy`."""
+
+    shown: Path
+    path: Path
+    """Where on this machine `write` puts the bytes."""
+    hidden: str | None = None
+    """Its name while it waits beside its target, if it does."""
+    is_linked = False
+    """Whether `copy` only gave its source a second name."""
+
+    def failing(self) -> AbstractContextManager[None]:
+        return failing("write", self.shown)
+
+    def write(self, data: bytes | memoryview) -> None:
+        # Opened for each batch, because a path made from columns may give thousands of files.
+        with self.failing(), self.path.open("ab") as file:
+            file.write(data)
+
+    def copy(self, source: Entry, store: Store, *, moving: bool) -> None:
+        with failing("read", source.path), store.open(source) as content:
+            self.fill(content, source.size)
+
+    def version(self) -> Hashable:
+        """What tells the file that is now at the target from any other, if that can be known."""
+        return None
+
+    def ignores_case(self) -> bool:
+        """Whether its server takes a name in capitals for the same name."""
+        return False
+
+    @abstractmethod
+    def fill(self, content: BinaryIO, size: int) -> None: ...
+
+    @abstractmethod
+    def prepare(self) -> None: ...
+
+    @abstractmethod
+    def commit(self) -> None: ...
+
+    @abstractmethod
+    def abort(self) -> None: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+def stage(target: Path, run: RunContext, *, append: bool = False) -> StagedFile:
+    if not isinstance(target, RemotePath):
+        return _LocalFile(target, run, append=append)
+    from rowmill.connectors.remote.access import server_of
+
+    return server_of(target, run).upload(target, append=append)
+
+
+class StagedFiles:
+    """Files that appear together or not at all. As a context, they do so at its end."""
+
+    def __init__(self, run: RunContext) -> None:
+        self.run = run
+        self.files: list[StagedFile] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        committed = False
+        try:
+            if failure is None:
+                self.prepare()
+                self.run.stopping.check()
+                self.commit()
+                committed = True
+        finally:
+            if not committed:
+                self.abort()
+            self.close()
+
+    def add(self, target: Path, *, append: bool = False) -> StagedFile:
+        self.files.append(stage(target, self.run, append=append))
+        return self.files[-1]
+
+    def prepare(self) -> None:
+        self._each(lambda file: file.prepare(), self.files)
+        spellings: dict[str, Path] = {}
+        for file in self.files:
+            other = spellings.setdefault(str(file.shown).casefold(), file.shown)
+            if other is not file.shown and file.ignores_case():
+                raise RunError(f"{file.shown} and {other} are the same file")
+
+    def commit(self) -> None:
+        # Where the file system ignores case, North.csv and north.csv are one file.
+        written: dict[object, Path] = {}
+        for file in self.files:
+            if (found := file.version()) and found in written:
+                raise RunError(f"{file.shown} and {written[found]} are the same file")
+            file.commit()
+            written[file.version()] = file.shown
+
+    def abort(self) -> None:
+        self._each(lambda file: file.abort(), self.files[::-1])
+
+    def close(self) -> None:
+        self._each(lambda file: file.close(), self.files)
+
+    def _each(self, work: Callable[[StagedFile], None], files: Sequence[StagedFile]) -> None:
+        if files and isinstance(files[0].shown, RemotePath):
+            side_by_side(work, files, self.run)
+        else:
+            for file in files:
+                work(file)
+
+
+def side_by_side(work: Callable[[T], None], items: Sequence[T], run: RunContext) -> None:
+    """For work that mostly waits for a server. The first failure stops the rest."""
+    with ThreadPoolExecutor(_SIDE_BY_SIDE, "rowmill-files") as pool:
+        try:
+            for done in as_completed([pool.submit(work, item) for item in items]):
+                done.result()
+        except BaseException:
+            run.stopping.set()
+            raise
+
+
+class _LocalFile(StagedFile):
     """Written under a hidden name beside its target, and renamed into place by `commit`.
 
     Standard output, a pipe or a device cannot be replaced: it gets its bytes at the commit.
     """
 
     def __init__(self, target: Path, run: RunContext, *, append: bool = False) -> None:
-        self.shown = target
+        self.shown, self._stopping = target, run.stopping
         self._stream = _is_stream(target)
         self._target = target if self._stream else target.resolve()
         self._new_folders: list[Path] = []
         self._renaming = self._replaced = False
         self._appends, self._found = append and not self._stream, self.version()
         folder = run.scratch() if self._stream else self._target.parent
-        self.path = folder / f".{target.name[:40]}.{uuid.uuid4().hex[:12]}.rowmill"
+        self.path = folder / hidden_name(target)
+        self.hidden = self.path.name
         self._backup = self.path.with_suffix(".old.rowmill")
         try:
             with self.failing():
@@ -60,27 +216,33 @@ class StagedFile:
                 shutil.copyfile(self._target, self.path)
 
     def version(self) -> tuple[int, ...] | None:
-        """What tells the file that is now at the target from any other, or from itself changed."""
         if self._stream or not os.path.exists(self._target):  # noqa: PTH110 (Path.exists can raise)
             return None
         status = self._target.stat()
         return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns
 
-    @contextmanager
-    def failing(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise RunError(f"cannot write {self.shown}: {error.strerror or error}") from error
+    def copy(self, source: Entry, store: Store, *, moving: bool) -> None:
+        if store is LOCAL and moving and not source.is_link and not self._stream:
+            with suppress(OSError):  # It is on another file system, or on one without hard links.
+                os.link(source.path, self._backup)
+                self._backup.replace(self.path)
+                self.is_linked = True
+                return
+        if store is LOCAL and not self._target.exists():
+            with suppress(OSError):  # First, so that a private file is at no time open to others.
+                self.path.chmod(source.path.stat().st_mode & 0o777 | 0o600)
+        super().copy(source, store, moving=moving)
 
-    def write(self, data: bytes | memoryview) -> None:
-        # Opened for each batch, because a path made from columns may give thousands of files.
+    def fill(self, content: BinaryIO, size: int) -> None:
         with self.failing(), self.path.open("ab") as file:
-            file.write(data)
+            while data := content.read(CHUNK):
+                self._stopping.check()
+                file.write(data)
 
     def prepare(self) -> None:
-        with self.failing(), self.path.open("ab") as file:
-            os.fsync(file.fileno())
+        if not self.is_linked:
+            with self.failing(), self.path.open("ab") as file:
+                os.fsync(file.fileno())
 
     def commit(self) -> None:
         with self.failing():

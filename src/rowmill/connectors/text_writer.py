@@ -118,7 +118,7 @@ class _TextFile(OpenFile):
 
     def _joint(self, size: int, line_end: str) -> str:
         """What must stand between an existing file and new rows."""
-        existing = InputFile(self.file.shown, size, 0, size)
+        existing = InputFile(self.file.shown, size, 0, size, lambda: self.file.path.open("rb"))
         with existing.open() as (content, _):
             start = content.read(4)
             content.seek(max(content.seek(0, 2) - 4, 0))

@@ -11,6 +11,7 @@ from rowmill.model import code, templates
 from rowmill.model.configured import option_model
 from rowmill.model.errors import CheckError
 from rowmill.model.flow import Flow, Graph, Node, PythonFlow, Template, name_steps
+from rowmill.model.locations import shown
 from rowmill.model.params import Secret
 from rowmill.model.resolve import blamed
 from rowmill.model.step import MAIN, Step
@@ -111,5 +112,6 @@ def plain(value: Any, folder: Path) -> Any:
     if isinstance(value, Secret) and not _MARKER.fullmatch(value):
         raise CheckError("a secret is never saved; make it a parameter of the flow")
     if isinstance(value, str | Path):
-        return _MARKER.sub(r"${\1}", templates.escape(str(value)))
+        text = shown(value) if isinstance(value, Path) else str(value)
+        return _MARKER.sub(r"${\1}", templates.escape(text))
     return code.reference_to(value, folder) if callable(value) else value

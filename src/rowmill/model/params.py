@@ -15,6 +15,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 from rowmill.model import templates
 from rowmill.model.connections import connection_of, note_passwords
 from rowmill.model.errors import ParamError, unknown
+from rowmill.model.locations import is_remote, location
 from rowmill.model.project import Connection, Project
 
 
@@ -116,7 +117,7 @@ def _from_project(
     paths = {key: each.absolute() for key, each in earlier.items() if isinstance(each, Path)}
     value = templates.fill(project.params[name], {**project.params, **earlier, **paths}, secrets)
     if param.type_name == "path" and value is not None:
-        return project.folder / Path(str(value)).expanduser()
+        return project.folder / location(str(value))
     return value
 
 
@@ -137,6 +138,8 @@ def _secret(name: str, param: Param, given: Mapping[str, Any], secrets: dict[str
 
 def converted(name: str, param: Param, value: Any) -> Any:
     """A value as the parameter's type."""
+    if param.type_name == "path" and isinstance(value, str | Path) and is_remote(value):
+        return location(value)
     if value is None or param.annotation in (type(value), Any):
         return value
     try:

@@ -1,0 +1,111 @@
+"""Which files an action works on, and where each may go."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator
+
+from rowmill.connectors import finding
+from rowmill.connectors.stores import Entry, failing, store_of
+from rowmill.model.context import RunContext
+from rowmill.model.errors import RunError
+from rowmill.model.locations import location, shown
+from rowmill.model.options import one_or_more
+
+
+def _filled(path: Path | str) -> Path | str:
+    if path == "":  # It would be the working folder, and is likely an unset variable.
+        raise ValueError("it should be a path, and is empty")
+    return path
+
+
+Place = Annotated[Path | str, AfterValidator(_filled)]
+Places = Annotated[list[Place] | Place, one_or_more(str)]
+Missing = Literal["fail", "ignore"]
+Existing = Literal["replace", "skip", "fail"]
+
+
+def each_place(given: Places) -> list[Path]:
+    return [location(each) for each in (given if isinstance(given, list) else [given])]
+
+
+def entry_at(path: Path, run: RunContext) -> Entry | None:
+    with failing("read", path):
+        return store_of(path, run).entry(path)
+
+
+def identity(path: Path, run: RunContext) -> Path:
+    with failing("read", path):
+        return store_of(path, run).identity(path)
+
+
+def within(folder: Entry, run: RunContext) -> list[Entry]:
+    with failing("read", folder.path):
+        return list(store_of(folder.path, run).walk(folder.path))
+
+
+@dataclass
+class Choice:
+    """Files and folders, each with the name that it has below a target folder."""
+
+    files: dict[Entry, Path] = field(default_factory=dict)
+    folders: dict[Entry, Path] = field(default_factory=dict)
+    """Those that were named, and all within them, each before its content."""
+    by_name: bool = True
+    """Whether no glob was needed."""
+
+    @classmethod
+    def of(cls, given: Places, missing: Missing, run: RunContext) -> "Choice":
+        choice = cls()
+        for pattern in each_place(given):
+            base, found = finding.find(pattern, run)
+            if base is not None:
+                choice.by_name, found = False, [each for each in found if each.kind == "file"]
+            elif found and found[0].kind == "folder":
+                base, found = pattern, [found[0], *within(found[0], run)]
+            if not found and missing == "fail":
+                raise RunError(finding.absent(pattern, run).cause)
+            for entry in found:
+                choice._add(entry, base or pattern.parent)
+        return choice
+
+    def _add(self, entry: Entry, base: Path) -> None:
+        name = Path(*entry.path.parts[len(base.parts) :])
+        if entry.kind == "other" or (entry.kind == "folder" and entry.is_link and name.parts):
+            what = "a link to a folder" if entry.kind == "folder" else "neither a file nor a folder"
+            raise RunError(f"{entry} is {what}; choose the files with a glob, as in **/*")
+        if ".." in name.parts:
+            raise RunError(f"{entry} has .. after a wildcard, so it has no name in a target")
+        (self.files if entry.kind == "file" else self.folders).setdefault(entry, name)
+
+
+def refuse_clashes(pairs: Iterable[tuple[object, Path]]) -> None:
+    """Each pair is a source, and where it would go."""
+    taken: dict[Path, object] = {}
+    for source, target in pairs:
+        if target in taken:
+            raise RunError(f"{taken[target]} and {source} would both become {shown(target)}")
+        taken[target] = source
+    for target, source in taken.items():
+        if other := next((each for each in target.parents if each in taken), None):
+            raise RunError(f"{source} needs a folder {shown(other)}, where {taken[other]} would go")
+
+
+def occupant(target: Path, existing: Existing, run: RunContext) -> Entry | None:
+    """The file that is at a target now."""
+    with failing("write", target):
+        try:
+            found = store_of(target, run).entry(target)
+        except PermissionError:
+            if existing != "replace":  # A login for writing only cannot tell what it replaces.
+                raise
+            return None
+    if found and found.kind == "folder":
+        raise RunError(f"{found} is a folder, where a file should go")
+    return found
+
+
+def exists_already(target: Path) -> RunError:
+    return RunError(f"{shown(target)} exists already; set `existing` to replace or to skip")
