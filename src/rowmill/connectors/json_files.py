@@ -24,7 +24,7 @@ from rowmill.model.context import RunContext
 from rowmill.model.errors import CheckError, RunError
 from rowmill.model.jsonpath import JsonPath
 from rowmill.model.operations import Part
-from rowmill.model.options import Encoding, each
+from rowmill.model.options import Encoding, Names, each
 from rowmill.model.query import Query
 from rowmill.model.schema import ORIGIN, REASON
 from rowmill.model.step import step
@@ -80,71 +80,21 @@ class ReadJson(TextSource):
         return _Json(self, files, run, name)
 
 
-class _Json(TextFormat):
+class JsonRecords(TextFormat):
     """Values are carried as their JSON text, so that no digit is lost before a type is chosen."""
 
     open_ended = True
 
-    def __init__(
-        self, source: ReadJson, files: list[InputFile], run: RunContext, name: str
-    ) -> None:
+    def __init__(self, nulls: Names) -> None:
         import msgspec
 
-        self.source, self.files, self.origins = source, files, run.origins
-        self.nulls = ["null", *chain.from_iterable(map(_spellings, each(source.nulls)))]
-        self.warn = cache(partial(run.say, name))
+        self.nulls = ["null", *chain.from_iterable(map(_spellings, each(nulls)))]
         self.members = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
         self.items = msgspec.json.Decoder(list[msgspec.Raw]).decode
         self.any_value = msgspec.json.Decoder(msgspec.Raw).decode
         self.wrong_type = msgspec.ValidationError
-        if source.loop and any(_is_lines(file.path, source.lines) for file in files):
-            raise CheckError("`loop` is for a document; for JSON Lines, follow with extract_json")
 
-    def parts(self, columns: Collection[str] | None, size: int) -> Iterator[Part]:
-        for file in self.files:
-            if _is_lines(file.path, self.source.lines):
-                for block in blocks(file, self.source.encoding, size):
-                    yield Part(partial(self._load_lines, block, columns), block.progress)
-                continue
-            records, count = self._records(file), max(size // 128, 1)
-            for start in range(0, len(records), count):
-                some = records[start : start + count]
-                numbers = start + 1 + np.arange(len(some))
-                origins = self.origins.of(str(file.path), numbers, "record")
-                progress = file.progress((start + len(some)) / len(records))
-                yield Part(partial(self._load, some, origins, columns), progress)
-
-    def _records(self, file: InputFile) -> Sequence[Any]:
-        try:
-            data = file.read_bytes().decode(self.source.encoding).removeprefix("\ufeff").encode()
-        except UnicodeError:
-            raise undecodable(file.path, self.source.encoding) from None
-        try:
-            if not data.strip():
-                return []
-            if self.source.loop:
-                return self._looped(self.source.loop, jsonpath.decoder()(data), file)
-            return self.items(data) if data.lstrip().startswith(b"[") else [self.any_value(data)]
-        except (ValueError, RecursionError) as error:
-            raise _malformed(file.path, data, str(error)) from None
-
-    def _looped(self, loop: str, document: Any, file: InputFile) -> list[bytes]:
-        path = jsonpath.compiled(loop)
-        found = path.find(document).values()
-        if not found:
-            self.warn(f"the loop {loop} finds nothing in {file.path}")
-        elif path.singular_query() and isinstance(found[0], list | None):
-            found = found[0] or []  # $.data, where $.data[*] was meant, can only mean the items.
-        return list(map(jsonpath.encoder(), found))
-
-    def _load_lines(self, block: Block, wanted: Collection[str] | None) -> pa.Table:
-        block.check_encoding()
-        lines = block.data.splitlines()
-        filled = np.fromiter(map(bool, map(bytes.strip, lines)), bool, len(lines))
-        origins = self.origins.of(str(block.path), block.numbers()[filled])
-        return self._load(list(filter(bytes.strip, lines)), origins, wanted)
-
-    def _load(
+    def load(
         self, texts: Sequence[Any], origins: pa.Array, wanted: Collection[str] | None
     ) -> pa.Table:
         columns = {ORIGIN: origins}
@@ -186,6 +136,61 @@ class _Json(TextFormat):
             """SELECT CASE WHEN starts_with(raw, '"') THEN raw ->> '$' ELSE raw END FROM batch"""
         )
         return session.query(query, pa.table({"raw": column})).column(0)
+
+
+class _Json(JsonRecords):
+    def __init__(
+        self, source: ReadJson, files: list[InputFile], run: RunContext, name: str
+    ) -> None:
+        super().__init__(source.nulls)
+        self.source, self.files, self.origins = source, files, run.origins
+        self.warn = cache(partial(run.say, name))
+        if source.loop and any(_is_lines(file.path, source.lines) for file in files):
+            raise CheckError("`loop` is for a document; for JSON Lines, follow with extract_json")
+
+    def parts(self, columns: Collection[str] | None, size: int) -> Iterator[Part]:
+        for file in self.files:
+            if _is_lines(file.path, self.source.lines):
+                for block in blocks(file, self.source.encoding, size):
+                    yield Part(partial(self._load_lines, block, columns), block.progress)
+                continue
+            records, count = self._records(file), max(size // 128, 1)
+            for start in range(0, len(records), count):
+                some = records[start : start + count]
+                numbers = start + 1 + np.arange(len(some))
+                origins = self.origins.of(str(file.path), numbers, "record")
+                progress = file.progress((start + len(some)) / len(records))
+                yield Part(partial(self.load, some, origins, columns), progress)
+
+    def _records(self, file: InputFile) -> Sequence[Any]:
+        try:
+            data = file.read_bytes().decode(self.source.encoding).removeprefix("\ufeff").encode()
+        except UnicodeError:
+            raise undecodable(file.path, self.source.encoding) from None
+        try:
+            if not data.strip():
+                return []
+            if self.source.loop:
+                return self._looped(self.source.loop, jsonpath.decoder()(data), file)
+            return self.items(data) if data.lstrip().startswith(b"[") else [self.any_value(data)]
+        except (ValueError, RecursionError) as error:
+            raise _malformed(file.path, data, str(error)) from None
+
+    def _looped(self, loop: str, document: Any, file: InputFile) -> list[bytes]:
+        path = jsonpath.compiled(loop)
+        found = path.find(document).values()
+        if not found:
+            self.warn(f"the loop {loop} finds nothing in {file.path}")
+        elif path.singular_query() and isinstance(found[0], list | None):
+            found = found[0] or []  # $.data, where $.data[*] was meant, can only mean the items.
+        return list(map(jsonpath.encoder(), found))
+
+    def _load_lines(self, block: Block, wanted: Collection[str] | None) -> pa.Table:
+        block.check_encoding()
+        lines = block.data.splitlines()
+        filled = np.fromiter(map(bool, map(bytes.strip, lines)), bool, len(lines))
+        origins = self.origins.of(str(block.path), block.numbers()[filled])
+        return self.load(list(filter(bytes.strip, lines)), origins, wanted)
 
 
 @step

@@ -16,7 +16,6 @@ from rowmill.model.operations import Part
 from rowmill.model.schema import REASON, TEXT
 
 _SAMPLE_BYTES = 128 << 10
-_SAMPLE_ROWS = 1000
 
 
 class TextFormat(ABC):
@@ -24,6 +23,8 @@ class TextFormat(ABC):
 
     open_ended = False
     """Whether a record may lack columns, or bring new ones."""
+    sample_rows: int | None = 1000
+    """How many records the first guess is made from; None for all."""
 
     def names(self) -> list[str]:
         """The columns that are known before any record is read."""
@@ -58,7 +59,7 @@ class Survey:
         self._settling = threading.Lock()
         self.settled = not text.open_ended and not self._in_doubt()
         if not self.settled:
-            self.settled = self._scan(None, min(size, _SAMPLE_BYTES), _SAMPLE_ROWS)
+            self.settled = self._scan(None, min(size, _SAMPLE_BYTES), text.sample_rows)
         for name in declared:
             if text.open_ended or not self.profiles or not text.names():
                 self.profiles.setdefault(schema.find(name, self.profiles) or name, Profile())

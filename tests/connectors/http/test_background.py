@@ -44,7 +44,8 @@ def test_a_signal_ends_the_waiting(web, steps, blocked):
     command = [sys.executable, "-m", "rowmill", "run", "flow.yaml"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
-            assert arrived.wait(60)
+            while not arrived.wait(0.05):
+                assert process.poll() is None, process.stderr.read()
             process.send_signal(signal.SIGTERM)
             _, printed = process.communicate(timeout=30)
         finally:

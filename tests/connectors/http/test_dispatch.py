@@ -20,12 +20,13 @@ def numbers(api):
 
 
 @pytest.mark.parametrize("batch_rows", [2, 65_536])
-def test_calls_go_in_order_and_none_follows_a_failure_that_nothing_catches(web, batch_rows):
+def test_calls_go_in_order_and_none_follows_a_failure_that_nothing_catches(web, batch_rows, capsys):
     api = web(failing_from(21))
     flow = rm.Generate(500) >> rm.WriteHttp(api.url) >> rm.WriteCsv("sent.csv")
     assert f"POST {api.url}: 400 Bad Request: no" in failure(flow, batch_rows=batch_rows)
     assert numbers(api) == list(range(1, 22))
     assert not Path("sent.csv").exists()
+    assert "the server has taken 20 rows" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("url", ["/", "/{n}"], ids=["one kind of reject", "two kinds"])

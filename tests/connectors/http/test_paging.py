@@ -116,6 +116,12 @@ def test_a_wrong_path_does_not_pass_for_the_last_page(web, paging, cause):
     assert cause in failure(rm.ReadHttp(api.url, loop="$.data", paging=paging))
 
 
+def test_a_total_that_is_too_low_does_not_overrule_a_cursor(web):
+    api = web(in_turn({**page(1, 3, "a"), "total": 3}, page(4, 7, None)))
+    paging = {**BY_CURSOR["paging"], "total": "$.total"}
+    assert rows(rm.ReadHttp(api.url, loop="$.data", paging=paging)) == ALL
+
+
 def test_counting_records_in_an_object_needs_a_loop(web):
     assert "needs a `loop`" in failure(rm.ReadHttp(web().url, paging="offset"))
 

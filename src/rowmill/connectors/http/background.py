@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Future, wait
 from typing import Any, TypeVar
 
-from rowmill.model.context import RunContext
+from rowmill.model.stopping import Stop
 
 T = TypeVar("T")
 
@@ -18,8 +18,8 @@ logging.getLogger("httpx").addFilter(lambda record: record.threadName != _THREAD
 
 
 class Background:
-    def __init__(self, run: RunContext) -> None:
-        self._run = run
+    def __init__(self, stopping: Stop) -> None:
+        self._stopping = stopping
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name=_THREAD, daemon=True)
         self._thread.start()
@@ -30,8 +30,7 @@ class Background:
     def result(self, future: Future[T]) -> T:
         try:
             while True:
-                self._run.stopping.check()
-                self._run.cancel.check()
+                self._stopping.check()
                 if future.done() or wait([future], timeout=0.05).done:
                     return future.result()
         finally:

@@ -1,7 +1,6 @@
 """A call from start to end: logging in, retries and redirects."""
 
 import asyncio
-import itertools
 from dataclasses import replace
 from urllib.parse import urljoin
 
@@ -29,7 +28,7 @@ class Client:
         self._wire = Wire(endpoint.limits, endpoint.ca_file)
         self._pace = pacing.Pace(endpoint.gap)
         self._login = login_for(endpoint, self._ask_for_token)
-        self.background = Background(endpoint.run)
+        self.background = Background(endpoint.run.stopping)
 
     def close(self) -> None:
         self.background.close(self._wire.close)
@@ -41,11 +40,23 @@ class Client:
                 repeatable = self._endpoint.idempotent or call.method in READING
                 reply = await self._persist(call, self._login, repeatable)
             else:
-                reply = await self._persist(_for_strangers(call), _NOBODY, repeatable=True)
+                reply = await self._send_abroad(call)
             if self._is_accepted(reply):
                 return reply
             call = _redirected(call, reply)
         raise Failure(call, f"it redirects more than {_MOST_REDIRECTS} times")
+
+    async def _send_abroad(self, call: Call) -> Reply:
+        """Any header may be a credential, and so may a part of the body."""
+        if call.method not in READING or call.body:
+            cause = "a redirect or a link leads to this other origin, which may get only a bare GET"
+            raise Failure(call, cause)
+        harmless = {name: value for name, value in call.headers.items() if name.lower() == "accept"}
+        try:
+            return await self._persist(replace(call, headers=harmless), _NOBODY, repeatable=True)
+        except Failure as failure:
+            failure.note += " (a redirect or a link led to this other origin, with no credentials)"
+            raise
 
     async def _ask_for_token(self, call: Call) -> Reply:
         reply = await self._persist(call, _NOBODY, repeatable=True)
@@ -57,12 +68,13 @@ class Client:
         return 200 <= reply.status < 300 or reply.status in self._endpoint.accept
 
     async def _persist(self, call: Call, login: Login, repeatable: bool) -> Reply:
-        for attempt in itertools.count(1):
+        attempts = 0
+        while True:
             try:
                 return await self._attempt(call, login)
             except Failure as failure:
-                await self._wait_after(failure, attempt, repeatable)
-        raise AssertionError
+                attempts += 1
+                await self._wait_after(failure, attempts, repeatable)
 
     async def _attempt(self, call: Call, login: Login) -> Reply:
         for is_first in (True, False):
@@ -98,14 +110,6 @@ class Client:
 
 def _refusal(reply: Reply) -> Failure:
     return Failure(reply.call, f"{reply.status} {reply.phrase}".strip(), reply)
-
-
-def _for_strangers(call: Call) -> Call:
-    """Any header may be a credential, and so may a part of the body."""
-    if call.method not in READING or call.body:
-        raise Failure(call, "a redirect or a link leads to this other origin, which gets only GETs")
-    harmless = {name: value for name, value in call.headers.items() if name.lower() == "accept"}
-    return replace(call, headers=harmless)
 
 
 def _redirected(call: Call, reply: Reply) -> Call:

@@ -21,6 +21,7 @@ import pyarrow as pa
 
 from rowmill.connectors.http.messages import Call, Failure, Reply
 from rowmill.connectors.http.requests import Requests, Row
+from rowmill.connectors.http.settings import READING
 from rowmill.model import batches, schema
 from rowmill.model.errors import RunError, counted
 from rowmill.model.operations import Part, Processor, Reader, Scope
@@ -120,9 +121,13 @@ class _Calls(Reader):
                 if len(answered.values) >= enough or answered.size >= run.batch_bytes:
                     yield Part(partial(self._table, self._take(answered.taken), answered))
                     answered = _Answered()
+        is_lost = self.failed > self._allowed()
+        if is_lost and done > self.failed and self.requests.step.method not in READING:
+            taken = counted(done - self.failed, "row")
+            run.say(self.endpoint.name, f"the server has taken {taken}, which cannot be undone")
         if answered.values:
             yield Part(partial(self._table, self._take(answered.taken), answered))
-        if self.failed > self._allowed():
+        if is_lost:
             limit = f"{counted(self.failed, 'reject')}, which is over `max_rejects`"
             raise RunError(f"the calls stopped at {limit}; the first: {self.first_reason}")
 

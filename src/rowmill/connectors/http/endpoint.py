@@ -14,7 +14,7 @@ from rowmill.model import options, values
 from rowmill.model.configured import option_model
 from rowmill.model.connections import HIDDEN_PASSWORD
 from rowmill.model.context import RunContext
-from rowmill.model.errors import Absent, CheckError, unknown
+from rowmill.model.errors import Absent, CheckError, Unknown, unknown
 from rowmill.model.query import StepContext
 
 PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([^{}]+)\}")
@@ -185,7 +185,7 @@ def _with_parameters(url: str, params: Mapping[str, Any]) -> str:
         if not (found[1] or "").startswith("$"):
             return found[0]
         if (name := found[1][1:]) not in params:
-            raise CheckError(unknown("parameter", name, params))
+            raise Unknown(unknown("parameter", name, params))
         text = messages.text_of(params[name])
         if text in ("", ".", "..") and "?" not in url[: found.start()]:
             raise CheckError(f"the parameter {name} is {text!r}, which cannot be in a URL's path")

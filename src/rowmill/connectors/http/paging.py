@@ -180,12 +180,14 @@ class Walk:
             if paging.total and not total.isdecimal():
                 raise page.failure(f"{paging.total} finds no count of records")
         wanted = int(total) if total.isdecimal() else None
-        if wanted is not None and self._records >= wanted and not more:
+        is_complete = wanted is not None and self._records >= wanted
+        if is_complete and not more and isinstance(pager, _ByOffset):
             return None
         following = None if more is False else pager.after(page, self.pages, self._records)
         if following is None and more:
             raise page.failure(f"{paging.more} says that there is more, but no next page is given")
-        if following is None and wanted is not None and not paging.start:
+        skips = (paging.start or 0) > (1 if paging.by == "page" else 0)
+        if following is None and wanted is not None and not (is_complete or skips):
             raise page.failure(f"the pages end after {self._records:,} of {wanted:,} records")
         return following
 

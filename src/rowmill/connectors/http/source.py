@@ -16,7 +16,7 @@ from rowmill.connectors.http.endpoint import PLACEHOLDER, Endpoint, constant_bod
 from rowmill.connectors.http.messages import Failure
 from rowmill.connectors.http.paging import Walk
 from rowmill.connectors.http.settings import READING, HttpStep, Paged
-from rowmill.connectors.json_files import ReadJson, _Json
+from rowmill.connectors.json_files import JsonRecords
 from rowmill.connectors.text_reader import read_text
 from rowmill.model import batches, schema
 from rowmill.model.conversion import Declared
@@ -30,6 +30,8 @@ from rowmill.model.step import Source, step
 
 if TYPE_CHECKING:
     from rowmill.connectors.http.client import Client
+
+_SAMPLE_ROWS = 100
 
 
 @step
@@ -77,7 +79,9 @@ class ReadHttp(HttpStep, Source):
             return context.scan(_Bodies(pages, self.into))
         if not reads:
             context.require_data()
-        records = partial(_Records, pages, self.nulls, whole_sample=not reads)
+        # If the check has not seen the rows, a wrong guess would start the run again after its
+        # other steps had acted.
+        records = partial(_Records, pages, self.nulls, _SAMPLE_ROWS if reads else None)
         return read_text(context, records, self.columns, guess=self.guess)
 
 
@@ -155,20 +159,15 @@ class _Pages:
         return [reply.text().encode()] if self._whole and records else records
 
 
-class _Records(_Json):
-    sample_rows = 100
-
-    def __init__(self, pages: _Pages, nulls: Names, whole_sample: bool) -> None:
-        super().__init__(ReadJson("", nulls=nulls), [], pages.run, pages.endpoint.name)
+class _Records(JsonRecords):
+    def __init__(self, pages: _Pages, nulls: Names, sample_rows: int | None) -> None:
+        super().__init__(nulls)
         self.pages = pages
-        if whole_sample:
-            # The check has not seen these rows, so a wrong guess would start the run again after
-            # its other steps had acted.
-            self.sample_rows = 0
+        self.sample_rows = sample_rows
 
     def parts(self, columns: Collection[str] | None, size: int) -> Iterator[Part]:
         for records, origins in self.pages.parts(max(size // 128, 1)):
-            yield Part(partial(self._load, records, origins, columns))
+            yield Part(partial(self.load, records, origins, columns))
 
 
 class _Bodies(Reader):
