@@ -121,7 +121,7 @@ class _Mailer(Processor):
         self.step, self.texts, self.run, self.name = step, texts, context.run, context.owner.name
         self.server = Server.of(step.connection, self.run)
         self.session = Session(self.server, self.run)
-        limit = getattr(context, "max_rejects", None) if REJECTS in context.ports_read else 0
+        limit = context.max_rejects if REJECTS in context.ports_read else 0
         self.spare = limit if isinstance(limit, int) else float("inf")
         """How many more rows may be rejected before the run is sure to fail."""
         self.sent = 0
