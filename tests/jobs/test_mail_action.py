@@ -5,6 +5,7 @@ import pytest
 from support import perform, write
 
 import rowmill as rm
+from rowmill.cli import invoke
 from rowmill.connectors import mail_attachments
 from rowmill.jobs.context import TaskContext
 from rowmill.model.context import RunContext
@@ -89,3 +90,46 @@ def test_the_check_refuses_wrong_addresses(smtp, options, cause):
 def test_the_check_sends_nothing_and_leaves_attachments_to_earlier_tasks(smtp):
     Mail(smtp.url, to=TO, attach="later.csv").check(TaskContext("mail", RunContext()))
     assert smtp.mails == []
+
+
+JOB = """
+rowmill: 1
+params: {smtp: {default: office}}
+job:
+  - name: export
+    flow:
+      - generate: 2
+      - write_csv: {path: out.csv, append: true}
+  - mail: {connection: "${smtp}", to: sales@example.org, attach: out.csv}
+"""
+PROJECT = """
+rowmill: 1
+connections:
+  office: {url: "%s?ca_file=ca.pem", user: etl, password: "${env.SMTP_PASSWORD}"}
+"""
+
+
+@pytest.mark.parametrize("in_url", [False, True], ids=["from the environment", "in the URL"])
+def test_after_a_refused_login_the_job_resumes_at_the_mail(in_url, start_smtp, monkeypatch, capfd):
+    server = start_smtp("starttls", login=("etl", "right-horse"))
+    write("job.yaml", JOB)
+    write("rowmill.yaml", PROJECT % server.url)
+    monkeypatch.setenv("ROWMILL_STATE", "state")
+
+    def run(password, *flags):
+        if in_url:
+            url = server.url.replace("//", f"//etl:{password}@")
+            flags = (*flags, "-p", f"smtp={url}?ca_file=ca.pem")
+        else:
+            monkeypatch.setenv("SMTP_PASSWORD", password)
+        return invoke(["run", "job.yaml", *flags]), "".join(capfd.readouterr())
+
+    code, said = run("wrong-horse")
+    assert (code, server.mails) == (1, [])
+    assert f"the mail server 127.0.0.1:{server.port} refused the login of etl (535 " in said
+    stored = b"".join(each.read_bytes() for each in Path("state").rglob("*") if each.is_file())
+    assert b"refused the login" in stored
+    assert b"horse" not in stored + said.encode()
+
+    assert run("right-horse", "--resume")[0] == 0
+    assert [mail.attachments for mail in server.mails] == [[("out.csv", b"n\n1\n2\n")]]

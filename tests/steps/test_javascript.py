@@ -91,6 +91,15 @@ def test_a_wrong_name_is_an_error_rather_than_a_lost_value(script, reason):
     assert reason in failure(rm.Rows(n=[1], Date=[1]) >> JS(script))
 
 
+def test_a_name_that_is_set_but_neither_a_column_nor_declared_is_warned_of_once(capsys):
+    script = "var own = 1; let other = 2; count++; N = n; if (n == 5) total = n"
+    assert values(rm.Generate(9) >> JS(script, start="count = 0"), "n") == list(range(1, 10))
+    assert capsys.readouterr().err.splitlines() == [
+        f"javascript: {name} is set, but is no column; list it in `adds`, or declare it with let"
+        for name in ("N", "total")
+    ]
+
+
 def test_a_row_can_be_skipped_even_from_within_a_try():
     script = "if (n == 2) skip(); try { if (n == 3) skip() } catch {} n = 10 / (n - 2)"
     assert values(rm.Generate(4) >> JS(script), "n") == [-10, 5]
@@ -209,6 +218,7 @@ def test_a_secret_reaches_neither_the_log_nor_a_reject(monkeypatch, capsys):
         ("x = a + ab1 // b is not\n// for each row, c", ["a", "b"]),
         ("x = row.a + row['b c']", ["a", "b", "b c", "c"]),
         ("emit({a: 1})", ["a"]),
+        ("/*\n// */ a++", ["a"]),
         *[(each, None) for each in ("row[name]", "f(row)", "row['\\x61']", "emit(o)", "eval(s)")],
         *[(each, None) for each in ("emit({[k]: 1})", "emit({...o})")],
     ],

@@ -34,7 +34,7 @@ def engine():
 @pytest.mark.parametrize("runaway", [FOREVER, "/^(a+)+$/.test('a'.repeat(60) + 'b')"])
 def test_a_row_that_runs_too_long_fails_the_run_and_is_named(runaway):
     assert fatal(JS(f"if (n == 2) {runaway}", time_limit="100ms")) == (
-        "in.csv:3: the row script ran for more than 0.1 s; "
+        "in.csv, line 3: the row script ran for more than 0.1 s; "
         "if that is no endless loop, raise time_limit"
     )
 
@@ -58,12 +58,18 @@ def test_a_built_in_function_that_does_not_heed_the_limit_is_ended_too(monkeypat
 
 @pytest.mark.parametrize(
     "hoarding",
-    ["for (;;) all.push({n})", "new Uint8Array(1e9)", "for (;;) emit()", "for (;;) log(n)"],
+    [
+        "for (;;) all.push({n})",
+        "new Uint8Array(1e9)",
+        "for (;;) emit()",
+        "for (;;) log('x'.repeat(1e4))",
+    ],
 )
 def test_a_script_that_holds_too_much_fails_the_run(hoarding):
     step = JS(f"if (n == 3) {hoarding}", start="const all = []", memory_limit="16MB")
     assert fatal(step) == (
-        "in.csv:4: the row script needs more than 16MB of memory; keep less, or raise memory_limit"
+        "in.csv, line 4: the row script needs more than 16MB of memory; "
+        "keep less, or raise memory_limit"
     )
 
 

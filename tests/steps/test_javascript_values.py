@@ -44,7 +44,7 @@ BEYOND_JAVASCRIPT = {
     "timestamp": ["'-infinity'", "'290000-01-01'"],
     "timestamp_ns": ["'2024-01-01 00:00:00.123456789'"],
     "json": ["'{ \"a\" : 1.50 }'", "'null'"],
-    "float[]": ["['nan', 1]"],
+    "float[]": ["['nan', '1']"],
 }
 
 
@@ -56,7 +56,8 @@ def source(kind, *constants):
 
 
 def texts(stream, name):
-    return values(stream >> rm.Derive(shown=f"cast({name} as varchar)"), "shown", batch_rows=100)
+    shown = stream >> rm.Derive(shown=f"cast({name} as varchar)") >> rm.Select("shown")
+    return values(shown, "shown", batch_rows=100)
 
 
 def made(expression, kind):
@@ -75,6 +76,12 @@ def test_a_value_that_is_copied_arrives_exactly(kind):
 def test_a_value_that_is_only_read_stays_as_it_was(kind):
     given = source(kind, *BEYOND_JAVASCRIPT[kind])
     assert texts(given >> JS("typeof v"), "v") == texts(given, "v")
+
+
+def test_a_list_may_hold_floats_that_json_cannot():
+    given = source("STRUCT(t VARCHAR, f DOUBLE[])", "{t: 'NaN', f: ['nan', '-inf', '1.5']}")
+    stream = given >> JS("t = v && [v.t, ...v.f].join()", adds={"t": "text"})
+    assert values(stream, "t") == ["NaN,NaN,-Infinity,1.5", None]
 
 
 def test_a_column_of_nulls_stays_untyped_unless_it_is_declared():
@@ -138,6 +145,7 @@ def test_a_result_takes_its_declared_type(expression, kind, expected):
         *[("0 / 0", kind, "the value is NaN") for kind in ("integer", "decimal(9,2)", "text")],
         ("[NaN]", "json", "JSON has no NaN"),
         ("new Date('never')", "timestamp", "the date is invalid"),
+        ("[new Date('never')]", "json", "the date is invalid"),
         ("new Date(1000)", "date", "'1970-01-01T00:00:01.000' is not a date"),
         ("'🙂'[0]", "text", "the text has half of a surrogate pair"),
         ("'a'.trim", "text", "a Function is no data"),
@@ -151,10 +159,10 @@ def test_a_result_that_its_type_would_change_rejects_the_row(expression, kind, r
 
 
 def test_a_value_that_is_changed_in_place_is_changed():
-    given = rm.Rows(day=[date(2024, 2, 28)], tags=[["a"]], data=[b"a"])
-    stream = given >> JS("day.setDate(day.getDate() + 2); tags.push('b'); data[0]++")
+    given = rm.Rows(day=[date(2024, 2, 28)], tags=[["a"]], blob=[b"a"])
+    stream = given >> JS("day.setDate(day.getDate() + 2); tags.push('b'); blob[0]++")
     assert rm.to_arrow(stream).to_pylist() == [
-        {"day": date(2024, 3, 1), "tags": ["a", "b"], "data": b"b"}
+        {"day": date(2024, 3, 1), "tags": ["a", "b"], "blob": b"b"}
     ]
 
 

@@ -59,11 +59,13 @@
       const { codec, whole } = columns[i];
       const value = values[i];
       if (whole) out.push(value == null ? null : written(i, value));
-      else if (Object.is(value, current[i]) && (!codec.state || value === null || Object.is(codec.state(value), states[i]))) out.push(null);
+      else if (Object.is(value, current[i]) && !(codec.state && isAltered(i, value))) out.push(null);
       else out.push(value == null ? "" : "=" + written(i, value));
     }
     made.push(out);
   };
+
+  const isAltered = (index, value) => value !== null && !Object.is(columns[index].codec.state(value), states[index]);
 
   class Unfit extends Error {}
   const written = (index, value) => {
@@ -92,6 +94,7 @@
   const whole = () => columns.map((column) => row[column.name]);
   Object.assign(globalThis, { row, params: values, log, console, skip, emit: (changes) => emit(whole(), changes) });
   delete globalThis.queueMicrotask; // Nothing would run its tasks.
+  delete globalThis.performance; // A column is more likely to have this name.
 
   const isVariable = (name) => {
     if (!/^[\p{ID_Start}_$][\p{ID_Continue}$]*$/u.test(name) || name === "arguments") return false;
@@ -122,6 +125,15 @@
     Object.defineProperty(row, column.name, { ...evaluate(access)(cells), enumerable: true });
   });
 
+  let globals; // Those that are declared, or have been warned of.
+  const warnOfUndeclared = () => {
+    for (const name of Object.keys(globalThis)) {
+      if (globals.has(name)) continue;
+      globals.add(name);
+      log(`${name} is set, but is no column; list it in \`adds\`, or declare it with let`);
+    }
+  };
+
   const reply = (more = {}) => {
     const text = JSON.stringify({ lines, made, place, ...more });
     [lines, made] = [[], []];
@@ -148,6 +160,7 @@
 
     use(compiled) {
       script = compiled(cells, emit);
+      globals = new Set([...Object.keys(globalThis), ...columns.map((column) => column.name)]);
       return reply();
     },
 
@@ -184,6 +197,7 @@
         }
       }
       current = null;
+      warnOfUndeclared();
       return reply();
     },
   };

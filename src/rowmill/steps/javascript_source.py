@@ -9,7 +9,7 @@ from rowmill.model.extras import library
 _OWN_LINES = 1000
 """The engine has one file name for all code, so each script gets lines of its own, after these."""
 _FRAME = re.compile(r"^    at .*?(?:<input>:(\d+):\d+|native)?\)?$", re.MULTILINE)
-_COMMENT_LINE = re.compile(r"^\s*//(?!.*(?:\$\{|`)).*", re.MULTILINE)
+_COMMENT_LINE = re.compile(r"^\s*//(?!.*(?:\$\{|`|\*/)).*", re.MULTILINE)
 _ANY_VARIABLE = re.compile(r"\b(?:globalThis|eval|Function)\b|\bthis\s*\[")
 _BY_NAME = r"""\s*(?:\??\.\s*[\w$]|\[\s*(?:"[^"\\]*"|'[^'\\]*')\s*\])"""
 
@@ -33,9 +33,8 @@ class Scripts:
             if "\0" in text:
                 raise CheckError(f"the {role} script has a NUL character; write it as \\0")
             # All of a script is parsed before its first statement ends it.
-            for opening, closing in [("throw 0;", ""), ("throw 0; {", "}")][
-                : 1 + (role != "start")
-            ]:
+            whole, block = ("throw 0;", ""), ("throw 0; {", "}")
+            for opening, closing in [whole] if role == "start" else [whole, block]:
                 try:
                     quickjs.Context().eval(self.placed(role, opening, closing))
                 except quickjs.JSException as error:
@@ -58,7 +57,7 @@ class Scripts:
 
     def described(self, error: str) -> str:
         """An error of the engine on one line, with the place in a script for its stack."""
-        message = " ".join(_FRAME.sub("", error).removesuffix("undefined\n").split())[:300]
+        message = " ".join(_FRAME.sub("", error).rstrip().removesuffix("\nundefined").split())[:300]
         return f"{message} ({place})" if (place := self.place(error)) else message
 
     def place(self, error: str) -> str | None:

@@ -34,20 +34,29 @@
     return sure ? Number(text) : new LongDecimal(text);
   };
 
+  // DuckDB writes NaN and Infinity within lists, as JSON cannot. These numerals stand in for them.
+  const NUMERALS = { NaN: "0e999", Infinity: "1e999" };
+  const parsed = (text) => {
+    if (!/[\d.]{16}|NaN|Infinity/.test(text)) return JSON.parse(text);
+    return JSON.parse(text.replace(/"(?:[^"\\]+|\\.)*"|(NaN|Infinity)/g, (all, word) => NUMERALS[word] ?? all), exactly);
+  };
+
   const exactly = (key, value, { source }) => {
+    if (source === NUMERALS.NaN) return NaN;
     if (typeof value !== "number" || String(value) === source || /e/i.test(source)) return value;
     if (source.includes(".")) return decimal(source);
     return Number.isSafeInteger(value) ? value : BigInt(source);
   };
 
-  const inJson = (key, value) => {
+  function inJson(key, value) {
+    if (this[key] instanceof Date && value === null) unfit("the date is invalid");
     if (typeof value === "bigint") return JSON.rawJSON(String(value));
     if (typeof value === "number" && !Number.isFinite(value)) unfit(`JSON has no ${value}`);
     if (typeof value === "function" || value instanceof Promise || value instanceof Map || value instanceof Set) {
       unfit(`a ${value.constructor.name} is no data`);
     }
     return value;
-  };
+  }
   const json = (value) => JSON.stringify(value, inJson) ?? unfit(`${String(value)} is no data`);
 
   // A Date holds milliseconds. For a finer or farther value, this keeps the text while it is unchanged.
@@ -100,7 +109,8 @@
     return value.toHex().replace(/../g, "\\x$&");
   };
 
-  const state = (value) => JSON.stringify(value, (key, each) => (typeof each === "bigint" ? `${each}n` : each));
+  const isBeyondJson = (value) => typeof value === "bigint" || (typeof value === "number" && !Number.isFinite(value));
+  const state = (value) => JSON.stringify(value, (key, each) => (isBeyondJson(each) ? { beyond: String(each) } : each));
 
   return ({ family, scale }) =>
     ({
@@ -118,10 +128,6 @@
       },
       instant: { read: moment, write: text, state: (date) => date.getTime() },
       binary: { read: Uint8Array.fromHex, write: bytes, state: bytes },
-      json: {
-        read: (given) => JSON.parse(given, /[\d.]{16}/.test(given) ? exactly : undefined),
-        write: json,
-        state,
-      },
+      json: { read: parsed, write: json, state },
     })[family];
 })();

@@ -21,14 +21,10 @@ def codec(kind: str) -> dict[str, object]:
 def _family(kind: str) -> str:
     if kind == schema.JSON or schema.is_nested(kind):
         return "json"
+    if schema.is_integer(kind):
+        return "integer"
     if schema.is_number(kind):
-        return (
-            "integer"
-            if schema.is_integer(kind)
-            else "float"
-            if schema.is_float(kind)
-            else "decimal"
-        )
+        return "float" if schema.is_float(kind) else "decimal"
     if schema.family(kind) in ("local time", "instant"):
         return schema.family(kind)
     return "binary" if kind == "BLOB" else "text"
@@ -97,7 +93,10 @@ def decoded(rows: Query, texts: Mapping[str, str], whole: Mapping[str, str]) -> 
     values, complaints, results = {}, [], {}
     for name, column in texts.items():
         kind, given = whole.get(name) or rows.types[name], sql.name(column)
-        kind = schema.TEXT if kind == schema.NOTHING and name not in whole else kind
+        if kind == schema.NOTHING:
+            untyped = sql.literal(f"column {name} has only nulls, so no type; list it in `adds`")
+            complaints.append(f"CASE WHEN {given} <> '' THEN {untyped} END")
+            continue
         target = conversion.column(schema.type_name(kind))
         text = given if name in whole else f"CASE WHEN {given} <> '' THEN {given}[2:] END"
         converted = rows.context.hidden("converted")
