@@ -9,7 +9,7 @@ from rowmill.cli import invoke
 from rowmill.connectors import mail_attachments
 from rowmill.jobs.context import TaskContext
 from rowmill.model.context import RunContext
-from rowmill.tasks import Mail
+from rowmill.tasks import Mail, Run
 
 TO = "sales@example.org"
 
@@ -133,3 +133,17 @@ def test_after_a_refused_login_the_job_resumes_at_the_mail(in_url, start_smtp, m
 
     assert run("right-horse", "--resume")[0] == 0
     assert [mail.attachments for mail in server.mails] == [[("out.csv", b"n\n1\n2\n")]]
+
+
+def test_a_resumed_loop_sends_each_mail_once(smtp):
+    @rm.job
+    def remind():
+        due = rm.Rows(email=[f"{name}@example.org" for name in "abc"]) >> rm.WriteMemory("due")
+        return Run(due) >> Mail(smtp.url, to=rm.Template("${email}")).for_each_row("due")
+
+    smtp.answers["RCPT"] = lambda _: "451 Try later" if smtp.mails else None
+    with pytest.raises(rm.RunError, match="451 Try later"):
+        rm.run(remind)
+    smtp.answers.clear()
+    rm.run(remind, resume=True)
+    assert smtp.recipients == [[f"{name}@example.org"] for name in "abc"]

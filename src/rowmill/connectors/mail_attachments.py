@@ -39,6 +39,6 @@ def attachments(patterns: Iterable[str], run: RunContext) -> list[Attachment]:
         if not found:
             raise Unsendable(f"no file to attach matches {shown(pattern)}")
         files += [each for each in found if each not in files]
-    if (size := sum(len(finding.file_bytes(each, run)) for each in files)) > MOST_BYTES:
+    if (size := sum(finding.file_size(each, run) for each in files)) > MOST_BYTES:
         raise Unsendable(f"the attachments have {size:,} bytes, and the limit is {MOST_BYTES:,}")
     return [Attachment(each.name, finding.file_bytes(each, run)) for each in files]
