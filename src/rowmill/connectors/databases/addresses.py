@@ -19,7 +19,9 @@ _URL = re.compile(
     r"(?:/(?P<name>[^?]*))?(?:\?(?P<query>.*))?"
 )
 _KINDS = {"postgres": "postgresql", "mariadb": "mysql"}
-_QUOTES = {"mysql": "``", "mssql": "[]"}
+_PORTS = {"postgresql": "5432", "mysql": "3306"}
+# SQLite takes a name in double quotes for text if no column has it.
+_QUOTES = {"mysql": ("`", "`"), "sqlite": ("`", "`"), "mssql": ("[", "]")}
 _NAME = r'"(?:[^"]|"")+"|`(?:[^`]|``)+`|\[(?:[^\]]|\]\])+\]|[^.]+'
 
 
@@ -87,12 +89,12 @@ class Database:
             path = self.file.relative_to(project.parent) if project and inside else self.file
             return f"{self.kind}:///{path.as_posix()}"
         host = self.host or self.query.get("host", "")
-        port = self.port or {"postgresql": 5432, "mysql": 3306}.get(self.kind, "")
+        port = self.port or self.query.get("port") or _PORTS.get(self.kind, "")
         return f"{self.kind}://{host}:{port}/{self.name or self.query.get('service_name', '')}"
 
     def quoted(self, name: str) -> str:
         """The name of a column, or one part of a table's, as SQL."""
-        opening, closing = _QUOTES.get(self.kind, "``" if self.kind == "sqlite" else '""')
+        opening, closing = _QUOTES.get(self.kind, ('"', '"'))
         if self.kind == "oracle" and re.fullmatch(r"[a-z][a-z0-9_$#]*", name):
             name = name.upper()
         return opening + name.replace(closing, closing * 2) + closing

@@ -1,6 +1,7 @@
 """An open connection to a database, whose failures read well and whose waits can be stopped."""
 
-from collections.abc import Iterator, Mapping
+import time
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any, Self
 
@@ -9,6 +10,8 @@ from rowmill.connectors.databases.drivers import driver_of
 from rowmill.connectors.databases.statements import Statement
 from rowmill.model.errors import Absent, CheckError, RunError
 
+LOCK_SECONDS = 30
+"""How long to wait for a file that another program has locked."""
 _LONGEST_CAUSE = 400
 
 
@@ -46,7 +49,7 @@ class Session:
             raise missing
         database.run.stopping.check()
         try:
-            self.raw: Any = self.driver.connect(writes=writes)
+            self.raw: Any = self._patiently(lambda: self.driver.connect(writes=writes))
         except (self.driver.module.Error, OSError, TypeError, ValueError) as error:
             raise self._failure(error, f"cannot connect to {database.shown}", lost=True) from error
         try:
@@ -77,7 +80,15 @@ class Session:
         except self.driver.module.Error as error:
             if self.driver.lost(error, self.raw):
                 raise self._failure(error, f"lost the connection to {shown}", lost=True) from error
-            raise self._failure(error, shown, lost=False) from error
+            failure = self._failure(error, shown, lost=False)
+            if failure.said == "interrupted":  # SQLite swallows what a signal's handler raises.
+                raise KeyboardInterrupt from None
+            raise failure from error
+        except KeyboardInterrupt:
+            if not self.database.run.stopping.is_set():
+                with suppress(self.driver.module.Error, OSError):
+                    self.interrupt()
+            raise
 
     def interrupt(self) -> None:
         self.driver.interrupt(self.raw)
@@ -94,13 +105,29 @@ class Session:
         """Run SQL in which `$name` stands for one of the values, and give the driver's cursor."""
         with self.waiting():
             cursor = self.driver.cursor(self.raw)
-            cursor.execute(*self.bound(text, values))
+            self._patiently(lambda: cursor.execute(*self.bound(text, values)))
             return cursor
 
     def rows(self, text: str, values: Mapping[str, Any] | None = None) -> list[tuple[Any, ...]]:
         cursor = self.execute(text, values)
         with self.waiting():
             return list(map(tuple, cursor.fetchall()))
+
+    def restart(self) -> None:
+        """Begin a new read-only transaction, as a failed statement spoils the last in some."""
+        if self.database.kind in ("postgresql", "duckdb"):
+            for statement in ["ROLLBACK", *self.driver.opening(writes=False)]:
+                self.execute(statement)
+
+    def _patiently(self, attempt: Callable[[], Any]) -> Any:
+        deadline = time.monotonic() + LOCK_SECONDS
+        while True:
+            try:
+                return attempt()
+            except self.driver.module.Error as error:
+                if not self.driver.busy(error) or time.monotonic() > deadline:
+                    raise
+            self.database.run.stopping.sleep(0.1)
 
     def _failure(self, error: Exception, opening: str, *, lost: bool) -> DatabaseError:
         said = " ".join(self.database.run.masked(self.driver.cause(error)).split())

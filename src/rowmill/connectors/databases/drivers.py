@@ -2,7 +2,7 @@
 
 import json
 import re
-import time
+import socket
 from contextlib import closing, suppress
 from datetime import UTC, date, datetime
 from datetime import time as time_of_day
@@ -15,8 +15,6 @@ from rowmill.model.errors import CheckError
 from rowmill.model.extras import library
 
 CONNECT_SECONDS = 10
-LOCK_SECONDS = 30
-"""How long to wait for a file that another program has locked."""
 
 
 class Driver:
@@ -73,6 +71,10 @@ class Driver:
 
     def cursor(self, raw: Any) -> Any:
         return raw.cursor()
+
+    def busy(self, error: Exception) -> bool:
+        """Whether another program has locked the file, so that it is worth trying again."""
+        return False
 
     def value(self, value: Any) -> Any:
         """A value as the driver takes it."""
@@ -160,7 +162,11 @@ class MySql(Driver):
         return "mysql+pymysql"
 
     def connect(self, *, writes: bool) -> Any:
-        return self._connect(connect_timeout=CONNECT_SECONDS, charset="utf8mb4", autocommit=True)
+        limits = {"connect_timeout": CONNECT_SECONDS, "read_timeout": CONNECT_SECONDS}
+        raw = self._connect(charset="utf8mb4", autocommit=True, **limits)
+        if "read_timeout" not in {**self.database.query, **self.database.options}:
+            raw._read_timeout = None  # It was for a server that listens but never greets.
+        return raw
 
     def opening(self, *, writes: bool) -> list[str]:
         # The server hangs up on a client that is busy with earlier rows for a minute.
@@ -173,6 +179,8 @@ class MySql(Driver):
         return super().value(value)
 
     def interrupt(self, raw: Any) -> None:
+        if raw.open:
+            raw._sock.shutdown(socket.SHUT_RDWR)
         with closing(self.connect(writes=True)) as other:
             other.query(f"KILL CONNECTION {int(raw.thread_id())}")
 
@@ -187,19 +195,6 @@ class MySql(Driver):
 
 
 class _File(Driver):
-    def connect(self, *, writes: bool) -> Any:
-        deadline = time.monotonic() + LOCK_SECONDS
-        while True:
-            try:
-                return self.open(writes=writes)
-            except self.module.Error as error:
-                if "Could not set lock" not in str(error) or time.monotonic() > deadline:
-                    raise
-            self.database.run.stopping.sleep(0.2)
-
-    def open(self, *, writes: bool) -> Any:
-        raise NotImplementedError
-
     def interrupt(self, raw: Any) -> None:
         raw.interrupt()
 
@@ -213,18 +208,24 @@ class Sqlite(_File):
 
         return sqlite3
 
-    def open(self, *, writes: bool) -> Any:
+    def connect(self, *, writes: bool) -> Any:
         assert self.database.file
         # Not `ro`, in which a journal that a crash left behind could not be played back.
         uri = f"{self.database.file.as_uri()}?mode={'rwc' if writes else 'rw'}"
-        seconds = float(self.database.query.get("timeout", LOCK_SECONDS))
-        settings = {"timeout": seconds, **self.database.options}
-        return self.module.connect(
+        # Nothing interrupts SQLite's own wait for a lock, so the session waits in short turns.
+        settings = {**self.database.options, "timeout": 0.1}
+        raw = self.module.connect(
             uri, uri=True, isolation_level=None, check_same_thread=False, **settings
         )
+        # A call into Python now and then also lets a signal through to the main thread.
+        raw.set_progress_handler(self.database.run.stopping.is_set, 1_000_000)
+        return raw
+
+    def busy(self, error: Exception) -> bool:
+        return getattr(error, "sqlite_errorname", "") in ("SQLITE_BUSY", "SQLITE_BUSY_RECOVERY")
 
     def opening(self, *, writes: bool) -> list[str]:
-        return [] if writes else ["PRAGMA query_only = ON", "BEGIN"]
+        return [] if writes else ["PRAGMA query_only = ON", "BEGIN", "PRAGMA schema_version"]
 
     def value(self, value: Any) -> Any:
         if isinstance(value, Decimal):
@@ -247,7 +248,7 @@ class Duck(_File):
 
         return duckdb
 
-    def open(self, *, writes: bool) -> Any:
+    def connect(self, *, writes: bool) -> Any:
         offline = {"autoinstall_known_extensions": False, "python_enable_replacements": False}
         config = {**offline, **self.database.query, **self.database.options}
         path = str(self.database.file)
@@ -267,6 +268,9 @@ class Duck(_File):
     def opening(self, *, writes: bool) -> list[str]:
         zone = "SET TimeZone = 'UTC'; SET Calendar = 'gregorian'"
         return [zone] if writes else [zone, "BEGIN TRANSACTION READ ONLY"]
+
+    def busy(self, error: Exception) -> bool:
+        return "Could not set lock" in str(error)
 
     def cursor(self, raw: Any) -> Any:
         return raw  # DuckDB's `cursor` is another connection, outside the transaction.

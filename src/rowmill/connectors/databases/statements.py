@@ -87,6 +87,15 @@ class Statement:
         text = "".join(change(piece[1:]) if role == "name" else piece for role, piece in pieces)
         return Statement(text, self.kind)
 
+    def outermost(self) -> Iterator[tuple[str, int]]:
+        """Each word or sign outside all brackets, in capitals, and where it starts."""
+        depth = start = 0
+        for role, piece in tokens(self.text, self.kind):
+            depth += {"(": 1, ")": -1}.get(piece, 0)
+            if not depth and role in ("word", "sign"):
+                yield piece.upper(), start
+            start += len(piece)
+
     def bound(self, values: Mapping[str, Any], style: str) -> tuple[str, Any]:
         """The text and the parameters for a driver of this DB-API `paramstyle`."""
         text, names = _prepared(self, style)

@@ -1,0 +1,78 @@
+"""What the steps that read a database share: from their options to a query with known fields."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import PurePath
+
+from rowmill.connectors.databases.addresses import Database
+from rowmill.connectors.databases.connecting import Session, checking
+from rowmill.connectors.databases.fetching import Fetcher, Values
+from rowmill.connectors.databases.fields import Field
+from rowmill.connectors.databases.from_duckdb import FromDuckDb
+from rowmill.connectors.databases.from_sqlite import FromSqlite
+from rowmill.model import schema
+from rowmill.model.conversion import Column, Declared
+from rowmill.model.errors import CheckError, unknown
+from rowmill.model.query import StepContext
+from rowmill.model.session import Types
+
+
+def query_of(database: Database, query: str | None, table: str | None) -> str:
+    if (query is None) == (table is None):
+        raise CheckError("give either a `query` or a `table`")
+    if query and re.fullmatch(r"[\w.]+", query):
+        raise CheckError(f"{query!r} is no query; to read a table, give it as `table`")
+    return query if query is not None else f"SELECT * FROM {database.table(table or '')}"
+
+
+def parameters(names: Iterable[str], context: StepContext, columns: Collection[str] = ()) -> Values:
+    """The flow's parameter for each `$name`."""
+    known, found = context.bindings.params, {}
+    for name in names:
+        if (spelt := schema.find(name, known)) is None:
+            choice = [*columns, *known]
+            raise CheckError(
+                unknown("column or parameter" if columns else "parameter", name, choice)
+            )
+        value = known[spelt]
+        found[name] = str(value) if isinstance(value, PurePath) else value
+    return found
+
+
+def described(
+    database: Database,
+    query: str,
+    given: Values,
+    types: Types,
+    declared: Mapping[str, Declared],
+    context: StepContext,
+) -> Fetcher:
+    """The query with its fields. The database is asked once in a run."""
+
+    def describe() -> Fetcher:
+        with checking(), Session(database) as session:
+            fetcher = _fetcher_class(database.kind)(database, query)
+            fetcher.learn(session, given, types, declared)
+            return fetcher
+
+    return context.run.memo.get((context.owner, "fetcher", *types.items()), describe)
+
+
+def _fetcher_class(kind: str) -> type[Fetcher]:
+    """Each is imported with its driver, which a flow may have no need of."""
+    if kind == "postgresql":
+        from rowmill.connectors.databases.from_postgres import FromPostgres
+
+        return FromPostgres
+    if kind == "mysql":
+        from rowmill.connectors.databases.from_mysql import FromMySql
+
+        return FromMySql
+    return {"sqlite": FromSqlite, "duckdb": FromDuckDb}.get(kind, Fetcher)
+
+
+def conversions(fields: Mapping[str, Field]) -> dict[str, tuple[str, Column]]:
+    """For `Query.convert`: each column that is not yet in its declared or guessed type."""
+    return {
+        name: (name, each.target) for name, each in fields.items() if each.target.kind != each.kind
+    }

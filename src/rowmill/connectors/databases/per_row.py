@@ -1,0 +1,113 @@
+"""A query that is run for each row."""
+
+from collections.abc import Mapping
+from dataclasses import KW_ONLY
+
+import numpy as np
+import pyarrow as pa
+import pydantic
+
+from rowmill.connectors.databases import answers, asking
+from rowmill.connectors.databases.addresses import Database
+from rowmill.connectors.databases.answers import Answering, Missing, Take
+from rowmill.connectors.databases.connecting import DatabaseError, Session
+from rowmill.connectors.databases.fetching import Chunk, Fetcher, Values
+from rowmill.connectors.databases.fields import Field
+from rowmill.connectors.databases.statements import Statement
+from rowmill.model import batches, schema
+from rowmill.model.connections import Connects
+from rowmill.model.conversion import Declared
+from rowmill.model.options import Expression
+from rowmill.model.query import Query
+from rowmill.model.step import Ports, Transform, step
+
+
+@step
+class QueryDatabase(Transform):
+    """Run a query for each row, and make a row of each result. A query that fails rejects its row.
+
+    >>> shop = "sqlite:///shop.db"
+    >>> _ = run(Rows(item=["nuts", "figs"], price=[4, 9]) >> WriteDatabase(shop, "prices"))
+    >>> within = "select item from prices where price <= $budget"
+    >>> show(Rows(budget=[10, 1]) >> QueryDatabase(shop, within))
+    budget  item
+    10      nuts
+    10      figs
+    1       null
+    """
+
+    connection: Connects
+    """A connection of the project, or a URL such as `postgresql://ann@db/shop`."""
+    sql: Expression
+    """A query in the database's own SQL. `$name` binds the row's column, or else a parameter."""
+    _: KW_ONLY
+    take: Take | None = None
+    """The result's columns to add, or a mapping of them to new names. By default all."""
+    missing: Missing = "keep"
+    """What becomes of a row whose query finds nothing. If kept, its new columns are null."""
+    columns: dict[str, Declared] = pydantic.Field(default_factory=dict)
+    """Other types for some of the result's columns. A value that does not fit rejects its row."""
+
+    def query(self, rows: Query) -> Ports:
+        context = rows.context
+        database = Database.of(self.connection, context.run)
+        names = Statement(self.sql, database.kind).names
+        bound = {name: found for name in names if (found := schema.find(name, rows.columns))}
+        given = asking.parameters([n for n in names if n not in bound], context, rows.columns)
+        types = {name: rows.types[column] for name, column in bound.items()}
+        types = {n: schema.TEXT if kind == schema.NOTHING else kind for n, kind in types.items()}
+        fetcher = asking.described(database, self.sql, given, types, self.columns, context)
+        taken = answers.taken_fields(rows, fetcher, self.take)
+        asker = _PerRow(fetcher, taken, given, bound, types)
+        return answers.answered(rows, asker, bound, self.missing, "the query found nothing")
+
+
+class _PerRow(Answering):
+    def __init__(
+        self,
+        fetcher: Fetcher,
+        taken: Mapping[str, Field],
+        given: Values,
+        bound: Mapping[str, str],
+        types: Mapping[str, str],
+    ) -> None:
+        super().__init__(fetcher, taken)
+        self.given, self.bound = given, bound
+        self.text = fetcher.typed(fetcher.select(self.fields()), types)
+
+    def answer(self, batch: pa.Table, session: Session) -> pa.Table:
+        columns = {name: answers.python_values(batch[own]) for name, own in self.bound.items()}
+        most = self.fetcher.database.run.batch_rows
+        tables: list[pa.Table] = []
+        waiting: list[Chunk] = []
+        fetched = converted = 0
+        starts, counts = np.zeros((2, len(batch)), np.int64)
+        failures: list[str | None] = [None] * len(batch)
+        for row in range(len(batch)):
+            given = {**self.given, **{name: cells[row] for name, cells in columns.items()}}
+            starts[row] = fetched
+            try:
+                for chunk in self.fetcher.chunks(session, self.text, given, most):
+                    waiting.append(chunk)
+                    fetched += len(chunk)
+                    if fetched - converted >= most // 8:
+                        tables.append(self.fetcher.table(waiting, self.fields()))
+                        waiting, converted = [], fetched
+                counts[row] = fetched - starts[row]
+            except DatabaseError as error:
+                if error.lost:
+                    raise
+                failures[row] = f"the query failed: {error.said}"
+                session.restart()
+        results = pa.concat_tables([*tables, self.fetcher.table(waiting, self.fields())])
+        return self.joined(batch, results, *_paired(starts, counts), batches.texts(failures))
+
+
+def _paired(starts: np.ndarray, counts: np.ndarray) -> tuple[pa.Array, pa.Array]:
+    """Each row's place once for each of its results, or once if it has none; and the result's."""
+    copies = np.maximum(counts, 1)
+    rows = np.repeat(np.arange(len(counts)), copies)
+    matches = starts[rows] + np.arange(len(rows)) - (np.cumsum(copies) - copies)[rows]
+    buffers = [np.packbits(counts[rows] > 0, bitorder="little"), matches]
+    found = pa.Array.from_buffers(pa.int64(), len(rows), list(map(pa.py_buffer, buffers)))
+    return batches.integers(rows), found
