@@ -116,6 +116,22 @@ def test_a_wrong_path_does_not_pass_for_the_last_page(web, paging, cause):
     assert cause in failure(rm.ReadHttp(api.url, loop="$.data", paging=paging))
 
 
+@pytest.mark.parametrize("good_pages", [0, 1])
+@pytest.mark.parametrize("proof", [{"more": "$.more"}, {"total": "$.total"}])
+@pytest.mark.parametrize("paging", [BY_CURSOR["paging"], {"by": "page"}])
+def test_an_error_sent_as_200_does_not_pass_for_the_last_page(web, paging, proof, good_pages):
+    good = [{**page(1, 3, "a"), "more": True, "total": 7}] * good_pages
+    api = web(in_turn(*good, {"errors": ["slow down"]}))
+    cause = failure(rm.ReadHttp(api.url, loop="$.data", paging=paging | proof))
+    assert cause.endswith('{"errors": ["slow down"]}')
+
+
+def test_a_last_page_may_be_bare_once_the_total_has_come(web):
+    api = web(in_turn({**page(1, 7, "a"), "total": 7}, {}))
+    paging = {**BY_CURSOR["paging"], "total": "$.total"}
+    assert rows(rm.ReadHttp(api.url, loop="$.data", paging=paging)) == ALL
+
+
 def test_a_total_that_is_too_low_does_not_overrule_a_cursor(web):
     api = web(in_turn({**page(1, 3, "a"), "total": 3}, page(4, 7, None)))
     paging = {**BY_CURSOR["paging"], "total": "$.total"}

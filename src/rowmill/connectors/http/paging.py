@@ -23,6 +23,8 @@ class Page:
     document: Any
     records: list[bytes]
     """Each as JSON."""
+    is_astray: bool
+    """Whether the loop finds not even an empty list, as in an error that is sent as a 200."""
 
     def at(self, path: str) -> Any:
         """The last value that a path finds, so that `$.data[*].id` is the last record's id."""
@@ -30,7 +32,8 @@ class Page:
         return found[-1] if found else None
 
     def failure(self, cause: str) -> Failure:
-        return Failure(self.reply.call, cause, replace(self.reply, body=b""))
+        shown = self.reply if self.is_astray else replace(self.reply, body=b"")
+        return Failure(self.reply.call, cause, shown)
 
 
 class _Pager(ABC):
@@ -118,6 +121,7 @@ class Walk:
         self._pager = _PAGERS[paging.by](paging, call) if paging else None
         self.following: Call | None = self._pager.first() if self._pager else call
         self.pages = self._records = self._empty = 0
+        self._total: int | None = None
         self._asked: set[bytes] = set()
         self._seen: dict[bytes, int] = {}
 
@@ -128,7 +132,10 @@ class Walk:
         if reply.status >= 300:  # It is in `accept`, as the 404 after a last page may be.
             return None
         document = reply.document()
-        page = Page(reply, document, list(map(jsonpath.encoder(), self._items(document, reply))))
+        items = self._items(document, reply)
+        page = Page(reply, document, list(map(jsonpath.encoder(), items or [])), items is None)
+        if page.is_astray:
+            self._warn(f"the loop {self._loop} finds nothing in a response")
         if self._pager and self._is_spent(call, page):
             return None
         self.pages += 1
@@ -136,7 +143,7 @@ class Walk:
         self.following = self._next(self._pager, page) if self._pager else None
         return page.records
 
-    def _items(self, document: Any, reply: Reply) -> list[Any]:
+    def _items(self, document: Any, reply: Reply) -> list[Any] | None:
         if document is None:
             return []
         if self._loop is None:
@@ -145,7 +152,7 @@ class Walk:
             return document if isinstance(document, list) else [document]
         found = _find(self._loop, document, reply)
         if not found and not _find(re.sub(r"(\[\*\]|\.\*)$", "", self._loop), document, reply):
-            self._warn(f"the loop {self._loop} finds nothing in a response")
+            return None
         is_single = jsonpath.compiled(self._loop).singular_query()
         if found and is_single and isinstance(found[0], list | None):
             return found[0] or []
@@ -173,13 +180,14 @@ class Walk:
     def _next(self, pager: _Pager, page: Page) -> Call | None:
         paging = pager.paging
         more = page.at(paging.more) if paging.more else None
-        total = str(page.at(paging.total)) if paging.total else ""
-        if self.pages == 1 and page.records:
+        if paging.total and (total := str(page.at(paging.total))).isdecimal():
+            self._total = int(total)
+        wanted = self._total
+        if page.is_astray or (self.pages == 1 and page.records):
             if paging.more and not isinstance(more, bool):
                 raise page.failure(f"{paging.more} finds neither true nor false")
-            if paging.total and not total.isdecimal():
+            if paging.total and wanted is None:
                 raise page.failure(f"{paging.total} finds no count of records")
-        wanted = int(total) if total.isdecimal() else None
         is_complete = wanted is not None and self._records >= wanted
         if is_complete and not more and isinstance(pager, _ByOffset):
             return None
