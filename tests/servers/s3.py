@@ -54,10 +54,12 @@ def s3_server():
         command = [
             *(weed, "server", f"-dir={folder}", "-ip=127.0.0.1", "-ip.bind=127.0.0.1"),
             *("-master.telemetry=false", "-master.volumeSizeLimitMB=64", "-volume.max=2000"),
+            "-master.peers=none",
             *("-s3", "-s3.port.iceberg=0", f"-s3.config={folder / 'users.json'}"),
             *(f"-{name}={port}" for name, port in ports.items()),
         ]
         only = {"HOME": str(folder), "AWS_EC2_METADATA_DISABLED": "true"}
+        only["WEED_MASTER_VOLUME_GROWTH_COPY_1"] = "1"  # Otherwise each bucket starts with seven.
         with (
             Server(command, ports["s3.port"], folder, env=only) as server,
             closing(client_of(server.port)) as server.client,

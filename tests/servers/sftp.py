@@ -1,17 +1,21 @@
 """OpenSSH with throwaway keys, and a folder of its own for each test."""
 
+import asyncio
 import getpass
 import os
 import shutil
 import subprocess
+import threading
 import uuid
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from servers.processes import Server, free_port, own_folder, program
 
 USER = getpass.getuser()
+PASSWORD = "open/sesame@:%"
 
 
 def new_key(path, passphrase="", kind="ed25519"):
@@ -106,3 +110,32 @@ def trusted_share(server, ssh_folder):
 def sftp(sftp_server, ssh_folder):
     """An empty folder, which ssh's usual files give access to."""
     return trusted_share(sftp_server, ssh_folder)
+
+
+@pytest.fixture
+def sftp_by_password(ssh_folder):
+    """AsyncSSH's server, as OpenSSH takes passwords only from the machine's own accounts."""
+    import asyncssh
+
+    class Door(asyncssh.SSHServer):
+        def password_auth_supported(self):
+            return True
+
+        def validate_password(self, user, password):
+            server.passwords.append(password)
+            return (user, password) == ("ann", PASSWORD)
+
+    async def serve():
+        options = {"server_host_keys": [str(folder / "host")], "gss_host": None}
+        return await asyncssh.create_server(Door, "127.0.0.1", 0, sftp_factory=True, **options)
+
+    with own_folder() as folder, asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
+        (folder / "home").mkdir()
+        host_key, listener, loop = new_key(folder / "host"), runner.run(serve()), runner.get_loop()
+        server = SimpleNamespace(port=listener.get_port(), folder=folder, passwords=[])
+        (ssh_folder / "known_hosts").write_text(f"[127.0.0.1]:{server.port} {host_key}\n")
+        (thread := threading.Thread(target=loop.run_forever)).start()
+        yield Share(server)
+        loop.call_soon_threadsafe(loop.stop)
+        thread.join()
+        listener.close()

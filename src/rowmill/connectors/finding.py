@@ -87,7 +87,7 @@ def file_size(path: Path | str, run: RunContext) -> int:
 def file_bytes(path: Path | str, run: RunContext) -> bytes:
     """A file as it is stored: a `.gz` stays packed."""
     file = _one(location(path), run)
-    with failing("read", file.path), store_of(file.path, run).open(file) as content:
+    with store_of(file.path, run).reading(file) as content:
         return content.read()
 
 

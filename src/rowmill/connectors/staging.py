@@ -78,7 +78,7 @@ class StagedFile(ABC):
             file.write(data)
 
     def copy(self, source: Entry, store: Store, *, moving: bool) -> None:
-        with failing("read", source.path), store.open(source) as content:
+        with store.reading(source) as content:
             self.fill(content, source.size)
 
     def version(self) -> Hashable:

@@ -21,6 +21,11 @@ class Unreachable(OSError):
     """The fault is with the server or the login, so no other file would fare better."""
 
 
+class Changed(OSError):
+    def __init__(self) -> None:
+        super().__init__("it changed while it was being read")
+
+
 @contextmanager
 def failing(verb: str, path: Path) -> Iterator[None]:
     try:
@@ -40,7 +45,6 @@ class Entry:
     """Changes when the content does."""
     modified: float = field(default=0, compare=False)
     is_link: bool = field(default=False, compare=False)
-
     is_broken: bool = field(default=False, compare=False)
     """Whether it is a link that leads nowhere."""
 
@@ -76,6 +80,14 @@ class Store(ABC):
     @abstractmethod
     def remove(self, entry: Entry) -> None:
         """Remove a file, a link or an empty folder."""
+
+    @contextmanager
+    def reading(self, file: Entry) -> Iterator[BinaryIO]:
+        """Its bytes, for a copy that must be of the version that was seen."""
+        with failing("read", file.path), self.open(file) as content:
+            yield content
+            if self is LOCAL and self.entry(file.path) != file:  # A download checks by itself.
+                raise Changed
 
     def neighbours(self, path: Path) -> list[Entry]:
         """What a name that is not there may have been meant to be."""

@@ -14,7 +14,7 @@ from typing import Annotated, BinaryIO, cast
 from pydantic import BeforeValidator, ByteSize, TypeAdapter, ValidationError
 
 from rowmill.connectors import finding
-from rowmill.connectors.staging import StagedFiles
+from rowmill.connectors.staging import StagedFile, StagedFiles
 from rowmill.connectors.stores import CHUNK, Entry, failing, store_of
 from rowmill.jobs import file_choice
 from rowmill.jobs.context import TaskContext
@@ -63,14 +63,24 @@ class Zip(Task):
             return context.say("found nothing to pack")
         file_choice.refuse_clashes(choice.files.items())
         with StagedFiles(run) as staged:
-            file = staged.add(target)
-            with file.failing(), zipfile.ZipFile(file.path, "w") as archive:
-                folders = {name: entry for entry, name in choice.folders.items() if name.parts}
-                for name, entry in folders.items():
-                    archive.writestr(_member(entry, f"{name.as_posix()}/"), b"")
-                for entry, name in choice.files.items():
-                    _pack(entry, _member(entry, name.as_posix()), archive, run)
+            _pack(choice, staged.add(target), run)
         return context.say(f"packed {counted(len(choice.files), 'file')} into {shown(target)}")
+
+
+def _pack(choice: Choice, file: StagedFile, run: RunContext) -> None:
+    folders = {name: entry for entry, name in choice.folders.items() if name.parts}
+    with file.failing(), zipfile.ZipFile(file.path, "w") as archive:
+        for name, entry in folders.items():
+            archive.writestr(_member(entry, f"{name.as_posix()}/"), b"")
+        for entry, name in choice.files.items():
+            with (
+                archive.open(_member(entry, name.as_posix()), "w") as packed,
+                store_of(entry.path, run).reading(entry) as content,
+            ):
+                while data := content.read(CHUNK):
+                    run.stopping.check()
+                    with file.failing():
+                        packed.write(data)
 
 
 def _leave_out(archive: Entry, choice: Choice, run: RunContext) -> None:
@@ -91,15 +101,6 @@ def _member(entry: Entry, name: str) -> zipfile.ZipInfo:
     if not member.is_dir():
         member.compress_type, member.file_size = zipfile.ZIP_DEFLATED, entry.size
     return member
-
-
-def _pack(entry: Entry, member: zipfile.ZipInfo, archive: zipfile.ZipFile, run: RunContext) -> None:
-    with failing("read", entry.path):
-        content = store_of(entry.path, run).open(entry)
-    with content, archive.open(member, "w") as packed:
-        while data := content.read(CHUNK):
-            run.stopping.check()
-            packed.write(data)
 
 
 def _bytes(size: object) -> int:
@@ -136,27 +137,24 @@ class Unzip(Task):
         run, folder = context.run, location(self.target)
         targets = {archive: self._targets(archive, folder, run) for archive in self._archives(run)}
         sources = {identity(archive.path, run) for archive in targets}
-        file_choice.refuse_clashes(
-            (f"{member.filename} in {archive}", path)
-            for archive, members in targets.items()
-            for member, path in members.items()
-            if not _is_folder(member)
-        )
-        done, folders = 0, []
+        files: list[tuple[str, Path]] = []
+        folders: list[tuple[str, Path]] = []
+        for archive, members in targets.items():
+            for member, path in members.items():
+                named = f"{member.filename} in {archive}"
+                (folders if _is_folder(member) else files).append((named, path))
+        file_choice.refuse_clashes(files, folders)
+        done = 0
         with StagedFiles(run) as staged:
             for archive, members in targets.items():
                 with _opened(archive, run) as opened:
                     for member, path in members.items():
                         run.stopping.check()
-                        if _is_folder(member):
-                            folders.append(path)
-                        elif self._is_wanted(path, sources, run):
+                        if not _is_folder(member) and self._is_wanted(path, sources, run):
                             with opened.open(member) as content:
                                 staged.add(path).fill(cast(BinaryIO, content), member.file_size)
                             done += 1
-        for path in folders:
-            with failing("write", path):
-                store_of(path, run).make_folder(path)
+            file_choice.make_folders((path for _, path in folders), run)
         context.say(f"unpacked {counted(done, 'file')} into {shown(folder)}")
 
     def _archives(self, run: RunContext) -> Iterator[Entry]:

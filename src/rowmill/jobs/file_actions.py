@@ -1,7 +1,8 @@
 """Tasks that copy, move, delete and wait for files, on this machine or on a server."""
 
-import time
+from time import monotonic
 from dataclasses import KW_ONLY
+from functools import cache
 from pathlib import Path
 
 from rowmill.connectors import finding
@@ -16,6 +17,7 @@ from rowmill.jobs.file_choice import (
     Place,
     Places,
     each_place,
+    entry_at,
     identity,
     within,
 )
@@ -129,6 +131,8 @@ class Delete(Task):
         base, found = finding.find(pattern, run)
         if base is None and found and _is_folder(found[0]) and not self.folders:
             raise RunError(f"{found[0]} is a folder; to delete all that is in it, set `folders`")
+        if base is not None:
+            found = _not_through_links(found, base, run)
         found = [each for each in found if self.folders or not _is_folder(each)]
         if not found and self.missing == "fail":
             raise RunError(finding.absent(pattern, run).cause)
@@ -140,6 +144,17 @@ class Delete(Task):
 
 def _is_folder(entry: Entry) -> bool:
     return entry.kind == "folder" and not entry.is_link
+
+
+def _not_through_links(found: list[Entry], base: Path, run: RunContext) -> list[Entry]:
+    @cache
+    def is_linked(folder: Path) -> bool:
+        if len(folder.parts) <= len(base.parts):
+            return False
+        entry = entry_at(folder, run)
+        return (entry is not None and entry.is_link) or is_linked(folder.parent)
+
+    return [each for each in found if not is_linked(each.path.parent)]
 
 
 def _refuse_if_vital(folder: Entry, base: Path | None, run: RunContext) -> None:
@@ -177,16 +192,16 @@ class WaitForFile(Task):
 
     def run(self, context: TaskContext) -> None:
         run, path, steady = context.run, location(self.path), float(self.steady)
-        seen, since, pause = finding.files(path, run), time.monotonic(), _LOCAL_PAUSE
+        seen, since, pause = finding.files(path, run), monotonic(), _LOCAL_PAUSE
         if not seen:
             context.say(f"waiting for {shown(path)}")
         looked = since
         while not seen or looked - since < steady:
             run.stopping.sleep(min(pause, since + steady - looked) if seen else pause)
             pause = min(pause * 2, _REMOTE_PAUSE) if isinstance(path, RemotePath) else pause
-            looked, found = time.monotonic(), finding.files(path, run)
+            looked, found = monotonic(), finding.files(path, run)
             if found != seen:
-                seen, since = found, (looked := time.monotonic())
+                seen, since = found, (looked := monotonic())
         more = f" and {len(seen) - 1:,} more" if len(seen) > 1 else ""
         context.say(f"found {seen[0]}{more}")
         if self.variable:

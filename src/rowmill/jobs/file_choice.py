@@ -81,15 +81,24 @@ class Choice:
         (self.files if entry.kind == "file" else self.folders).setdefault(entry, name)
 
 
-def refuse_clashes(pairs: Iterable[tuple[object, Path]]) -> None:
-    """Each pair is a source, and where it would go."""
+def make_folders(folders: Iterable[Path], run: RunContext) -> None:
+    for folder in folders:
+        with failing("write", folder):
+            store_of(folder, run).make_folder(folder)
+
+
+Going = Iterable[tuple[object, Path]]
+"""Sources, and where each would go."""
+
+
+def refuse_clashes(files: Going, folders: Going = ()) -> None:
     taken: dict[Path, object] = {}
-    for source, target in pairs:
+    for source, target in files:
         if target in taken:
             raise RunError(f"{taken[target]} and {source} would both become {shown(target)}")
         taken[target] = source
-    for target, source in taken.items():
-        if other := next((each for each in target.parents if each in taken), None):
+    for source, folder in [*((s, target.parent) for target, s in taken.items()), *folders]:
+        if other := next((each for each in (folder, *folder.parents) if each in taken), None):
             raise RunError(f"{source} needs a folder {shown(other)}, where {taken[other]} would go")
 
 

@@ -27,18 +27,20 @@ class Transfers:
         self, choice: Choice, target: Path | str, run: RunContext, *, moving: bool
     ) -> None:
         self.choice, self.target, self.run, self.moving = choice, location(target), run, moving
-        self.into_folder = str(target).endswith(("/", "\\")) or self._means_folder()
+        self.into_folder = self._means_folder(is_marked=str(target).endswith(("/", "\\")))
         self.transfers = [
             _Transfer(file, self.target / name if self.into_folder else self.target)
             for file, name in choice.files.items()
         ]
 
-    def _means_folder(self) -> bool:
-        if self.choice.folders:
-            return True
+    def _means_folder(self, *, is_marked: bool) -> bool:
+        found, is_needed = None, is_marked or bool(self.choice.folders)
         with failing("write", self.target), suppress(PermissionError):
-            if found := store_of(self.target, self.run).entry(self.target):
-                return found.kind == "folder"
+            found = store_of(self.target, self.run).entry(self.target)
+        if found and found.kind != "folder" and is_needed:
+            raise RunError(f"{found} is a file, where a folder should be")
+        if found or is_needed:
+            return not found or found.kind == "folder"
         # On S3 an empty folder does not exist, and a Path cannot end in a slash.
         names = list(self.choice.files.values())
         is_one_bare_name = self.choice.by_name and len(names) == 1 and not names[0].suffix
@@ -53,9 +55,8 @@ class Transfers:
             for each in wanted:
                 each.staged = staged.add(each.target)
             self._each(self._copy, wanted)
-        for name in self.choice.folders.values():
-            with failing("write", self.target / name):
-                store_of(self.target, self.run).make_folder(self.target / name)
+            folders = (self.target / name for name in self.choice.folders.values())
+            file_choice.make_folders(folders, self.run)
         if self.moving:
             self._each(self._remove_source, wanted)
             self._remove_folders()
@@ -127,20 +128,16 @@ class Transfers:
                 raise _onto_itself(each)
 
     def _remove_source(self, each: _Transfer) -> None:
-        assert each.staged
         now = entry_at(each.source.path, self.run)
-        # What is added to a file that was linked has reached the target as well.
-        if (
-            now
-            and now != each.source
-            and not (each.staged.is_linked and self._has_grown(each, now))
-        ):
+        if now and now != each.source and not now.is_link and not self._has_followed(each, now):
             raise RunError(f"{each.source} changed while it was being moved, so it was not removed")
         with failing("remove", each.source.path):
             store_of(each.source.path, self.run).remove(each.source)
 
-    def _has_grown(self, each: _Transfer, now: Entry) -> bool:
-        target = entry_at(each.target, self.run)
+    def _has_followed(self, each: _Transfer, now: Entry) -> bool:
+        """What is added to a file that was linked has reached the target as well."""
+        assert each.staged
+        target = entry_at(each.target, self.run) if each.staged.is_linked else None
         return target is not None and (target.size, target.version) == (now.size, now.version)
 
     def _remove_folders(self) -> None:

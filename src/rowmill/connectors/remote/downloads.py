@@ -16,11 +16,6 @@ _LARGEST_RANGE = 8 << 20
 _MOST_AHEAD = 3
 
 
-class Changed(OSError):
-    def __init__(self) -> None:
-        super().__init__("it changed while it was being read")
-
-
 class Ranges(ABC):
     """One version of one file."""
 

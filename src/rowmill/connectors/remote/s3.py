@@ -2,18 +2,20 @@
 
 import re
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import aiohttp
 import s3fs
+from aiobotocore.session import AioSession
 from botocore import exceptions as boto
-from pydantic import Field
+from botocore.loaders import create_loader
+from pydantic import AfterValidator
 
 from rowmill.connectors.remote.access import Login, Settings
-from rowmill.connectors.remote.downloads import Changed, Ranges
+from rowmill.connectors.remote.downloads import Ranges
 from rowmill.connectors.remote.server import Server
 from rowmill.connectors.remote.uploads import Upload
-from rowmill.connectors.stores import Entry, Unreachable
+from rowmill.connectors.stores import Changed, Entry, Unreachable
 from rowmill.model.connections import HIDDEN_PASSWORD, without_password
 from rowmill.model.errors import CheckError
 from rowmill.model.locations import location
@@ -26,10 +28,18 @@ _REFUSED_LOGINS = {
     "InvalidToken": "refused the session token",
 }
 _DROPPED = (boto.HTTPClientError, boto.IncompleteReadError, aiohttp.ClientError, ConnectionError)
+_DESCRIPTIONS = create_loader()
+"""Those of Amazon's services, which take longer to read than most objects do."""
+
+
+def _web_address(endpoint: str) -> str:
+    if not endpoint.startswith(("http://", "https://")):
+        raise ValueError("it should start with http:// or https://")
+    return endpoint
 
 
 class S3Settings(Settings):
-    endpoint: str | None = Field(None, pattern=r"^https?://")
+    endpoint: Annotated[str, AfterValidator(_web_address)] | None = None
     region: str | None = None
     profile: str | None = None
     token: str | None = None
@@ -48,12 +58,14 @@ class S3Server(Server):
             )
         if settings.token:
             login.run.secrets.setdefault(settings.token, HIDDEN_PASSWORD)
+        session = AioSession(profile=settings.profile)
+        session.register_component("data_loader", _DESCRIPTIONS)
         self.fs = s3fs.S3FileSystem(
+            session=session,
             anon=settings.anonymous,
             key=login.user,
             secret=login.password,
             token=settings.token,
-            profile=settings.profile,
             endpoint_url=settings.endpoint,
             client_kwargs={"region_name": settings.region},
             config_kwargs={

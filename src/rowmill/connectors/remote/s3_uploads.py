@@ -8,10 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from rowmill.connectors.remote.downloads import Changed
 from rowmill.connectors.remote.s3 import S3Server
 from rowmill.connectors.remote.uploads import Upload
-from rowmill.connectors.stores import Entry, Unreachable
+from rowmill.connectors.stores import Changed, Entry, Unreachable
 
 _PART = 8 << 20
 _COPIED_PART = 128 << 20

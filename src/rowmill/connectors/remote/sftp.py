@@ -10,13 +10,13 @@ from typing import Any
 import asyncssh
 
 from rowmill.connectors.remote.access import Login
-from rowmill.connectors.remote.downloads import Changed, Ranges
+from rowmill.connectors.remote.downloads import Ranges
 from rowmill.connectors.remote.server import Server
 from rowmill.connectors.remote.sftp_files import SftpFileSystem
 from rowmill.connectors.remote.ssh import Ssh
 from rowmill.connectors.remote.uploads import Upload
 from rowmill.connectors.staging import hidden_name
-from rowmill.connectors.stores import Entry, Unreachable
+from rowmill.connectors.stores import Changed, Entry, Unreachable
 from rowmill.model.locations import location
 
 _PIECE = 2 << 20
@@ -179,17 +179,17 @@ class _SftpUpload(Upload):
                 self._is_kept = True
         if self._is_kept or not self.old:
             with suppress(*_DECLINED):
-                return await self._rename("posix_rename")
-        if self.old and not self._is_kept:
-            # A plain rename replaces nothing, so for a moment the name is nobody's.
-            self._is_kept = True
-            await self.fs.ask("rename", self._key, self._kept)
-        elif self.old:
-            await self.fs._rm_file(self._key)
-        return await self._rename("rename")
-
-    async def _rename(self, method: str) -> None:
-        await self.fs.ask(method, self._new, self._key)
+                await self.fs.ask("posix_rename", self._new, self._key)
+                return
+        try:
+            if self.old:
+                # A plain rename replaces nothing, so for a moment the name is nobody's.
+                await self._remove(self._kept)
+                self._is_kept = True
+                await self.fs.ask("rename", self._key, self._kept)
+            await self.fs.ask("rename", self._new, self._key)
+        except _DECLINED:
+            raise OSError("it was sent, but the server does not let it be renamed into place") from None
 
     async def undo(self) -> None:
         is_shown = not await self.fs.ask("exists", self._new)

@@ -1,7 +1,9 @@
 """Logging in to an SSH server, which must first prove who it is."""
 
 import os
+import shlex
 import socket
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +34,8 @@ class _HostCheck(asyncssh.SSHClient):
         self.files = self.files or [location(each) for each in _USUAL_KNOWN_HOSTS]
         self.offered: asyncssh.SSHKey | None = None
         self.is_known = bool(self.pinned)
+        self.reached = ""
+        """The server as ssh-keyscan takes it, which ssh's config may have had a say in."""
         self.keys: list[asyncssh.SSHKey] = []
         self.known = asyncssh.SSHKnownHosts()
         if not self.pinned:
@@ -47,12 +51,12 @@ class _HostCheck(asyncssh.SSHClient):
                 ) from None
 
     def _load(self, file: Path) -> None:
-        try:
-            self.known.load(file.read_text("utf-8", errors="replace"))
-        except ValueError as error:
-            raise CheckError(f"{file} is damaged: {str(error)[:80]}") from None
+        for line in file.read_text("utf-8", errors="replace").splitlines():
+            with suppress(ValueError):  # As ssh does, so that one bad line bars no other host.
+                self.known.load(line)
 
     def trusted(self, host: str, address: str, port: int | None) -> Any:
+        self.reached = f"-p {port} {host}" if port else host
         if self.pinned:
             return self.keys, [], []
         keys, authorities, revoked, *_ = self.known.match(host, address, port)
@@ -65,7 +69,6 @@ class _HostCheck(asyncssh.SSHClient):
 
     def refusal(self, name: str) -> Unreachable:
         offered = f" ({self.offered.get_fingerprint()})" if self.offered else ""
-        address = self.login.address
         if self.pinned:
             source, fix = f"the connection {self.login.connection}", "change its host_key"
         else:
@@ -75,11 +78,10 @@ class _HostCheck(asyncssh.SSHClient):
                 f"the host key of {name}{offered} is not the one that {source} trusts. Someone may "
                 f"be posing as the server; only if its owner confirms the new key, {fix}"
             )
-        port = f"-p {address.port} " if address.port else ""
         return Unreachable(
             f"the host key of {name}{offered} is unknown. Confirm it with the server's owner; "
             "then give it as the host_key option of a connection, or run: "
-            f"ssh-keyscan {port}{address.host} >> {source}"
+            f"ssh-keyscan {self.reached} >> {shlex.quote(source)}"
         )
 
 
