@@ -21,7 +21,7 @@ lint: $(VENV)/installed-dev
 	$(BIN)/lint-imports --no-cache
 
 docs: $(VENV)/installed
-	$(BIN)/python -m rowmill.cli.reference > docs/steps.md
+	$(BIN)/python -m rowmill.cli.reference docs
 
 bench: $(VENV)/installed-bench
 	$(BIN)/python benchmarks/bench.py peers

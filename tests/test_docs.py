@@ -50,5 +50,6 @@ def test_the_links_of_a_page_lead_somewhere(page):
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
-def test_the_step_reference_is_up_to_date():
-    assert (ROOT / "docs" / "steps.md").read_text(encoding="utf-8") == reference.markdown()
+def test_the_reference_is_up_to_date():
+    for name, page in reference.pages().items():
+        assert (ROOT / "docs" / name).read_text(encoding="utf-8") == page

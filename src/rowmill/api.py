@@ -15,8 +15,10 @@ from rowmill.engine.execution import Summary
 from rowmill.engine.runner import MIN_MEMORY
 from rowmill.files import loading
 from rowmill.files.project_search import find_project
+from rowmill.jobs.checking import Checker
 from rowmill.jobs.job import Job, are_tasks, as_job
 from rowmill.jobs.links import Tasks
+from rowmill.jobs.nested import flow_of_task
 from rowmill.jobs.recording import recorded_flow
 from rowmill.model.context import BATCH_ROWS, Reporter, RunContext
 from rowmill.model.errors import CheckError, ParamError, RowmillError, RunError
@@ -41,15 +43,15 @@ def load(path: str | Path) -> Flow | Job:
 
 
 def save(flow: Runnable, path: str | Path, params: Mapping[str, Any] | None = None) -> None:
-    """Write a flow, or the streams that end one, to a YAML file.
+    """Write a flow or a job to a YAML file.
 
-    A flow's function is called with `params`, and the graph that it builds is saved. Paths that it
-    only joins and passes on stay parameters, as do those that expressions use as `$name`. The
-    other parameters are fixed at their values. A secret is saved by its name alone.
+    Its function is called with `params`, and the graph that it builds is saved. Paths that it only
+    joins and passes on stay parameters, as do those that expressions or tasks use by name. The
+    other parameters are fixed at their values. A secret or a connection is saved by its name alone.
     """
     from rowmill.files import saving
 
-    saving.save(flow_of(flow), Path(path), params or {})
+    saving.save(work_of(flow), Path(path), params or {})
 
 
 def run(
@@ -122,6 +124,8 @@ class Launch:
     reporter: Reporter = field(default_factory=Reporter)
     replacements: Mapping[str, Source] = field(default_factory=dict)
     batch_rows: int = BATCH_ROWS
+    task: str | None = None
+    """Of a job, the task whose flow is to be looked into."""
 
     def run(
         self, *, trace: bool = False, resume: bool | int = False, history: bool = False
@@ -146,18 +150,24 @@ class Launch:
         work = work_of(self.flow)
         with self._context(work) as context:
             if isinstance(work, Job):
-                from rowmill.jobs.checking import Checker
-
-                (checker := Checker(context, load)).check(work, self.params)
-                return checker.unchecked
+                return self._checked(work, context).unchecked
             steps = resolve(work, self.params, context, load, self.replacements).steps
             return execution.check(steps, context).unchecked
 
     def explain(self) -> str:
         from rowmill.engine.explain import explain
 
+        if isinstance(work := work_of(self.flow), Job):
+            with self._context(work) as context:
+                plans = self._checked(work, context).plans.items()
+                return context.masked("\n\n".join(f"-- Task {n}\n{explain(p)}" for n, p in plans))
         with self._resolved() as (resolved, context):
             return context.masked(explain(execution.check(resolved.steps, context)))
+
+    def _checked(self, job: Job, context: RunContext) -> Checker:
+        checker = Checker(context, load)
+        checker.check(job, self.params)
+        return checker
 
     def columns(self) -> dict[str, str]:
         """The main stream's columns, with DuckDB types that are based on all the data."""
@@ -179,9 +189,12 @@ class Launch:
 
     @contextmanager
     def _resolved(self) -> Iterator[tuple[Resolved, RunContext]]:
-        flow = flow_of(self.flow)
-        with self._context(flow) as context:
-            yield resolve(flow, self.params, context, load, self.replacements), context
+        work = work_of(self.flow) if self.task else flow_of(self.flow)
+        with self._context(work) as context:
+            given = self.params
+            if isinstance(work, Job):
+                work, given = flow_of_task(work, self.task or "", given, context, load)
+            yield resolve(work, given, context, load, self.replacements), context
 
     @contextmanager
     def _context(self, work: Flow | Job) -> Iterator[RunContext]:

@@ -80,3 +80,21 @@ def test_a_definition_is_shown_with_its_good_rows_and_then_its_first_bad_one(cli
 def test_an_empty_file_has_no_rows(cli):
     write("empty.csv", "")
     assert cli("preview empty.csv --json") == (0, "", "")
+
+
+def test_a_flow_within_a_job_is_previewed_with_no_task_run(cli):
+    write(
+        "job.yaml",
+        """rowmill: 1
+params: {size: integer}
+job:
+  - program: [touch, ran]
+  - name: make
+    flow: [{generate: '${size}'}, {derive: {label: $later}}, {write_csv: out.csv}]
+""",
+    )
+    shown = cli("preview job.yaml 1 -p later=x --step make/derive --json")
+    assert shown.out == '{"n":1,"label":"x"}\n'
+    assert not any(Path(name).exists() for name in ("ran", "out.csv"))
+    assert "--step TASK" in cli("preview job.yaml 1").err
+    assert "did you mean 'make'" in cli("preview job.yaml 1 --step mak").err

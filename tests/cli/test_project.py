@@ -75,11 +75,11 @@ def test_steps_describes_one_with_its_options_and_an_example(cli, name):
 
 
 def test_the_reference_has_an_entry_for_each_step():
-    page = reference.markdown()
+    page = reference.pages()["steps.md"]
     own = [kind for kind, cls in STEPS.items() if cls.__module__.startswith("rowmill.")]
     assert [kind for kind in own if f"\n### {kind}\n" not in page] == []
 
 
-@pytest.mark.parametrize(("which", "key"), [("flow", "flow"), ("project", "environments")])
+@pytest.mark.parametrize(("which", "key"), [("flow", "flow"), ("job", "job"), ("project", "environments")])
 def test_steps_prints_the_json_schemas(cli, which, key):
     assert key in json.loads(cli(f"steps --json-schema {which}").out)["properties"]

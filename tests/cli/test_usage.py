@@ -60,7 +60,7 @@ def test_every_command_and_flag_is_in_the_help_and_the_docs(cli, command):
         ("preview a.csv --step a", "a.csv is no flow, so it takes no --step"),
         ("schema a.csv --sheet a", "no option 'sheet'"),
         ("steps filtre", "no step 'filtre'; did you mean 'filter'"),
-        ("steps --json-schema job", "--json-schema"),
+        ("steps --json-schema step", "--json-schema"),
     ],
 )
 def test_wrong_usage_exits_with_2_and_a_plain_message(cli, line, message):

@@ -27,9 +27,9 @@ def test_a_python_file_gives_its_one_flow_or_the_one_named(text, path, name):
 @pytest.mark.parametrize(
     ("text", "path", "message"),
     [
-        ("", "f.py", "f.py has no function marked @rm.flow"),
+        ("", "f.py", "f.py has no function marked @rm.flow or @rm.job"),
         (defined("a") + defined("b"), "f.py", "f.py has several flows; pick one: f.py:a or f.py:b"),
-        (defined("daily"), "f.py:dayly", "f.py has no flow 'dayly'; did you mean 'daily'?"),
+        (defined("daily"), "f.py:dayly", "f.py has no flow or job 'dayly'; did you mean 'daily'?"),
         ("", "ff.py", "no flow 'ff.py'; did you mean 'f.py'?"),
         ("", "ff.py:a", "no flow 'ff.py'; did you mean 'f.py'?"),
         ("", "absent/a.yaml", "no flow 'absent/a.yaml'"),

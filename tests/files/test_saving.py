@@ -146,3 +146,9 @@ def test_what_yaml_cannot_hold_is_refused_and_no_file_is_made(make, message):
 def test_saving_never_replaces_a_python_file():
     with pytest.raises(rm.CheckError, match=r"end the name flow\.py in \.yaml"):
         rm.save(rm.Generate(1), "flow.py")
+
+
+@pytest.mark.parametrize("kind", [str, Path])
+def test_a_password_within_a_url_is_never_saved(kind):
+    with pytest.raises(rm.CheckError, match="a password is never saved"):
+        rm.save(rm.ReadCsv(kind("sftp://ann:sesame@127.0.0.1/a.csv")), "flow.yaml")

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
@@ -10,8 +10,11 @@ from rowmill import api
 from rowmill.cli import reporting
 from rowmill.cli.arguments import Env, Pairs, named_values, param_values
 from rowmill.cli.json_log import JsonLines
+from rowmill.files import loading
 from rowmill.files.project_search import FILE_NAME, find_project
 from rowmill.jobs.job import Job
+from rowmill.jobs.recording import note_failed_start
+from rowmill.model.context import RunContext
 from rowmill.model.errors import ParamError, RowmillError, listed, unknown
 from rowmill.model.flow import Flow
 
@@ -57,11 +60,22 @@ def run(
     with _telling(log_format, quiet=quiet) as reporter:
         if quiet and trace:
             raise ParamError("--quiet would hide what --trace counts")
-        work = api.load(file)
-        launch = api.Launch(work, param_values(work, args, param), env, memory, reporter)
         resuming = resume if resume_run is None else resume_run
-        summary = launch.run(trace=trace, resume=resuming, history=not no_history)
+        try:
+            work = api.load(file)
+            launch = api.Launch(work, param_values(work, args, param), env, memory, reporter)
+            summary = launch.run(trace=trace, resume=resuming, history=not no_history)
+        except RowmillError as error:
+            if not (reporter.began or no_history):
+                _remember(error, loading.file_of(file), env)
+            raise
         reporter.finished(work.name, summary)
+
+
+def _remember(error: RowmillError, file: Path, env: str | None) -> None:
+    if file.is_file():
+        with suppress(RowmillError):  # The project file may be what is wrong.
+            note_failed_start(error, RunContext(find_project(file, env), file=file))
 
 
 @contextmanager

@@ -31,6 +31,7 @@ class JsonLines(PlainLines):
             print(line, file=sys.stderr, flush=True)
 
     def begin(self, name: str, run: int | None) -> None:
+        super().begin(name, run)
         self._run = {"name": name} | ({"run": run} if run else {})
         self.write("started", "started")
 

@@ -10,6 +10,7 @@ from rowmill.connectors.delimited import ReadCsv
 from rowmill.engine.collecting import Collected
 from rowmill.files.loading import names_flow
 from rowmill.model import schema
+from rowmill.jobs.job import Job
 from rowmill.model.errors import ParamError, RowmillError
 from rowmill.model.flow import Flow, Outputs, graph_of
 from rowmill.model.locations import is_remote, shown
@@ -37,6 +38,7 @@ def preview(
         file: A flow, a data file, or the name of a file that the project defines.
         args: Values for the flow's parameters, in order.
         step: A step's name, or step.output. By default the flow's main output.
+            In a job, task or task/step.
         rows: How many rows to show. By default 20.
         all: Show every row.
         json: Print JSON Lines, with numbers as numbers and dates in ISO form.
@@ -45,8 +47,13 @@ def preview(
         raise ParamError("--rows cannot be negative")
     limit = None if all else rows
     if names_flow(file) and not is_remote(file):
-        flow = api.flow_of(file)
-        _show(api.Launch(flow, param_values(flow, args, param), env), step, limit, json=json)
+        work, task = api.load(file), None
+        if isinstance(work, Job):
+            if not step:
+                raise ParamError(f"{file} is a job; pick a flow with --step TASK or TASK/STEP")
+            task, _, step = step.partition("/")
+        launch = api.Launch(work, param_values(work, args, param), env, task=task)
+        _show(launch, step or None, limit, json=json)
     elif step or args:
         given = "--step" if step else "arguments"
         raise ParamError(f"{shown(file)} is no flow, so it takes no {given}")

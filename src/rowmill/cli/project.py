@@ -2,10 +2,13 @@
 
 import json
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
 from rowmill import display
+from rowmill.jobs.task import TASKS
+from rowmill.model.configured import Configured
 from rowmill.model.errors import CheckError, ParamError, unknown
 
 _TEMPLATE = Path(__file__).parent / "template"
@@ -52,28 +55,33 @@ def steps(
     name: str | None = None,
     /,
     *,
-    json_schema: Literal["flow", "project"] | None = None,
+    tasks: bool = False,
+    json_schema: Literal["flow", "job", "project"] | None = None,
 ) -> None:
     """List the steps, or describe one.
 
     Args:
         name: A step, by its name in YAML or in Python.
-        json_schema: Print the JSON Schema of flow files, or of the project file, for an editor.
+        tasks: The tasks of jobs, in place of the steps.
+        json_schema: Print the JSON Schema of that kind of file, for an editor.
     """
     from rowmill.cli import reference
     from rowmill.files import json_schema as schemas
     from rowmill.files.flow_format import all_steps
 
-    known = dict(sorted(all_steps().items()))
+    # Where no step has the name, a task may be meant.
+    known: Mapping[str, type[Configured]] = (
+        TASKS if tasks else {**TASKS, **all_steps()} if name else all_steps()
+    )
+    known = dict(sorted(known.items()))
     if json_schema:
-        made = schemas.flow_schema() if json_schema == "flow" else schemas.project_schema()
-        print(json.dumps(made, indent=1))
+        print(json.dumps(schemas.BY_KIND[json_schema](), indent=1))
     elif name is None:
         print(display.aligned([[kind, schemas.summary(cls)] for kind, cls in known.items()]))
     elif found := [cls for cls in known.values() if name in (cls.kind, cls.__name__)]:
         print(reference.plain(found[0]))
     else:
-        raise ParamError(unknown("step", name, known))
+        raise ParamError(unknown("task" if tasks else "step", name, known))
 
 
 def init(folder: Path = Path(), /) -> None:

@@ -1,14 +1,17 @@
-"""The reference of steps, made from their classes. As a program it prints docs/steps.md."""
+"""The reference of steps and tasks, made from their classes. As a program it writes the pages."""
 
 import inspect
+import sys
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel
 
 from rowmill.files.flow_format import all_steps
-from rowmill.model.configured import option_model
+from rowmill.jobs.task import TASKS, Task
+from rowmill.model.configured import Configured, option_model
 from rowmill.model.options import descriptions
 from rowmill.model.step import Sink, Source, Step
 
@@ -36,14 +39,15 @@ def _groups(model: type[BaseModel]) -> list[type[BaseModel]]:
     return [each for each in inner if isinstance(each, type) and issubclass(each, BaseModel)]
 
 
-def _parts(cls: type[Step]) -> tuple[str, str]:
+def _parts(cls: type[Configured]) -> tuple[str, str]:
     text, mark, example = (inspect.getdoc(cls) or "").partition(">>>")
     return text.strip(), mark + example
 
 
-def plain(cls: type[Step]) -> str:
+def plain(cls: type[Configured]) -> str:
     text, example = _parts(cls)
-    sections = [f"{cls.kind} (rm.{cls.__name__})", text]
+    home = "rm.tasks" if issubclass(cls, Task) else "rm"
+    sections = [f"{cls.kind} ({home}.{cls.__name__})", text]
     for owner, model in [(cls, option_model(cls)), *((g, g) for g in _groups(option_model(cls)))]:
         lines = [] if owner is cls else [inspect.getdoc(owner) or ""]
         for name, default, description in _options(owner, model):
@@ -63,7 +67,19 @@ def _table(cls: type, model: type[BaseModel]) -> str:
     )
 
 
-def markdown() -> str:
+def _entry(cls: type[Configured]) -> list[str]:
+    text, example = _parts(cls)
+    blocks = [f"### {cls.kind}", text, _table(cls, option_model(cls))]
+    for group in _groups(option_model(cls)):
+        blocks += [f"{inspect.getdoc(group)}", _table(group, group)]
+    return [*blocks, example and f"```pycon\n{example}\n```"]
+
+
+def _index(members: Sequence[type[Configured]]) -> str:
+    return ", ".join(f"[{cls.kind}](#{cls.kind})" for cls in members)
+
+
+def _steps_page() -> list[str]:
     steps = [cls for _, cls in sorted(all_steps().items()) if cls.__module__.startswith("rowmill.")]
     families: dict[str, list[type[Step]]] = {
         "Sources": [cls for cls in steps if issubclass(cls, Source)],
@@ -76,18 +92,30 @@ def markdown() -> str:
         "step has a name in YAML, such as `group_by`, and one in Python, such as `rm.GroupBy`. "
         "The examples leave out `rm.`, and `show` is `rowmill.testing.show`.",
     ]
+    blocks += [f"**{family}:** {_index(members)}" for family, members in families.items()]
     for family, members in families.items():
-        blocks.append(f"**{family}:** " + ", ".join(f"[{c.kind}](#{c.kind})" for c in members))
-    for family, members in families.items():
-        blocks.append(f"## {family}")
-        for cls in members:
-            text, example = _parts(cls)
-            blocks += [f"### {cls.kind}", text, _table(cls, option_model(cls))]
-            for group in _groups(option_model(cls)):
-                blocks += [f"{inspect.getdoc(group)}", _table(group, group)]
-            blocks.append(f"```pycon\n{example}\n```")
-    return "\n\n".join(filter(None, blocks)) + "\n"
+        blocks += [f"## {family}", *(block for cls in members for block in _entry(cls))]
+    return blocks
+
+
+def _tasks_page() -> list[str]:
+    tasks = [cls for _, cls in sorted(TASKS.items())]
+    return [
+        "# Tasks",
+        "What [jobs](jobs.md) are made of. Made from the task classes by `make docs`; "
+        "`rowmill steps --tasks NAME` prints one entry. Each task has a name in YAML, such as "
+        "`wait_for_file`, and one in Python, such as `rm.tasks.WaitForFile`. "
+        "The examples leave out `rm.`.",
+        _index(tasks),
+        *(block for cls in tasks for block in _entry(cls)),
+    ]
+
+
+def pages() -> dict[str, str]:
+    made = {"steps.md": _steps_page(), "tasks.md": _tasks_page()}
+    return {name: "\n\n".join(filter(None, blocks)) + "\n" for name, blocks in made.items()}
 
 
 if __name__ == "__main__":
-    print(markdown(), end="")
+    for name, page in pages().items():
+        Path(sys.argv[1], name).write_text(page, encoding="utf-8")

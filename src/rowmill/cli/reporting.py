@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from rowmill.display import aligned, one_line
 from rowmill.engine.execution import Summary
-from rowmill.jobs.records import RowCount, row_counts
+from rowmill.jobs.records import RowCount, Status, row_counts
 from rowmill.model.context import Reporter
 from rowmill.model.errors import ParamError, RowmillError, counted
 
@@ -20,6 +20,11 @@ _SECONDS_BETWEEN_LINES = 30
 
 class Quiet(Reporter):
     """Only what steps and tasks say themselves, and errors."""
+
+    began = False
+
+    def begin(self, name: str, run: int | None) -> None:
+        self.began = True
 
     def say(self, step: str, message: str) -> None:
         text = "\n  ".join(map(one_line, f"{step}: {message}".removeprefix(": ").split("\n")))
@@ -48,6 +53,7 @@ class PlainLines(Quiet):
 
     def __init__(self) -> None:
         self._last = time.monotonic()
+        self._resumable = False
 
     def is_due(self) -> bool:
         if due := time.monotonic() - self._last >= _SECONDS_BETWEEN_LINES:
@@ -65,6 +71,12 @@ class PlainLines(Quiet):
         super().task(task, event, message, **facts)
         if not facts.get("error") and event != "started":
             self.say(task, message)
+        self._resumable |= event in (Status.OK, Status.EARLIER)
+
+    def failed(self, error: BaseException) -> None:
+        super().failed(error)
+        if self._resumable:
+            print("--resume carries on without repeating what is done", file=sys.stderr)
 
     def finished(self, name: str, summary: Summary) -> None:
         self.close()
@@ -89,6 +101,7 @@ class Bars(PlainLines):
         from rich import progress
         from rich.console import Console
 
+        super().__init__()
         self._tasks: dict[str, TaskID] = {}
         self._bars = progress.Progress(
             progress.TextColumn("{task.description}", markup=False),

@@ -10,6 +10,7 @@ from typing import Any
 from rowmill import display
 from rowmill.cli.reporting import count_lines
 from rowmill.display import one_line
+from rowmill.files.loading import file_of
 from rowmill.files.project_search import find_project
 from rowmill.jobs.history import History
 from rowmill.jobs.records import RunRecord, TaskRecord
@@ -29,8 +30,7 @@ def runs(*which: str, limit: int = 20, failed: bool = False, json: bool = False)
         json: Print JSON Lines.
     """
     numbers = [int(word) for word in which if word.isdecimal() and len(word) < 19]
-    files = [Path(word.partition(".py:")[0] + ".py" if ".py:" in word else word) for word in which]
-    files = [each for each in files if not each.name.isdecimal()]
+    files = [file_of(word) for word in which if not word.isdecimal()]
     if len(numbers) > 1 or len(files) > 1 or len(numbers) + len(files) < len(which):
         raise ParamError("give one run's number, one file, or one of each")
     if limit < 1:
@@ -79,7 +79,11 @@ def _shown(run: RunRecord) -> str:
         "status": run.status,
         "error": run.error,
     }
-    rows = [[name, one_line(str(value))] for name, value in facts.items() if value]
+    rows = [
+        ["" if number else name, one_line(line)]
+        for name, value in facts.items()
+        for number, line in enumerate(str(value or "").splitlines())
+    ]
     rows += [["parameter", f"{name}={one_line(value)}"] for name, value in run.params.items()]
     tasks = [
         [one_line(task.name), task.status, _took(task), str(task.tries or ""), _cause(task)]
@@ -95,7 +99,8 @@ def _shown(run: RunRecord) -> str:
 
 def _file(run: RunRecord) -> str:
     path = Path(run.file)
-    return one_line(str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path))
+    shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+    return one_line(str(shown) if run.name == path.stem else f"{shown}:{run.name}")
 
 
 def _cause(task: TaskRecord) -> str:

@@ -25,6 +25,7 @@ class Turns:
         self._changed = threading.Condition()
         self._next: Counter[Hashable] = Counter()
         self._last_wanted: float = float("inf")
+        self._inside = 0
 
     @contextmanager
     def at(self, gate: Hashable, batch: int) -> Iterator[None]:
@@ -33,10 +34,20 @@ class Turns:
             self._changed.wait_for(lambda: self._next[gate] == batch or batch > self._last_wanted)
             if batch > self._last_wanted:
                 raise Cancelled
-        yield
+            self._inside += 1
+        passed = False
+        try:
+            yield
+            passed = True
+        finally:
+            with self._changed:
+                self._next[gate] += passed
+                self._inside -= 1
+                self._changed.notify_all()
+
+    def empty_gates(self) -> None:
         with self._changed:
-            self._next[gate] += 1
-            self._changed.notify_all()
+            self._changed.wait_for(lambda: not self._inside)
 
     def cancel_after(self, batch: int) -> None:
         with self._changed:
@@ -84,6 +95,7 @@ def in_order(
         turns.cancel_after(-1)
         stopping.set()
         wait(under_way)
+        turns.empty_gates()  # A signal within `submit` leaves a batch that no future stands for.
         raise
 
 

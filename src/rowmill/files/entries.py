@@ -7,14 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from rowmill.files.yaml_writing import Block
+from rowmill.jobs.job import Job, PythonJob
 from rowmill.model import code, templates
-from rowmill.model.configured import option_model
+from rowmill.model.configured import Configured, option_model
+from rowmill.model.connections import without_password
 from rowmill.model.errors import CheckError
 from rowmill.model.flow import Flow, Graph, Node, PythonFlow, Template, name_steps
-from rowmill.model.locations import shown
+from rowmill.model.locations import is_remote, location
 from rowmill.model.params import Secret
 from rowmill.model.resolve import blamed
-from rowmill.model.step import MAIN, Step
+from rowmill.model.step import MAIN
 from rowmill.model.structure import Subflow
 
 _MARKER = re.compile(r"\0(\w+)\0")
@@ -24,6 +26,10 @@ _PYTHON_FILE = re.compile(r"[^$].*\.py:\w+")
 def marker(name: str) -> str:
     """Text that is saved as `${name}`, while a `${` in any other text is escaped."""
     return f"\0{name}\0"
+
+
+def unmarked(text: str) -> str:
+    return _MARKER.sub(r"${\1}", text)
 
 
 def of(graph: Graph, folder: Path) -> list[Block]:
@@ -49,20 +55,27 @@ def outputs(graph: Graph) -> dict[str, str]:
 def _entry(node: Node, above: str | None, folder: Path) -> Block:
     entry = {
         "from": str(node.source) if node.source and node.source != above else None,
-        node.cls.kind: _shortened(node.cls, options(node, folder)),
+        node.cls.kind: shortened(node.cls, options(node, folder)),
         "enabled": None if node.enabled is True else node.enabled,
         "max_rejects": node.max_rejects,
-        "note": node.note,
-        "position": node.position and [_coordinate(each) for each in node.position],
+        **remarks(node.note, node.position),
     }
     return Block({key: value for key, value in entry.items() if value is not None})
 
 
-def _coordinate(number: float) -> int | Decimal:
-    return int(number) if number == int(number) else Decimal(repr(number))
+def remarks(note: str | None, position: tuple[float, float] | None) -> dict[str, Any]:
+    given = {"note": note, "position": position and list(map(number, position))}
+    return {key: value for key, value in given.items() if value is not None}
 
 
-def _shortened(cls: type[Step], given: dict[str, Any]) -> Any:
+def number(value: Any) -> Any:
+    """A float in its shortest spelling, for a setting whose type is known."""
+    if not isinstance(value, float):
+        return value
+    return int(value) if value.is_integer() else Decimal(repr(value))
+
+
+def shortened(cls: type[Configured], given: dict[str, Any]) -> Any:
     """The first option alone, if there is no other and it cannot be taken for all of them."""
     first = next(iter(option_model(cls).model_fields), None)
     if list(given) != [first]:
@@ -79,17 +92,19 @@ def options(node: Node, folder: Path) -> dict[str, Any]:
             raise CheckError("YAML cannot hold this step")
         given = node.step.options()
         if isinstance(node.step, Subflow):
-            given["flow"] = _flow_reference(node.step.flow, folder)
+            given["flow"] = reference(node.step.flow, folder)
         return dict(plain(given, folder))
 
 
-def _flow_reference(flow: Flow | Path | str, folder: Path) -> str:
-    if isinstance(flow, PythonFlow) and flow.file and code.is_importable(flow, flow.name):
-        return f"{code.relative(flow.file, folder)}:{flow.name}"
-    file = flow.file if isinstance(flow, Flow) else Path(flow)
-    if file is None or isinstance(flow, PythonFlow):
-        raise CheckError("YAML can name only a flow at the top of a file")
-    return code.relative(file, folder)
+def reference(work: Flow | Job | Path | str, folder: Path) -> str:
+    """How a file in the folder would name a flow or a job."""
+    file = work.file if isinstance(work, Flow | Job) else Path(work)
+    if file and not isinstance(work, PythonFlow | PythonJob):
+        return code.relative(file, folder)
+    if file and isinstance(work, Flow | Job) and code.is_importable(work, work.name):
+        return f"{code.relative(file, folder)}:{work.name}"
+    noun = "job" if isinstance(work, Job) else "flow"
+    raise CheckError(f"YAML can name only a {noun} at the top of a file")
 
 
 def _moved(template: Template, folder: Path) -> dict[str, Any]:
@@ -112,6 +127,8 @@ def plain(value: Any, folder: Path) -> Any:
     if isinstance(value, Secret) and not _MARKER.fullmatch(value):
         raise CheckError("a secret is never saved; make it a parameter of the flow")
     if isinstance(value, str | Path):
-        text = shown(value) if isinstance(value, Path) else str(value)
-        return _MARKER.sub(r"${\1}", templates.escape(text))
+        text = str(location(value) if isinstance(value, Path) and is_remote(value) else value)
+        if without_password(text) != text and not _MARKER.search(text):
+            raise CheckError("a password is never saved; name a connection of the project instead")
+        return unmarked(templates.escape(text))
     return code.reference_to(value, folder) if callable(value) else value

@@ -1,18 +1,23 @@
 """JSON Schemas of the YAML formats, for editors and forms."""
 
 import inspect
+from collections.abc import Mapping
 from typing import Any
 
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
 from rowmill.files.flow_format import FlowFile, ParamEntry, StepEntry, all_steps
+from rowmill.files.job_format import INLINE, INLINE_OPTION, JobFile, TaskEntry
 from rowmill.files.project_file import Environment, ProjectFile
-from rowmill.model.configured import option_model
+from rowmill.jobs.nested import Run
+from rowmill.jobs.task import TASKS
+from rowmill.model.configured import Configured, option_model
 from rowmill.model.options import descriptions
 from rowmill.model.step import STEPS, Step
 
 _PLACEHOLDER = {"type": "string", "pattern": r"\$\{"}
+_LITERAL = (FlowFile, JobFile, ParamEntry, StepEntry, TaskEntry, Environment)
 
 
 def summary(cls: type) -> str:
@@ -29,13 +34,14 @@ class _Generator(GenerateJsonSchema):
 
     def model_schema(self, schema: Any) -> dict[str, Any]:
         made, model = super().model_schema(schema), schema["cls"]
-        owner = next((cls for cls in STEPS.values() if option_model(cls) is model), model)
+        known = (*STEPS.values(), *TASKS.values())
+        owner = next((cls for cls in known if option_model(cls) is model), model)
         texts = descriptions(owner)
         made["description"] = summary(owner)
         for name, field in model.model_fields.items():
             option = made["properties"][field.alias or name]
             option.pop("title", None)
-            if not issubclass(model, FlowFile | ParamEntry | StepEntry | Environment):
+            if not issubclass(model, _LITERAL):
                 option = _or_placeholder(option)
             made["properties"][field.alias or name] = option | {"description": texts.get(name, "")}
         return made
@@ -60,22 +66,44 @@ def _schema_of(root: type[BaseModel], others: list[type[BaseModel]]) -> dict[str
 def flow_schema() -> dict[str, Any]:
     steps = yaml_steps()
     schema = _schema_of(FlowFile, [StepEntry, *map(option_model, steps.values())])
-    entry = schema["$defs"]["StepEntry"]
-    for kind, cls in steps.items():
-        forms = _forms(cls, schema["$defs"][cls.__name__])
-        entry["properties"][kind] = {"description": summary(cls), "anyOf": forms}
-    entry |= {"additionalProperties": False, "oneOf": [{"required": [kind]} for kind in steps]}
-    schema["properties"]["flow"]["items"] = {"$ref": "#/$defs/StepEntry"}
+    schema["properties"]["flow"]["items"] = _entry(schema, StepEntry, steps)
     return schema
 
 
-def _forms(cls: type[Step], options: dict[str, Any]) -> list[dict[str, Any]]:
-    """What may follow a step's kind: its options by name, the first of them alone, or nothing."""
+def job_schema() -> dict[str, Any]:
+    steps = yaml_steps()
+    kinds = map(option_model, [*steps.values(), *TASKS.values()])
+    schema = _schema_of(JobFile, [StepEntry, TaskEntry, *kinds])
+    schema["properties"]["job"]["items"] = _entry(schema, TaskEntry, TASKS)
+    entry, run = schema["$defs"]["TaskEntry"], schema["$defs"][option_model(Run).__name__]
+    listed = {"type": "array", "minItems": 1, "items": _entry(schema, StepEntry, steps)}
+    entry["properties"][INLINE] = listed | {"description": "The steps of a flow to run."}
+    entry["properties"][INLINE_OPTION] = run["properties"][INLINE_OPTION]
+    entry["dependentRequired"] = {INLINE_OPTION: [INLINE]}
+    entry["oneOf"].append({"required": [INLINE]})
+    return schema
+
+
+def _entry(
+    schema: dict[str, Any], model: type[BaseModel], kinds: Mapping[str, type[Configured]]
+) -> dict[str, str]:
+    """Let an entry have just one of the kinds, and refer to it."""
+    entry = schema["$defs"][model.__name__]
+    for kind, cls in kinds.items():
+        entry["properties"][kind] = {"description": summary(cls), "anyOf": _forms(cls, schema)}
+    entry |= {"additionalProperties": False, "oneOf": [{"required": [kind]} for kind in kinds]}
+    return {"$ref": f"#/$defs/{model.__name__}"}
+
+
+def _forms(cls: type[Configured], schema: dict[str, Any]) -> list[dict[str, Any]]:
+    """What may follow a kind: its options by name, the first of them alone, or nothing."""
+    name = option_model(cls).__name__
+    options = schema["$defs"][name]
     first = list(options["properties"].values())[:1]
     if cls.bare:
         return first
     return [
-        {"$ref": f"#/$defs/{cls.__name__}"},
+        {"$ref": f"#/$defs/{name}"},
         *({"allOf": [each, {"not": {"type": "object"}}]} for each in first),
         *([] if options.get("required") else [{"type": "null"}]),
     ]
@@ -83,3 +111,6 @@ def _forms(cls: type[Step], options: dict[str, Any]) -> list[dict[str, Any]]:
 
 def project_schema() -> dict[str, Any]:
     return _schema_of(ProjectFile, [])
+
+
+BY_KIND = {"flow": flow_schema, "job": job_schema, "project": project_schema}

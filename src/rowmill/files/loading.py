@@ -11,8 +11,13 @@ from rowmill.model.flow import Flow
 YAML_SUFFIXES = (".yaml", ".yml")
 
 
+def file_of(path: str | Path) -> Path:
+    """The file of `file.py:name`, or of a plain path."""
+    return _split(path)[0]
+
+
 def names_flow(path: str | Path) -> bool:
-    return _split(path)[0].suffix.lower() in (".py", *YAML_SUFFIXES)
+    return file_of(path).suffix.lower() in (".py", *YAML_SUFFIXES)
 
 
 def load_flow(path: str | Path) -> Flow:

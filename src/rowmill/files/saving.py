@@ -1,4 +1,4 @@
-"""Write a flow as YAML."""
+"""Write a flow or a job as YAML."""
 
 import re
 from collections.abc import Mapping
@@ -11,37 +11,40 @@ from rowmill.files import entries, probing
 from rowmill.files.loading import YAML_SUFFIXES
 from rowmill.files.yaml_text import FORMAT_VERSION
 from rowmill.files.yaml_writing import Block, text_of
+from rowmill.jobs.job import PARALLEL, Job, PythonJob, TaskGraph
 from rowmill.model import code, templates
 from rowmill.model.errors import CheckError, ParamError, unknown
 from rowmill.model.flow import Flow, Graph, PythonFlow
 from rowmill.model.params import REQUIRED, Param, converted
 
 
-def save(flow: Flow, path: Path, given: Mapping[str, Any]) -> None:
+def save(work: Flow | Job, path: Path, given: Mapping[str, Any]) -> None:
     if path.suffix.lower() not in YAML_SUFFIXES:
         raise CheckError(f"a flow is saved as YAML, so end the name {path} in .yaml")
-    text = text_of(document(flow, path.parent, given))
+    text = text_of(document(work, path.parent, given))
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(text.encode())
 
 
-def document(flow: Flow, folder: Path, given: Mapping[str, Any]) -> dict[str, Any]:
+def document(work: Flow | Job, folder: Path, given: Mapping[str, Any]) -> dict[str, Any]:
     """What a file in the folder would hold. The values given become defaults."""
-    for name in set(given) - set(flow.params):
-        raise ParamError(unknown("parameter", name, flow.params))
-    if isinstance(flow, PythonFlow):
-        graph, kept = probing.graph_with_params(flow, given, folder)
+    for name in set(given) - set(work.params):
+        raise ParamError(unknown("parameter", name, work.params))
+    if isinstance(work, PythonFlow | PythonJob):
+        graph, kept = probing.graph_with_params(work, given, folder)
     else:
-        graph, kept = flow.build({}), list(flow.params)
-    steps = entries.of(graph, folder)
-    content = {
+        graph, kept = work.build({}), list(work.params)
+    listed = probing.entries_of(work, graph, folder)
+    content: dict[str, Any] = {
         "rowmill": FORMAT_VERSION,
-        "description": flow.description,
-        "params": Block({name: _param(name, flow.params[name], given) for name in kept}),
-        "functions": _functions_called(graph, steps, folder),
-        "flow": steps,
-        "outputs": entries.outputs(graph),
+        "description": work.description,
+        "params": Block({name: _param(name, work.params[name], given) for name in kept}),
+        "functions": _functions_called(graph, listed, folder),
     }
+    if isinstance(work, Job):
+        content |= {"parallel": work.parallel != PARALLEL and work.parallel, "job": listed}
+    elif isinstance(graph, Graph):
+        content |= {"flow": listed, "outputs": entries.outputs(graph)}
     return {key: value for key, value in content.items() if value}
 
 
@@ -67,7 +70,7 @@ def _default(param: Param) -> Any:
     return value if param.templated else entries.plain(value, Path())
 
 
-def _functions_called(graph: Graph, steps: list[Block], folder: Path) -> list[str]:
+def _functions_called(graph: Graph | TaskGraph, steps: list[Block], folder: Path) -> list[str]:
     text = " ".join(templates.texts(steps))
     called = set(re.findall(r'(\w+)"?\s*\(', text.lower()))
     return [code.reference_to(f, folder) for name, f in graph.functions.items() if name in called]

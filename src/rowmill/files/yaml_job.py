@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from rowmill.files import yaml_flow, yaml_text
-from rowmill.files.job_format import INLINE, JobFile, TaskEntry
+from rowmill.files.job_format import INLINE, INLINE_OPTION, JobFile, TaskEntry
 from rowmill.files.yaml_text import Document, validated
 from rowmill.jobs.job import Job, TaskGraph, TaskNode, Trigger
 from rowmill.jobs.nested import InlineFlow, Run
@@ -60,10 +60,12 @@ class _Entry:
         route = ("job", number)
         with document.at(*route):
             settings = validated(TaskEntry, item)
-            kind = _kind(list(settings.model_extra or {}))
+            options.refuse_pasted_sql(TaskEntry, templates.marked(item))
+            own = settings.model_extra or {}
+            kind = _kind([key for key in own if not (key == INLINE_OPTION and INLINE in own)])
         with _blamed(settings.name or kind), document.at(*route, kind):
             if kind == INLINE:
-                task = _inline(document, (*route, kind), item[kind], functions)
+                task = _inline(document, (*route, kind), item, functions)
             else:
                 task = _task(TASKS[kind], item[kind])
         return cls(settings, task, document.where(route))
@@ -140,11 +142,13 @@ def _template(text: str) -> str:
 
 
 def _inline(
-    document: Document, route: tuple[Any, ...], steps: Any, functions: Mapping[str, Function]
+    document: Document, route: tuple[Any, ...], item: Any, functions: Mapping[str, Function]
 ) -> Task:
+    steps, beside = item[INLINE], {key: item[key] for key in item if key == INLINE_OPTION}
     if not (steps and isinstance(steps, list | dict)):
         raise CheckError("`flow` is a list of steps; to run a file, write `run`")
     yaml_flow.check_list(steps, (), "step")
     nodes = yaml_flow.read_nodes(document, route, steps, None)
     graph = Graph(nodes, {MAIN: Ref(nodes[-1].name)}, functions)
-    return Run.from_options({"file": InlineFlow(INLINE, {}, lambda _: graph, file=document.path)})
+    flow = InlineFlow(INLINE, {}, lambda _: graph, file=document.path)
+    return Run.from_options({"file": flow, **beside})

@@ -1,11 +1,12 @@
 """Tasks that need nothing outside the job."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import ClassVar
 
 from rowmill.jobs.context import TaskContext
 from rowmill.jobs.task import Task, task
-from rowmill.model.errors import RunError
+from rowmill.model.errors import CheckError, RunError
 from rowmill.model.expression import compile_expression
 from rowmill.model.handover import check_variable_name
 from rowmill.model.options import Expression
@@ -33,15 +34,27 @@ class Set(Task):
 
     def run(self, context: TaskContext) -> None:
         for name, text in self.variables.items():
-            context.set(name, value_of(text, context.bindings))
+            with _without_columns(text):
+                context.set(name, value_of(text, context.bindings))
 
     def check(self, context: TaskContext) -> None:
         for name, text in self.variables.items():
-            compile_expression(text, {}, context.bindings)
+            with _without_columns(text):
+                compile_expression(text, {}, context.bindings)
             context.set(name, None)
 
     def sets(self) -> list[str]:
         return list(self.variables)
+
+
+@contextmanager
+def _without_columns(text: str) -> Iterator[None]:
+    try:
+        yield
+    except CheckError as error:
+        if error.cause.startswith("no column"):
+            raise CheckError(f"write text as 'text' and a variable as $name, not: {text}") from None
+        raise
 
 
 @task

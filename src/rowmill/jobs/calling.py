@@ -5,7 +5,7 @@ import inspect
 import traceback
 from collections.abc import Mapping
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic import Field
 
@@ -38,6 +38,7 @@ class Call(Task):
     42
     """
 
+    reads_tables: ClassVar[bool] = True
     function: Code
     """The function. In YAML, `file.py:name` or `package.module:name`."""
     params: dict[str, Any] = Field(default_factory=dict)
@@ -58,12 +59,13 @@ class Call(Task):
         return None
 
     def run(self, context: TaskContext) -> None:
+        context.grace = min(context.grace, _SECONDS_TO_UNWIND)
         call = Background(partial(self.function, **self._arguments(context)))
         if not call.ends(unless=context.run.stopping):
             # Python cannot end a thread, but raises this in it as soon as it runs Python code.
             identity = ctypes.c_ulong(call.thread.ident or 0)
             ctypes.pythonapi.PyThreadState_SetAsyncExc(identity, ctypes.py_object(Stopped))
-            call.ends(_SECONDS_TO_UNWIND)
+            call.ends()
             raise Stopped
         error = call.future.exception()
         if isinstance(error, RowmillError | KeyboardInterrupt):
@@ -72,8 +74,14 @@ class Call(Task):
             raise RunError(describe(error), where=self._line_of(error)) from error
         self._keep(None if error else call.future.result(), context)
 
+    def _parameters(self) -> Mapping[str, inspect.Parameter]:
+        try:
+            return inspect.signature(self.function, eval_str=True).parameters
+        except (ValueError, NameError) as error:
+            raise CheckError(f"cannot tell the function's arguments: {error}") from None
+
     def _arguments(self, context: TaskContext) -> dict[str, Any]:
-        wanted = inspect.signature(self.function, eval_str=True).parameters
+        wanted = self._parameters()
         named = {n: p for n, p in wanted.items() if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
         takes_any = any(each.kind is each.VAR_KEYWORD for each in wanted.values())
         for name in () if takes_any else set(self.params) - set(named):
@@ -97,7 +105,7 @@ class Call(Task):
     def _keep(self, result: object, context: TaskContext) -> None:
         if not isinstance(result, Mapping | None):
             kind = type(result).__name__
-            raise RunError(f"the function should return None or a dict of variables, not a {kind}")
+            raise RunError(f"the function should return None or a dict of variables, not {kind}")
         for name, value in (result or {}).items():
             if hasattr(value, "__arrow_c_stream__"):
                 context.run.handover.tables[name] = typed_table(batches.from_any(value))

@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from rowmill.engine.planner import Plan
 from rowmill.jobs import attempts
 from rowmill.jobs.context import Nesting, TaskContext
 from rowmill.jobs.job import Job, TaskNode
 from rowmill.jobs.nested import Run
 from rowmill.jobs.order import Order
-from rowmill.jobs.performing import FAILURE_VARIABLES, MAX_DEPTH
-from rowmill.jobs.task import Task, check_names
+from rowmill.jobs.performing import MAX_DEPTH
+from rowmill.jobs.task import FAILURE_VARIABLES, Task, check_names
 from rowmill.model import params, templates
 from rowmill.model.context import RunContext
 from rowmill.model.errors import Absent, CheckError, RowmillError, Unknown, unknown
@@ -50,6 +51,7 @@ class Checker:
     load: Callable[[Path], Any]
     unchecked: list[str] = field(default_factory=list)
     """The tasks and steps that can be checked only as they start."""
+    plans: dict[str, Plan] = field(default_factory=dict)
 
     def check(
         self, job: Job, given: Mapping[str, Any], outer: "_TaskCheck | None" = None
@@ -58,7 +60,8 @@ class Checker:
         graph = job.build(values)
         order, foreseen = Order(graph.nodes), dict[str, _Foreseen]()
         for node in order.in_turn():
-            if not node.on_error and any(foreseen[each.task].skipped for each in node.after):
+            reached = [not foreseen[each.task].skipped for each in node.after]
+            if node.after and not (node.on_error or node.is_met(reached)):
                 foreseen[node.name] = _Foreseen(skipped=True)
                 continue
             earlier = order.before(node.name)
@@ -130,8 +133,11 @@ class _TaskCheck:
         task.check(context)
         for name in task.sets() or ():
             context.set(name, None)
-        self.checker.unchecked += [f"{context.name}/{step}" for step in context.unchecked]
-        return _Foreseen(context.run.handover, task.sets() is not None and not context.unchecked)
+        unchecked = context.plan.unchecked if context.plan else []
+        self.checker.unchecked += [f"{context.name}/{step}" for step in unchecked]
+        if context.plan:
+            self.checker.plans[context.name] = context.plan
+        return _Foreseen(context.run.handover, task.sets() is not None and not unchecked)
 
     def _stand_in(self) -> None:
         self.context.variables = {**self.context.variables, **dict.fromkeys(self.pending)}

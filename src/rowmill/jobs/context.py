@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from rowmill.engine.execution import Summary
+from rowmill.engine.planner import Plan
 from rowmill.model.context import RunContext
 from rowmill.model.expression import Bindings
 from rowmill.model.functions import Function
@@ -41,8 +42,8 @@ class TaskContext:
 
     steps_done: list[str] = field(default_factory=list)
     """Those of the watched steps that ran."""
-    unchecked: Sequence[str] = ()
-    """The steps that a check could not reach."""
+    plan: Plan | None = None
+    """What a check made of its flow."""
     summary: Summary | None = None
     grace: float = GRACE
     """The seconds for which it is waited for, once it has been asked to stop."""

@@ -90,6 +90,9 @@ class History:
             failed,
         )
 
+    def running(self, key: str) -> RunRecord | None:
+        return next(iter(self._runs("key = ? AND status = ?", [key, Status.RUNNING], 1)), None)
+
     def run(self, number: int) -> RunRecord | None:
         for run in self._runs("id = ?", [number], 1):
             tasks = self._query("SELECT * FROM tasks WHERE run = ? ORDER BY rowid", [number])

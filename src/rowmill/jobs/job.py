@@ -32,7 +32,7 @@ class Trigger:
 
 @dataclass(frozen=True)
 class TaskNode:
-    """It runs if all of `after` ended well, or any of `on_error` failed, or it names none."""
+    """It runs if enough of `after` ended well, or any of `on_error` failed, or it names none."""
 
     name: str
     task: Task
@@ -46,6 +46,9 @@ class TaskNode:
     @property
     def triggers(self) -> tuple[Trigger, ...]:
         return (*self.after, *self.on_error)
+
+    def is_met(self, ended_well: Iterable[bool]) -> bool:
+        return any(ended_well) if self.settings.needs == "any" else all(ended_well)
 
     def fault(self, cause: str) -> CheckError:
         error = CheckError(cause, where=self.where)

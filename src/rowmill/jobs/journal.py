@@ -8,7 +8,7 @@ import shutil
 import sqlite3
 import threading
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -89,6 +89,13 @@ class Journal:
 
     def read(self, key: str) -> Entry | None:
         return self._entries("key = ?", [key]).get(key)
+
+    def keep(self, job: str, what: str, values: Mapping[str, Any]) -> None:
+        """Note something about the job at this key, for the run that resumes it."""
+        self.write(f"{job}{TURN}{what}/", Entry(Handover(dict(values))))
+
+    def recall(self, job: str, what: str) -> dict[str, Any]:
+        return (self.read(f"{job}{TURN}{what}/") or Entry()).left.variables
 
     def turns(self, loop: str) -> dict[str, Entry]:
         """The turns of a loop that are done, in order."""

@@ -1,11 +1,11 @@
 """The task that runs a flow or another job."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar, NoReturn
 
 from pydantic import Field
 
@@ -15,12 +15,13 @@ from rowmill.jobs.context import Nesting, TaskContext
 from rowmill.jobs.job import Job
 from rowmill.jobs.task import Task, task
 from rowmill.model import code
-from rowmill.model.errors import CheckError, unknown
+from rowmill.model.context import RunContext
+from rowmill.model.errors import CheckError, ParamError, unknown
 from rowmill.model.flow import Flow, as_flow
 from rowmill.model.handover import Handover, check_variable_name
 from rowmill.model.operations import Write
 from rowmill.model.options import Names, each, named_in_text
-from rowmill.model.params import MissingParam, Param
+from rowmill.model.params import MissingParam, Param, bind
 from rowmill.model.resolve import Resolved, resolve
 from rowmill.model.step import REJECTS, Sink, Source, Stream
 from rowmill.model.structure import SKIPPED
@@ -54,6 +55,7 @@ class Run(Task):
     {'count': 3, 'made': 3}
     """
 
+    reads_tables: ClassVar[bool] = True
     file: Annotated[Any, named_in_text(_work)]
     """A flow's or a job's file, relative to this one. In Python also a flow, a job or streams."""
     params: dict[str, Any] = Field(default_factory=dict)
@@ -122,7 +124,7 @@ class Run(Task):
         for operation in plan.operations:
             if isinstance(operation, Write):
                 operation.writer.rehearse()
-        context.unchecked = plan.unchecked
+        context.plan = plan
 
     def _run_job(self, job: Job, context: TaskContext) -> None:
         context.grace = math.inf  # Its own tasks have theirs, and its last ones must run.
@@ -146,6 +148,26 @@ class Run(Task):
         for step in self.counts.values():
             _check_countable(step, resolved)
         return resolved
+
+
+def flow_of_task(
+    job: Job, name: str, given: Mapping[str, Any], run: RunContext, load: Callable[[Path], Any]
+) -> tuple[Flow, dict[str, Any]]:
+    """A task's flow and its values. What earlier tasks would set must be among those given."""
+    own = {key: given[key] for key in job.params if key in given}
+    values = bind(job.params, own, run.project, run.secrets)
+    runs = {node.name: node.task for node in job.build(values).nodes if isinstance(node.task, Run)}
+    if name not in runs:
+        raise ParamError(f"{job.name} has {unknown('flow', name, runs)}")
+    context = TaskContext(name, run, {**given, **values}, job.file, nesting=Nesting(load, _no_job))
+    filled = runs[name].filled(context)
+    if isinstance(work := filled.loaded(context), Job):
+        raise ParamError(f"{name} runs a job, not a flow")
+    return work, filled.given(work, context)
+
+
+def _no_job(*_: object) -> NoReturn:
+    raise AssertionError("a look into a flow runs no job")
 
 
 def _nesting(context: TaskContext) -> Nesting:

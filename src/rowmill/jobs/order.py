@@ -24,8 +24,10 @@ class Order:
         self.waits = {node.name: {each.task for each in node.triggers} for node in nodes}
         self.phases: dict[str, Phase] = {}
         self._handlers: set[str] = set()
+        self._needs: dict[str, set[str]] = {}
         for name in self._sorted():
             self._place(self.nodes[name])
+            self._check_reachable(self.nodes[name])
         self._triggered = _inverted(self.waits)
         for name in self.nodes:
             self._put_steps_first(name)
@@ -67,6 +69,18 @@ class Order:
                 raise node.fault(unknown("task", trigger.task, self.nodes))
             if trigger.step and not self.nodes[trigger.task].task.has_steps:
                 raise node.fault(f"{trigger.task} runs no flow, so it has no step {trigger.step!r}")
+
+    def _check_reachable(self, node: TaskNode) -> None:
+        """What needs both a task and the handler of its failure would be skipped in every run."""
+        needed = {each.task for each in node.after if node.settings.needs == "all"}
+        self._needs[node.name] = set() if node.on_error else _reached(needed, self._needs)
+        for name in sorted(self._needs[node.name]):
+            failing = {each.task for each in self.nodes[name].on_error}
+            if failing and not self.nodes[name].after and failing <= self._needs[node.name]:
+                raise node.fault(
+                    f"it can never run, as {name} runs only if {min(failing)} fails; "
+                    "where such branches meet, set `needs` to any"
+                )
 
     def _sorted(self) -> list[str]:
         try:

@@ -3,7 +3,7 @@
 import json
 import time
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -17,7 +17,7 @@ from rowmill.jobs.job import Job, TaskGraph, TaskNode
 from rowmill.jobs.journal import TURN, Entry, Journal
 from rowmill.jobs.order import Order
 from rowmill.jobs.records import Status, TaskRecord, row_counts
-from rowmill.jobs.task import Template, fill
+from rowmill.jobs.task import FAILURE_VARIABLES, Template, fill
 from rowmill.model import params, state
 from rowmill.model.context import RunContext
 from rowmill.model.errors import CheckError, RowmillError, RunError, counted, unknown
@@ -26,7 +26,6 @@ from rowmill.model.stopping import Stop, Stopped
 from rowmill.model.structure import holds
 
 MAX_DEPTH = 20
-FAILURE_VARIABLES = ("error", "failed_task", "failed_step")
 
 
 @dataclass
@@ -44,12 +43,14 @@ class Shared:
     """Stops even the tasks that always run last."""
     records: dict[str, TaskRecord] = field(default_factory=dict)
 
-    def tell(self, record: TaskRecord) -> None:
+    def tell(self, record: TaskRecord, *, passed_on: bool = False) -> None:
+        """`passed_on` says that its error is that of a task within it, and so has been told."""
         self.records[record.name] = record
         self.remember(record)
         took = "" if record.seconds is None else f" after {record.seconds:.2f} s"
         event = "started" if record.status is Status.RUNNING else str(record.status)
-        facts = {"seconds": record.seconds, "error": record.error, "counts": record.counts}
+        error = None if passed_on else record.error
+        facts = {"seconds": record.seconds, "error": error, "counts": record.counts}
         self.run.reporter.task(record.name, event, event + took, **facts)
 
     def recovered(self, name: str) -> None:
@@ -87,12 +88,13 @@ class Ending:
     """The failed tasks that made it run."""
 
 
-def failure_variables(error: RowmillError | None) -> dict[str, str | None]:
-    if error is None:
+def failure_variables(errors: Sequence[RowmillError]) -> dict[str, str | None]:
+    """The messages of all the failures, and the place of the first."""
+    if not errors:
         return dict.fromkeys(FAILURE_VARIABLES)
-    return dict(
-        zip(FAILURE_VARIABLES, [str(error), error.task or "", error.step or ""], strict=True)
-    )
+    messages = "\n".join(dict.fromkeys(map(str, errors)))
+    values = [messages, errors[0].task or "", errors[0].step or ""]
+    return dict(zip(FAILURE_VARIABLES, values, strict=True))
 
 
 class Scope(Protocol):
@@ -227,6 +229,7 @@ class Performer:
     def _recorded(self, place: Place) -> Iterator[TaskRecord]:
         record, started = TaskRecord(place.name, path=place.path), time.perf_counter()
         self.scope.shared.tell(record)
+        passed_on = False
         try:
             yield record
             record.status = Status.OK
@@ -236,10 +239,11 @@ class Performer:
         except Exception as error:
             failure = attempts.blamed(error, self.node, self._context(place, {}))
             record.status, record.error = Status.FAILED, failure.as_seen_by(place.name)
+            passed_on = failure.task != place.name
             raise failure from failure.__cause__
         finally:
             record.seconds = round(time.perf_counter() - started, 3)
-            self.scope.shared.tell(record)
+            self.scope.shared.tell(record, passed_on=passed_on)
 
     def _context(self, place: Place, values: Mapping[str, Any]) -> TaskContext:
         shared, known = self.scope.shared, self.scope.snapshot()

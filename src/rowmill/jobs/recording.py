@@ -2,8 +2,8 @@
 
 import json
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -27,16 +27,25 @@ class Refused(RunError):
 class Recording:
     """A history that cannot be written costs a warning, and never the run."""
 
-    def __init__(self, name: str, values: Mapping[str, Any], run: RunContext, keep: bool) -> None:
+    def __init__(
+        self,
+        name: str,
+        values: Mapping[str, Any],
+        run: RunContext,
+        keep: bool,
+        defaulted: Collection[str] = (),
+    ) -> None:
+        """A parameter that is `defaulted` does not tell this run from another."""
         self.run = run
         self._history = History(run.state.folder) if keep and run.project.history_days else None
         plain = {key: each for key, each in values.items() if not isinstance(each, Secret)}
+        own = _whole({key: each for key, each in plain.items() if key not in defaulted})
         self.record = RunRecord(
             name,
             run.state.name,
             run.project.environment,
             {key: None if v is None else run.masked(_text(v)) for key, v in plain.items()},
-            f"{_digest(run.state.name, name, run.project.environment)}/{_digest(_whole(plain))}",
+            f"{_digest(run.state.name, name, run.project.environment)}/{_digest(own)}",
         )
 
     @contextmanager
@@ -58,6 +67,13 @@ class Recording:
         finally:
             record.seconds = round(time.perf_counter() - started, 3)
             self._keep(lambda past: past.end(record))
+
+    def refusal(self) -> Refused:
+        cause, other = f"{self.record.name} is running already, with the same parameters", None
+        with suppress(RunError):
+            other = self._history and self._history.running(self.record.key)
+        since = f" (run {other.id}, since {other.started:%Y-%m-%d %H:%M:%S} UTC)" if other else ""
+        return Refused(cause + since)
 
     def remember(self, task: TaskRecord) -> None:
         self._keep(lambda past: past.note(self.record, task))
@@ -86,6 +102,13 @@ def recorded_flow(
             )
         )
     return summary
+
+
+def note_failed_start(error: RowmillError, run: RunContext) -> None:
+    """A file that never came to run is a failed run too: cron's user looks for it there."""
+    assert run.file
+    with suppress(RowmillError), Recording(run.file.stem, {}, run, keep=True).whole_run():
+        raise error
 
 
 def _text(value: object) -> str:

@@ -1,6 +1,7 @@
 """Run the tasks of a job as their triggers say."""
 
 import threading
+from collections import Counter
 from collections.abc import Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
@@ -14,7 +15,7 @@ from rowmill.jobs.order import Order, Phase
 from rowmill.jobs.performing import Ending, Performer, Place, Shared, failure_variables
 from rowmill.jobs.records import Status
 from rowmill.jobs.threads import Background
-from rowmill.model.errors import RowmillError
+from rowmill.model.errors import RowmillError, RunError, counted
 from rowmill.model.handover import Handover, Kept
 from rowmill.model.stopping import Stop, Stopped
 
@@ -45,6 +46,7 @@ class JobRun:
 
     def run(self) -> Handover:
         """What its tasks left. Raises the first failure that was not recovered, or Stopped."""
+        self._check_same_tasks()
         self._run_phase(Phase.FIRST, 1)
         self._run_phase(Phase.MAIN, self.job.parallel, barred=bool(self._failures()))
         self._run_phase(Phase.LAST, 1)
@@ -54,6 +56,31 @@ class JobRun:
             raise failures[0]
         return self.left
 
+    def _check_same_tasks(self) -> None:
+        """Tasks with no name are numbered, so with one more or less the journal would mislead."""
+        journal, nodes = self.shared.journal, self.graph.nodes
+        unnamed = Counter(node.task.default_name for node in nodes if not node.settings.name)
+        for name, count in journal.recall(self.place.key, "unnamed").items():
+            if unnamed[name] not in (0, count):
+                raise RunError(
+                    f"the job had {counted(count, 'unnamed task')} called {name} and now has "
+                    f"{unnamed[name]}, so it is unclear which were done; name those that are new"
+                )
+        journal.keep(self.place.key, "unnamed", unnamed)
+
+    def may_yet_read_tables(self) -> bool:
+        """Whether a task that could read the tables in memory has not done its work."""
+        failed = {n for n, e in self._endings.items() if e.error or e.status is Status.STOPPED}
+        if len(self._endings) < len(self.order.nodes):
+            return True
+        undone = failed.union(*map(self.order.following, failed))
+        return any(
+            node.task.reads_tables or node.settings.for_each_row
+            for node in map(self.order.nodes.__getitem__, undone)
+            if self._endings[node.name].status not in _WELL
+            and (node.name in failed or not node.on_error)
+        )
+
     def _failures(self) -> list[RowmillError]:
         return [e.error for e in self._endings.values() if e.error and e.status is Status.FAILED]
 
@@ -62,23 +89,25 @@ class JobRun:
         sorter, listed = TopologicalSorter(waits), {name: n for n, name in enumerate(waits)}
         sorter.prepare()
         ready: list[str] = []
-        running: dict[Future[Ending], TaskNode] = {}
+        running: dict[Future[Ending], tuple[TaskNode, Background[Ending]]] = {}
         while sorter.is_active():
             ready = sorted([*ready, *sorter.get_ready()], key=listed.__getitem__)
             while ready and len(running) < at_once:
                 node = self.order.nodes[ready.pop(0)]
                 fires = not barred and self._fires(node)
                 work = partial(self._settle, node, fires, self._failure_seen(node))
-                running[Background(work).future] = node
+                started = Background(work)
+                running[started.future] = node, started
             for future in wait(running, return_when=FIRST_COMPLETED).done:
-                node = running.pop(future)
+                node, started = running.pop(future)
+                started.ends()  # A thread that outlives Python can crash it while it tidies up.
                 self._note(node, future.result())
                 sorter.done(node.name)
 
     def _fires(self, node: TaskNode) -> bool:
         if any(map(self._failed, node.on_error)):
             return True
-        return all(map(self._ended_well, node.after)) and bool(node.after or not node.on_error)
+        return node.is_met(map(self._ended_well, node.after)) if node.after else not node.on_error
 
     def _ended_well(self, trigger: Trigger) -> bool:
         ending = self._endings[trigger.task]
@@ -97,10 +126,10 @@ class JobRun:
         return list(dict.fromkeys([*own, *(name for each in before for name in each.handled)]))
 
     def _failure_seen(self, node: TaskNode) -> dict[str, Any]:
-        errors = [self._endings[name].error for name in self._handled(node)]
+        errors = [error for name in self._handled(node) if (error := self._endings[name].error)]
         if self.order.phases[node.name] is Phase.LAST:
-            errors += [*self._failures(), *[_stop_notice()] * self.cancel.is_set(), None]
-        return failure_variables(errors[0]) if errors else {}
+            errors += [*self._failures(), *[_stop_notice()] * self.cancel.is_set()]
+        return failure_variables(errors) if self.order.sees_errors(node.name) else {}
 
     def _settle(self, node: TaskNode, fires: bool, seen: Mapping[str, Any]) -> Ending:
         phase = self.order.phases[node.name]

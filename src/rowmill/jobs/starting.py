@@ -18,8 +18,7 @@ from rowmill.jobs import journal
 from rowmill.jobs.job import Job
 from rowmill.jobs.journal import Journal
 from rowmill.jobs.performing import Shared
-from rowmill.jobs.recording import Recording, Refused
-from rowmill.jobs.records import Status
+from rowmill.jobs.recording import Recording
 from rowmill.jobs.runner import JobRun
 from rowmill.jobs.threads import Background
 from rowmill.model import params, state
@@ -45,7 +44,7 @@ class Start:
     def __call__(self, given: Mapping[str, Any]) -> Summary:
         run, started = self.run, time.perf_counter()
         values = params.bind(self.job.params, given, run.project, run.secrets)
-        recording = Recording(self.job.name, values, run, self.history)
+        recording = Recording(self.job.name, values, run, self.history, _defaulted(self.job, values))
         # Tasks that are run with no job around them have nothing to be known by.
         home = run.state.folder / "jobs" if self.job.file else run.scratch()
         folder = home / recording.record.key
@@ -55,6 +54,7 @@ class Start:
             with recording.whole_run(alone=bool(self.job.file)) as record:
                 progress = Journal(folder, run.secrets)
                 progress.take_over(record.id)
+                values = self._with_earlier_defaults(values, given, progress)
                 shared = Shared(
                     run, progress, self.load, recording.remember, self.memory, self.trace
                 )
@@ -68,9 +68,9 @@ class Start:
             folder.parent.mkdir(parents=True, exist_ok=True)
             lock.acquire(blocking=False)
         except Timeout:
+            refusal = recording.refusal()
             with recording.whole_run():
-                cause = f"{self.job.name} is running already, with the same parameters"
-                raise Refused(cause) from None
+                raise refusal from None
         except OSError as error:
             cause = f"cannot write {self.run.state.folder}: {error.strerror}"
             raise RunError(f"{cause}; set {state.VARIABLE} to another folder") from None
@@ -95,6 +95,7 @@ class Start:
         if unfinished and folder not in unfinished:
             last = max(number or 0 for number in unfinished.values())
             advice = f"--resume-run {last} carries that on with these" if last else "give those"
+            advice += ", and without --resume the job starts afresh"
             raise ParamError(f"the unfinished run had other parameters; {advice}")
         if not unfinished:
             self.run.say("", "there is no unfinished run to resume, so the job starts afresh")
@@ -116,14 +117,43 @@ class Start:
         return working.future.result()
 
     def _work(self, shared: Shared, values: Mapping[str, Any]) -> Handover:
-        left = JobRun(shared, self.job, values, self.run.cancel).run()
-        if left.postponed and any(e.status is Status.RECOVERED for e in shared.records.values()):
-            self.run.say("", "a task failed, so the rows that were held in memory stay new")
-        else:
-            for path, content in left.postponed.items():
-                _replace(path, content, self.run)
+        running = JobRun(shared, self.job, values, self.run.cancel)
+        try:
+            left = running.run()
+        finally:
+            self._advance_cursors(running)
         shared.journal.remove()
         return left
+
+    def _advance_cursors(self, ended: JobRun) -> None:
+        if ended.left.postponed and ended.may_yet_read_tables():
+            self.run.say("", "a task is left undone, so the rows that were held in memory stay new")
+            return
+        for path, content in ended.left.postponed.items():
+            _replace(path, content, self.run)
+
+    def _with_earlier_defaults(
+        self, values: Mapping[str, Any], given: Mapping[str, Any], progress: Journal
+    ) -> dict[str, Any]:
+        """A default such as `date.today()` must not change halfway through the work."""
+        defaults = {name: values[name] for name in _defaulted(self.job, values)}
+        for name, value in progress.recall("", "defaults").items():
+            if name in defaults and name not in given and value != defaults[name]:
+                self.run.say("", f"{name} stays {value}, as in the unfinished run")
+                defaults[name] = value
+        progress.keep("", "defaults", defaults)
+        return {**values, **defaults}
+
+
+def _defaulted(job: Job, values: Mapping[str, Any]) -> list[str]:
+    """The parameters that have their Python defaults, where those may be read off the clock."""
+    return [
+        name
+        for name, param in job.params.items()
+        if not param.templated
+        and param.type_name in ("date", "timestamp", "text", "path", "integer")
+        and values[name] == param.default
+    ]
 
 
 def _lock(folder: Path) -> FileLock:

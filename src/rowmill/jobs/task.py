@@ -13,8 +13,11 @@ from rowmill.jobs.context import TaskContext
 from rowmill.jobs.links import Linkable, Links, Outcome
 from rowmill.model import code, options, templates
 from rowmill.model.configured import Configured, kind_of, option_model
-from rowmill.model.errors import CheckError, Unknown, unknown
+from rowmill.model.errors import CheckError, RunError, Unknown, unknown
 from rowmill.model.options import Count, Duration, Expression, OptionError, Options
+
+FAILURE_VARIABLES = ("error", "failed_task", "failed_step")
+"""What handlers and last tasks see. With no failure they are null, and empty within text."""
 
 
 class Template(str):
@@ -26,6 +29,8 @@ class Settings(Options):
 
     name: str | None = None
     """What messages and other tasks call it. By default its flow's name, or else its kind."""
+    needs: Literal["all", "any"] = "all"
+    """How many of the tasks that it comes after must have ended well. It waits for them all."""
     when: Expression | None = None
     """Unless this holds as the task would start, it is skipped, and so is what comes after it."""
     enabled: bool | str = True
@@ -59,8 +64,11 @@ class Task(Configured, Linkable):
         "name": ".named(...)",
         "retries": ".retry(...)",
         "recovers": ".recovering()",
-        **{name: f".{name}(...)" for name in ("when", "enabled", "timeout")},
+        **{name: f".{name}(...)" for name in ("needs", "when", "enabled", "timeout")},
     }
+    reads_tables: ClassVar[bool] = False
+    """Whether it may use the tables in memory."""
+    _suffix: ClassVar[str] = "Task"
     _settings: Settings = Settings.model_construct()
     _unfilled: Mapping[str, Any] | None = None
     """The options as given, if they wait for variables."""
@@ -113,14 +121,25 @@ class Task(Configured, Linkable):
 
     def filled(self, context: TaskContext) -> Self:
         """The task with the values of variables in its options."""
+        self._warn_of_plain_text(context)
         if not self._unfilled:
             return self
         with code.beside(context.file):
             return self.from_options(fill(dict(self._unfilled), context))
 
+    def _warn_of_plain_text(self, context: TaskContext) -> None:
+        given = templates.each_text(self.options()) if self._where else []  # Only Python sets that.
+        plain = templates.placeholders([text for text in given if not isinstance(text, Template)])
+        for name in sorted(plain & set(context.variables)):
+            context.say(f"warning: ${{{name}}} stays as it is, unless it is within rm.Template(...)")
+
     def named(self, name: str) -> Self:
         """A copy of the task with a name, for messages and the history."""
         return self._with(name=name)
+
+    def needs(self, how_many: Literal["all", "any"]) -> Self:
+        """With "any", a copy at which branches meet: one task before it must have ended well."""
+        return self._with(needs=how_many)
 
     def when(self, condition: str) -> Self:
         """A copy that runs only if an expression over `$variables` holds. Talend's "run if"."""
@@ -182,7 +201,12 @@ def fill(given: Any, context: TaskContext) -> Any:
         if not isinstance(text, Template):
             return text
         check_names([text], context)
-        return templates.fill(text, context.variables, context.run.secrets)
+        blank = {name: "" for name in FAILURE_VARIABLES if context.variables.get(name, "") is None}
+        values = {**context.variables, **blank}
+        for name in sorted(templates.placeholders(text) & set(values)):
+            if values[name] is None and text != f"${{{name}}}":
+                raise RunError(f"the variable {name} is null; give it a value with coalesce")
+        return templates.fill(text, values, context.run.secrets)
 
     return templates.map_text(given, filled)
 

@@ -12,9 +12,10 @@ from uuid import UUID
 import pyarrow as pa
 
 from rowmill.model import templates
-from rowmill.model.connections import HIDDEN_PASSWORD
+from rowmill.model.connections import Hidden
 from rowmill.model.context import SHORTEST_SECRET
 from rowmill.model.errors import RunError
+from rowmill.model.locations import is_remote, location
 
 _MICROSECOND = timedelta(microseconds=1)
 _KINDS: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Any]]] = {
@@ -52,7 +53,11 @@ def _parts(text: str, secrets: Mapping[str, str]) -> list[str]:
     """Plain pieces of the text, and between them the label of each secret."""
     known = sorted((each for each in list(secrets) if len(each) >= SHORTEST_SECRET), key=len)
     parts = re.split(f"({'|'.join(map(re.escape, reversed(known)))})", text) if known else [text]
-    return [secrets[part] if number % 2 else part for number, part in enumerate(parts)]
+    return [_source(secrets[part]) if n % 2 else part for n, part in enumerate(parts)]
+
+
+def _source(label: str) -> str:
+    return label.owner if isinstance(label, Hidden) else label
 
 
 def decode(stored: Any, secrets: dict[str, str]) -> Any:
@@ -66,13 +71,13 @@ def decode(stored: Any, secrets: dict[str, str]) -> Any:
     if name == "map":
         return {decode(key, secrets): decode(item, secrets) for key, item in content}
     text = "".join(_secret(part, secrets) if n % 2 else part for n, part in enumerate(content))
-    return Path(text) if name == "path" else text
+    return text if name == "text" else location(text) if is_remote(text) else Path(text)
 
 
 def _secret(label: str, secrets: dict[str, str]) -> str:
     if label.startswith("${" + templates.ENVIRONMENT):
         return str(templates.fill(label, {}, secrets))
-    values = [value for value, shown in list(secrets.items()) if shown == label]
-    if label == HIDDEN_PASSWORD or len(values) != 1:
+    values = [value for value, shown in list(secrets.items()) if _source(shown) == label]
+    if len(values) != 1:
         raise RunError("a variable held a password, which is never stored; run the job afresh")
     return values[0]

@@ -80,7 +80,7 @@ def contains_any(texts: pa.ChunkedArray, wanted: bytes) -> bool:
 def texts(values: Sequence[str | None]) -> pa.Array:
     """A few texts as an array."""
     encoded = [(value or "").encode() for value in values]
-    present = np.packbits([value is not None for value in values], bitorder="little")
+    present = np.packbits(np.array([each is not None for each in values], bool), bitorder="little")
     offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
     buffers = map(pa.py_buffer, (present, offsets, b"".join(encoded)))
     return pa.Array.from_buffers(pa.string(), len(values), list(buffers))

@@ -35,6 +35,8 @@ class Configured(ABC):
 
     _setters: ClassVar[Mapping[str, str]] = {}
     """Names that look like options, and the methods to use instead."""
+    _suffix: ClassVar[str] = ""
+    """Tells a task from a step of the same name, in a JSON Schema."""
     _where: str | None = None
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -112,7 +114,7 @@ def option_model(cls: type[Configured]) -> type[BaseModel]:
     }
     names = [n for n in hints if n[0] != "_" and typing.get_origin(hints[n]) is not ClassVar]
     fields: dict[str, Any] = {n: (hints[n], getattr(cls, n, ...)) for n in (*leading, *names)}
-    return create_model(cls.__name__, __config__=options.CONFIG, **fields)
+    return create_model(cls.__name__ + cls._suffix, __config__=options.CONFIG, **fields)
 
 
 @cache

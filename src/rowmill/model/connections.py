@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Annotated
+from typing import Annotated, Self
 from urllib.parse import unquote
 
 from pydantic import WithJsonSchema
@@ -20,21 +20,32 @@ _PASSWORD = re.compile(
 )
 
 
+class Hidden(str):
+    """What stands for a password. It knows whose, so that a resumed job can find it again."""
+
+    owner: str
+
+    def __new__(cls, owner: str) -> Self:
+        made = super().__new__(cls, HIDDEN_PASSWORD)
+        made.owner = owner
+        return made
+
+
 def connection_of(given: Connection | str, project: Project, secrets: dict[str, str]) -> Connection:
     """The connection. Its password, wherever it stands, joins the `secrets`."""
     if isinstance(given, str):
         given = Connection(url=given) if "://" in given else _named(given, project, secrets)
     note_passwords(given.url, secrets)
     if given.password:
-        secrets.setdefault(given.password.get_secret_value(), HIDDEN_PASSWORD)
+        secrets.setdefault(given.password.get_secret_value(), Hidden(without_password(given.url)))
     return given
 
 
 def note_passwords(url: str, secrets: dict[str, str]) -> None:
-    for found in _PASSWORD.finditer(url):
+    for number, found in enumerate(_PASSWORD.finditer(url)):
         password = found["login"] or found["query"]
-        for form in (password, unquote(password)):
-            secrets.setdefault(form, HIDDEN_PASSWORD)
+        for way, form in {"written": password, "meant": unquote(password)}.items():
+            secrets.setdefault(form, Hidden(f"{without_password(url)} {number} as {way}"))
 
 
 def without_password(url: str) -> str:

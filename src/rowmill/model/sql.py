@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from uuid import UUID
+
+import pyarrow as pa
 
 _WORDS = re.compile(r"""'[^']*'|"((?:[^"]|"")*)"|([\w$\x80-\U0010ffff]++)(?!\()""")
 _SHOWN_LENGTH = 60
@@ -47,7 +50,17 @@ def literal(value: object) -> str:
         case date():
             return f"DATE '{value}'"
         case time():
-            return f"TIME '{value}'"
+            return f"{'TIMETZ' if value.tzinfo else 'TIME'} '{value}'"
+        case UUID():
+            return f"UUID '{value}'"
+        case pa.MonthDayNano():
+            months, days, nanoseconds = value
+            return f"INTERVAL '{months} months {days} days {nanoseconds // 1000} microseconds'"
+        case dict():
+            # Python holds a struct and a map alike, and `$value['key']` reads either.
+            is_struct = value and all(isinstance(key, str) and key for key in value)
+            pairs = ", ".join(f"{literal(key)}: {literal(item)}" for key, item in value.items())
+            return f"{'' if is_struct else 'MAP '}{{{pairs}}}"
         case timedelta():
             return f"to_microseconds({value // timedelta(microseconds=1)})"
         case bytes():

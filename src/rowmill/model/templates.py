@@ -4,9 +4,12 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from typing import Any
 
-from rowmill.model.errors import CheckError, ParamError, Unknown, unknown
+import pyarrow as pa
+
+from rowmill.model.errors import CheckError, ParamError, Unknown, counted, unknown
 from rowmill.model.options import Filled, Options
 
 ENVIRONMENT = "env."
@@ -88,6 +91,9 @@ class _Filler:
         value = self._value(found[1])
         if value is None:
             raise ParamError(f"the parameter {found[1]} has no value to put in {found.string}")
+        if isinstance(value, pa.MonthDayNano):
+            rest = timedelta(value.days, microseconds=value.nanoseconds // 1000)
+            return f"{counted(value.months, 'month')}, {rest}" if value.months else str(rest)
         if isinstance(value, list):
             return ",".join(map(str, value))
         return str(value).lower() if isinstance(value, bool) else str(value)

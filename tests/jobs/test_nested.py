@@ -1,0 +1,75 @@
+import pytest
+from support import write
+
+import rowmill as rm
+from rowmill import tasks
+
+
+def test_a_job_within_a_job_gets_its_parameters_and_the_tables_and_gives_what_is_taken(trail):
+    @rm.job
+    def child(factor: int) -> rm.Tasks:
+        scaled = rm.ReadMemory("t") >> rm.Derive(n="n * $factor") >> rm.WriteMemory("t")
+        return tasks.Run(scaled) >> trail.task("inner", taken=1, private=2)
+
+    start = tasks.Run(rm.Rows(n=[2]) >> rm.WriteMemory("t")) >> tasks.Set(factor="3", other="4")
+    trail.run(start >> tasks.Run(child, take="taken"))
+    assert trail.seen["inner"] == {"factor": 3}
+    assert trail.summary.variables == {"factor": 3, "other": 4, "taken": 1}
+    assert trail.summary.tables["t"].to_pylist() == [{"n": 6}]
+
+
+def test_a_failure_within_a_job_runs_its_last_tasks_and_then_the_outer_handler(trail):
+    a, close, fix = trail.tasks("a close fix")
+    inner = tasks.Run(rm.job(lambda: [a, close.last()])).named("inner")
+    assert trail.run(inner.on_error >> fix, failing="a") == "a close fix"
+    assert trail.seen["fix"]["failed_task"] == "inner/a"
+
+
+def test_a_job_that_is_tried_again_carries_on_from_its_failed_task(trail):
+    a, b = trail.tasks("a b")
+    assert trail.run(tasks.Run(rm.job(lambda: a >> b)).retry(2, 0.01), failing="b") == "a b b b"
+
+
+def test_counts_become_variables():
+    rows = rm.Rows(n=[1, -1, 2]).named("source") >> rm.Validate(positive="n > 0")
+    ends = [rows >> rm.WriteCsv("good.csv").named("good"), rows.rejects >> rm.PassThrough()]
+    counts = {"came": "source", "went": "good", "bad": "validate.rejects"}
+    assert rm.run(tasks.Run(ends, counts=counts)).variables == {"came": 3, "went": 2, "bad": 1}
+
+
+def test_a_file_is_found_beside_the_job_whatever_the_working_folder():
+    write("jobs/child.yaml", "rowmill: 1\nflow: [{rows: [{n: 1}]}, {set_variables: }]")
+    job = write("jobs/job.yaml", "rowmill: 1\njob: [{run: child.yaml}]")
+    assert rm.run(job).variables == {"n": 1}
+
+
+def test_a_job_that_runs_itself_is_stopped():
+    job = write("job.yaml", "rowmill: 1\njob: [{run: job.yaml}]")
+    for start in (rm.run, rm.check):
+        with pytest.raises(rm.RowmillError, match="more than 20 deep"):
+            start(job)
+
+
+@rm.flow
+def needy(size: int) -> rm.Outputs:
+    return rm.Generate(size) >> rm.Filter("n > 1") >> rm.WriteCsv("out.csv")
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda: tasks.Run(needy), "it needs size, which is no variable of the job"),
+        (lambda: tasks.Run(needy, {"size": 1, "sise": 1}), "no parameter 'sise'"),
+        (lambda: tasks.Run(needy, {"size": "few"}), "size cannot be 'few'"),
+        (lambda: tasks.Run(needy, {"size": 1}, counts={"a": "filter"}), "filter is none"),
+        (lambda: tasks.Run(needy, {"size": 1}, counts={"a": "write"}), "no step 'write'"),
+        (lambda: tasks.Run(needy, {"size": 1}, take="a"), "`take` is for a job"),
+        (lambda: tasks.Run(needy, {"size": 1}).on_step_ok("flter") >> tasks.Log("a"), "'filter'"),
+        (lambda: tasks.Run(rm.job(lambda: tasks.Set(a="1")), take="b"), "no variable 'b'"),
+        (lambda: tasks.Run("absent.yaml"), "no flow"),
+    ],
+)
+@pytest.mark.parametrize("start", [rm.run, rm.check])
+def test_a_wrong_call_fails_both_the_check_and_the_run(start, make, cause):
+    with pytest.raises((rm.CheckError, rm.RunError), match=cause):
+        start(make())
