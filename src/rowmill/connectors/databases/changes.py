@@ -1,0 +1,89 @@
+"""What a batch of rows does to a table."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+
+from rowmill.connectors.databases.matching import Match, Matcher
+from rowmill.connectors.databases.storing import PLACE, Refused
+from rowmill.model import batches
+
+Mode = Literal["insert", "upsert", "update", "delete"]
+
+
+@dataclass
+class Outcome:
+    """What became of rows, by their places in the batch."""
+
+    reasons: dict[int, str] = field(default_factory=dict)
+    """Why rows were refused."""
+    numbers: dict[int, int] = field(default_factory=dict)
+    """1 for each row whose key was not there to change; in a dimension, the surrogate keys."""
+
+    def add(self, other: "Outcome") -> None:
+        self.reasons |= other.reasons
+        self.numbers |= other.numbers
+
+
+def among(rows: pa.Table, places: Collection[int], *, invert: bool = False) -> pa.Table:
+    """The rows that have these places, or else all the others."""
+    chosen = np.isin(rows[PLACE].to_numpy(), list(places), invert=invert)
+    return rows if chosen.all() else rows.take(batches.integers(np.flatnonzero(chosen)))
+
+
+class Change:
+    """Has the effect of applying the rows one at a time, in order."""
+
+    keeps_versions = False
+    """Whether a row that has the key of another is added beside it."""
+
+    def __init__(self, matcher: Matcher, mode: Mode, updated: Sequence[str]) -> None:
+        self.matcher, self.store, self.mode, self.updated = matcher, matcher.store, mode, updated
+        self.inserted = {name: column.name for name, column in matcher.columns.items()}
+
+    def load(self, rows: pa.Table) -> Iterator[Outcome]:
+        """Apply all rows but those that the database refuses, which are found by halving."""
+        size = len(rows)
+        while len(rows):
+            part = rows.slice(0, size)
+            try:
+                with self.store.savepoint():
+                    outcome = self.apply(part)
+                size *= 2
+            except Refused as refusal:
+                if len(part) > 1:
+                    size = max(len(part) // 4, 1)
+                    continue
+                outcome = Outcome({part[PLACE][0].as_py(): str(refusal)})
+            yield outcome
+            rows = rows.slice(len(part))
+
+    def apply(self, rows: pa.Table) -> Outcome:
+        """Apply all the rows, or raise."""
+        outcome = Outcome()
+        if self.mode == "insert":
+            self.insert(rows)
+        else:
+            for match in self.matcher.rounds(rows):
+                outcome.add(self.apply_matched(match))
+        return outcome
+
+    def apply_matched(self, match: Match) -> Outcome:
+        found = match.found()
+        if found and self.mode == "delete":
+            match.delete()
+        elif found and self.updated:
+            match.update(self.updated)
+        if len(found) == len(match.rows):
+            return Outcome()
+        new = among(match.rows, found, invert=True)
+        if self.mode != "upsert":
+            return Outcome(numbers=dict.fromkeys(new[PLACE].to_pylist(), 1))
+        self.insert(new)
+        return Outcome()
+
+    def insert(self, rows: pa.Table) -> None:
+        self.store.insert(self.matcher.table.sql, self.inserted, rows)
