@@ -1,11 +1,14 @@
 """Paths on a server, in every place where a user gives a path."""
 
+import traceback
 from pathlib import Path
 from urllib.parse import quote
 
 import pytest
 from servers.sftp import PASSWORD
 from support import write
+
+import rowmill as rm
 
 PYTHON_FLOW = """
 from pathlib import Path
@@ -90,7 +93,10 @@ def test_a_job_of_file_tasks_is_resumed_with_its_paths(cli, place):
 
 def test_a_resumed_path_is_still_a_url_in_text(cli, s3):
     wait = f"wait_for_file: {{path: '{s3.put('a', '')}', steady: 0, variable: found}}"
-    write("job.yaml", f"rowmill: 1\njob:\n- {wait}\n- copy: {{source: a, target: b}}\n- log: ${{found}}")
+    write(
+        "job.yaml",
+        f"rowmill: 1\njob:\n- {wait}\n- copy: {{source: a, target: b}}\n- log: ${{found}}",
+    )
     assert cli("run job.yaml").code == 1
     write("a", "")
     assert f"log: {s3.url}/a\n" in cli("run job.yaml --resume").err
@@ -101,10 +107,32 @@ def test_a_password_in_a_parameter_is_neither_shown_nor_kept(cli, sftp_by_passwo
     share = sftp_by_password
     share.url = share.url.replace("//", f"//ann:{quote(PASSWORD, safe='')}@")
     deliver(cli, share, "x")
-    lines = [f"run job.yaml {share.url}", f"run job.yaml {share.url} --resume --debug"]
+    lines = [f"run job.yaml {share.url}", f"run job.yaml {share.url} --resume"]
     lines += [f"{verb} {share.url}/work/1.csv" for verb in ("preview", "schema")]
     results = [cli(line) for line in [*lines, "runs", "runs 2"]]
     assert [each.code for each in results] == [1, 1, 0, 0, 0, 0]
     assert "2.csv" in results[1].err
-    assert "sesame" not in repr(results)
+    with pytest.raises(rm.RunError, match=r"2\.csv") as caught:
+        cli(f"run job.yaml {share.url} --resume --debug")
+    assert "sesame" not in repr([results, traceback.format_exception(caught.value)])
     assert [p for p in state.rglob("*") if p.is_file() and b"sesame" in p.read_bytes()] == []
+
+
+@pytest.mark.parametrize("login", ["ann:wrong-sesame", "ann:open/sesame", "ann:sesame@"])
+@pytest.mark.parametrize("line", ["preview {}/a.csv", "schema {}/a.csv", "run f.yaml {}"])
+def test_no_traceback_of_a_refused_login_shows_the_password(cli, sftp_by_password, login, line):
+    write("f.yaml", YAML_FLOW.format(url="out"))
+    url = sftp_by_password.url.replace("//", f"//{login}@")
+    with pytest.raises(rm.RowmillError, match=r"refused the login|not a valid address") as caught:
+        cli(f"{line.format(url)} --debug")
+    assert "sesame" not in "".join(traceback.format_exception(caught.value))
+
+
+@pytest.mark.parametrize("url", ["ftp://127.0.0.1/in", "gs://lake", "s3a://lake"])
+def test_another_kind_of_url_does_not_become_a_local_folder(cli, url):
+    write("a.csv", "n\n1\n")
+    write("f.yaml", YAML_FLOW.format(url="out"))
+    write("move.yaml", f"rowmill: 1\njob: [move: {{source: a.csv, target: '{url}/'}}]")
+    for line in (f"run f.yaml . {url}", "run move.yaml", f"preview {url}/a.csv"):
+        assert f"but not with {url.partition(':')[0]}://" in cli(line).err
+    assert (Path("a.csv").exists(), list(Path().glob("*:"))) == (True, [])

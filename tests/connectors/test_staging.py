@@ -86,3 +86,18 @@ def test_checking_and_previewing_write_nothing():
     rm.check(flow)
     rm.to_arrow(flow)
     assert listing() == []
+
+
+def test_an_earlier_file_that_cannot_be_put_back_is_kept_and_named(monkeypatch, capsys):
+    def replace(self, target, usual=Path.replace):
+        if target.name == "b.csv" or self.name.endswith(".old.rowmill"):
+            raise OSError(errno.EIO, "Input/output error")
+        return usual(self, target)
+
+    write("a.csv", "earlier")
+    monkeypatch.setattr(Path, "replace", replace)
+    with pytest.raises(rm.RunError, match=r"cannot write b\.csv"):
+        rm.run([ONE >> rm.WriteCsv(name) for name in ("a.csv", "b.csv")])
+    [kept] = Path.cwd().glob(".a.csv.*")
+    assert kept.read_text() == "earlier"
+    assert f"though the run failed; the earlier file is {kept}" in capsys.readouterr().err

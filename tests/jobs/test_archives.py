@@ -145,3 +145,17 @@ def test_a_file_that_exists_is_replaced_or_skipped(existing, expected):
     perform(Unzip(source, "out", existing=existing))
     source.unlink()
     assert (files(), Path("out/empty").is_dir()) == ({"out/a": "a", "out/b": expected}, True)
+
+
+def test_an_archive_in_a_folder_is_named_after_its_source(place):
+    write("in/a.csv", "a")
+    for source in ("in/a.csv", "in"):
+        perform(Zip(source, f"{place.url}/old/"))
+    made = {name: members(content) for name, content in place.files().items()}
+    assert made == {"old/a.csv.zip": {"a.csv": b"a"}, "old/in.zip": {"a.csv": b"a"}}
+
+
+@pytest.mark.parametrize("source", ["*.csv", ["a.csv", "b.csv"], "."])
+def test_an_archive_of_several_sources_needs_a_name(source):
+    write("a.csv", "a")
+    assert refusal(Zip(source, "old/")).endswith("name the archive, as in old/all.zip")

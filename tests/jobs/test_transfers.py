@@ -217,7 +217,7 @@ def test_a_file_that_changes_while_it_is_copied_fails_the_copy(monkeypatch):
         return usual(file)
 
     monkeypatch.setattr(LOCAL, "open", opened)
-    assert refusal(Copy(write("a", "a"), "out/")) .endswith("it changed while it was being read")
+    assert refusal(Copy(write("a", "a"), "out/")).endswith("it changed while it was being read")
     assert not Path("out").exists()
 
 
@@ -237,3 +237,46 @@ def test_a_private_file_stays_private(action):
     write("a", "a").chmod(0o600)
     perform(action("a", "out/"))
     assert Path("out/a").stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize(("action", "existing"), [(Move, "fail"), (Copy, "skip")])
+def test_a_file_that_takes_the_name_meanwhile_is_not_replaced(place, action, existing, monkeypatch):
+    def commit(self, usual=StagedFiles.commit):
+        place.put("b", "theirs")
+        usual(self)
+
+    sources = [write(name, name) for name in "ab"]
+    monkeypatch.setattr(StagedFiles, "commit", commit)
+    found = refusal(action(sources, place.url, existing=existing))
+    assert found == f"cannot write {place.url}/b: another file has taken that name meanwhile"
+    assert (place.files(), [each.read_text() for each in sources]) == ({"b": b"theirs"}, [*"ab"])
+
+
+def test_a_move_needs_no_hard_links(monkeypatch):
+    def no_link(*_):
+        raise OSError(errno.EPERM, "Operation not permitted")
+
+    monkeypatch.setattr(os, "link", no_link)
+    perform(Move(write("a", "a"), "out/"))
+    assert {str(p): p.read_text() for p in Path().rglob("*") if p.is_file()} == {"out/a": "a"}
+
+
+def test_the_new_name_is_on_the_disk_before_the_source_goes(monkeypatch):
+    def fsync(handle):
+        if Path("a").exists() and Path("new/deep/a").exists():
+            synced.add(os.fstat(handle).st_ino)
+
+    synced = set()
+    monkeypatch.setattr(os, "fsync", fsync)
+    perform(Move(write("a", "a"), "new/deep/"))
+    assert {Path(each).stat().st_ino for each in (".", "new", "new/deep")} <= synced
+
+
+@pytest.mark.parametrize("source", ["in/deep/*", "in/*/*.csv", "in/**/*.csv", "*/deep/c.csv"])
+def test_no_glob_passes_over_a_folder_that_it_may_not_read(source, monkeypatch):
+    write("in/deep/c.csv", "c")
+    write("in/other/d.csv", "d")
+    monkeypatch.setattr(os, "access", lambda path, _: path != Path("in/deep"))  # Root may read all.
+    assert refusal(Copy(source, "out/")).endswith("permission denied for the folder in/deep")
+    perform(Copy("in/o*/*.csv", "out/"))
+    assert Path("out/other/d.csv").exists()

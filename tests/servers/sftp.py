@@ -26,7 +26,7 @@ def new_key(path, passphrase="", kind="ed25519"):
 
 
 @contextmanager
-def sshd(sftp_options=""):
+def sshd(sftp_options="", more_host_keys=()):
     command = program("sshd")
     if os.geteuid() == 0:
         Path("/run/sshd").mkdir(exist_ok=True)  # Where it confines itself before a login.
@@ -50,7 +50,8 @@ def sshd(sftp_options=""):
             "ForceCommand": f"internal-sftp -d {folder / 'home'} {sftp_options}",
         }
         (folder / "config").write_text("".join(f"{k} {v}\n" for k, v in settings.items()))
-        with Server([command, "-D", "-e", "-f", folder / "config"], port, folder) as server:
+        more = [word for key in more_host_keys for word in ("-h", Path(key).absolute())]
+        with Server([command, "-D", "-e", "-f", folder / "config", *more], port, folder) as server:
             server.host_key = host_key
             yield server
 

@@ -11,7 +11,7 @@ from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import BinaryIO, Self, TypeVar
 
-from rowmill.connectors.stores import CHUNK, LOCAL, Entry, Store, failing, store_of
+from rowmill.connectors.stores import CHUNK, LOCAL, Entry, Overtaken, Store, failing, store_of
 from rowmill.model.context import RunContext
 from rowmill.model.errors import CheckError, RunError
 from rowmill.model.locations import RemotePath, location, shown
@@ -68,6 +68,8 @@ class StagedFile(ABC):
     """Its name while it waits beside its target, if it does."""
     is_linked = False
     """Whether `copy` only gave its source a second name."""
+    replaces = True
+    """Whether it may take the place of a file that is there at the commit."""
 
     def failing(self) -> AbstractContextManager[None]:
         return failing("write", self.shown)
@@ -136,9 +138,10 @@ class StagedFiles:
                 self.abort()
             self.close()
 
-    def add(self, target: Path, *, append: bool = False) -> StagedFile:
-        self.files.append(stage(target, self.run, append=append))
-        return self.files[-1]
+    def add(self, target: Path, *, append: bool = False, replace: bool = True) -> StagedFile:
+        self.files.append(file := stage(target, self.run, append=append))
+        file.replaces = replace
+        return file
 
     def prepare(self) -> None:
         self._each(lambda file: file.prepare(), self.files)
@@ -189,11 +192,11 @@ class _LocalFile(StagedFile):
     """
 
     def __init__(self, target: Path, run: RunContext, *, append: bool = False) -> None:
-        self.shown, self._stopping = target, run.stopping
+        self.shown, self._run = target, run
         self._stream = _is_stream(target)
         self._target = target if self._stream else target.resolve()
         self._new_folders: list[Path] = []
-        self._renaming = self._replaced = False
+        self._renaming = self._replaced = self._keeps_backup = False
         self._appends, self._found = append and not self._stream, self.version()
         folder = run.scratch() if self._stream else self._target.parent
         self.path = folder / hidden_name(target)
@@ -236,7 +239,7 @@ class _LocalFile(StagedFile):
     def fill(self, content: BinaryIO, size: int) -> None:
         with self.failing(), self.path.open("ab") as file:
             while data := content.read(CHUNK):
-                self._stopping.check()
+                self._run.stopping.check()
                 file.write(data)
 
     def prepare(self) -> None:
@@ -251,11 +254,25 @@ class _LocalFile(StagedFile):
                 return
             if self._appends and self.version() != self._found:
                 raise RunError(f"{self.shown} changed while rows were being added to it")
+            if not self.replaces and self._took_free_name():
+                return
             self._replaced = self._target.exists()
             with suppress(OSError):  # Without hard links, a failed commit cannot be taken back.
                 os.link(self._target, self._backup)
             self._renaming = True
             self.path.replace(self._target)
+
+    def _took_free_name(self) -> bool:
+        """Unlike a rename, a link replaces nothing."""
+        try:
+            os.link(self.path, self._target)
+        except OSError:
+            if os.path.lexists(self._target):
+                raise Overtaken from None
+            return False
+        self._renaming = True
+        self.path.unlink()
+        return True
 
     def _pour(self) -> None:
         with self.path.open("rb") as staged, suppress(BrokenPipeError):
@@ -268,18 +285,26 @@ class _LocalFile(StagedFile):
                     shutil.copyfileobj(staged, stream)
 
     def abort(self) -> None:
-        with suppress(OSError):
-            renamed, self._renaming = self._renaming and not self.path.exists(), False
+        renaming, self._renaming = self._renaming, False
+        try:
+            renamed = renaming and not self.path.exists()
             if renamed and self._replaced:
                 self._backup.replace(self._target)
             elif renamed:
                 self._target.unlink()
+        except OSError:
+            self._warn_of_commit()
         self.close()
         for folder in self._new_folders:
             with suppress(OSError):
                 folder.rmdir()
 
+    def _warn_of_commit(self) -> None:
+        self._keeps_backup = os.path.lexists(self._backup)
+        kept = f"; the earlier file is {self._backup}" if self._keeps_backup else ""
+        self._run.say("warning", f"{self.shown} was written, though the run failed{kept}")
+
     def close(self) -> None:
-        for leftover in (self.path, self._backup):
+        for leftover in [self.path] if self._keeps_backup else [self.path, self._backup]:
             with suppress(OSError):
                 leftover.unlink()

@@ -4,9 +4,10 @@ import glob
 import os
 import stat
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterator
-from contextlib import contextmanager
+from collections.abc import Hashable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, Literal
 
@@ -24,6 +25,17 @@ class Unreachable(OSError):
 class Changed(OSError):
     def __init__(self) -> None:
         super().__init__("it changed while it was being read")
+
+
+class Overtaken(OSError):
+    """Something else has written the target meanwhile, and must not be replaced."""
+
+    def __init__(self, *, appending: bool = False) -> None:
+        super().__init__(
+            "it changed while rows were being added to it"
+            if appending
+            else "another file has taken that name meanwhile"
+        )
 
 
 @contextmanager
@@ -81,6 +93,9 @@ class Store(ABC):
     def remove(self, entry: Entry) -> None:
         """Remove a file, a link or an empty folder."""
 
+    def settle(self, folders: Iterable[Path]) -> None:  # noqa: B027
+        """Make the names in these folders outlast a power cut, if that can be asked for."""
+
     @contextmanager
     def reading(self, file: Entry) -> Iterator[BinaryIO]:
         """Its bytes, for a copy that must be of the version that was seen."""
@@ -123,8 +138,16 @@ class _Local(Store):
 
     def glob(self, folder: Path, pattern: Path) -> list[Entry]:
         # Unlike Path.glob, this skips hidden files, such as the outputs of a run under way.
-        names = glob.glob(str(pattern), root_dir=folder, recursive=True)  # noqa: PTH207
-        return list(filter(None, (self.entry(folder / name) for name in names)))
+        names = partial(glob.glob, root_dir=folder, recursive=True)
+        # It also passes over a folder that it may not read, as if that were empty.
+        for depth, part in enumerate(pattern.parts):
+            way = Path(*pattern.parts[: depth + (part == "**")])
+            needed = os.X_OK | (os.R_OK if glob.has_magic(part) else 0)
+            ways = names(f"{way}{os.sep}")
+            for each in (folder / name for name in (ways if depth else [".", *ways])):
+                if not os.access(each, needed) and each.is_dir():
+                    raise PermissionError(f"permission denied for the folder {each}")
+        return list(filter(None, (self.entry(folder / name) for name in names(str(pattern)))))
 
     def open(self, file: Entry) -> BinaryIO:
         return file.path.open("rb")
@@ -140,6 +163,16 @@ class _Local(Store):
             entry.path.rmdir()
         else:
             entry.path.unlink(missing_ok=True)
+
+    def settle(self, folders: Iterable[Path]) -> None:
+        real = set(map(self.identity, folders))
+        for folder in real.union(*(each.parents for each in real)):  # These may be new too.
+            with suppress(OSError):  # Not every system can open a folder, or sync one.
+                handle = os.open(folder, os.O_RDONLY)
+                try:
+                    os.fsync(handle)
+                finally:
+                    os.close(handle)
 
 
 LOCAL = _Local()

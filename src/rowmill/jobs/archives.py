@@ -22,7 +22,7 @@ from rowmill.jobs.file_choice import Choice, Existing, Missing, Place, Places, i
 from rowmill.jobs.task import Task, task
 from rowmill.model.context import RunContext
 from rowmill.model.errors import RunError, counted
-from rowmill.model.locations import location, shown
+from rowmill.model.locations import RemotePath, location, shown
 
 MOST_ENTRIES = 100_000
 _EARLIEST, _LATEST = (1980, 1, 1, 0, 0, 0), (2107, 12, 31, 0, 0, 0)
@@ -42,7 +42,7 @@ class Zip(Task):
     source: Places
     """A file, a glob, or a folder, which stands for all that is in it. Or a list of these."""
     target: Place
-    """The archive."""
+    """The archive. If it ends in `/` it is a folder, where `a.csv` becomes `a.csv.zip`."""
     _: KW_ONLY
     missing: Missing = "fail"
     """What happens if a source finds nothing. No archive is made of nothing at all."""
@@ -50,7 +50,7 @@ class Zip(Task):
     """What happens if the archive exists already."""
 
     def run(self, context: TaskContext) -> None:
-        run, target = context.run, location(self.target)
+        run, target = context.run, self._archive(context.run)
         if old := file_choice.occupant(target, self.existing, run):
             if self.existing == "fail":
                 raise file_choice.exists_already(target)
@@ -63,8 +63,23 @@ class Zip(Task):
             return context.say("found nothing to pack")
         file_choice.refuse_clashes(choice.files.items())
         with StagedFiles(run) as staged:
-            _pack(choice, staged.add(target), run)
+            _pack(choice, staged.add(target, replace=self.existing == "replace"), run)
         return context.say(f"packed {counted(len(choice.files), 'file')} into {shown(target)}")
+
+    def _archive(self, run: RunContext) -> Path:
+        target = location(self.target)
+        if not file_choice.ends_as_folder(self.target):
+            return target
+        sources = file_choice.each_place(self.source)
+        if len(sources) == 1 and sources[0].name not in ("", "..", "~"):
+            source = sources[0]
+            is_server = isinstance(source, RemotePath) and len(source.parts) < 3
+            if not is_server and finding.find(source, run)[0] is None:
+                return target / f"{source.name}.zip"
+        raise RunError(
+            f"only one named file or folder gives its name to an archive in {shown(target)}; "
+            f"name the archive, as in {shown(target / 'all.zip')}"
+        )
 
 
 def _pack(choice: Choice, file: StagedFile, run: RunContext) -> None:
@@ -152,7 +167,8 @@ class Unzip(Task):
                         run.stopping.check()
                         if not _is_folder(member) and self._is_wanted(path, sources, run):
                             with opened.open(member) as content:
-                                staged.add(path).fill(cast(BinaryIO, content), member.file_size)
+                                file = staged.add(path, replace=self.existing == "replace")
+                                file.fill(cast(BinaryIO, content), member.file_size)
                             done += 1
             file_choice.make_folders((path for _, path in folders), run)
         context.say(f"unpacked {counted(done, 'file')} into {shown(folder)}")

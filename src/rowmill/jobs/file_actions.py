@@ -1,9 +1,9 @@
 """Tasks that copy, move, delete and wait for files, on this machine or on a server."""
 
-from time import monotonic
 from dataclasses import KW_ONLY
 from functools import cache
 from pathlib import Path
+from time import monotonic
 
 from rowmill.connectors import finding
 from rowmill.connectors.staging import side_by_side

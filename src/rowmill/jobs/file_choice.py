@@ -31,6 +31,10 @@ def each_place(given: Places) -> list[Path]:
     return [location(each) for each in (given if isinstance(given, list) else [given])]
 
 
+def ends_as_folder(given: Place) -> bool:
+    return str(given).endswith(("/", "\\"))
+
+
 def entry_at(path: Path, run: RunContext) -> Entry | None:
     with failing("read", path):
         return store_of(path, run).entry(path)

@@ -27,7 +27,7 @@ class Transfers:
         self, choice: Choice, target: Path | str, run: RunContext, *, moving: bool
     ) -> None:
         self.choice, self.target, self.run, self.moving = choice, location(target), run, moving
-        self.into_folder = self._means_folder(is_marked=str(target).endswith(("/", "\\")))
+        self.into_folder = self._means_folder(is_marked=file_choice.ends_as_folder(target))
         self.transfers = [
             _Transfer(file, self.target / name if self.into_folder else self.target)
             for file, name in choice.files.items()
@@ -53,11 +53,14 @@ class Transfers:
         wanted = [each for each in self.transfers if not (each.old and existing == "skip")]
         with StagedFiles(self.run) as staged:
             for each in wanted:
-                each.staged = staged.add(each.target)
+                each.staged = staged.add(
+                    each.target, replace=existing == "replace" or bool(each.old)
+                )
             self._each(self._copy, wanted)
             folders = (self.target / name for name in self.choice.folders.values())
             file_choice.make_folders(folders, self.run)
         if self.moving:
+            store_of(self.target, self.run).settle(each.target.parent for each in wanted)
             self._each(self._remove_source, wanted)
             self._remove_folders()
         return len(wanted), len(self.transfers) - len(wanted)

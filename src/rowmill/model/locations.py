@@ -9,7 +9,8 @@ from rowmill.model.errors import CheckError
 
 # One slash will do, because a plain Path has dropped the other.
 _REMOTE = re.compile(r"(?i)(s3|sftp):[/\\]")
-_PASSWORD = re.compile(r"^(\w+://[^/:]*):(?:[^/]*|(?!\d*/).*?)@(?=[^@/]*(?:/|$))")
+_OTHER_URL = re.compile(r"(?i)([a-z][a-z0-9+]+):/")
+_PASSWORD = re.compile(r"^(\w+://[^/:\[]*):(?:[^/]*|(?!\d*/).*?)@(?=[^@/]*(?:/|$))")
 
 if TYPE_CHECKING:
     _Concrete = Path
@@ -58,6 +59,8 @@ def location(path: PurePath | str) -> Path:
     """A path as a user gives it: a URL, or a local path that may start with `~`."""
     if is_remote(path):
         return RemotePath(str(path))
+    if url := _OTHER_URL.match(str(path)):  # It would quietly become a local folder called "ftp:".
+        raise CheckError(f"a path may start with s3:// or sftp://, but not with {url[1]}://")
     # Path.expanduser would refuse a name such as `~draft.csv`.
     return Path(os.path.expanduser(path))  # noqa: PTH111
 

@@ -115,8 +115,9 @@ def test_only_the_columns_that_are_used_of_a_parquet_file_are_fetched(remote, li
 
 
 def test_a_file_that_is_replaced_while_it_is_read_fails_the_run(remote, line):
-    remote.put("a.txt", noise(6_000_000))
-    line.after(100_000, lambda: remote.put("a.txt", noise(7_000_000)))
+    # One range is always of one version, so the file needs two.
+    remote.put("a.txt", noise(9_000_000))
+    line.after(100_000, lambda: remote.put("a.txt", noise(10_000_000)))
     url = f"{through(line, remote)}/a.txt"
     found = cause(rm.ReadLines(url) >> rm.WriteCsv("never.csv"))
     assert found == f"cannot read {url}: it changed while it was being read"

@@ -134,3 +134,20 @@ def test_a_copy_within_a_bucket_stays_on_the_server(s3, line, monkeypatch):
     rm.run(rm.tasks.Copy(f"{url}/a.txt", f"{url}/b.txt"))
     assert s3.files() == {"a.txt": content, "b.txt": content}
     assert line.passed < 100_000
+
+
+def test_a_store_without_conditional_writes_takes_moves_and_appends(s3, monkeypatch):
+    from botocore.exceptions import ClientError
+    from s3fs.errors import translate_boto_error
+
+    from rowmill.connectors.remote.s3 import S3Server
+
+    async def call(self, method, path, usual=S3Server.call, **given):
+        if method == "complete_multipart_upload" and given.keys() & {"IfMatch", "IfNoneMatch"}:
+            raise translate_boto_error(ClientError({"Error": {"Code": "NotImplemented"}}, method))
+        return await usual(self, method, path, **given)
+
+    monkeypatch.setattr(S3Server, "call", call)
+    rm.run(rm.tasks.Move(write("a.csv", "n\n0\n"), s3.url))
+    rm.run(ONE >> rm.WriteCsv(f"{s3.url}/a.csv", append=True))
+    assert s3.files() == {"a.csv": b"n\n0\n1\n"}

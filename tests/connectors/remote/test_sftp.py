@@ -1,9 +1,12 @@
 import sys
+from pathlib import Path
+from urllib.parse import quote
 
+import asyncssh
 import pytest
 from connectors.remote.remote_support import ONE, cause, noise, through, unreadable
 from servers.places import Line
-from servers.sftp import sshd, trusted_share
+from servers.sftp import PASSWORD, sshd, trusted_share
 from support import rows, write
 
 import rowmill as rm
@@ -108,3 +111,19 @@ def test_a_server_that_is_down_is_named(sftp, line):
 def test_without_the_extra_its_install_command_is_given(sftp, monkeypatch):
     monkeypatch.setitem(sys.modules, "asyncssh", None)
     assert "pip install 'rowmill[sftp]'" in unreadable(f"{sftp.url}/a.csv")
+
+
+@pytest.mark.parametrize("size", [None, 0, 2])
+def test_a_file_that_is_longer_than_its_server_says_is_not_cut(sftp_by_password, monkeypatch, size):
+    def stated(_, path):
+        attributes = asyncssh.SFTPAttrs.from_local(Path(path.decode()).stat())
+        attributes.size = size
+        return attributes
+
+    for method in ("stat", "lstat"):
+        monkeypatch.setattr(asyncssh.SFTPServer, method, stated)
+    share = sftp_by_password
+    url = share.put("a.csv", "n\n1\n").replace("//", f"//ann:{quote(PASSWORD, safe='')}@")
+    for found in (unreadable(url), cause(rm.tasks.Move(url, "here.csv"))):
+        assert f"it holds more than the {size or 0} bytes that the server says" in found
+    assert (share.files(), Path("here.csv").exists()) == ({"a.csv": b"n\n1\n"}, False)

@@ -4,7 +4,7 @@ from urllib.parse import quote
 
 import pytest
 from connectors.remote.remote_support import ONE, cause, connect, unreadable
-from servers.sftp import PASSWORD, new_key
+from servers.sftp import PASSWORD, Share, new_key, sshd
 from support import rows, with_rejects, write
 
 import rowmill as rm
@@ -50,6 +50,23 @@ def test_the_host_key_of_a_connection_is_the_only_one_that_is_trusted(sftp, form
     assert reads(sftp)
     connect(partner=sftp.connection(host_key=form(new_key("other"))))
     assert "is not the one that the connection partner trusts" in unreadable(f"{sftp.url}/a.csv")
+
+
+def test_a_fingerprint_may_be_of_any_of_the_keys_of_a_server(ssh_folder):
+    keys = {kind: new_key(kind, kind=kind) for kind in ("rsa", "ecdsa")}
+    with sshd(more_host_keys=keys) as server:
+        share = Share(server)
+        for key in (server.host_key, *keys.values()):
+            connect(partner=share.connection(host_key=fingerprint(key)))
+            assert reads(share)
+        connect(partner=share.connection(host_key=fingerprint(new_key("other"))))
+        assert f"({fingerprint(server.host_key)}) is not the" in unreadable(f"{share.url}/a.csv")
+
+
+def test_the_config_of_ssh_cannot_turn_the_check_off(sftp, ssh_folder):
+    (ssh_folder / "known_hosts").unlink()
+    write(ssh_folder / "config", "StrictHostKeyChecking no\nUserKnownHostsFile none\n")
+    assert "is unknown" in unreadable(sftp.put("a.csv", "n\n1\n"))
 
 
 def test_a_connection_may_have_its_own_file_of_hashed_hosts(sftp, ssh_folder):

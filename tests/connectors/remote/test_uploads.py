@@ -163,3 +163,17 @@ def test_a_stop_during_an_upload_leaves_nothing(remote, line):
     with pytest.raises(Stopped), closing(context.run):
         task.run(context)
     assert remote.files() == {"a.txt": b"old"}
+
+
+def test_the_server_itself_refuses_a_name_that_is_taken_at_the_last_moment(remote, monkeypatch):
+    def commit(self, usual=Upload.commit):
+        async def show(usual=self.show):
+            remote.put("a", "theirs")
+            await usual()
+
+        self.show = show
+        usual(self)
+
+    monkeypatch.setattr(Upload, "commit", commit)
+    assert "has taken that name" in cause(rm.tasks.Move(write("a", "ours"), f"{remote.url}/"))
+    assert (remote.files(), Path("a").read_text()) == ({"a": b"theirs"}, "ours")

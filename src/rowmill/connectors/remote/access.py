@@ -56,7 +56,7 @@ class Address:
                 f"{shown(path)} is not a valid address; in a password, write / as %2F"
                 if "@" in str(path)
                 else f"{shown(path)} is not a valid address: {authority!r} names no "
-                + ("bucket" if scheme == "s3" else "server")
+                + ("bucket" if scheme == "s3" else "server; only a port follows a colon")
             )
         user, password = (found[name] and unquote(found[name]) for name in ("user", "password"))
         host = found["host"] if scheme == "s3" else found["host"].lower().strip("[]")

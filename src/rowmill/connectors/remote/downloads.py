@@ -56,6 +56,9 @@ class Download(io.BufferedIOBase):
 
     def read(self, size: int | None = -1) -> bytes:
         end = self._file.size
+        if not end:  # Some servers give no size, or 0, for a file that they make when it is read.
+            with failing("read", self._file.path):
+                return self._server.wait(self._ranges.read(0, 0))
         end = end if size is None or size < 0 else min(self._position + size, end)
         pieces = []
         while self._position < end:

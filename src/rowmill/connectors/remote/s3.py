@@ -104,7 +104,7 @@ class S3Server(Server):
             if len(path.parts) > 2:
                 return await super().look(path)
         except OSError as error:
-            if _code(error) not in ("400", "403"):
+            if code_of(error) not in ("400", "403"):
                 raise
             # An answer to HEAD gives no reason, and a login may be allowed to list a part only.
             info = (await self.listing(path.parent, path.name)).get(path.name)
@@ -136,6 +136,9 @@ class S3Server(Server):
     def make_folder(self, path: Path) -> None:
         """A folder is only the start of its objects' names."""
 
+    async def unlink(self, path: Path) -> None:
+        await self.call("delete_object", path)
+
     async def remove_folder(self, path: Path) -> None:
         await self.call("delete_object", path, Key="/".join([*path.parts[2:], ""]))
 
@@ -145,7 +148,7 @@ class S3Server(Server):
 
     def explained(self, error: Exception) -> OSError:
         endpoint = self.fs._s3.meta.endpoint_url if self.fs._s3 else self._endpoint or "S3"
-        name, code = without_password(endpoint), _code(error)
+        name, code = without_password(endpoint), code_of(error)
         if code == "NoSuchBucket":
             return Unreachable(f"{name} has no bucket {self.bucket!r}")
         if code in _REFUSED_LOGINS:
@@ -186,7 +189,7 @@ class S3Server(Server):
         return "no connection covers this path, so the keys are from the AWS variables or files"
 
 
-def _code(error: BaseException) -> str | None:
+def code_of(error: BaseException) -> str | None:
     """The store's own name for a fault. s3fs keeps it as the cause of what it raises."""
     for each in (error, error.__cause__):
         if isinstance(each, boto.ClientError):
@@ -200,7 +203,7 @@ class _ObjectRanges(Ranges):
 
     async def read(self, start: int, end: int) -> bytes:
         tries = 0
-        while True:
+        while start < end:
             answer = await self.server.call(
                 "get_object",
                 self.file.path,
@@ -216,3 +219,4 @@ class _ObjectRanges(Ranges):
                     raise
             finally:
                 answer["Body"].close()
+        return b""

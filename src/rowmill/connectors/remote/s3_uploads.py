@@ -8,14 +8,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from rowmill.connectors.remote.s3 import S3Server
+from rowmill.connectors.remote.s3 import S3Server, code_of
 from rowmill.connectors.remote.uploads import Upload
-from rowmill.connectors.stores import Changed, Entry, Unreachable
+from rowmill.connectors.stores import Entry, Overtaken, Unreachable
 
 _PART = 8 << 20
 _COPIED_PART = 128 << 20
 _MOST_PARTS = 9_000
 """S3 takes 10,000."""
+_OVERTAKEN = ("PreconditionFailed", "ConditionalRequestConflict")
 _KEPT = ("ContentType", "ContentEncoding", "ContentDisposition", "CacheControl", "Metadata")
 
 
@@ -124,13 +125,17 @@ class S3Upload(Upload):
         return upload.id is not None
 
     async def show(self) -> None:
-        unchanged = {"IfMatch": f'"{self.old.version}"'} if self.old else {"IfNoneMatch": "*"}
+        conditions = {"IfNoneMatch": "*"} if self.appends or not self.replaces else {}
+        if self.appends and self.old:
+            conditions = {"IfMatch": f'"{self.old.version}"'}
         try:
-            await self._new.complete(**unchanged if self.appends else {})
+            await self._new.complete(**conditions)
         except OSError as error:
-            if isinstance(self.server.explained(error), Changed):
-                raise OSError("it changed while rows were being added to it") from None
-            raise
+            if code_of(error) in _OVERTAKEN:
+                raise Overtaken(appending=self.appends) from None
+            if not conditions or code_of(error) != "NotImplemented":
+                raise
+            await self._new.complete()  # Such a store has only the look just before.
         if not self._kept.id:
             self.leftovers = ""
 

@@ -158,8 +158,8 @@ class Server(Store, ABC):
         with suppress(FileNotFoundError):
             self.wait(self.remove_folder(entry.path) if is_folder else self.unlink(entry.path))
 
-    async def unlink(self, path: Path) -> None:
-        await self.fs._rm_file(self.key(path))
+    @abstractmethod
+    async def unlink(self, path: Path) -> None: ...
 
     @abstractmethod
     async def remove_folder(self, path: Path) -> None: ...

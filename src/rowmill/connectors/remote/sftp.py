@@ -16,7 +16,7 @@ from rowmill.connectors.remote.sftp_files import SftpFileSystem
 from rowmill.connectors.remote.ssh import Ssh
 from rowmill.connectors.remote.uploads import Upload
 from rowmill.connectors.staging import hidden_name
-from rowmill.connectors.stores import Changed, Entry, Unreachable
+from rowmill.connectors.stores import Changed, Entry, Overtaken, Unreachable
 from rowmill.model.locations import location
 
 _PIECE = 2 << 20
@@ -68,6 +68,9 @@ class SftpServer(Server):
     def make_folder(self, path: Path) -> None:
         self.wait(self.fs.make_folders(self.key(path), []))
 
+    async def unlink(self, path: Path) -> None:
+        await self.fs._rm_file(self.key(path))
+
     async def remove_folder(self, path: Path) -> None:
         await self.fs._rmdir(self.key(path))
 
@@ -105,10 +108,13 @@ class _FileRanges(Ranges):
         blocks: list[bytes] = await self.fs.blockwise(
             lambda at: handle.read(min(size, end - at), at), range(start, end, size)
         )
+        goes_on = end == self.file.size and await self.fs.answer(handle.read(1, end))
         now = await self.fs.ask("stat", self.key)
-        seen = sum(map(len, blocks)), now.size, now.mtime or 0
+        seen = sum(map(len, blocks)), now.size or 0, now.mtime or 0
         if seen != (end - start, self.file.size, self.file.version):
             raise Changed
+        if goes_on:
+            raise OSError(f"it holds more than the {end:,} bytes that the server says it does")
         return b"".join(blocks)
 
     async def close(self) -> None:
@@ -173,6 +179,12 @@ class _SftpUpload(Upload):
         return self.is_linked
 
     async def show(self) -> None:
+        if not self.replaces:
+            with suppress(*_DECLINED):
+                await self.fs.ask("rename", self._new, self._key)  # This one replaces nothing.
+                return
+            if await self.fs.ask("lexists", self._key):
+                raise Overtaken
         if self.old:
             with suppress(asyncssh.SFTPNoSuchFile, *_DECLINED):
                 await self.fs.ask("link", self._key, self._kept)
@@ -189,12 +201,14 @@ class _SftpUpload(Upload):
                 await self.fs.ask("rename", self._key, self._kept)
             await self.fs.ask("rename", self._new, self._key)
         except _DECLINED:
-            raise OSError("it was sent, but the server does not let it be renamed into place") from None
+            cause = "it was sent, but the server does not let it be renamed into place"
+            raise OSError(cause) from None
 
     async def undo(self) -> None:
+        # Should this fail, the old file must not be discarded.
+        was_kept, self._is_kept = self._is_kept, False
         is_shown = not await self.fs.ask("exists", self._new)
-        is_kept = self._is_kept and await self.fs.ask("exists", self._kept)
-        self._is_kept = False  # Should this fail, the old file must not be discarded.
+        is_kept = was_kept and await self.fs.ask("exists", self._kept)
         if is_kept and (is_shown or not await self.fs.ask("exists", self._key)):
             try:
                 await self.fs.ask("posix_rename", self._kept, self._key)

@@ -16,6 +16,15 @@ from rowmill.model.errors import CheckError
 from rowmill.model.locations import location
 
 _USUAL_KNOWN_HOSTS = ("~/.ssh/known_hosts", "/etc/ssh/ssh_known_hosts")
+_KINDS_OF_KEY = (
+    "ssh-ed25519",
+    "rsa-sha2-512,rsa-sha2-256",
+    "ecdsa-sha2-nistp256,ecdsa-sha2-nistp384,ecdsa-sha2-nistp521",
+)
+
+
+class _Untrusted(Unreachable):
+    pass
 
 
 class SshSettings(Settings):
@@ -67,18 +76,18 @@ class _HostCheck(asyncssh.SSHClient):
         self.offered = key
         return bool(key.get_fingerprint() == self.pinned)
 
-    def refusal(self, name: str) -> Unreachable:
+    def refusal(self, name: str) -> _Untrusted:
         offered = f" ({self.offered.get_fingerprint()})" if self.offered else ""
         if self.pinned:
             source, fix = f"the connection {self.login.connection}", "change its host_key"
         else:
             source, fix = str(self.files[0]), "replace its line there"
         if self.is_known:
-            return Unreachable(
+            return _Untrusted(
                 f"the host key of {name}{offered} is not the one that {source} trusts. Someone may "
                 f"be posing as the server; only if its owner confirms the new key, {fix}"
             )
-        return Unreachable(
+        return _Untrusted(
             f"the host key of {name}{offered} is unknown. Confirm it with the server's owner; "
             "then give it as the host_key option of a connection, or run: "
             f"ssh-keyscan {self.reached} >> {shlex.quote(source)}"
@@ -113,6 +122,19 @@ class Ssh:
         return {"client_keys": keys, "agent_path": None}
 
     async def connect(self) -> asyncssh.SSHClientConnection:
+        if not self._check.pinned or self._check.keys:
+            return await self._connect()
+        # A server has a key of each kind, and a fingerprint does not tell which it is of.
+        refusals: dict[bool, _Untrusted] = {}
+        for kind in _KINDS_OF_KEY:
+            self._check.offered = None
+            try:
+                return await self._connect(server_host_key_algs=kind)
+            except _Untrusted as refusal:
+                refusals.setdefault(self._check.offered is not None, refusal)
+        raise refusals[max(refusals)]
+
+    async def _connect(self, **choices: Any) -> asyncssh.SSHClientConnection:
         address = self.login.address
         try:
             return await asyncssh.connect(
@@ -130,6 +152,7 @@ class Ssh:
                 encryption_algs="^aes128-gcm@openssh.com,aes256-gcm@openssh.com,aes128-ctr",
                 compression_algs=["none", "zlib@openssh.com", "zlib"],
                 **self._identity,
+                **choices,
             )
         except asyncssh.HostKeyNotVerifiable:
             raise self._check.refusal(self.name) from None

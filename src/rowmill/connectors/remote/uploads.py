@@ -11,7 +11,7 @@ from typing import BinaryIO
 
 from rowmill.connectors.remote.server import Server, Work
 from rowmill.connectors.staging import StagedFile
-from rowmill.connectors.stores import CHUNK, Entry, Store
+from rowmill.connectors.stores import CHUNK, Entry, Overtaken, Store
 from rowmill.model.errors import RunError
 from rowmill.model.locations import location, shown
 
@@ -126,13 +126,24 @@ class Upload(StagedFile):
             now = self.server.look
             if self.appends and self.server.wait(now(self.target), stoppable=False) != self.old:
                 raise RunError(f"{self.shown} changed while rows were being added to it")
+            if not self.replaces and self.server.wait(now(self.target), stoppable=False):
+                raise Overtaken
             self._committing = True
-            self.server.wait(self.show(), stoppable=False)
+            try:
+                self.server.wait(self.show(), stoppable=False)
+            except Overtaken:
+                self._committing = False  # What is there is another's, and not to be taken back.
+                raise
 
     def abort(self) -> None:
         if self._committing:
             self._committing = False
-            self._tidy(self.undo(), "may have been written, though the run failed")
+            kept = "; look for the earlier file beside it, as .*.old.rowmill"
+            self._tidy(
+                self.undo(),
+                "may have been written, though the run failed"
+                + (kept if self.old and self.hidden else ""),
+            )
         self._discard(failed=True)
 
     def close(self) -> None:
