@@ -70,3 +70,9 @@ def test_the_user_of_a_connection_may_come_from_the_environment(s3, monkeypatch)
     monkeypatch.setenv("WHO", WRITER_KEY)
     connect(lake=s3.connection() | {"user": "${env.WHO}"})
     assert "access is denied; check the connection lake" in unreadable(s3.put("a.csv", "n\n1\n"))
+
+
+def test_a_connection_with_no_bucket_covers_every_one(s3, monkeypatch):
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "not-the-secret")
+    connect(lake=s3.connection() | {"url": "s3://"})
+    assert rows(rm.ReadCsv(s3.put("a.csv", "n\n1\n"))) == [{"n": 1}]

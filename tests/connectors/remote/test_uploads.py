@@ -177,3 +177,11 @@ def test_the_server_itself_refuses_a_name_that_is_taken_at_the_last_moment(remot
     monkeypatch.setattr(Upload, "commit", commit)
     assert "has taken that name" in cause(rm.tasks.Move(write("a", "ours"), f"{remote.url}/"))
     assert (remote.files(), Path("a").read_text()) == ({"a": b"theirs"}, "ours")
+
+
+@pytest.mark.parametrize("below", ["b.csv", "deep/er/b.csv"])
+def test_a_file_does_not_become_a_folder(remote, below):
+    url = remote.put("in/a", "a")
+    found = cause(ONE >> rm.WriteCsv(f"{url}/{below}"))
+    assert found.endswith(f"{url} is a file, where a folder should be")
+    assert remote.files() == {"in/a": b"a"}

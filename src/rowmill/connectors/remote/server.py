@@ -37,6 +37,7 @@ class Server(Store, ABC):
         self.bulk = threading.Lock()
         """Held by a large upload, so that memory does not grow with the files under way."""
         self._lost = False
+        self._free_ways: set[Path] = set()
 
     @abstractmethod
     def key(self, path: Path) -> str:
@@ -117,6 +118,20 @@ class Server(Store, ABC):
 
     def entry(self, path: Path) -> Entry | None:
         return self.wait(self.look(path))
+
+    def check_way(self, target: Path) -> None:
+        """S3 would take a file's name for a folder too, and some stores then hide the file."""
+        passed = []
+        for folder in target.parents:
+            if len(folder.parts) < 3 or folder in self._free_ways:
+                break
+            passed.append(folder)
+            with suppress(PermissionError):
+                if found := self.entry(folder):
+                    if found.kind == "file":
+                        raise OSError(f"{found} is a file, where a folder should be")
+                    break
+        self._free_ways.update(passed)
 
     def entries(self, folder: Path, pattern: str | None = None) -> list[Entry]:
         try:

@@ -76,6 +76,8 @@ class Upload(StagedFile):
                 self.blind = True
         if self.old and self.old.kind != "file":
             raise OSError("it is a folder" if self.old.kind == "folder" else "it is not a file")
+        if not (self.old or self.blind):
+            self.server.check_way(self.target)
 
     def copy(self, source: Entry, store: Store, *, moving: bool) -> None:
         if store is self.server:
