@@ -1,1 +1,120 @@
-Sql = None
+"""The task that runs SQL statements in a database."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import KW_ONLY
+from pathlib import Path, PurePath
+from typing import Any
+
+from pydantic import Field
+
+from rowmill.connectors.databases.addresses import Database
+from rowmill.connectors.databases.scripts import Part, Result, Script, split, within_one_transaction
+from rowmill.connectors.databases.statements import Statement
+from rowmill.jobs import variables
+from rowmill.jobs.context import TaskContext
+from rowmill.jobs.task import Task, task
+from rowmill.model import schema
+from rowmill.model.connections import Connects
+from rowmill.model.errors import Absent, CheckError, RunError, Unknown, unknown
+from rowmill.model.handover import check_variable_name
+from rowmill.model.options import Encoding, Expression, Names, each
+
+
+@task
+class Sql(Task):
+    """Run statements in a database, all or none. `$name` binds a variable as a value.
+
+    >>> script = "create table runs (n); insert into runs values ($n); select n + 1 as next from runs"
+    >>> run(tasks.Set(n="1") >> tasks.Sql("sqlite:///shop.db", script, take="next")).variables
+    {'n': 1, 'next': 2}
+    """
+
+    connection: Connects
+    """A connection of the project, or a URL such as `postgresql://ann@db/shop`."""
+    statements: Expression | list[Expression] | None = None
+    """The database's own SQL. A text is split at its semicolons; an item of a list is not."""
+    _: KW_ONLY
+    file: Path | str | None = None
+    """A file with the statements."""
+    encoding: Encoding = "utf-8"
+    """That file's encoding."""
+    transaction: bool = True
+    """False commits each statement by itself, as `vacuum` needs."""
+    take: Names = Field(default_factory=list)
+    """Columns of the last statement's one row, to set as variables. With no row they are null."""
+    count: str | None = None
+    """A variable for the number of rows that were inserted, updated or deleted."""
+
+    def validate(self) -> None:
+        if (self.statements is None) == (self.file is None):
+            raise CheckError("give either `statements` or a `file`")
+        for name in self.sets():
+            check_variable_name(name)
+
+    def sets(self) -> list[str]:
+        return [*each(self.take), *filter(None, [self.count])]
+
+    def check(self, context: TaskContext) -> None:
+        _values(self._parts(Database.of(self.connection, context.run).kind), context)
+
+    def run(self, context: TaskContext) -> None:
+        database = Database.of(self.connection, context.run)
+        parts = self._parts(database.kind)
+        values = _values(parts, context)
+        with closing(Script(database, atomic=self.transaction)) as script:
+            result = script.run(parts, values)
+            found = self._taken(result)
+            script.commit()
+        for name, value in found.items():
+            context.set(name, value)
+
+    def _parts(self, kind: str) -> Sequence[Part]:
+        if isinstance(self.statements, list):
+            texts = [(f"statement {n}", text) for n, text in enumerate(self.statements, 1)]
+        else:
+            within = f"{self.file}, " if self.file else ""
+            texts = [(f"{within}line {n}", text) for n, text in split(self._text(), kind)]
+        if not texts:
+            raise CheckError("there is no statement to run")
+        parts = [Part(Statement(text, kind), place) for place, text in texts]
+        return within_one_transaction(parts) if self.transaction else parts
+
+    def _text(self) -> str:
+        if self.file is None:
+            return str(self.statements)
+        try:
+            return Path(self.file).read_bytes().decode(self.encoding).removeprefix("\ufeff")
+        except FileNotFoundError:
+            raise Absent(f"no such file: {self.file}") from None
+        except UnicodeError:
+            raise CheckError(
+                f"{self.file} is not in {self.encoding}; give its `encoding`"
+            ) from None
+
+    def _taken(self, result: Result) -> dict[str, Any]:
+        found: dict[str, Any] = {self.count: result.changed} if self.count else {}
+        for name in each(self.take):
+            if not (column := schema.find(name, result.columns)):
+                raise RunError(
+                    f"the last statement gives {unknown('column', name, result.columns)}"
+                )
+            if len(result.rows) > 1:
+                raise RunError("the last statement gives several rows, but `take` needs one")
+            found[name] = result.rows[0][result.columns.index(column)] if result.rows else None
+            try:
+                variables.encode(found[name], {})
+            except TypeError as error:
+                raise RunError(f"column {column}: {error}; cast it to text") from None
+        return found
+
+
+def _values(parts: Sequence[Part], context: TaskContext) -> Mapping[str, Any]:
+    found = {}
+    for part in parts:
+        for name in part.statement.names:
+            if not (spelt := schema.find(name, context.variables)):
+                raise Unknown(f"{part.place}: {unknown('variable', name, context.variables)}")
+            value = context.variables[spelt]
+            found[name] = str(value) if isinstance(value, PurePath) else value
+    return found

@@ -131,7 +131,9 @@ class Task(Configured, Linkable):
         given = templates.each_text(self.options()) if self._where else []  # Only Python sets that.
         plain = templates.placeholders([text for text in given if not isinstance(text, Template)])
         for name in sorted(plain & set(context.variables)):
-            context.say(f"warning: ${{{name}}} stays as it is, unless it is within rm.Template(...)")
+            context.say(
+                f"warning: ${{{name}}} stays as it is, unless it is within rm.Template(...)"
+            )
 
     def named(self, name: str) -> Self:
         """A copy of the task with a name, for messages and the history."""

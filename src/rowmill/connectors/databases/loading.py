@@ -28,9 +28,9 @@ def in_turn(rows: Query, transaction: Transaction) -> Query:
     return rows.gather("FROM input_1") if transaction.sinks > 1 else rows
 
 
-def loaded(rows: Query, transaction: Transaction, change: Change, *more: str) -> Query:
-    """The rows that the database took. The change reads its matcher's columns, and `more`."""
-    context, uses = rows.context, [*change.matcher.columns, *more]
+def loaded(rows: Query, transaction: Transaction, change: Change) -> Query:
+    """The rows that the database took."""
+    context, uses = rows.context, list(change.matcher.columns)
     place = f"{change.matcher.table.shown} in {transaction.database.shown}"
     context.run.paths[context.owner.name] = place
     if not context.writes:

@@ -148,10 +148,6 @@ class Store:
     def prepare(self) -> None:
         """Find out what would fail the commit."""
 
-    def commit(self) -> None:
-        with self.session.waiting():
-            self.session.raw.commit()
-
     @contextmanager
     def savepoint(self) -> Iterator[None]:
         """If the database refuses a row within this, all that was done within it is undone."""
@@ -225,9 +221,6 @@ class BulkStore(Store):
     """One that can join a table to a batch of rows, which it holds in a temporary table."""
 
     few: ClassVar[float] = 16
-
-    def commit(self) -> None:
-        self.session.execute("COMMIT")
 
     def hold(self, name: str, table: Table, columns: Columns, rows: pa.Table) -> str:
         """Put the rows where SQL can join them, with the types of the table's columns."""

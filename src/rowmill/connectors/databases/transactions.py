@@ -138,13 +138,7 @@ class Transaction:
     def commit(self) -> None:
         if not self._open:
             return
-        self.store.session.database = self._unstoppable()
-        try:
-            self.store.commit()
-        except DatabaseError as error:
-            if error.lost:
-                raise RunError(f"{error.cause}; it may or may not have committed") from error
-            raise
+        commit(self.store.session)
         self._to_drop.clear()
         self.close()
 
@@ -155,12 +149,28 @@ class Transaction:
             self.store.session.close()
         while self._to_drop:
             table = self._to_drop.pop().sql
-            with suppress(DatabaseError), Session(self._unstoppable(), writes=True) as aside:
+            with (
+                suppress(DatabaseError),
+                Session(_unstoppable(self.database), writes=True) as aside,
+            ):
                 if aside.rows(f"SELECT count(*) FROM {table}") == [(0,)]:
                     aside.execute(f"DROP TABLE {table}")
 
-    def _unstoppable(self) -> Database:
-        return replace(self.database, run=replace(self.database.run, stopping=Stop()))
+
+def commit(session: Session) -> None:
+    """No stop interrupts this, as nobody could then tell whether it had happened."""
+    session.database = _unstoppable(session.database)
+    try:
+        with session.waiting():
+            session.raw.commit()
+    except DatabaseError as error:
+        if error.lost:
+            raise RunError(f"{error.cause}; it may or may not have committed") from error
+        raise
+
+
+def _unstoppable(database: Database) -> Database:
+    return replace(database, run=replace(database.run, stopping=Stop()))
 
 
 def store_of(database: Database) -> Store:
