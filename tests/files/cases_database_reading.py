@@ -9,7 +9,7 @@ def cases(d):
     shared = {"connection": d.text, "columns": d.columns}
     adding = {**shared, "sql": d.text, "take": d.keys, "missing": d.of("keep", "drop", "reject")}
     return {
-        "read_database": {**shared, "query": d.text, "table": d.text, "cursor": cursor},
+        "read_database": {**shared, "sql": d.text, "table": d.text, "cursor": cursor},
         "query_database": adding,
         "lookup_database": {
             **adding,

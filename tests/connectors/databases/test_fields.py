@@ -44,6 +44,7 @@ POSTGRES = [
     ("int4range", "'[1,5)'", "text", "[1,5)"),
     ("bit(3)", "'101'", "text", "101"),
     ("int[]", "'{1,NULL,3}'", "integer[]", "[1, NULL, 3]"),
+    ("real[]", "'{0.1}'", "float4[]", "[0.1]"),
     ("int[]", "'{}'", "integer[]", "[]"),
     ("boolean[]", "'{t,f}'", "boolean[]", "[true, false]"),
     ("text[]", "array['a,b', 'NULL', null]", "text[]", "['a,b', 'NULL', NULL]"),
@@ -99,6 +100,7 @@ DUCK = [
     ("ubigint", "18446744073709551615", "ubigint", "18446744073709551615"),
     ("hugeint", "9" * 38, "decimal(38,0)", "9" * 38),
     ("decimal(20,10)", "1234567890.0987654321", "decimal(20,10)", "1234567890.0987654321"),
+    ("float", "0.1", "float4", "0.1"),
     ("uuid", f"'{UUID}'", "text", UUID),
     ("enum('a', 'b')", "'b'", "text", "b"),
     ("json", """'{"a": 1.10}'""", "json", '{"a": 1.10}'),
@@ -174,8 +176,8 @@ def test_a_value_that_its_type_cannot_hold_rejects_its_row(request, name, kind, 
     source = holding(url, kind, good, odd, "null")
     kept, (bad,) = with_rejects(source.stream)
     assert [(row["id"], row["v"] is None) for row in kept] == [(1, False), (3, True)]
-    assert (bad["id"], bad["v"], bad["reject_line"]) == ("2", shown, 2)
-    assert bad["reject_reason"].startswith(f"column v: '{shown}' is not ")
+    assert (bad["id"], bad["v"], bad["line"]) == ("2", shown, 2)
+    assert bad["reason"].startswith(f"column v: '{shown}' is not ")
     with pytest.raises(rm.RunError, match=r"row 2: column v: .* declare another type"):
         rows(source)
     assert column(rm.ReadDatabase(url, table="t", columns={"v": "text"}), "id") == [1, 2, 3]

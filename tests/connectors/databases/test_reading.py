@@ -108,8 +108,8 @@ def test_a_declared_type_rejects_the_rows_that_do_not_fit(shop):
     source = rm.ReadDatabase(shop, table="items", columns={"PRICE": "integer", "id": "text"})
     kept, bad = with_rejects(source.stream)
     assert [(row["id"], row["price"]) for row in kept] == [("2", None), ("4", -7)]
-    assert [(row["id"], row["reject_line"]) for row in bad] == [("3", 1), ("1", 2)]
-    assert bad[0]["reject_reason"].startswith("column price: '4.5")
+    assert [(row["id"], row["line"]) for row in bad] == [("3", 1), ("1", 2)]
+    assert bad[0]["reason"].startswith("column price: '4.5")
     with pytest.raises(rm.RunError, match=r"items in .*, row 1: column price: "):
         rows(source)
 
@@ -118,14 +118,16 @@ def test_a_declared_type_rejects_the_rows_that_do_not_fit(shop):
     ("options", "message"),
     [
         ({"table": "itmes"}, "itmes"),
-        ({"query": "select nmae from items"}, "nmae"),
-        ({"query": "select from where"}, "(?i)syntax"),
-        ({"query": "select $cutof"}, "no parameter 'cutof'"),
+        ({"sql": "select nmae from items"}, "nmae"),
+        ({"sql": "select from where"}, "(?i)syntax"),
+        ({"sql": "select $cutof"}, "no parameter 'cutof'"),
         ({"table": "items", "columns": {"nmae": "text"}}, "no column 'nmae'; did you mean 'name'"),
-        ({"query": "items"}, "give it as `table`"),
-        ({"query": "select 1; select 2"}, "give one query"),
-        ({"query": " -- nothing"}, "the query is empty"),
-        ({}, "either a `query` or a `table`"),
+        ({"sql": "items"}, "give it as `table`"),
+        ({"sql": "select 1; select 2"}, "give one query"),
+        ({"sql": "selct 1"}, "starts with SELECT or WITH, not SELCT"),
+        ({"sql": "select max(id from items"}, "brackets of the query do not pair up"),
+        ({"sql": " -- nothing"}, "the query is empty"),
+        ({}, "either `sql` or a `table`"),
     ],
 )
 def test_the_check_finds_a_wrong_query(shop, options, message):
@@ -144,10 +146,13 @@ def test_the_check_finds_a_wrong_query(shop, options, message):
         "truncate table items",
         "create table more as select * from items",
         "select * into more from items",
+        "/*! create table more as */ select * from items",
         "select 1) q; commit; delete from items; select * from (select 1",
     ],
 )
 def test_a_statement_that_would_change_something_is_refused(shop, statement):
+    if statement.startswith("/*!") and not shop.startswith("mariadb"):
+        statement = statement.replace("/*!", "").replace("*/", "")
     with pytest.raises(rm.CheckError):
         rows(rm.ReadDatabase(shop, statement))
     assert execute(shop, "select count(*) from items") == [(4,)]

@@ -7,18 +7,20 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, unquote
 
-from rowmill.model.connections import without_password
+from rowmill.model.connections import HIDDEN_PASSWORD, Hidden, without_password
 from rowmill.model.context import RunContext
 from rowmill.model.errors import CheckError
 from rowmill.model.project import Connection
 
 _URL = re.compile(
     r"(?P<scheme>\w+)(?:\+(?P<driver>\w+))?://"
-    r"(?:(?P<user>[^:/?]*)(?::(?P<password>.*))?@)?"
+    # A password may hold any sign, but an @ among the settings at the end is none of its own.
+    r"(?:(?P<user>[^:/?]*)(?::(?P<password>(?:(?!\?\w+=).)*))?@)?"
     r"(?:\[(?P<ipv6>[^/?\]]+)\]|(?P<host>[^/:?]*))(?::(?P<port>\d*))?"
     r"(?:/(?P<name>[^?]*))?(?:\?(?P<query>.*))?"
 )
 _KINDS = {"postgres": "postgresql", "mariadb": "mysql"}
+_FILES = {".db": "sqlite", ".sqlite": "sqlite", ".sqlite3": "sqlite", ".duckdb": "duckdb"}
 _PORTS = {"postgresql": "5432", "mysql": "3306"}
 # SQLite takes a name in double quotes for text if no column has it.
 _QUOTES = {"mysql": ("`", "`"), "sqlite": ("`", "`"), "mssql": ("[", "]")}
@@ -46,10 +48,19 @@ class Database:
     @classmethod
     def of(cls, given: Connection | str, run: RunContext) -> "Database":
         """The database of a `Connects` option."""
-        connection = run.connection(given)
         named = isinstance(given, str) and "://" not in given
+        ending = _FILES.get(Path(str(given)).suffix.lower()) if named else None
+        if ending and given not in run.project.connections:
+            raise CheckError(f"no connection {given!r}; for a file, write {ending}:///{given}")
+        connection = run.connection(given)
         url = _URL.fullmatch(connection.url)
         shown = str(given) if named else without_password(connection.url)
+        if url and url["password"]:  # Even one that could pass for a port and a path.
+            start, end = url.span("password")
+            hidden = without_password(connection.url[:start] + HIDDEN_PASSWORD + connection.url[end:])
+            shown = shown if named else hidden
+            for form in (url["password"], unquote(url["password"])):
+                run.secrets.setdefault(form, Hidden(hidden))
         if not url:
             raise CheckError(
                 f"{shown} is no database URL, such as postgresql://user@host/name or "
@@ -65,6 +76,8 @@ class Database:
             folder = run.project.folder if named else Path()
             file = (folder / Path(unquote(url["name"])).expanduser()).resolve()
             return cls(kind, shown, run, file=file, query=query, options=connection.options)
+        if url["port"] and not 0 < int(url["port"]) < 2**16:
+            raise CheckError(f"{shown} has no valid port")
         secret = connection.password.get_secret_value() if connection.password else None
         return cls(
             kind,

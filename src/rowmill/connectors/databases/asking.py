@@ -19,7 +19,7 @@ from rowmill.model.session import Types
 
 def query_of(database: Database, query: str | None, table: str | None) -> str:
     if (query is None) == (table is None):
-        raise CheckError("give either a `query` or a `table`")
+        raise CheckError("give either `sql` or a `table`")
     if query and re.fullmatch(r"[\w.]+", query):
         raise CheckError(f"{query!r} is no query; to read a table, give it as `table`")
     return query if query is not None else f"SELECT * FROM {database.table(table or '')}"
@@ -50,6 +50,7 @@ def described(
     """The query with its fields. The database is asked once in a run."""
 
     def describe() -> Fetcher:
+        context.run.memo.get("databases read", list[Database]).append(database)
         with checking(), Session(database) as session:
             fetcher = _fetcher_class(database.kind)(database, query)
             fetcher.learn(session, given, types, declared)

@@ -125,8 +125,12 @@ class Session:
             try:
                 return attempt()
             except self.driver.module.Error as error:
-                if not self.driver.busy(error) or time.monotonic() > deadline:
+                if not self.driver.busy(error):
                     raise
+                if time.monotonic() > deadline:
+                    kept = f"another program has kept it locked for {LOCK_SECONDS} seconds"
+                    opening = f"cannot use {self.database.shown}, as {kept}"
+                    raise self._failure(error, opening, lost=True) from error
             self.database.run.stopping.sleep(0.1)
 
     def _failure(self, error: Exception, opening: str, *, lost: bool) -> DatabaseError:

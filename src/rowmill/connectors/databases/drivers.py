@@ -171,7 +171,10 @@ class MySql(Driver):
     def opening(self, *, writes: bool) -> list[str]:
         # The server hangs up on a client that is busy with earlier rows for a minute.
         settings = "SET time_zone = '+00:00', net_write_timeout = 86400"
-        return [settings] if writes else [settings, "START TRANSACTION READ ONLY"]
+        if writes:
+            return [settings]
+        # For the whole session, as DROP and its like would end a single transaction and then run.
+        return [settings, "SET SESSION TRANSACTION READ ONLY", "START TRANSACTION"]
 
     def value(self, value: Any) -> Any:
         if isinstance(value, datetime) and value.tzinfo:

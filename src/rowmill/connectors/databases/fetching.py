@@ -1,9 +1,10 @@
 """How the result of a query becomes Arrow. This is the way for any DB-API driver."""
 
+import re
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
-from itertools import chain
+from itertools import accumulate, chain, pairwise
 from operator import length_hint
 from typing import Any
 
@@ -25,6 +26,9 @@ Chunk = Any
 
 _ROWS_AT_A_TIME = 64
 _BYTES_A_CELL = 32
+_READING = ("SELECT", "WITH", "(", "VALUES", "TABLE", "FROM", "SHOW", "PIVOT", "UNPIVOT")
+_LIMITS = r"(?<!\. )(?<!AS )\bLIMIT\b(?! ALL)|\bFETCH (FIRST|NEXT)\b|^SELECT (DISTINCT )?TOP [\d)]"
+_FOR_CHANGES = "the `sql` task runs other statements"
 
 
 class Fetcher:
@@ -36,7 +40,15 @@ class Fetcher:
     def __init__(self, database: Database, query: str) -> None:
         self.database = database
         self.query = _single(query, database.kind)
+        self.clauses = dict(Statement(self.query, database.kind).outermost())
+        """Where each word outside all brackets last stands."""
         self.fields: list[Field] = []
+
+    @property
+    def limited(self) -> bool:
+        """Whether the query gives only so many of its rows."""
+        text = " ".join(word for word, _ in Statement(self.query, self.database.kind).outermost())
+        return bool(re.search(_LIMITS, text))
 
     def learn(
         self, session: Session, given: Values, types: Types, declared: Mapping[str, Declared]
@@ -44,7 +56,7 @@ class Fetcher:
         """Find the fields. `types` is for the `$names` whose values will come from rows."""
         found = self.describe(session, given, types)
         if not found:
-            raise CheckError("the query gives no columns; the `sql` task runs other statements")
+            raise CheckError(f"the query gives no columns; {_FOR_CHANGES}")
         names = numbered_apart([each.name for each in found])
         targets = {schema.require(name, names): column(kind) for name, kind in declared.items()}
         for place, (name, each) in enumerate(zip(names, found, strict=True)):
@@ -87,8 +99,8 @@ class Fetcher:
         alike = schema.family(own) == schema.family(of.target.kind) != schema.TEXT
         return (f"{self.operand(of)} >= $rowmill_lowest", lowest) if alike else None
 
-    def key(self, of: Field) -> tuple[str, str]:
-        """What a lookup compares: SQL for the field, and for a value that stands as `{}`."""
+    def key(self, of: Field, kind: str) -> tuple[str, str]:
+        """What a lookup compares: SQL for the field, and for a value of a type, standing as `{}`."""
         return self.operand(of), "{}"
 
     def can_hold(self, of: Field, value: Any) -> bool:
@@ -104,14 +116,13 @@ class Fetcher:
         """The SQL with a type for each of these `$names`, where a value alone would not tell it."""
         return text
 
-    def start(self, session: Session, text: str, given: Values) -> Any:
-        return session.execute(text, given)
-
     def chunks(
         self, session: Session, text: str, given: Values, rows: int
     ) -> Generator[Chunk, None, None]:
         """The result, about this many rows at a time, or fewer if they are long."""
-        cursor = self.start(session, text, given)
+        yield from self.fetched(session, session.execute(text, given), rows)
+
+    def fetched(self, session: Session, cursor: Any, rows: int) -> Generator[Chunk, None, None]:
         if len(cursor.description or ()) != len(self.fields):
             raise RunError("the columns of the query have changed since the run began")
         more = True
@@ -153,9 +164,19 @@ class Fetcher:
 
 def _single(query: str, kind: str) -> str:
     """The query without a semicolon at its end, so that it can stand within another."""
-    end = next((start for word, start in Statement(query, kind).outermost() if word == ";"), None)
-    if end is not None and any(r != "space" and p != ";" for r, p in tokens(query[end:], kind)):
+    pieces = list(tokens(query, kind))
+    end = next((n for n, (_, piece) in enumerate(pieces) if piece == ";"), len(pieces))
+    if any(role != "space" and piece != ";" for role, piece in pieces[end:]):
         raise CheckError("give one query; the `sql` task runs several statements")
-    if all(role == "space" for role, _ in tokens(query[:end], kind)):
+    words = [piece.upper() for role, piece in pieces[:end] if role != "space"]
+    if not words:
         raise CheckError("the query is empty")
-    return query[:end]
+    depths = list(accumulate({"(": 1, ")": -1}.get(word, 0) for word in words))
+    if min(depths) < 0 or depths[-1]:
+        raise CheckError("the brackets of the query do not pair up")
+    # Some databases cannot describe a statement without running it, even in a mere check.
+    if words[0] not in _READING:
+        raise CheckError(f"a query starts with SELECT or WITH, not {words[0]}; {_FOR_CHANGES}")
+    if any(word == "INTO" and before not in (".", "AS") for before, word in pairwise(words)):
+        raise CheckError(f"a query only reads, so it has no INTO; {_FOR_CHANGES}")
+    return "".join(piece for _, piece in pieces[:end])

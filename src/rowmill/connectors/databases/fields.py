@@ -74,7 +74,7 @@ class Field:
     def target(self) -> Column:
         """The type that it has in the flow."""
         kind = self.guess.kind if self.guess else self.kind
-        return self.declared or Column.model_construct(type=kind)
+        return self.declared or typed(kind)
 
     @property
     def alias(self) -> str:
@@ -85,6 +85,11 @@ class Field:
     def odd(self) -> str:
         """The hidden column with the values that do not fit."""
         return f"{HIDDEN}odd_{self.place}"
+
+
+def typed(kind: str) -> Column:
+    """By the name that a user would declare, as DuckDB's FLOAT is a user's `float4`."""
+    return Column.model_construct(type=schema.type_name(kind))
 
 
 def decimal_field(name: str, digits: int | None, scale: int, own: Any = None) -> Field:
@@ -105,7 +110,7 @@ def parsed(texts: pa.Array, kind: str) -> Cells:
 
 def checked(texts: pa.Array, kind: str, reading: str | None = None) -> Cells:
     """Text as values of a type. `reading` is SQL that gives one from `text`, or else null."""
-    reading = reading or conversion.from_text("text", Column.model_construct(type=kind))
+    reading = reading or conversion.from_text("text", typed(kind))
     result = session.query(
         f"""
         SELECT value, CASE WHEN value IS NULL THEN text END

@@ -13,7 +13,6 @@ from pymysql.cursors import SSCursor
 from rowmill.connectors.databases.connecting import Session
 from rowmill.connectors.databases.fetching import Chunk, Fetcher, Values
 from rowmill.connectors.databases.fields import Cells, Field, decimal_field, parsed
-from rowmill.connectors.databases.statements import Statement
 from rowmill.model import schema
 from rowmill.model.session import Types
 
@@ -41,12 +40,10 @@ class FromMySql(Fetcher):
     keys_at_a_time = 10_000
 
     def describe(self, session: Session, given: Values, types: Types) -> list[Field]:
-        words = dict(Statement(self.query, "mysql").outermost())
-        # Within another query, the server drops an ORDER BY that has no LIMIT.
-        self._keeps_order = "ORDER" in words and "LIMIT" not in words
         examples = {name: _example(kind) for name, kind in types.items()}
         session.execute("SET sql_select_limit = 0")
-        cursor = self.start(session, self.query[: words.get("LIMIT")], {**given, **examples})
+        unlimited = self.query[: self.clauses.get("LIMIT")]
+        cursor = self._start(session, unlimited, {**given, **examples})
         fields = [_field(each) for each in cursor._result.fields] if cursor.description else []
         with session.waiting():
             cursor.close()
@@ -56,7 +53,8 @@ class FromMySql(Fetcher):
     def select(self, fields: Sequence[Field], where: str = "", limit: int | None = None) -> str:
         if not where:
             return self.query
-        ending = f"\nLIMIT {_ALL_ROWS}" if self._keeps_order else ""
+        # Within another query, the server drops an ORDER BY that has no LIMIT.
+        ending = f"\nLIMIT {_ALL_ROWS}" if "ORDER" in self.clauses and not self.limited else ""
         return self.around("*", where, limit, ending)
 
     def operand(self, of: Field) -> str:
@@ -76,7 +74,7 @@ class FromMySql(Fetcher):
         rows = ", ".join(f"({', '.join(key)})" for key in keys)
         return f"({', '.join(columns)}) IN ({rows})"
 
-    def start(self, session: Session, text: str, given: Values) -> Any:
+    def _start(self, session: Session, text: str, given: Values) -> Any:
         session.raw.decoders = {}
         cursor = session.raw.cursor(SSCursor)
         with session.waiting():
@@ -86,10 +84,11 @@ class FromMySql(Fetcher):
     def chunks(
         self, session: Session, text: str, given: Values, rows: int
     ) -> Generator[Chunk, None, None]:
+        cursor = self._start(session, text, given)
         try:
-            yield from super().chunks(session, text, given, rows)
+            yield from self.fetched(session, cursor, rows)
         finally:
-            # Or else PyMySQL would read all the rest, even from a connection that is closed.
+            # Or else PyMySQL would read all the rest as soon as the cursor is let go of.
             if session.raw._result:
                 session.raw._result.unbuffered_active = False
 

@@ -72,16 +72,18 @@ class FromPostgres(Fetcher):
 
     def operand(self, of: Field) -> str:
         if of.stored == schema.TEXT and of.own not in _TEXTS:
-            return f"{of.alias}::text"
+            return _sent(of)
         return f"{of.alias}::numeric" if of.own == "money" else of.alias
 
     def at_least(self, of: Field, lowest: Any) -> tuple[str, Any] | None:
         if of.stored == of.target.kind == schema.TEXT:
-            return f'{self.operand(of)} COLLATE "C" >= $rowmill_lowest', lowest
+            # Beyond ASCII, the order of the bytes depends on the database's encoding.
+            in_bytes = f'{self.operand(of)} COLLATE "C" >= $rowmill_lowest'
+            return in_bytes, re.sub(r"(?s)[^\x01-\x7f].*", "", lowest)
         return super().at_least(of, lowest)
 
-    def key(self, of: Field) -> tuple[str, str]:
-        return (of.alias, "CAST({} AS uuid)") if of.own == "uuid" else super().key(of)
+    def key(self, of: Field, kind: str) -> tuple[str, str]:
+        return (of.alias, "CAST({} AS uuid)") if of.own == "uuid" else super().key(of, kind)
 
     def can_hold(self, of: Field, value: Any) -> bool:
         if of.own == "uuid":
@@ -204,6 +206,8 @@ def _sent(of: Field) -> str:
         return f"{of.alias}::{_NAMES[of.kind]}"
     if of.own == "array":
         return f"to_json({of.alias}{'' if of.declared else '::text[]'})::text"
+    if of.own == "inet":  # Its cast adds a netmask that the server does not otherwise print.
+        return f"abbrev({of.alias})"
     if of.own == "bpchar":
         return f"{of.alias}::bpchar"
     return f"{of.alias}{'::numeric' if of.own == 'money' else ''}::text"

@@ -41,6 +41,7 @@ class FromSqlite(Fetcher):
         session.execute(f"CREATE TEMP VIEW rowmill_view AS SELECT * FROM (\n{plain}\n)")
         session.execute("PRAGMA query_only = ON")
         found = session.rows("SELECT name, upper(type) FROM pragma_table_info('rowmill_view')")
+        self._in_utf8 = session.rows("PRAGMA encoding") == [("UTF-8",)]
         names = {name.lower() for name, _ in found}
         return [_field(_unnumbered(name, names), declared) for name, declared in found]
 
@@ -56,17 +57,19 @@ class FromSqlite(Fetcher):
             # Times are text, with a T or a space and in any zone: only the day can be compared.
             day = date(lowest.year, lowest.month, lowest.day) - timedelta(days=1)
             return f"{of.alias} >= $rowmill_lowest OR {of.alias} < '0000-'", day
-        if kind == of.stored == schema.TEXT:
+        if kind == of.stored == schema.TEXT and self._in_utf8:
             return f"{of.alias} COLLATE BINARY >= $rowmill_lowest", lowest
         if schema.is_number(kind):
             lowest = float(lowest) if isinstance(lowest, Decimal) and lowest % 1 else lowest
             return super().at_least(of, int(lowest) if isinstance(lowest, Decimal) else lowest)
         return None
 
-    def key(self, of: Field) -> tuple[str, str]:
-        if of.target.kind in (*_MOMENTS, schema.TIME):
+    def key(self, of: Field, kind: str) -> tuple[str, str]:
+        if kind in (*_MOMENTS, schema.TIME):
             return f"datetime({of.alias})", "datetime({})"
-        return super().key(of)
+        if kind == schema.TEXT and not of.stored:  # It may hold numbers, which are read as text.
+            return f"CAST({of.alias} AS TEXT)", "{}"
+        return super().key(of, kind)
 
     def can_hold(self, of: Field, value: Any) -> bool:
         return not isinstance(value, int) or value < 2**63

@@ -12,7 +12,7 @@ from rowmill.connectors.databases.addresses import Database
 from rowmill.connectors.databases.answers import Answering, Missing, Take
 from rowmill.connectors.databases.connecting import Session
 from rowmill.connectors.databases.fetching import Fetcher, Values
-from rowmill.connectors.databases.fields import Field
+from rowmill.connectors.databases.fields import Field, typed
 from rowmill.connectors.databases.statements import Statement
 from rowmill.model import conversion, schema, sql
 from rowmill.model import session as engine
@@ -34,7 +34,7 @@ class LookupDatabase(Transform):
     Only the keys that the rows have are asked for, so the table may be of any size.
 
     >>> shop = "sqlite:///shop.db"
-    >>> _ = run(Rows(item=["nuts"], price=[4]) >> WriteDatabase(shop, "prices"))
+    >>> _ = run(Rows(item=["nuts"], price=[4]) >> WriteDatabase(shop, "prices", create=True))
     >>> show(Rows(item=["figs", "nuts"]) >> LookupDatabase(shop, "prices", "item"))
     item  price
     figs  null
@@ -115,7 +115,7 @@ class _KeyColumn:
     def theirs(self) -> str:
         value, field = sql.name(self.field.name), self.field
         if field.kind == schema.TEXT:
-            target = field.declared or conversion.Column.model_construct(type=self.kind)
+            target = field.declared or typed(self.kind)
             value = conversion.from_text(value, target)
         return self._compared(f"CAST({value} AS {self.kind})")
 
@@ -175,7 +175,7 @@ class _Finder(Answering):
 
     def _ask(self, session: Session, keys: list[Key]) -> Iterator[pa.Table]:
         fetcher = self.fetcher
-        parts = [fetcher.key(each.field) for each in self.keys]
+        parts = [fetcher.key(each.field, each.kind) for each in self.keys]
         known = [n for n, value in enumerate(keys[0]) if value is not None]
         given = {f"rowmill_{k}_{n}": key[n] for k, key in enumerate(keys) for n in known}
         marks = [[parts[n][1].format(f"$rowmill_{k}_{n}") for n in known] for k in range(len(keys))]

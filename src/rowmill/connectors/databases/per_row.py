@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import KW_ONLY
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +18,7 @@ from rowmill.connectors.databases.statements import Statement
 from rowmill.model import batches, schema
 from rowmill.model.connections import Connects
 from rowmill.model.conversion import Declared
+from rowmill.model.errors import RunError
 from rowmill.model.options import Expression
 from rowmill.model.query import Query
 from rowmill.model.step import Ports, Transform, step
@@ -27,7 +29,7 @@ class QueryDatabase(Transform):
     """Run a query for each row, and make a row of each result. A query that fails rejects its row.
 
     >>> shop = "sqlite:///shop.db"
-    >>> _ = run(Rows(item=["nuts", "figs"], price=[4, 9]) >> WriteDatabase(shop, "prices"))
+    >>> _ = run(Rows(item=["nuts", "figs"], price=[4, 9]) >> WriteDatabase(shop, "prices", create=True))
     >>> within = "select item from prices where price <= $budget"
     >>> show(Rows(budget=[10, 1]) >> QueryDatabase(shop, within))
     budget  item
@@ -76,7 +78,7 @@ class _PerRow(Answering):
         self.text = fetcher.typed(fetcher.select(self.fields()), types)
 
     def answer(self, batch: pa.Table, session: Session) -> pa.Table:
-        columns = {name: answers.python_values(batch[own]) for name, own in self.bound.items()}
+        columns = {name: _sendable(batch[own]) for name, own in self.bound.items()}
         most = self.fetcher.database.run.batch_rows
         tables: list[pa.Table] = []
         waiting: list[Chunk] = []
@@ -86,6 +88,9 @@ class _PerRow(Answering):
         for row in range(len(batch)):
             given = {**self.given, **{name: cells[row] for name, cells in columns.items()}}
             starts[row] = fetched
+            if unfit := next((v for v in given.values() if isinstance(v, RunError)), None):
+                failures[row] = unfit.cause
+                continue
             try:
                 for chunk in self.fetcher.chunks(session, self.text, given, most):
                     waiting.append(chunk)
@@ -99,8 +104,20 @@ class _PerRow(Answering):
                     raise
                 failures[row] = f"the query failed: {error.said}"
                 session.restart()
+            except OverflowError as error:  # From SQLite's driver, before it asks anything.
+                failures[row] = f"the query failed: {error}"
         results = pa.concat_tables([*tables, self.fetcher.table(waiting, self.fields())])
         return self.joined(batch, results, *_paired(starts, counts), batches.texts(failures))
+
+
+def _sendable(column: pa.ChunkedArray) -> list[Any]:
+    """The values to bind, with the error in place of each that cannot be."""
+    try:
+        return answers.python_values(column)
+    except RunError as error:
+        if len(column) == 1:
+            return [error]
+    return _sendable(column[: len(column) // 2]) + _sendable(column[len(column) // 2 :])
 
 
 def _paired(starts: np.ndarray, counts: np.ndarray) -> tuple[pa.Array, pa.Array]:

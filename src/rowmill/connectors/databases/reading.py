@@ -20,6 +20,7 @@ from rowmill.connectors.databases.statements import Statement, tokens
 from rowmill.model import batches, conversion, schema, sql, values
 from rowmill.model.connections import Connects
 from rowmill.model.conversion import Declared
+from rowmill.model.errors import CheckError
 from rowmill.model.operations import Part, Reader, Retyped
 from rowmill.model.options import Expression
 from rowmill.model.query import Query, StepContext
@@ -35,7 +36,7 @@ class ReadDatabase(Source):
     """Read a query or a table, in one read-only transaction and in bounded memory.
 
     >>> shop = "sqlite:///shop.db"
-    >>> _ = run(Rows(item=["nuts", "figs"], price=[4, 9]) >> WriteDatabase(shop, "prices"))
+    >>> _ = run(Rows(item=["nuts", "figs"], price=[4, 9]) >> WriteDatabase(shop, "prices", create=True))
     >>> show(ReadDatabase(shop, "select * from prices where price > 5"))
     item  price
     figs  9
@@ -43,7 +44,7 @@ class ReadDatabase(Source):
 
     connection: Connects
     """A connection of the project, or a URL such as `postgresql://ann@db/shop`."""
-    query: Expression | None = None
+    sql: Expression | None = None
     """A query in the database's own SQL. `$name` binds a parameter."""
     _: KW_ONLY
     table: str | None = None
@@ -55,7 +56,7 @@ class ReadDatabase(Source):
 
     def read(self, context: StepContext) -> Query:
         database = Database.of(self.connection, context.run)
-        query = asking.query_of(database, self.query, self.table)
+        query = asking.query_of(database, self.sql, self.table)
         given = asking.parameters(Statement(query, database.kind).names, context)
         fetcher = asking.described(database, query, given, {}, self.columns, context)
         place = f"{self.table} in {database.shown}" if self.table else database.shown
@@ -69,6 +70,11 @@ class ReadDatabase(Source):
         rows = rows.compute({REASON: sql.name(MISFIT)}).reject()
         rows = rows.convert(asking.conversions({each.name: each for each in fetcher.fields}))
         if self.cursor:
+            if fetcher.limited:
+                raise CheckError(
+                    "a cursor picks from the rows that the query gives, so those beyond its limit "
+                    "would never be read; take the limit out"
+                )
             rows, lowest = new_rows(rows, self.cursor, self._source(fetcher, given))
             column = rows.column(self.cursor.column)
             result.cursor = next(each for each in fetcher.fields if each.name == column), lowest
