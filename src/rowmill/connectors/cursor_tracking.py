@@ -40,7 +40,7 @@ class Tracker(Processor):
         """The value below which no row is new, or None."""
         if self.stored and not self._comparable(self.stored):
             return None
-        lowest = _last(self.stored) if self.stored else self.start
+        lowest = self.stored.value if self.stored else self.start
         found = session.cursor().sql(f"SELECT {lowest or 'NULL'}").to_arrow_table()
         try:
             return found[0][0].as_py()
@@ -55,9 +55,9 @@ class Tracker(Processor):
             return _picked(batch, new)
         if not self._comparable(stored):
             raise self.file.mismatch(f"a column of type {stored.type}, not {self._type_name}")
-        new = self._where(batch, f"{value} > {_last(stored)}")
+        new = self._where(batch, f"{value} > {stored.value}")
         self._note(batch, new)
-        level = self._where(batch, f"{value} = {_last(stored)}")
+        level = self._where(batch, f"{value} = {stored.value}")
         if level.any():
             digests = self._digests(_picked(batch, level), self._stored_columns(stored))
             for place, digest in zip(np.flatnonzero(level), digests, strict=True):
@@ -75,14 +75,14 @@ class Tracker(Processor):
             )
         if stored and (seen := Counter(stored.seen) | self.at_last) != Counter(stored.seen):
             return stored.model_copy(update={"seen": seen})
-        return None
+        return stored if self.file.adopted else None
 
     @property
     def _type_name(self) -> str:
         return "text" if schema.family(self.kind) == schema.TEXT else schema.type_name(self.kind)
 
     def _comparable(self, stored: Position) -> bool:
-        return schema.family(schema.parse_type(stored.type)) == schema.family(self.kind)
+        return stored.family == schema.family(self.kind)
 
     def _stored_columns(self, stored: Position) -> list[str]:
         """A column that has been added since has no say until the cursor moves."""
@@ -125,10 +125,6 @@ class Tracker(Processor):
         query = f"SELECT left(sha256(concat({cells})), 32) FROM {session.restored(types)}"
         digests: list[str] = session.query(query, rows.select(list(types)))[0].to_pylist()
         return digests
-
-
-def _last(stored: Position) -> str:
-    return f"CAST({sql.literal(stored.last)} AS {schema.parse_type(stored.type)})"
 
 
 def _picked(batch: pa.Table, wanted: np.ndarray) -> pa.Table:

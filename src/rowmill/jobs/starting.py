@@ -12,6 +12,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from rowmill.connectors.cursor_files import furthest
 from rowmill.connectors.staging import stage
 from rowmill.engine.execution import Summary
 from rowmill.jobs import journal
@@ -44,7 +45,9 @@ class Start:
     def __call__(self, given: Mapping[str, Any]) -> Summary:
         run, started = self.run, time.perf_counter()
         values = params.bind(self.job.params, given, run.project, run.secrets)
-        recording = Recording(self.job.name, values, run, self.history, _defaulted(self.job, values))
+        recording = Recording(
+            self.job.name, values, run, self.history, _defaulted(self.job, values)
+        )
         # Tasks that are run with no job around them have nothing to be known by.
         home = run.state.folder / "jobs" if self.job.file else run.scratch()
         folder = home / recording.record.key
@@ -130,7 +133,7 @@ class Start:
             self.run.say("", "a task is left undone, so the rows that were held in memory stay new")
             return
         for path, content in ended.left.postponed.items():
-            _replace(path, content, self.run)
+            _replace(path, furthest(path, content), self.run)
 
     def _with_earlier_defaults(
         self, values: Mapping[str, Any], given: Mapping[str, Any], progress: Journal

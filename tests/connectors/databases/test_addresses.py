@@ -19,7 +19,10 @@ def of(url):
         ("postgres://db/shop", ("postgresql", None, None, "db", None, "shop")),
         ("MariaDB+pymysql://ann@db:1/shop", ("mysql", "ann", None, "db", 1, "shop")),
         ("mysql://a%40b:p%2Fw@[::1]:2/my%20shop", ("mysql", "a@b", "p/w", "::1", 2, "my shop")),
-        ("mysql://ann@corp:p@s/s:w?#@db/shop", ("mysql", "ann@corp", "p@s/s:w?#", "db", None, "shop")),
+        (
+            "mysql://ann@corp:p@s/s:w?#@db/shop",
+            ("mysql", "ann@corp", "p@s/s:w?#", "db", None, "shop"),
+        ),
         ("mysql://db:1/shop?user=ann@corp", ("mysql", None, None, "db", 1, "shop")),
         ("mysql://ann:pw@db/shop?program_name=a@b", ("mysql", "ann", "pw", "db", None, "shop")),
         ("postgresql:///shop?host=/run/pg", ("postgresql", None, None, None, None, "shop")),

@@ -106,7 +106,12 @@ DUCK = [
     ("json", """'{"a": 1.10}'""", "json", '{"a": 1.10}'),
     ("date", "'infinity'", "date", "infinity"),
     ("timestamptz", "'2024-01-01 10:00:00+02'", "timestamptz", "2024-01-01 08:00:00+00"),
-    ("timestamp_ns", "'2024-01-01 0:0:0.000000001'", "timestamp_ns", "2024-01-01 00:00:00.000000001"),
+    (
+        "timestamp_ns",
+        "'2024-01-01 0:0:0.000000001'",
+        "timestamp_ns",
+        "2024-01-01 00:00:00.000000001",
+    ),
     ("timetz", "'10:00:00+02'", "text", "10:00:00+02"),
     ("bigint[]", "[1, null]", "integer[]", "[1, NULL]"),
     ("struct(a int)", "{a: 1}", "STRUCT(a INTEGER)", "{'a': 1}"),

@@ -40,7 +40,9 @@ def test_rows_keep_their_order_and_gain_all_but_the_key(shop, batch_rows):
 
 
 def test_keys_match_exactly_whatever_the_collation(shop):
-    assert column(towns(shop, ["ANN", "ann ", "ánn", "a\0", "ann"]), "town") == [None] * 4 + ["Oslo"]
+    assert column(towns(shop, ["ANN", "ann ", "ánn", "a\0", "ann"]), "town") == [None] * 4 + [
+        "Oslo"
+    ]
 
 
 def test_rows_with_no_match_may_be_dropped_or_rejected(shop):
@@ -76,7 +78,9 @@ def test_the_result_is_that_of_lookup_on_the_whole_query(database, monkeypatch, 
     draw = random.Random(7)
 
     def keys(count):
-        return [(draw.choice([None, *range(60)]), draw.choice([None, *"xXy"])) for _ in range(count)]
+        return [
+            (draw.choice([None, *range(60)]), draw.choice([None, *"xXy"])) for _ in range(count)
+        ]
 
     listed = [f"({a!r}, {b!r}, {n * 7919 % 1000})" for n, (a, b) in enumerate(keys(1000))]
     execute(
@@ -150,7 +154,9 @@ def test_keys_of_each_type_find_only_their_equal(database):
 
 
 def test_a_text_key_finds_the_numbers_in_a_column_of_sqlite_that_has_no_type(sqlite):
-    execute(sqlite, "create table t (k, v int)", "insert into t values (7, 1), ('007', 2), ('x', 3)")
+    execute(
+        sqlite, "create table t (k, v int)", "insert into t values (7, 1), ('007', 2), ('x', 3)"
+    )
     stream = rm.Rows(k=["7", "007", "x"]) >> rm.LookupDatabase(sqlite, "t", "k")
     assert column(stream, "v") == [1, 2, 3]
 

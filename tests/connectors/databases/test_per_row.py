@@ -57,7 +57,17 @@ def test_rows_that_find_nothing_may_be_rejected_with_their_line(shop):
 
 
 def test_text_is_never_taken_for_sql(shop):
-    texts = ["x' or '1' = '1", "\\' or 1 = 1 -- ", "$who", "%s", "%(v0)s", "?", "a\\", "日本🙂\n", ""]
+    texts = [
+        "x' or '1' = '1",
+        "\\' or 1 = 1 -- ",
+        "$who",
+        "%s",
+        "%(v0)s",
+        "?",
+        "a\\",
+        "日本🙂\n",
+        "",
+    ]
     echo = "select $who as echo, (select count(*) from orders where customer = $who) as n"
     found = rows(asking(*texts) >> rm.QueryDatabase(shop, echo))
     assert [(row["echo"], row["n"]) for row in found] == [(text, 0) for text in texts]

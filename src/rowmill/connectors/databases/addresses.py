@@ -57,7 +57,9 @@ class Database:
         shown = str(given) if named else without_password(connection.url)
         if url and url["password"]:  # Even one that could pass for a port and a path.
             start, end = url.span("password")
-            hidden = without_password(connection.url[:start] + HIDDEN_PASSWORD + connection.url[end:])
+            hidden = without_password(
+                connection.url[:start] + HIDDEN_PASSWORD + connection.url[end:]
+            )
             shown = shown if named else hidden
             for form in (url["password"], unquote(url["password"])):
                 run.secrets.setdefault(form, Hidden(hidden))

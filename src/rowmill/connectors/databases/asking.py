@@ -13,6 +13,7 @@ from rowmill.connectors.databases.from_sqlite import FromSqlite
 from rowmill.model import schema
 from rowmill.model.conversion import Column, Declared
 from rowmill.model.errors import CheckError, unknown
+from rowmill.model.params import Secret
 from rowmill.model.query import StepContext
 from rowmill.model.session import Types
 
@@ -35,7 +36,7 @@ def parameters(names: Iterable[str], context: StepContext, columns: Collection[s
                 unknown("column or parameter" if columns else "parameter", name, choice)
             )
         value = known[spelt]
-        found[name] = str(value) if isinstance(value, PurePath) else value
+        found[name] = str(value) if isinstance(value, PurePath | Secret) else value
     return found
 
 

@@ -1,6 +1,8 @@
 """Results from a DuckDB file, which come as Arrow already."""
 
-from collections.abc import Generator, Sequence
+import threading
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
 import pyarrow as pa
@@ -54,12 +56,13 @@ class FromDuckDb(Fetcher):
         self, session: Session, text: str, given: Values, rows: int
     ) -> Generator[Chunk, None, None]:
         with session.waiting():
-            reader = session.raw.sql(self._filled(text, given)).to_arrow_reader(rows)
+            result = session.raw.sql(self._filled(text, given))
+            reader = _heeding_signals(session, lambda: result.to_arrow_reader(rows))
         with reader:
             while True:
                 with session.waiting():
                     try:
-                        batch = next(reader, None)
+                        batch = _heeding_signals(session, lambda: next(reader, None))
                     except OSError as error:  # Arrow passes DuckDB's errors on as this.
                         raise session.driver.module.Error(str(error)) from error
                 if batch is None:
@@ -77,6 +80,22 @@ class FromDuckDb(Fetcher):
     def _filled(self, text: str, given: Values) -> str:
         """With parameters DuckDB would compute the whole result at once, so values are quoted."""
         return Statement(text, "duckdb").replacing(lambda name: sql.literal(given[name])).text
+
+
+def _heeding_signals(session: Session, work: Callable[[], Any]) -> Any:
+    """Signals reach only the main thread, and not while it is within DuckDB."""
+    if threading.current_thread() is not threading.main_thread():
+        return work()
+    with ThreadPoolExecutor(1, "rowmill-duckdb") as pool:
+        future = pool.submit(work)
+        try:
+            while not wait([future], 0.1).done:
+                pass
+        finally:
+            while not future.done():
+                session.interrupt()
+                wait([future], 0.1)
+        return future.result()
 
 
 def _usable(kind: str) -> str:
