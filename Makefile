@@ -24,10 +24,11 @@ docs: $(VENV)/installed
 	$(BIN)/python -m rowmill.cli.reference docs
 
 bench: $(VENV)/installed-bench
-	$(BIN)/python benchmarks/bench.py peers
+	$(BIN)/python benchmarks/flight_job.py peers
+	$(BIN)/python benchmarks/postgres_transfer.py
 
 bench-scale: $(VENV)/installed-bench
-	$(BIN)/python benchmarks/bench.py scale
+	$(BIN)/python benchmarks/flight_job.py scale
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -24,6 +24,7 @@ def flow(count, target):
 def on_terminal(*arguments):
     ours, theirs = pty.openpty()
     environment = {"TERM": "xterm", "COLUMNS": "80", "LANG": "C.UTF-8"}
+    environment["ROWMILL_STATE"] = os.environ["ROWMILL_STATE"]
     shown = b""
     with subprocess.Popen([*ROWMILL, *arguments], stdout=theirs, stderr=theirs, env=environment):
         os.close(theirs)

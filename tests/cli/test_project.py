@@ -80,6 +80,8 @@ def test_the_reference_has_an_entry_for_each_step():
     assert [kind for kind in own if f"\n### {kind}\n" not in page] == []
 
 
-@pytest.mark.parametrize(("which", "key"), [("flow", "flow"), ("job", "job"), ("project", "environments")])
+@pytest.mark.parametrize(
+    ("which", "key"), [("flow", "flow"), ("job", "job"), ("project", "environments")]
+)
 def test_steps_prints_the_json_schemas(cli, which, key):
     assert key in json.loads(cli(f"steps --json-schema {which}").out)["properties"]

@@ -1,3 +1,4 @@
+import platform
 import random
 from pathlib import Path
 
@@ -94,7 +95,7 @@ def test_a_job_saved_elsewhere_still_finds_its_files():
 
 def every_task():
     return [
-        tasks.Call(random.random),
+        tasks.Call(platform.node),
         tasks.Copy(["a", "b"], Path("c/"), existing="fail"),
         tasks.Delete("a/*", folders=True),
         tasks.Fail("no: ${luck}"),
@@ -127,6 +128,7 @@ def test_every_task_with_any_triggers_loads_equal_and_fits_the_schema(seed, vali
     for task in draw.sample(every_task(), len(TASKS)):
         settings = [task, task.when("$a"), task.enabled(False), task.timeout("5m").retry(1)]
         task = draw.choice([*settings, task.for_each_file("${a}/*"), task.named(f"n {len(made)}")])
+        task = task.needs("any") if len(made) > 1 else task
         for before in draw.sample(made[-2:], min(len(made), draw.randrange(3))):
             links.append(draw.choice([before, before, before.on_error]) >> task)
         made.append(task)

@@ -64,4 +64,5 @@ def test_the_failure_of_a_turn_is_told_for_the_turn_and_not_again_for_the_loop(c
     write("in.csv", "")
     write("job.yaml", "rowmill: 1\njob: [{fail: no luck, for_each_file: '*.csv'}]")
     told = cli("run job.yaml").err.splitlines()
-    assert [line.partition(":")[0] for line in told if "no luck" in line] == ["fail[in.csv]", "error"]
+    speakers = [line.partition(":")[0] for line in told if "no luck" in line]
+    assert speakers == ["fail[in.csv]", "error"]

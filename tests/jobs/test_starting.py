@@ -252,7 +252,8 @@ def test_rows_held_in_memory_stay_new_only_if_a_task_that_may_use_them_is_undone
 ):
     @rm.job
     def job(size: int, failing: str) -> rm.Tasks:
-        fetch = rm.Generate(size) >> rm.NewRows(rm.Cursor(name="c", column="n")) >> rm.WriteMemory("t")
+        new = rm.NewRows(rm.Cursor(name="c", column="n"))
+        fetch = rm.Generate(size) >> new >> rm.WriteMemory("t")
         use = rm.ReadMemory("t") >> rm.Validate(fine="$failing != 'use'") >> rm.WriteCsv("out.csv")
         tell = tasks.Fail("no mail").enabled("$failing = 'tell'")
         return tasks.Run(fetch) >> tasks.Run(use) >> tell

@@ -9,8 +9,8 @@ from rowmill.connectors.definitions import Read, format_of
 from rowmill.connectors.delimited import ReadCsv
 from rowmill.engine.collecting import Collected
 from rowmill.files.loading import names_flow
-from rowmill.model import schema
 from rowmill.jobs.job import Job
+from rowmill.model import schema
 from rowmill.model.errors import ParamError, RowmillError
 from rowmill.model.flow import Flow, Outputs, graph_of
 from rowmill.model.locations import is_remote, shown

@@ -13,13 +13,12 @@ from rowmill.jobs.nested import InlineFlow, Run
 from rowmill.jobs.task import Settings, Template
 from rowmill.model import code
 from rowmill.model.errors import CheckError
-from rowmill.model.flow import Flow, name_steps
+from rowmill.model.flow import Flow
 
 
 def of(graph: TaskGraph, folder: Path, source: Path | None) -> list[Block]:
     """The entries for a file in the folder, of a job that came from the file `source`."""
     nodes = list(graph.nodes)
-    automatic = name_steps([(None, node.task.default_name, None) for node in nodes], "tasks")
     links = [_triggers(node, nodes[:number]) for number, node in enumerate(nodes)]
     mentioned = {
         trigger.task
@@ -27,7 +26,7 @@ def of(graph: TaskGraph, folder: Path, source: Path | None) -> list[Block]:
         for trigger in (node.triggers if written else ())
     }
     found = []
-    for node, default, triggers in zip(nodes, automatic, links, strict=True):
+    for node, triggers in zip(nodes, links, strict=True):
         try:
             with code.beside(source):
                 work = _work(node, folder)
@@ -35,7 +34,7 @@ def of(graph: TaskGraph, folder: Path, source: Path | None) -> list[Block]:
             error.task, error.where = node.name, error.where or node.where
             raise
         # A flow's default name is its file's once it is saved, and may then clash with another.
-        is_named = node.name != default or node.name in mentioned or Run.kind in work
+        is_named = node.settings.name or node.name in mentioned or Run.kind in work
         name = {"name": node.name} if is_named else {}
         remarks = entries.remarks(node.note, node.position)
         found.append(Block(name | triggers | _settings(node.settings) | work | remarks))

@@ -9,14 +9,14 @@ from typing import Any
 from rowmill.files import yaml_flow, yaml_text
 from rowmill.files.job_format import INLINE, INLINE_OPTION, JobFile, TaskEntry
 from rowmill.files.yaml_text import Document, validated
-from rowmill.jobs.job import Job, TaskGraph, TaskNode, Trigger
+from rowmill.jobs.job import Job, TaskGraph, TaskNode, Trigger, name_tasks
 from rowmill.jobs.nested import InlineFlow, Run
 from rowmill.jobs.order import Order
 from rowmill.jobs.task import TASKS, Settings, Task, Template
 from rowmill.model import code, options, templates
 from rowmill.model.configured import option_model
 from rowmill.model.errors import CheckError, unknown
-from rowmill.model.flow import Flow, Graph, name_steps
+from rowmill.model.flow import Flow, Graph
 from rowmill.model.functions import Function
 from rowmill.model.options import OptionError, each
 from rowmill.model.step import MAIN, STEPS, Ref
@@ -37,7 +37,7 @@ def _job(document: Document) -> Job:
         entries = [_Entry.of(document, n, item, functions) for n, item in enumerate(file.job)]
     given = [(entry.settings.name, entry.task.default_name, entry.where) for entry in entries]
     nodes: list[TaskNode] = []
-    for entry, name in zip(entries, name_steps(given, "tasks"), strict=True):
+    for entry, name in zip(entries, name_tasks(given), strict=True):
         nodes.append(entry.node(name, nodes))
     Order(nodes)
     graph = TaskGraph(nodes, functions)

@@ -135,7 +135,7 @@ def graph_of(tasks: Tasks, made: Iterable[Task | Edge] = ()) -> TaskGraph:
     _refuse_forgotten(whole, made)
     _refuse_twins(whole.tasks)
     given = [(each._settings.name, each.default_name, each._where) for each in whole.tasks]
-    names = dict(zip(whole.tasks, name_steps(given, "tasks"), strict=True))
+    names = dict(zip(whole.tasks, name_tasks(given), strict=True))
 
     def triggers(follower: Task, outcome: Outcome) -> tuple[Trigger, ...]:
         ends = [edge.start for edge in whole.edges if edge.follower is follower]
@@ -153,6 +153,13 @@ def graph_of(tasks: Tasks, made: Iterable[Task | Edge] = ()) -> TaskGraph:
         for each, name in names.items()
     ]
     return TaskGraph(nodes, dict(functions.REGISTERED))
+
+
+def name_tasks(tasks: Sequence[tuple[str | None, str, str | None]]) -> list[str]:
+    """As `name_steps`, but a named task takes no number, so adding one confuses no `--resume`."""
+    order = sorted(range(len(tasks)), key=lambda n: bool(tasks[n][0]))
+    names = dict(zip(order, name_steps([tasks[n] for n in order], "tasks"), strict=True))
+    return [names[n] for n in range(len(tasks))]
 
 
 def _refuse_forgotten(whole: links.Links, made: Iterable[Task | Edge]) -> None:

@@ -25,7 +25,7 @@ from rowmill.model.options import Encoding, Expression, Names, each
 class Sql(Task):
     """Run statements in a database, all or none. `$name` binds a variable as a value.
 
-    >>> script = "create table runs (n); insert into runs values ($n); select n + 1 as next from runs"
+    >>> script = "create table t (n); insert into t values ($n); select n + 1 as next from t"
     >>> run(tasks.Set(n="1") >> tasks.Sql("sqlite:///shop.db", script, take="next")).variables
     {'n': 1, 'next': 2}
     """

@@ -1,7 +1,7 @@
 """A slowly changing dimension: a table that keeps each version of a key."""
 
 from dataclasses import KW_ONLY
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, time
 
 from pydantic import Field
 
@@ -146,14 +146,14 @@ class WriteDimension(Sink):
         reason = sql.literal(f"{self.at} is null, so the row has no time")
         return rows.reject(f"CASE WHEN {sql.name(at)} IS NULL THEN {reason} END"), at
 
-    def _design(self, rows: Query, written: list[str], keys: list[str], time: str) -> Design:
-        time = schema.TIMESTAMP if time == schema.NOTHING else time
+    def _design(self, rows: Query, written: list[str], keys: list[str], times: str) -> Design:
+        times = schema.TIMESTAMP if times == schema.NOTHING else times
         columns = [
             (self.surrogate, schema.INTEGER),
             *((name, rows.types[name]) for name in written),
             (self.version, schema.INTEGER),
-            (self.valid_from, time),
-            (self.valid_to, time),
+            (self.valid_from, times),
+            (self.valid_to, times),
             (self.current, schema.BOOLEAN),
         ]
         return Design(
@@ -182,7 +182,7 @@ class WriteDimension(Sink):
         """SQL for what begins a version and what ends one, with the column that each goes to."""
         start, end = own["valid_from"], own["valid_to"]
         now = rows.context.run.memo.get("now", lambda: datetime.now(UTC).replace(microsecond=0))
-        forever = self.open_end and datetime.combine(self.open_end, datetime.min.time(), UTC)
+        forever = datetime.combine(self.open_end, time(), UTC) if self.open_end else None
         marks = {
             "start": (start, sql.name(at) if at else _as(now, start)),
             "end": (end, sql.name(at) if at else _as(now, end)),

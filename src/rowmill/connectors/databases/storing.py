@@ -32,13 +32,21 @@ _KINDS = {
     r"blob|raw|image|(var)?binary": "BLOB",
 }
 _ORACLE = {
-    **{TEXT: "VARCHAR2(4000)", schema.INTEGER: "NUMBER(19)", schema.BOOLEAN: "NUMBER(1)"},
-    **{schema.FLOAT: "BINARY_DOUBLE", schema.TIME: "VARCHAR2(15)", schema.JSON: "CLOB"},
+    TEXT: "VARCHAR2(4000)",
+    schema.INTEGER: "NUMBER(19)",
+    schema.BOOLEAN: "NUMBER(1)",
+    schema.FLOAT: "BINARY_DOUBLE",
+    schema.TIME: "VARCHAR2(15)",
+    schema.JSON: "CLOB",
 }
 _SQL_SERVER = {
-    **{TEXT: "NVARCHAR(max)", schema.BOOLEAN: "BIT", schema.FLOAT: "FLOAT"},
-    **{schema.TIMESTAMP: "DATETIME2", schema.TIMESTAMPTZ: "DATETIMEOFFSET"},
-    **{"BLOB": "VARBINARY(max)", schema.JSON: "NVARCHAR(max)"},
+    TEXT: "NVARCHAR(max)",
+    schema.BOOLEAN: "BIT",
+    schema.FLOAT: "FLOAT",
+    schema.TIMESTAMP: "DATETIME2",
+    schema.TIMESTAMPTZ: "DATETIMEOFFSET",
+    "BLOB": "VARBINARY(max)",
+    schema.JSON: "NVARCHAR(max)",
 }
 
 

@@ -25,8 +25,12 @@ _KINDS = {
     r"(var)?binary|(tiny|medium|long)?blob": "BLOB",
 }
 _TYPES = {
-    **{TEXT: "longtext", "BLOB": "longblob", schema.BOOLEAN: "tinyint(1)"},
-    **{schema.TIME: "time(6)", schema.TIMESTAMP: "datetime(6)", schema.TIMESTAMPTZ: "timestamp(6)"},
+    TEXT: "longtext",
+    "BLOB": "longblob",
+    schema.BOOLEAN: "tinyint(1)",
+    schema.TIME: "time(6)",
+    schema.TIMESTAMP: "datetime(6)",
+    schema.TIMESTAMPTZ: "timestamp(6)",
 }
 _KEY_BYTES = 3000
 _MODES = (

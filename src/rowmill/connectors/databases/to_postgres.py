@@ -123,7 +123,7 @@ class ToPostgres(BulkStore):
             quoted = f"""'"' || replace(replace({text}, '\\', '\\\\'), '"', '\\"') || '"'"""
             items = f"list_transform({value}, lambda item: coalesce({quoted}, 'NULL'))"
             return f"'{{' || array_to_string({items}, ',') || '}}'"
-        if kind in _ARROW_PRINTS or schema.is_integer(kind) and "HUGE" not in kind:
+        if kind in _ARROW_PRINTS or (schema.is_integer(kind) and "HUGE" not in kind):
             return value
         return conversion.to_text(value, kind)
 

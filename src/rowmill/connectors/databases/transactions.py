@@ -8,7 +8,7 @@ from rowmill.connectors.databases.addresses import Database, name_parts
 from rowmill.connectors.databases.connecting import DatabaseError, Session, checking
 from rowmill.connectors.databases.storing import BulkStore, Store
 from rowmill.connectors.databases.targets import Table
-from rowmill.model.errors import Absent, CheckError, RunError, unknown
+from rowmill.model.errors import Absent, RunError, unknown
 from rowmill.model.query import StepContext
 from rowmill.model.stopping import Stop
 
