@@ -422,6 +422,7 @@ def test_a_secret_parameter_is_not_stored(sqlite, monkeypatch):
         (lambda: new([1], column="w"), "no column 'w'"),
         (lambda: new([1], key="w"), "no column 'w'"),
         (lambda: new([1], name="../c"), "a short name of letters"),
+        (lambda: rm.Rows(v=[1]) >> rm.NewRows("v"), "a name too, as in {name: orders, column: v}"),
         (lambda: new([True]), "a cursor needs a number, a date, a timestamp or text"),
         (lambda: new([1], start="soon"), "of type integer, but its start is 'soon'"),
         (lambda: new([1]) >> rm.NewRows({**BY_V, "name": "C"}), "also has a cursor named 'C'"),

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
 from rowmill.connectors.cursor_files import CursorFile
 from rowmill.connectors.cursor_tracking import Tracker
@@ -37,6 +37,13 @@ class Cursor(Options):
     """The columns that tell apart rows with the same value. By default the whole row does."""
     start: Any = None
     """The lowest value that the first run reads. By default it reads all rows."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _is_no_mere_column(cls, given: Any) -> Any:
+        if isinstance(given, str):
+            raise ValueError(f"it needs a name too, as in {{name: orders, column: {given}}}")
+        return given
 
 
 @step

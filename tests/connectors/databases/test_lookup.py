@@ -93,7 +93,8 @@ def test_the_result_is_that_of_lookup_on_the_whole_query(database, monkeypatch, 
     for kind in Fetcher.__subclasses__() if match == "last" else ():
         monkeypatch.setattr(kind, "keys_at_a_time", 50)
     query = "select * from t order by n desc"
-    source = rm.Rows([{"a": a, "b": b} for a, b in keys(400)])
+    absent = [(n, "x") for n in range(100, 1600 if match == "first" else 0)]
+    source = rm.Rows([{"a": a, "b": b} for a, b in [*keys(400), *absent][::-1]])
     options = {"key": key, "take": "n", "match": match, "match_nulls": True}
     wanted = rows(source >> rm.Lookup(rm.ReadDatabase(database, query), **options))
     assert rows(source >> rm.LookupDatabase(database, sql=query, **options)) == wanted
@@ -109,6 +110,13 @@ def test_more_keys_than_one_query_can_hold(database, key):
     source = rm.Rows(a=list(range(10_500))) >> rm.Derive(b="a")
     lookup = rm.LookupDatabase(database, "t", key, take="v", missing="drop")
     assert column(source >> lookup, "v") == [1, 2, 3, 4]
+
+
+def test_the_order_holds_for_so_many_keys_that_mariadb_would_join_them(mariadb):
+    execute(mariadb, "create table t as select seq % 1200 as a, seq as n from seq_0_to_11999")
+    query = "select * from t order by n desc"
+    lookup = rm.LookupDatabase(mariadb, sql=query, key="a", match="first")
+    assert column(rm.Rows(a=list(range(1200))) >> lookup, "n") == list(range(10_800, 12_000))
 
 
 UUID = "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"

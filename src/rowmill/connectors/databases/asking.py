@@ -4,8 +4,9 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import PurePath
 
+from rowmill.connectors.databases import advice
 from rowmill.connectors.databases.addresses import Database
-from rowmill.connectors.databases.connecting import Session, checking
+from rowmill.connectors.databases.connecting import DatabaseError, Session, checking
 from rowmill.connectors.databases.fetching import Fetcher, Values
 from rowmill.connectors.databases.fields import Field
 from rowmill.connectors.databases.from_duckdb import FromDuckDb
@@ -23,6 +24,8 @@ def query_of(database: Database, query: str | None, table: str | None) -> str:
         raise CheckError("give either `sql` or a `table`")
     if query and re.fullmatch(r"[\w.]+", query):
         raise CheckError(f"{query!r} is no query; to read a table, give it as `table`")
+    if table and re.match(r"(?is)\s*(select|with)\s.*\bfrom\s", table):
+        raise CheckError("the `table` is a query; give it as `sql`")
     return query if query is not None else f"SELECT * FROM {database.table(table or '')}"
 
 
@@ -47,15 +50,29 @@ def described(
     types: Types,
     declared: Mapping[str, Declared],
     context: StepContext,
+    *,
+    table: str | None = None,
+    columns: Collection[str] = (),
 ) -> Fetcher:
-    """The query with its fields. The database is asked once in a run."""
+    """The query with its fields. The database is asked once in a run.
+
+    `table` is what the query was made from, and `columns` are those that `$names` may mean.
+    """
 
     def describe() -> Fetcher:
         context.run.memo.get("databases read", list[Database]).append(database)
         with checking(), Session(database) as session:
             fetcher = _fetcher_class(database.kind)(database, query)
-            fetcher.learn(session, given, types, declared)
-            return fetcher
+            try:
+                fetcher.learn(session, given, types, declared)
+            except DatabaseError as error:
+                if not error.lost:
+                    missing = table if error.absent else None
+                    error.cause += advice.on_table(missing, session) or advice.on_marks(fetcher)
+                raise
+        if warning := advice.on_quoted_names(fetcher, [*columns, *context.bindings.params]):
+            context.run.say(context.owner.name, warning)
+        return fetcher
 
     return context.run.memo.get((context.owner, "fetcher", *types.items()), describe)
 

@@ -50,6 +50,11 @@ class Fetcher:
         text = " ".join(word for word, _ in Statement(self.query, self.database.kind).outermost())
         return bool(re.search(_LIMITS, text))
 
+    @property
+    def ordered(self) -> bool:
+        """Whether the query sorts its rows. A join, as a long IN may become, would mix them up."""
+        return "ORDER" in self.clauses
+
     def learn(
         self, session: Session, given: Values, types: Types, declared: Mapping[str, Declared]
     ) -> None:
@@ -100,7 +105,7 @@ class Fetcher:
         return (f"{self.operand(of)} >= $rowmill_lowest", lowest) if alike else None
 
     def key(self, of: Field, kind: str) -> tuple[str, str]:
-        """What a lookup compares: SQL for the field, and for a value of a type, standing as `{}`."""
+        """What a lookup compares: SQL for the field, and for a `kind` of value, given as `{}`."""
         return self.operand(of), "{}"
 
     def can_hold(self, of: Field, value: Any) -> bool:

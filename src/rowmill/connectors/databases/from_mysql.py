@@ -53,9 +53,11 @@ class FromMySql(Fetcher):
     def select(self, fields: Sequence[Field], where: str = "", limit: int | None = None) -> str:
         if not where:
             return self.query
+        if not self.ordered:
+            return self.around("*", where, limit)
         # Within another query, the server drops an ORDER BY that has no LIMIT.
-        ending = f"\nLIMIT {_ALL_ROWS}" if "ORDER" in self.clauses and not self.limited else ""
-        return self.around("*", where, limit, ending)
+        ending = "" if self.limited else f"\nLIMIT {_ALL_ROWS}"
+        return self.around("*", f"({where}) IS TRUE", limit, ending)
 
     def operand(self, of: Field) -> str:
         return of.alias

@@ -92,7 +92,11 @@ class FromPostgres(Fetcher):
 
     def among(self, columns: Sequence[str], keys: Sequence[Sequence[str]]) -> str:
         rows = ", ".join(f"({', '.join(key)})" for key in keys)
-        return f"({', '.join(columns)}) IN (VALUES {rows})"
+        exact = f"({', '.join(columns)}) IN (VALUES {rows})"
+        if not self.ordered:
+            return exact
+        # IS TRUE keeps it from becoming a join; the first column can still use an index.
+        return f"{columns[0]} IN ({', '.join(key[0] for key in keys)}) AND ({exact}) IS TRUE"
 
     def typed(self, text: str, types: Types) -> str:
         def cast(name: str) -> str:

@@ -34,7 +34,8 @@ class LookupDatabase(Transform):
     Only the keys that the rows have are asked for, so the table may be of any size.
 
     >>> shop = "sqlite:///shop.db"
-    >>> _ = run(Rows(item=["nuts"], price=[4]) >> WriteDatabase(shop, "prices", create=True))
+    >>> prices = Rows(item=["nuts"], price=[4])
+    >>> _ = run(prices >> WriteDatabase(shop, "prices", create=True))
     >>> show(Rows(item=["figs", "nuts"]) >> LookupDatabase(shop, "prices", "item"))
     item  price
     figs  null
@@ -69,7 +70,9 @@ class LookupDatabase(Transform):
         database = Database.of(self.connection, context.run)
         query = asking.query_of(database, self.sql, self.table)
         given = asking.parameters(Statement(query, database.kind).names, context)
-        fetcher = asking.described(database, query, given, {}, self.columns, context)
+        fetcher = asking.described(
+            database, query, given, {}, self.columns, context, table=self.table
+        )
         keys = {}
         for mine, theirs in pairs.items():
             column = schema.find(mine, rows.columns)

@@ -29,7 +29,8 @@ class QueryDatabase(Transform):
     """Run a query for each row, and make a row of each result. A query that fails rejects its row.
 
     >>> shop = "sqlite:///shop.db"
-    >>> _ = run(Rows(item=["nuts", "figs"], price=[4, 9]) >> WriteDatabase(shop, "prices", create=True))
+    >>> prices = Rows(item=["nuts", "figs"], price=[4, 9])
+    >>> _ = run(prices >> WriteDatabase(shop, "prices", create=True))
     >>> within = "select item from prices where price <= $budget"
     >>> show(Rows(budget=[10, 1]) >> QueryDatabase(shop, within))
     budget  item
@@ -58,7 +59,9 @@ class QueryDatabase(Transform):
         given = asking.parameters([n for n in names if n not in bound], context, rows.columns)
         types = {name: rows.types[column] for name, column in bound.items()}
         types = {n: schema.TEXT if kind == schema.NOTHING else kind for n, kind in types.items()}
-        fetcher = asking.described(database, self.sql, given, types, self.columns, context)
+        fetcher = asking.described(
+            database, self.sql, given, types, self.columns, context, columns=rows.columns
+        )
         taken = answers.taken_fields(rows, fetcher, self.take)
         asker = _PerRow(fetcher, taken, given, bound, types)
         return answers.answered(rows, asker, bound, self.missing, "the query found nothing")

@@ -36,7 +36,8 @@ class ReadDatabase(Source):
     """Read a query or a table, in one read-only transaction and in bounded memory.
 
     >>> shop = "sqlite:///shop.db"
-    >>> _ = run(Rows(item=["nuts", "figs"], price=[4, 9]) >> WriteDatabase(shop, "prices", create=True))
+    >>> prices = Rows(item=["nuts", "figs"], price=[4, 9])
+    >>> _ = run(prices >> WriteDatabase(shop, "prices", create=True))
     >>> show(ReadDatabase(shop, "select * from prices where price > 5"))
     item  price
     figs  9
@@ -58,7 +59,9 @@ class ReadDatabase(Source):
         database = Database.of(self.connection, context.run)
         query = asking.query_of(database, self.sql, self.table)
         given = asking.parameters(Statement(query, database.kind).names, context)
-        fetcher = asking.described(database, query, given, {}, self.columns, context)
+        fetcher = asking.described(
+            database, query, given, {}, self.columns, context, table=self.table
+        )
         place = f"{self.table} in {database.shown}" if self.table else database.shown
         place = context.run.paths[context.owner.name] = context.run.masked(place)
         result = context.run.memo.get((context.owner, "result"), lambda: _Result(fetcher, given))
