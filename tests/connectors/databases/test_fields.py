@@ -183,7 +183,8 @@ def test_a_value_that_its_type_cannot_hold_rejects_its_row(request, name, kind, 
     assert [(row["id"], row["v"] is None) for row in kept] == [(1, False), (3, True)]
     assert (bad["id"], bad["v"], bad["line"]) == ("2", shown, 2)
     assert bad["reason"].startswith(f"column v: '{shown}' is not ")
-    with pytest.raises(rm.RunError, match=r"row 2: column v: .* declare another type"):
+    advice = "is not a decimal" if kind == "numeric" else "declare another type"
+    with pytest.raises(rm.RunError, match=f"row 2: column v: .* {advice}"):
         rows(source)
     assert column(rm.ReadDatabase(url, table="t", columns={"v": "text"}), "id") == [1, 2, 3]
 
