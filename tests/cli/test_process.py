@@ -67,6 +67,20 @@ def test_a_signal_leaves_no_output_and_no_temporary_file(number, code):
     assert earlier.read_text() == "earlier"
 
 
+def test_a_signal_interrupts_a_long_query():
+    endless = "select max(hash(a.range, b.range)) as h from range(1000000) a, range(100000000) b"
+    steps = f"[{{generate: 1}}, {{log: }}, {{sql: '{endless}, rows'}}, {{write_csv: a.csv}}]"
+    command = [*ROWMILL, "run", write("a.yaml", f"rowmill: 1\nflow: {steps}")]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
+        process.stderr.readline()
+        time.sleep(0.5)
+        process.terminate()
+        try:
+            assert process.wait(60) == 143
+        finally:
+            process.kill()
+
+
 def test_a_reader_that_leaves_early_is_no_error():
     command = [*ROWMILL, "preview", flow(3, "a.csv")]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:

@@ -1,11 +1,15 @@
+import random
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
+import pyarrow as pa
 import pytest
 from connectors.file_support import at_any_batch_size, failure, outcome, table, types
 from support import column, with_rejects, write
 
 import rowmill as rm
+from rowmill.connectors.text_reader import _quickly
+from rowmill.model import conversion, session
 
 
 def read(values, **options):
@@ -98,3 +102,23 @@ def test_without_guessing_only_declared_columns_have_types():
 def test_a_wrong_declaration_fails_the_check(declared, message):
     source = read(["x"], columns=declared)
     assert message in failure(source)
+
+
+@pytest.mark.parametrize("kind", ["timestamp", "timestamptz"])
+def test_the_quick_way_to_read_a_time_agrees_with_the_strict_one(kind):
+    draw, target = random.Random(1), rm.Column(type=kind)
+    parts = [
+        ["2024", "0001", "0000", "9999", "1582"],
+        ["-02-29", "-10-10", "-12-31", "-1-1"],
+        ["T", " ", "t", "  "],
+        ["23:59:59", "00:00:00", "10:30", "10", "24:00:00", "23:59:60", "103000"],
+        ["", "", "", ".", ".5", ".123456", ".1234567", ".1234560", ",5"],
+        ["", "", "Z", "z", "+01", "-0130", "+23:59", "-00:00", "+24:00", "+01:60", " +01"],
+    ]
+    texts = sorted({"".join(map(draw.choice, parts)) for _ in range(8000)})
+    query = f"SELECT {conversion.from_text('v', target)} FROM batch"
+    strict = session.query(query, pa.table({"v": texts}))[0].cast(pa.int64()).to_pylist()
+    quick = [_quickly(pa.chunked_array([[text]]), target) for text in texts]
+    taken = [n for n, value in enumerate(quick) if value is not None]
+    assert len(taken) > 30
+    assert {texts[n]: quick[n][0].value for n in taken} == {texts[n]: strict[n] for n in taken}

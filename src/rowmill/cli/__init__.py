@@ -1,5 +1,6 @@
 """The command line. Data goes to standard output, and all else to standard error."""
 
+import gc
 import os
 import signal
 import sys
@@ -52,6 +53,7 @@ def main() -> NoReturn:
     for each in _STOP_SIGNALS:
         if signal.getsignal(each) != signal.SIG_IGN:  # As under nohup.
             signal.signal(each, _stop)
+    gc.freeze()  # What the imports made stays to the end, so no collection need look at it.
     code = invoke(sys.argv[1:])
     if threads.any_left():  # Python would wait for what a time-out gave up on.
         sys.stdout.flush()

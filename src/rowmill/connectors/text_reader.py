@@ -21,6 +21,7 @@ from rowmill.model.query import Query, StepContext
 from rowmill.model.schema import ORIGIN, REASON, TEXT
 from rowmill.model.step import REJECTS, step
 
+_WITH_SECONDS = {schema.TIMESTAMP: 19, schema.TIMESTAMPTZ: 20}
 _GUESSED = " (the type is a guess: declare it in `columns`, or list the value in `nulls`)"
 
 
@@ -165,6 +166,9 @@ def _quickly(texts: pa.ChunkedArray, target: Column) -> pa.ChunkedArray | None:
         if kind == schema.FLOAT:
             values = texts.cast(arrow_type)
             return values if pc.all(pc.is_finite(values)).as_py() else None
+        # Arrow would take an hour with no minutes, and anything that is shorter may be one.
+        if kind in _WITH_SECONDS and pc.min(pc.binary_length(texts)).as_py() >= _WITH_SECONDS[kind]:
+            return texts.cast(arrow_type)
         is_exact = kind == schema.INTEGER or schema.scale_of(kind) is not None
         # Arrow would take 0x1F and 1e3.
         if kind in (schema.DATE, schema.BOOLEAN) or (
@@ -176,7 +180,7 @@ def _quickly(texts: pa.ChunkedArray, target: Column) -> pa.ChunkedArray | None:
 
 def _prints_back(values: pa.ChunkedArray | None, raw: pa.ChunkedArray) -> bool:
     """Whether values are written just as their type prints them, which bears out a guess."""
-    if values is None or pa.types.is_floating(values.type):
+    if values is None or pa.types.is_floating(values.type) or pa.types.is_timestamp(values.type):
         return False
     return bool(raw.null_count == len(raw) or values.cast(pa.string()).equals(raw))
 

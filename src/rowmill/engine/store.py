@@ -3,7 +3,7 @@
 import itertools
 import threading
 from collections.abc import Collection, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 
 import duckdb
 import pyarrow as pa
@@ -13,6 +13,7 @@ from rowmill.model.context import RunContext
 from rowmill.model.functions import Function
 from rowmill.model.operations import Gather, Operation
 from rowmill.model.schema import ORDINAL
+from rowmill.model.stopping import heeding_signals
 
 _INSERT_BYTES = 1 << 18
 _MOST_WAITING = 16
@@ -87,7 +88,9 @@ class Store:
     def _stream(self, rows: str, columns: list[str], order: str) -> Iterator[pa.Table]:
         with self._cursor() as cursor, self._run.cancel.calling(cursor.interrupt):
             relation = cursor.sql(f"SELECT {sql.names(columns) or 'true'} FROM {rows} {order}")
-            for batch in relation.to_arrow_reader(self._run.batch_rows):
+            start = partial(relation.to_arrow_reader, self._run.batch_rows)
+            following = partial(next, heeding_signals(start, cursor.interrupt), None)
+            while (batch := heeding_signals(following, cursor.interrupt)) is not None:
                 yield pa.Table.from_batches([batch]).select(columns)
 
     def close(self) -> None:

@@ -3,7 +3,11 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 class Stopped(KeyboardInterrupt):
@@ -50,3 +54,19 @@ class Stop(threading.Event):
         finally:
             with self._changing:
                 self._interrupts.remove(interrupt)
+
+
+def heeding_signals(work: Callable[[], T], interrupt: Callable[[], object]) -> T:
+    """Do work within DuckDB. Signals reach only the main thread, and not while it is in there."""
+    if threading.current_thread() is not threading.main_thread():
+        return work()
+    with ThreadPoolExecutor(1, "rowmill-duckdb") as pool:
+        future = pool.submit(work)
+        try:
+            while not wait([future], 0.1).done:
+                pass
+        finally:
+            while not future.done():
+                interrupt()
+                wait([future], 0.1)
+        return future.result()

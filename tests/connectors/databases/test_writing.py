@@ -167,6 +167,14 @@ def test_each_database_has_values_of_its_own_that_it_would_change(request, serve
     assert (kept, len(rejects), table(url)) == ([{"v": None}], 1, [(None,)])
 
 
+@pytest.mark.parametrize("kind", ["timestamp", "timestamptz", "date"])
+def test_times_beyond_the_usual_years_reach_postgres(postgres, kind):
+    given = rm.Rows(t=["infinity", "-infinity", "12000-01-02", "0044-03-15 (BC)"])
+    rm.run(given >> rm.Derive(t=f"t::date::{kind}") >> rm.WriteDatabase(postgres, "t", create=True))
+    found = execute(postgres, "select (t::timestamptz at time zone 'UTC')::date::text from t")
+    assert found == [("infinity",), ("-infinity",), ("12000-01-02",), ("0044-03-15 BC",)]
+
+
 def test_lists_and_json_keep_their_values_in_postgres(postgres):
     given = rm.Rows(tags=[['a"b', "c\\,{", None, "NULL"], [], None])
     given >>= rm.Derive(about="{'tags': tags}")

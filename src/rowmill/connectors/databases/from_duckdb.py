@@ -1,8 +1,6 @@
 """Results from a DuckDB file, which come as Arrow already."""
 
-import threading
-from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import Generator, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -14,6 +12,7 @@ from rowmill.connectors.databases.statements import Statement
 from rowmill.model import batches, schema, sql
 from rowmill.model import session as engine
 from rowmill.model.session import Types
+from rowmill.model.stopping import heeding_signals
 
 _AS_TEXT = ("UUID", "UHUGEINT", "BIT", "BIGNUM", "VARIANT", "TIME WITH TIME ZONE", "GEOMETRY")
 
@@ -57,12 +56,12 @@ class FromDuckDb(Fetcher):
     ) -> Generator[Chunk, None, None]:
         with session.waiting():
             result = session.raw.sql(self._filled(text, given))
-            reader = _heeding_signals(session, lambda: result.to_arrow_reader(rows))
+            reader = heeding_signals(lambda: result.to_arrow_reader(rows), session.interrupt)
         with reader:
             while True:
                 with session.waiting():
                     try:
-                        batch = _heeding_signals(session, lambda: next(reader, None))
+                        batch = heeding_signals(lambda: next(reader, None), session.interrupt)
                     except OSError as error:  # Arrow passes DuckDB's errors on as this.
                         raise session.driver.module.Error(str(error)) from error
                 if batch is None:
@@ -80,22 +79,6 @@ class FromDuckDb(Fetcher):
     def _filled(self, text: str, given: Values) -> str:
         """With parameters DuckDB would compute the whole result at once, so values are quoted."""
         return Statement(text, "duckdb").replacing(lambda name: sql.literal(given[name])).text
-
-
-def _heeding_signals(session: Session, work: Callable[[], Any]) -> Any:
-    """Signals reach only the main thread, and not while it is within DuckDB."""
-    if threading.current_thread() is not threading.main_thread():
-        return work()
-    with ThreadPoolExecutor(1, "rowmill-duckdb") as pool:
-        future = pool.submit(work)
-        try:
-            while not wait([future], 0.1).done:
-                pass
-        finally:
-            while not future.done():
-                session.interrupt()
-                wait([future], 0.1)
-        return future.result()
 
 
 def _usable(kind: str) -> str:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from rowmill.connectors.databases.storing import BulkStore, portable
 from rowmill.connectors.databases.targets import Table, Target, target
 from rowmill.connectors.text_writer import printed
-from rowmill.model import batches, conversion, schema
+from rowmill.model import batches, conversion, schema, session
 from rowmill.model.errors import CheckError
 from rowmill.model.operations import Processor
 from rowmill.model.schema import HIDDEN, TEXT
@@ -35,6 +35,7 @@ _TYPES = {"BLOB": "bytea", TEXT: "text", schema.FLOAT: "double precision"}
 _OWN_TYPES = {"FLOAT": "real", "INTEGER": "integer", "UUID": "uuid", "INTERVAL": "interval"}
 _ARROW_PRINTS = (TEXT, schema.BOOLEAN, schema.DATE, schema.FLOAT, "FLOAT")
 _ESCAPES = {"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"}
+_YEARS_1_TO_9999 = range(-62_135_596_800 * 10**6, 253_402_300_800 * 10**6)
 _LONGEST_NAME = 63
 _COLUMNS = """
     WITH RECURSIVE typed AS (
@@ -123,12 +124,14 @@ class ToPostgres(BulkStore):
             quoted = f"""'"' || replace(replace({text}, '\\', '\\\\'), '"', '\\"') || '"'"""
             items = f"list_transform({value}, lambda item: coalesce({quoted}, 'NULL'))"
             return f"'{{' || array_to_string({items}, ',') || '}}'"
+        if kind == column.kind and kind in (schema.TIMESTAMP, schema.TIMESTAMPTZ):
+            return value
         if kind in _ARROW_PRINTS or (schema.is_integer(kind) and "HUGE" not in kind):
             return value
         return conversion.to_text(value, kind)
 
     def cells(self, values: pa.ChunkedArray) -> list[Any]:
-        return super().cells(printed(values))
+        return super().cells(_printed(values))
 
     def same(self, column: Target, value: str) -> str:
         name = self.database.quoted(column.name)
@@ -170,8 +173,18 @@ def _lines(rows: pa.Table) -> pa.ChunkedArray:
 
 def _field(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if column.type != pa.string():
-        return printed(column)
+        return _printed(column)
     if batches.contains_any(column, "".join(_ESCAPES).encode()):
         for mark, escaped in _ESCAPES.items():
             column = pc.replace_substring(column, mark, escaped)
     return column
+
+
+def _printed(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Values as text. A time with a zone is in UTC, as the session is."""
+    if not pa.types.is_timestamp(column.type):
+        return printed(column)
+    ends = pc.min_max(column.cast(pa.int64())).as_py().values()
+    if all((moment or 0) in _YEARS_1_TO_9999 for moment in ends):
+        return column.cast(pa.timestamp("us")).cast(pa.string())
+    return session.query("SELECT moment::VARCHAR FROM batch", pa.table({"moment": column}))[0]
