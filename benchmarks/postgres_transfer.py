@@ -1,7 +1,8 @@
 """Time rows out of PostgreSQL and into it, beside psql's \\copy.
 
-The server is started here, with its default settings. The contenders take turns, and the best time
-of each counts. The exit code is 1 if results differ or a target is missed.
+The server is started here, with its default settings. The contenders run in pairs, one right after
+the other, and the pair with the median ratio counts: a shared machine's speed drifts by more than
+they differ. The exit code is 1 if results differ or a target is missed.
 """
 
 import argparse
@@ -16,7 +17,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from measuring import FLIGHTS_A_COPY, ROWMILL, Measure, best, make_data, measure
+from measuring import FLIGHTS_A_COPY, ROWMILL, Measure, make_data, measure
 
 FLOWS = Path(__file__).parent / "postgres"
 MOST_TIMES_PSQL = 1.5
@@ -33,7 +34,7 @@ DIFFERENCES = """
 """
 PARQUET_AS_CSV = """
 import duckdb, sys
-duckdb.sql("SET TimeZone = 'UTC'")
+duckdb.sql("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
 duckdb.read_parquet(sys.argv[1]).write_csv(sys.argv[2], header=False)
 """
 
@@ -97,25 +98,28 @@ def loading(url: str, source: Path, scratch: Path, rounds: int) -> bool:
 
 
 def report(work: str, turns: list[tuple[Measure, Measure]], same: bool) -> bool:
-    theirs, ours = (best(list(side)) for side in zip(*turns, strict=True))
-    ratio = ours.seconds / theirs.seconds
-    figures = f"{theirs.seconds:8.2f}{ours.seconds:9.2f}{ratio:7.2f}{ours.peak_mb:9.0f}"
+    pairs = sorted((b.seconds / a.seconds, a.seconds, b.seconds) for a, b in turns)
+    ratio, theirs, ours = pairs[len(pairs) // 2]
+    peak, spread = max(b.peak_mb for _, b in turns), f"{pairs[0][0]:.2f}-{pairs[-1][0]:.2f}"
+    figures = f"{theirs:8.2f}{ours:9.2f}{ratio:7.2f}{spread:>11}{peak:9.0f}"
     print(f"{work:22}{figures}  {'agree' if same else 'DIFFER'}")
-    return same and ratio <= MOST_TIMES_PSQL and ours.peak_mb < MOST_MB
+    return same and ratio <= MOST_TIMES_PSQL and peak < MOST_MB
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--copies", type=int, default=6)
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=7)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="rowmill-bench-") as folder, postgres() as url:
         scratch = Path(folder)
         source = make_data(scratch / "data", args.copies) / "flights.csv"
         tables = [f"create table {name} ({COLUMNS})" for name in ("flights", "loaded")]
         ask(url, *tables, copy_in("flights", source), "vacuum freeze analyze", "checkpoint")
-        print(f"{args.copies * FLIGHTS_A_COPY:,} rows, in seconds, best of {args.rounds}")
-        print(f"{'':22}{'psql':>8}{'rowmill':>9}{'ratio':>7}{'peak MB':>9}  results")
+        print(
+            f"{args.copies * FLIGHTS_A_COPY:,} rows, in seconds, the median of {args.rounds} pairs"
+        )
+        print(f"{'':22}{'psql':>8}{'rowmill':>9}{'ratio':>7}{'range':>11}{'peak MB':>9}  results")
         met = [reading(url, scratch, args.rounds), loading(url, source, scratch, args.rounds)]
     print(f"the target is at most {MOST_TIMES_PSQL} times psql, in under {MOST_MB} MB")
     return 0 if all(met) else 1

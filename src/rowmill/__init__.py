@@ -58,6 +58,9 @@ try:
     from rowmill.steps.rules import RuleLookup
     from rowmill.steps.splitting import ExtractRegex, Split
 finally:
+    if not gc.get_freeze_count():
+        gc.freeze()
+        gc.unfreeze()  # Now they count as old, and the next collection passes over them too.
     if _was_collecting:
         gc.enable()
 

@@ -227,3 +227,16 @@ def test_types_that_a_user_of_postgres_made_are_text(postgres):
     query = "select 'ok'::mood a, 1.5::cents b, row(1, 'x') c"
     (row,) = rows(rm.ReadDatabase(postgres, query))
     assert list(map(str, row.values())) == ["ok", "1.50", "(1,x)"]
+
+
+def test_one_odd_value_in_a_long_batch_rejects_its_own_row(postgres):
+    query = """
+        select n::int4 as n, nullif(n % 3, 0)::int2 as small, nullif(n % 5, 0)::text as text,
+               (case n when 17000 then 'infinity' else '2024-01-02' end)::date as day
+        from generate_series(1, 20000) n
+    """
+    kept, rejects = with_rejects(rm.ReadDatabase(postgres, query))
+    assert [(row["n"], row["day"]) for row in rejects] == [("17000", "infinity")]
+    assert [(row["n"], row["small"], row["text"]) for row in kept] == [
+        (n, n % 3 or None, str(n % 5) if n % 5 else None) for n in range(1, 20001) if n != 17000
+    ]

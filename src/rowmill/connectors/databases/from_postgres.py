@@ -2,6 +2,7 @@
 
 import re
 import selectors
+import time
 from collections.abc import Generator, Sequence
 from typing import Any
 
@@ -45,6 +46,7 @@ _TEXTS = ("text", "varchar", "bpchar")
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _HEADER, _TRAILER = 19, 2
 """The bytes before the first row of a binary COPY, and after its last."""
+_BULK = 1 << 16
 
 
 class FromPostgres(Fetcher):
@@ -124,7 +126,7 @@ class FromPostgres(Fetcher):
                     yield chunk
 
     def table(self, chunks: Sequence[Chunk], fields: Sequence[Field]) -> pa.Table:
-        sent = postgres_rows.columns(chunks, [each.kind for each in fields])
+        sent = postgres_rows.columns(chunks, list(map(_sent_kind, fields)))
         columns = ((each, _read(each, cells)) for each, cells in zip(fields, sent, strict=True))
         return table_of(sum(map(len, chunks)), columns)
 
@@ -145,13 +147,18 @@ class _Copy:
         chunk, take = CopiedRows(), self.libpq.get_copy_data
         data, sizes = chunk.data, chunk.sizes
         while len(sizes) < rows and len(data) < size and not self.ended:
-            for _ in range(min(rows - len(sizes), 256)):
+            before = len(sizes)
+            for _ in range(min(rows - before, 256)):
                 length, row = take(1)
                 if length <= 0:
                     break
                 data += row
                 sizes.append(length)
-            if length == 0:
+            if length == 0 and len(sizes) > before:
+                self.libpq.consume_input()
+            elif length == 0:
+                if len(data) > _BULK:  # To wake for each of the server's packets doubles the cost.
+                    time.sleep(0.002)
                 self._wait(0.1)
             self.ended = length < 0
         if self.ended:
@@ -204,8 +211,15 @@ def _field(column: psycopg.Column) -> Field:
     return Field(column.name, f"{item}[]", "array", sure=False)
 
 
+def _sent_kind(of: Field) -> str:
+    """To widen small integers here spares the server a cast, and the wire a third of its bytes."""
+    return "INTEGER" if of.kind == schema.INTEGER and of.own in ("int2", "int4") else of.kind
+
+
 def _sent(of: Field) -> str:
     """SQL for a field in the form that `postgres_rows` expects of its type."""
+    if _sent_kind(of) == "INTEGER":
+        return f"{of.alias}::int4"
     if of.kind in postgres_rows.FIXED or of.kind == "BLOB":
         return f"{of.alias}::{_NAMES[of.kind]}"
     if of.own == "array":
@@ -219,6 +233,8 @@ def _sent(of: Field) -> str:
 
 def _read(of: Field, sent: Cells) -> Cells:
     texts = sent[0]
+    if of.kind == schema.INTEGER:
+        return texts.cast(pa.int64()), None
     if of.guess:
         of.guess.add_numbers(texts)
     if of.kind.endswith("[]"):
