@@ -66,3 +66,9 @@ def test_the_failure_of_a_turn_is_told_for_the_turn_and_not_again_for_the_loop(c
     told = cli("run job.yaml").err.splitlines()
     speakers = [line.partition(":")[0] for line in told if "no luck" in line]
     assert speakers == ["fail[in.csv]", "error"]
+
+
+def test_a_row_that_cannot_become_variables_is_blamed_on_its_column(trail):
+    rows = rm.Generate(1, {"until": "'infinity'::date", "code": "'a'"})
+    trail.run(tasks.Run(rows >> rm.WriteMemory("t")) >> trail.task("each").for_each_row("t"))
+    assert trail.error.cause.startswith("column until of the table t has a value")

@@ -7,6 +7,7 @@ from typing import Any
 
 from rowmill.engine.execution import Summary
 from rowmill.engine.planner import Plan
+from rowmill.jobs.deliveries import Deliveries
 from rowmill.model.context import RunContext
 from rowmill.model.expression import Bindings
 from rowmill.model.functions import Function
@@ -39,6 +40,8 @@ class TaskContext:
     nesting: Nesting | None = None
     watched: Sequence[str] = ()
     """The steps of its flow that triggers name."""
+    deliveries: Deliveries | None = None
+    """None in a check."""
 
     steps_done: list[str] = field(default_factory=list)
     """Those of the watched steps that ran."""

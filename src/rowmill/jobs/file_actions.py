@@ -46,6 +46,8 @@ class _Transferring(Task):
 
     def _transfer(self, context: TaskContext, existing: Existing, *, moving: bool) -> None:
         choice = Choice.of(self.source, self.missing, context.run)
+        if moving and context.deliveries:
+            context.deliveries.refuse_unread(choice.files)
         done = skipped = 0
         if choice.files or choice.folders:
             transfers = Transfers(choice, self.target, context.run, moving=moving)
@@ -115,6 +117,8 @@ class Delete(Task):
         found = {e.path: e for each in each_place(self.path) for e in self._chosen(each, run)}
         folders = [entry for entry in found.values() if _is_folder(entry)]
         files = [entry for entry in found.values() if not _is_folder(entry)]
+        if context.deliveries:
+            context.deliveries.refuse_unread(files)
 
         def remove(entry: Entry) -> None:
             run.stopping.check()

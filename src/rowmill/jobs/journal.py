@@ -97,6 +97,14 @@ class Journal:
     def recall(self, job: str, what: str) -> dict[str, Any]:
         return (self.read(f"{job}{TURN}{what}/") or Entry()).left.variables
 
+    def note(self, what: str, values: Mapping[str, Any]) -> None:
+        """Add to a list that the whole run keeps."""
+        key = f"{TURN}{what}/"
+        self.write(f"{key}{uuid.uuid4().hex}/", Entry(Handover(dict(values))), key)
+
+    def notes(self, what: str) -> list[dict[str, Any]]:
+        return [entry.left.variables for entry in self.turns(f"{TURN}{what}/").values()]
+
     def turns(self, loop: str) -> dict[str, Entry]:
         """The turns of a loop that are done, in order."""
         return self._entries("key > ? AND key < ? AND task = ?", [*_range(loop), loop])

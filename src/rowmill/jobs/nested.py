@@ -110,6 +110,8 @@ class Run(Task):
         context.summary = execution.execute(
             resolved.steps, context.run, memory=nesting.memory, trace=nesting.trace
         )
+        if context.deliveries:
+            context.deliveries.note(resolved.steps, context.run)
         ran = [f"{placed.name}/" for placed in resolved.steps if placed.step is not SKIPPED]
         context.steps_done = [s for s in context.watched if any(n.startswith(f"{s}/") for n in ran)]
         for variable, step in self.counts.items():

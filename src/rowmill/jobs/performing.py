@@ -10,9 +10,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
+import pyarrow as pa
+
 from rowmill.connectors.finding import find_files
 from rowmill.jobs import attempts, variables
 from rowmill.jobs.context import Nesting, TaskContext
+from rowmill.jobs.deliveries import Deliveries
 from rowmill.jobs.job import Job, TaskGraph, TaskNode
 from rowmill.jobs.journal import TURN, Entry, Journal
 from rowmill.jobs.order import Order
@@ -42,6 +45,9 @@ class Shared:
     insisted: Stop = field(default_factory=Stop)
     """Stops even the tasks that always run last."""
     records: dict[str, TaskRecord] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.deliveries = Deliveries(self.journal)
 
     def tell(self, record: TaskRecord, *, passed_on: bool = False) -> None:
         """`passed_on` says that its error is that of a task within it, and so has been told."""
@@ -95,6 +101,18 @@ def failure_variables(errors: Sequence[RowmillError]) -> dict[str, str | None]:
     messages = "\n".join(dict.fromkeys(map(str, errors)))
     values = [messages, errors[0].task or "", errors[0].step or ""]
     return dict(zip(FAILURE_VARIABLES, values, strict=True))
+
+
+def _beyond_python(name: str, rows: pa.Table) -> str:
+    for column in rows.column_names:
+        try:
+            rows[column].to_pylist(maps_as_pydicts="strict")
+        except (OverflowError, ValueError, KeyError):
+            break
+    return (
+        f"column {column} of the table {name} has a value that no variable can hold, "
+        "such as an infinite date; drop it, or cast it to text"
+    )
 
 
 class Scope(Protocol):
@@ -200,7 +218,10 @@ class Performer:
         name, tables = settings.for_each_row or "", context.run.handover.earlier or {}
         if name not in tables:
             raise CheckError(f"the earlier tasks left {unknown('table', name, tables)}")
-        rows = tables[name].rows.to_pylist(maps_as_pydicts="strict")
+        try:
+            rows = tables[name].rows.to_pylist(maps_as_pydicts="strict")
+        except (OverflowError, ValueError, KeyError):
+            raise RunError(_beyond_python(name, tables[name].rows)) from None
         return [(str(number), row) for number, row in enumerate(rows, 1)]
 
     def _perform(
@@ -257,6 +278,7 @@ class Performer:
             self.scope.graph.functions,
             Nesting(shared.load, nested, shared.memory, shared.trace),
             self.scope.order.watched_steps(self.node.name),
+            shared.deliveries,
         )
 
     def _nested(

@@ -120,6 +120,7 @@ class Start:
         return working.future.result()
 
     def _work(self, shared: Shared, values: Mapping[str, Any]) -> Handover:
+        shared.deliveries.review(self.run)
         running = JobRun(shared, self.job, values, self.run.cancel)
         try:
             left = running.run()
