@@ -71,3 +71,22 @@ def test_the_plan_of_a_job_is_that_of_each_of_its_flows(cli):
     result = cli("check job.yaml --sql")
     assert result.code == 0
     assert "* 7" in result.out.partition("Task use")[2]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("connection: rely, to: ops@example.org", "rely"),
+        ("connection: rely, to: '${failed_task}@example.org'", "rely"),
+        ("connection: 'smtp://localhost', to: ops example.org", "to: "),
+    ],
+)
+def test_a_mail_that_quotes_the_error_has_its_server_and_addresses_checked(options, cause):
+    with pytest.raises(rm.RowmillError) as caught:
+        rm.check(job("log: a", f"{{on_error: log, mail: {{{options}, body: '${{error}}'}}}}"))
+    assert (cause in caught.value.cause, caught.value.task) == (True, "mail")
+
+
+def test_a_mail_whose_server_and_recipient_only_a_run_can_tell_is_left_to_it():
+    mail = "mail: {connection: '${server}', to: '${who}', cc: 'a${n}@example.org'}"
+    assert Launch(job("set: {server: '1', who: '2'}", mail)).check() == ["mail"]

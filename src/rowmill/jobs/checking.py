@@ -124,6 +124,7 @@ class _TaskCheck:
             return _Foreseen()
         self._enter_loop()
         check_names(self.node.task.templates(), context)
+        self._check_settled()
         if self.pending & templates.placeholders(self.node.task.templates()):
             raise _Later
         task = self.node.task.filled(context)
@@ -138,6 +139,18 @@ class _TaskCheck:
         if context.plan:
             self.checker.plans[context.name] = context.plan
         return _Foreseen(context.run.handover, task.sets() is not None and not unchecked)
+
+    def _check_settled(self) -> None:
+        """An alert quotes the error, and a slip in it should not wait for the day it is needed."""
+        settled = {
+            name: value
+            for name, value in self.node.task.options().items()
+            if not self.pending & templates.placeholders([value])
+        }
+        try:
+            self.node.task.check_settled(settled, self.context)
+        except RowmillError as error:
+            raise attempts.blamed(error, self.node, self.context) from error.__cause__
 
     def _stand_in(self) -> None:
         self.context.variables = {**self.context.variables, **dict.fromkeys(self.pending)}

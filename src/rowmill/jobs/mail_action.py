@@ -1,16 +1,20 @@
 """The task that sends a mail."""
 
+from collections.abc import Mapping
 from dataclasses import KW_ONLY
+from typing import Any
 
 from pydantic import Field
 
 from rowmill.connectors.mail_addresses import Mailbox, Unsendable, mailboxes, sole
 from rowmill.connectors.mail_attachments import Paths, attachments, each_path
 from rowmill.jobs.context import TaskContext
-from rowmill.jobs.task import Task, task
+from rowmill.jobs.task import Task, fill, task
 from rowmill.model.connections import Connects
 from rowmill.model.errors import CheckError, RunError, listed
 from rowmill.model.options import Names, each
+
+_ENVELOPE = ("connection", "to", "cc", "bcc", "sender", "reply_to")
 
 
 @task
@@ -43,6 +47,16 @@ class Mail(Task):
     """Who it is from. By default the connection's `sender`, or else its user."""
     reply_to: Names = Field(default_factory=list)
     """Where answers should go."""
+
+    @classmethod
+    def check_settled(cls, given: Mapping[str, Any], context: TaskContext) -> None:
+        from rowmill.connectors.smtp_server import Server
+
+        known = fill({name: given[name] for name in given if name in _ENVELOPE}, context)
+        mail = cls.from_options({"connection": "smtp://localhost", **known})
+        Server.of(mail.connection, context.run)
+        for option in _ENVELOPE[1:]:
+            mail._mailboxes(option)
 
     def check(self, context: TaskContext) -> None:
         from rowmill.connectors.smtp_server import Server

@@ -82,6 +82,10 @@ class Task(Configured, Linkable):
     def check(self, context: TaskContext) -> None:
         """Raise a CheckError for what can be seen to be wrong with nothing changed or sent."""
 
+    @classmethod
+    def check_settled(cls, given: Mapping[str, Any], context: TaskContext) -> None:
+        """As `check`, with only those options that wait for no earlier task."""
+
     def sets(self) -> list[str] | None:
         """The variables that it sets, or None if only running it can tell."""
         return []
