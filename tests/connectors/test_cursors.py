@@ -439,3 +439,30 @@ def test_a_query_with_a_limit_takes_no_cursor(postgres, ending):
     with pytest.raises(rm.CheckError, match="take the limit out"):
         taken(rm.ReadDatabase(postgres, limited, cursor=BY_V))
     assert taken(rm.ReadDatabase(postgres, f"select ({limited}) as v", cursor=BY_V), "v") == [1]
+
+
+@pytest.mark.parametrize("at_once", [True, False])
+@pytest.mark.parametrize(
+    ("earlier", "later", "kind"),
+    [
+        ("9", "10", "integer"),
+        ("2026-10-25T02:30:00+02:00", "2026-10-25T02:10:00+01:00", "timestamptz"),
+        ("2026-01-01T10:00:00Z", "2026-01-01T10:00:00.5Z", "timestamptz"),
+    ],
+)
+def test_text_that_sorts_against_its_meaning_fails_the_run(earlier, later, kind, at_once):
+    new = rm.NewRows({"name": "events", "column": "stamp"})
+    if not at_once:
+        rm.run(rm.Rows(stamp=[earlier]) >> new >> rm.WriteCsv("first.csv"))
+    stamps = [earlier, later] if at_once else [later]
+    with pytest.raises(rm.RunError, match=f"would miss rows; declare or cast it as {kind}"):
+        rm.run(rm.Rows(stamp=stamps) >> new >> rm.WriteCsv("second.csv"))
+
+
+@pytest.mark.parametrize(
+    "stamps", [["009", "010"], ["1e5", "99"], ["2026-03-29T01:59:00+01:00", "2026-03-29T03:00:00Z"]]
+)
+def test_text_that_sorts_as_it_should_is_a_cursor(stamps):
+    new = rm.Rows(stamp=stamps) >> rm.NewRows({"name": "events", "column": "stamp"})
+    counts = [rm.run(new >> rm.WriteCsv("new.csv")).written["write_csv"] for _ in range(2)]
+    assert counts == [2, 0]

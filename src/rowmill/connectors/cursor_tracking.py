@@ -1,5 +1,6 @@
 """Tell new rows from those of earlier runs, and note the highest value and its rows."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -9,8 +10,16 @@ import pyarrow as pa
 
 from rowmill.connectors.cursor_files import CursorFile, Position
 from rowmill.model import batches, conversion, schema, session, sql
+from rowmill.model.errors import RunError
 from rowmill.model.operations import Processor, Scope
 from rowmill.model.query import Query
+
+_TIME = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?"
+_ORDERED_OTHERWISE = [
+    ("integer", r"\d+", "HUGEINT"),
+    ("timestamptz", _TIME + r"(Z|[+-]\d\d(:?\d\d)?)", "TIMESTAMPTZ"),
+]
+"""Texts that stand for other values: the type to declare, their form, and how to compare them."""
 
 
 class Tracker(Processor):
@@ -48,6 +57,12 @@ class Tracker(Processor):
             return None
 
     def process(self, batch: pa.Table) -> pa.Table:
+        new = self._new(batch)
+        if schema.family(self.kind) == schema.TEXT:
+            self._check_order(batch)
+        return new
+
+    def _new(self, batch: pa.Table) -> pa.Table:
         stored, value = self.stored, sql.name(self.column)
         if stored is None:
             new = self._where(batch, f"{value} >= {self.start}" if self.start else "true")
@@ -64,6 +79,22 @@ class Tracker(Processor):
                 self.at_last[digest] += 1
                 new[place] = self.at_last[digest] > stored.seen.get(digest, 0)
         return _picked(batch, new)
+
+    def _check_order(self, batch: pa.Table) -> None:
+        """As text 10 is below 9, and a later time may be below one with another offset."""
+        last = self.highest or (self.stored and self.stored.last)
+        for kind, form, read_as in _ORDERED_OTHERWISE:
+            if not (last and re.fullmatch(form, last)):
+                continue
+            value, top = sql.name(self.column), sql.literal(last)
+            is_later = f"TRY_CAST({value} AS {read_as}) > TRY_CAST({top} AS {read_as})"
+            is_alike = f"regexp_full_match({value}, {sql.literal(form)})"
+            first = f"min({value}) FILTER ({value} < {top} AND {is_alike} AND {is_later})"
+            if lower := self._select(batch, first)[0].as_py():
+                raise RunError(
+                    f"column {self.column} is text, in which {lower!r} comes before {last!r}, "
+                    f"so the cursor would miss rows; declare or cast it as {kind}"
+                )
 
     def reached(self) -> Position | None:
         """Where the cursor stands after all the rows, if it has moved."""
