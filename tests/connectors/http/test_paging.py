@@ -153,3 +153,18 @@ def test_counting_records_in_an_object_needs_a_loop(web):
 def test_paging_that_cannot_work_is_refused(web, paging, cause):
     with pytest.raises(rm.CheckError, match=cause):
         rm.ReadHttp(web().url, paging=paging)
+
+
+@pytest.mark.parametrize("blank", [b"", b"null"])
+def test_a_blank_answer_does_not_pass_for_the_last_page(web, blank):
+    api = web(in_turn({**page(1, 3, "a"), "more": True}, Response(200, blank)))
+    paging = {"by": "cursor", "next": "$.next", "more": "$.more"}
+    cause = failure(rm.ReadHttp(api.url, loop="$.data", paging=paging))
+    assert "$.more finds neither true nor false" in cause
+
+
+def test_no_content_is_the_last_page(web, capsys):
+    api = web(in_turn({**page(1, 3, "a"), "more": True}, Response(204)))
+    paging = {"by": "cursor", "next": "$.next", "more": "$.more"}
+    assert rows(rm.ReadHttp(api.url, loop="$.data", paging=paging)) == ALL[:3]
+    assert capsys.readouterr().err == ""

@@ -126,3 +126,9 @@ def test_a_parameter_in_the_url_stays_one_segment(web):
     assert api.targets == ["/u/..%2Fa%3Fb/%7B"]
     with pytest.raises(rm.CheckError, match="cannot be in a URL's path"):
         rm.run(flow, {"who": ".."})
+
+
+def test_having_no_columns_for_want_of_records_is_explained_once(web, capsys):
+    with pytest.raises(rm.CheckError):
+        rm.to_arrow(rm.ReadHttp(web(lambda _: []).url) >> rm.Filter("id > 1"))
+    assert capsys.readouterr().err.count("no records came") == 1

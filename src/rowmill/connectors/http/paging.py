@@ -145,7 +145,8 @@ class Walk:
 
     def _items(self, document: Any, reply: Reply) -> list[Any] | None:
         if document is None:
-            return []
+            # A loop expects a document. Without one, only a 204 says that there are no records.
+            return None if self._loop and reply.status != 204 else []
         if self._loop is None:
             if isinstance(self._pager, _ByOffset) and not isinstance(document, list):
                 raise Failure(reply.call, "paging needs a `loop` that finds the records in", reply)

@@ -82,7 +82,10 @@ class ReadHttp(HttpStep, Source):
         # If the check has not seen the rows, a wrong guess would start the run again after its
         # other steps had acted.
         records = partial(_Records, pages, self.nulls, _SAMPLE_ROWS if reads else None)
-        return read_text(context, records, self.columns, guess=self.guess)
+        rows = read_text(context, records, self.columns, guess=self.guess)
+        if not rows.columns:
+            pages.warn("no records came, so there are no columns; `columns` declares them")
+        return rows
 
 
 class _Pages:
@@ -98,10 +101,9 @@ class _Pages:
         url = PLACEHOLDER.sub(lambda brace: brace[0][0], endpoint.template)
         self.shown = endpoint.shown(url)
         call = endpoint.call(step.method, url, *constant_body(step))
+        self.warn = cache(partial(self.run.say, endpoint.name))
         try:
-            self._walk = Walk(
-                call, step.paging, step.loop, cache(partial(self.run.say, endpoint.name))
-            )
+            self._walk = Walk(call, step.paging, step.loop, self.warn)
         except Failure as failure:
             raise CheckError(failure.cause) from None
         self._kept: list[tuple[int, list[int]]] = []
