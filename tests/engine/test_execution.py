@@ -11,7 +11,7 @@ from support import column, rows, with_rejects, write
 
 import rowmill as rm
 from rowmill.api import Launch
-from rowmill.connectors.staging import StagedFile
+from rowmill.connectors.staging import _LocalFile
 from rowmill.engine import fusion
 from rowmill.model.context import Reporter
 
@@ -207,14 +207,14 @@ def test_a_bad_value_late_in_a_file_leaves_every_earlier_output_as_it_was():
 
 def test_a_commit_that_fails_takes_back_those_before_it(monkeypatch):
     write("first.csv", "from before\n")
-    commit = StagedFile.commit
+    commit = _LocalFile.commit
 
     def refusing_the_last(file):
         if file.shown.name == "third.csv":
             raise PermissionError(13, "Permission denied", "third.csv")
         commit(file)
 
-    monkeypatch.setattr(StagedFile, "commit", refusing_the_last)
+    monkeypatch.setattr(_LocalFile, "commit", refusing_the_last)
     source = rm.Rows(n=[1])
     with pytest.raises(rm.RunError, match=r"third\.csv: Permission denied"):
         rm.run([source >> rm.WriteCsv(f"{name}.csv") for name in ("first", "second", "third")])

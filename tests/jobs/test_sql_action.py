@@ -115,3 +115,9 @@ def test_the_check_finds_a_wrong_script_without_connecting(cli, options, message
     write("job.yaml", f"rowmill: 1\nparams: {{day: {{default: x}}}}\njob:\n  - {task}\n")
     result = cli("check job.yaml")
     assert (result.code, message in result.err) == (1, True), result.err
+
+
+def test_json_from_postgres_is_taken_as_text_with_all_its_digits(postgres):
+    query = """select '{"n": 1234567890.0987654321}'::jsonb as c"""
+    taken = perform(tasks.Sql(postgres, query, take="c"))
+    assert taken == {"c": '{"n": 1234567890.0987654321}'}

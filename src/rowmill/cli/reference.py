@@ -13,6 +13,7 @@ from rowmill.files.flow_format import all_steps
 from rowmill.jobs.task import TASKS, Task
 from rowmill.model.configured import Configured, option_model
 from rowmill.model.options import descriptions
+from rowmill.model.project import Connection
 from rowmill.model.step import Sink, Source, Step
 
 
@@ -34,9 +35,10 @@ def _spelt(value: Any) -> str:
 
 
 def _groups(model: type[BaseModel]) -> list[type[BaseModel]]:
-    """The groups of options within a step's, apart from Column, which has a page of its own."""
+    """The groups of options within a step's, apart from those that have a page of their own."""
     inner = (each for field in model.model_fields.values() for each in get_args(field.annotation))
-    return [each for each in inner if isinstance(each, type) and issubclass(each, BaseModel)]
+    groups = [each for each in inner if isinstance(each, type) and issubclass(each, BaseModel)]
+    return [each for each in groups if each is not Connection]
 
 
 def _parts(cls: type[Configured]) -> tuple[str, str]:

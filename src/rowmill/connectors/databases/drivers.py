@@ -116,7 +116,10 @@ class Postgres(Driver):
         }
         # The server takes no parameters in COPY or in DDL, so the driver quotes them.
         factory = self.module.ClientCursor
-        return self.module.connect(autocommit=True, cursor_factory=factory, **settings)
+        raw = self.module.connect(autocommit=True, cursor_factory=factory, **settings)
+        # JSON stays text: parsed, its numbers would lose digits.
+        self.module.types.json.set_json_loads(lambda text: bytes(text).decode(), raw)
+        return raw
 
     def opening(self, *, writes: bool) -> list[str]:
         settings = [
