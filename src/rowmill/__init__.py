@@ -29,6 +29,9 @@ try:
     from rowmill.connectors.tables import Generate, Rows, Table
     from rowmill.connectors.xml_files import ReadXml, WriteXml
     from rowmill.engine.execution import Summary
+    from rowmill.feeds.messages import Message, MessageSource
+    from rowmill.feeds.profile_lookup import LookupProfile
+    from rowmill.feeds.watching import Watch
     from rowmill.jobs.job import Job, job
     from rowmill.jobs.links import Tasks
     from rowmill.jobs.task import Template
@@ -44,6 +47,8 @@ try:
     from rowmill.steps.columns import Cast, Derive, Drop, Rename, Select
     from rowmill.steps.combine import Compare, Join, Union
     from rowmill.steps.control import Abort, Log
+    from rowmill.steps.counters import Count
+    from rowmill.steps.deduplicate import Deduplicate
     from rowmill.steps.grouping import GroupBy, Window
     from rowmill.steps.javascript import JavaScript
     from rowmill.steps.json_values import BuildJson, ExtractJson
@@ -51,12 +56,15 @@ try:
     from rowmill.steps.mapping import Map, MapLookup, MapOutput
     from rowmill.steps.order import Limit, Sequence, Sort, Unique
     from rowmill.steps.python import PythonBatches, PythonRows
+    from rowmill.steps.python_keyed import PythonKeyed
     from rowmill.steps.raw_sql import Sql
     from rowmill.steps.replacing import MapValues, Replace, ReplaceFromList
     from rowmill.steps.reshape import Denormalize, Normalize, Pivot, Unpivot
     from rowmill.steps.routing import Filter, Switch, Validate
     from rowmill.steps.rules import RuleLookup
+    from rowmill.steps.running import Aggregate
     from rowmill.steps.splitting import ExtractRegex, Split
+    from rowmill.steps.triggers import ContactPolicy, Trigger
 finally:
     if not gc.get_freeze_count():
         gc.freeze()
@@ -66,6 +74,7 @@ finally:
 
 __all__ = [
     "Abort",
+    "Aggregate",
     "BuildJson",
     "CallHttp",
     "Cast",
@@ -73,7 +82,10 @@ __all__ = [
     "Column",
     "Compare",
     "Connection",
+    "ContactPolicy",
+    "Count",
     "Cursor",
+    "Deduplicate",
     "Denormalize",
     "Derive",
     "Drop",
@@ -90,10 +102,13 @@ __all__ = [
     "Log",
     "Lookup",
     "LookupDatabase",
+    "LookupProfile",
     "Map",
     "MapLookup",
     "MapOutput",
     "MapValues",
+    "Message",
+    "MessageSource",
     "NewRows",
     "Normalize",
     "Outputs",
@@ -101,6 +116,7 @@ __all__ = [
     "PassThrough",
     "Pivot",
     "PythonBatches",
+    "PythonKeyed",
     "PythonRows",
     "Query",
     "QueryDatabase",
@@ -138,10 +154,12 @@ __all__ = [
     "Tasks",
     "Template",
     "Transform",
+    "Trigger",
     "Union",
     "Unique",
     "Unpivot",
     "Validate",
+    "Watch",
     "When",
     "Window",
     "Write",

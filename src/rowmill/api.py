@@ -1,9 +1,8 @@
 """Run, check and look into flows and jobs from Python."""
 
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +12,8 @@ from rowmill.engine import execution
 from rowmill.engine.collecting import Collected, collecting
 from rowmill.engine.execution import Summary
 from rowmill.engine.runner import MIN_MEMORY
+from rowmill.feeds.launching import Serving, check_flow, source_of
+from rowmill.feeds.source import FeedSource
 from rowmill.files import loading
 from rowmill.files.project_search import find_project
 from rowmill.jobs.checking import Checker
@@ -21,11 +22,13 @@ from rowmill.jobs.links import Tasks
 from rowmill.jobs.nested import flow_of_task
 from rowmill.jobs.recording import recorded_flow
 from rowmill.model.context import BATCH_ROWS, Reporter, RunContext
-from rowmill.model.errors import CheckError, ParamError, RowmillError, RunError
+from rowmill.model.errors import CheckError, ParamError, RowmillError, RunError, unknown
 from rowmill.model.flow import Flow, Outputs, as_flow
 from rowmill.model.functions import describe
+from rowmill.model.options import size_of
 from rowmill.model.resolve import Output, Resolved, resolve
-from rowmill.model.step import Source, Stream
+from rowmill.model.step import REJECTS, Source, Stream
+from rowmill.model.stopping import Stop
 
 if TYPE_CHECKING:
     import pandas
@@ -33,8 +36,6 @@ if TYPE_CHECKING:
 
 Runnable = Flow | Outputs | Job | Tasks | Path | str
 """A flow or the streams that end one, a job or its tasks, or the path of a file."""
-
-_POWERS = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4}
 
 
 def load(path: str | Path) -> Flow | Job:
@@ -62,16 +63,19 @@ def run(
     memory: str | int | None = None,
     trace: bool = False,
     resume: bool = False,
+    once: bool = False,
 ) -> Summary:
-    """Run a flow, all or nothing, or a job. Raises a RowmillError that names the cause.
+    """Run a flow, all or nothing, a job or a feed. Raises a RowmillError that names the cause.
 
     `env` picks an environment of the project. `memory`, such as "500MB", bounds what the run
     holds before it spills to disk. `trace` counts the rows at every step. `resume` carries on
     from the task at which the job's last run failed. Only a job's runs go into the history.
+    A feed runs until it is interrupted or, with `once`, until it has read what was there.
     """
     work = work_of(flow)
     history = isinstance(work, Job) and work.file is not None
-    return Launch(work, params or {}, env, memory).run(trace=trace, resume=resume, history=history)
+    launch = Launch(work, params or {}, env, memory, serving=Serving(once))
+    return launch.run(trace=trace, resume=resume, history=history)
 
 
 def check(
@@ -126,6 +130,10 @@ class Launch:
     batch_rows: int = BATCH_ROWS
     task: str | None = None
     """Of a job, the task whose flow is to be looked into."""
+    serving: Serving = field(default_factory=Serving)
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    """Values that count as the project's: those of a feed that it lists."""
+    cancel: Stop = field(default_factory=Stop)
 
     def run(
         self, *, trace: bool = False, resume: bool | int = False, history: bool = False
@@ -137,11 +145,19 @@ class Launch:
             if isinstance(work, Job):
                 from rowmill.jobs.starting import Start
 
+                self.serving.refuse(work.name)
                 return Start(work, context, load, resume, history, memory, trace)(self.params)
 
             def execute() -> Summary:
                 steps = resolve(work, self.params, context, load, self.replacements).steps
-                return execution.execute(steps, context, memory=memory, trace=trace)
+                if not (source := source_of(steps)):
+                    self.serving.refuse(work.name)
+                    return execution.execute(steps, context, memory=memory, trace=trace)
+                if trace:
+                    raise ParamError("a feed has no trace; add `count` steps, and see its status")
+                from rowmill.feeds.serving import serve
+
+                return serve(steps, source, context, self.serving, memory)
 
             return recorded_flow(work, self.params, context, execute) if history else execute()
 
@@ -152,7 +168,7 @@ class Launch:
             if isinstance(work, Job):
                 return self._checked(work, context).unchecked
             steps = resolve(work, self.params, context, load, self.replacements).steps
-            return execution.check(steps, context).unchecked
+            return check_flow(steps, context).unchecked
 
     def explain(self) -> str:
         from rowmill.engine.explain import explain
@@ -162,7 +178,7 @@ class Launch:
                 plans = self._checked(work, context).plans.items()
                 return context.masked("\n\n".join(f"-- Task {n}\n{explain(p)}" for n, p in plans))
         with self._resolved() as (resolved, context):
-            return context.masked(explain(execution.check(resolved.steps, context)))
+            return context.masked(explain(check_flow(resolved.steps, context)))
 
     def _checked(self, job: Job, context: RunContext) -> Checker:
         checker = Checker(context, load)
@@ -183,9 +199,18 @@ class Launch:
         with self._resolved() as (resolved, context):
             wanted = [_stream(resolved, name) for name in streams]
             steps, read, collected = collecting(resolved.steps, wanted, limit)
+            if source_of(resolved.steps):  # A feed holds the rejects that no step reads.
+                read += [Output.of(each.name, REJECTS) for each in steps if each.max_rejects != 0]
             memory, hasty = _bytes(self.memory), limit is not None
             execution.execute(steps, context, read=read, memory=memory, hasty=hasty)
             return collected
+
+    def state_folder(self) -> Path:
+        with self._resolved() as (resolved, context):
+            if not (source := source_of(resolved.steps)):
+                raise CheckError(f"{context.name} is no feed")
+            assert isinstance(source.step, FeedSource)
+            return source.step.state_folder(context)
 
     @contextmanager
     def _resolved(self) -> Iterator[tuple[Resolved, RunContext]]:
@@ -199,7 +224,13 @@ class Launch:
     @contextmanager
     def _context(self, work: Flow | Job) -> Iterator[RunContext]:
         project = find_project(work.file, self.env)
-        context = RunContext(project, self.reporter, self.batch_rows, file=work.file)
+        for name in self.defaults.keys() - work.params.keys():
+            raise ParamError(f"{work.name} has {unknown('parameter', name, work.params)}")
+        project = replace(project, params={**project.params, **self.defaults})
+        context = RunContext(
+            project, self.reporter, self.batch_rows, file=work.file, name=work.name
+        )
+        context.cancel = self.cancel
         try:
             yield context
         except Exception as error:
@@ -229,10 +260,9 @@ def _stream(resolved: Resolved, name: str | None) -> Output:
 def _bytes(memory: str | int | None) -> int | None:
     if memory is None:
         return None
-    found = re.fullmatch(r"(?i)(\d+(?:\.\d+)?) *([kmgt]?)(i?)b?", str(memory))
-    if not found:
+    size = size_of(str(memory).lower().removesuffix("b") + "b")
+    if size is None:
         raise ParamError(f"write the memory limit like 500MB or 4GB, not {memory!r}")
-    size = int(float(found[1]) * (1024 if found[3] else 1000) ** _POWERS[found[2].lower()])
     if size < MIN_MEMORY:
         raise ParamError(f"the memory limit must be at least {MIN_MEMORY // 10**6}MB")
     return size

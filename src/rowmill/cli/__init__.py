@@ -9,13 +9,13 @@ from typing import NoReturn
 
 from cyclopts import App, CycloptsError, Parameter
 
-from rowmill.cli import flows, previewing, project, runs
+from rowmill.cli import feeds, flows, previewing, project, runs, state
 from rowmill.cli.reporting import WRONG_USAGE, exit_code, report
 from rowmill.jobs import threads
 
 app = App(
     name="rowmill",
-    help="Run flows of steps on DuckDB, and jobs made of them.",
+    help="Run flows of steps on DuckDB, jobs made of them, and feeds.",
     help_epilogue="With any command, --debug shows the traceback of an error.",
     default_parameter=Parameter(negative=(), show_default=False),
     result_action="return_value",
@@ -26,12 +26,16 @@ COMMANDS: list[Callable[..., None]] = [
     flows.check,
     previewing.preview,
     runs.runs,
+    feeds.feeds,
+    feeds.status,
     project.schema,
     project.steps,
     project.init,
 ]
 for order, function in enumerate(COMMANDS):
     app.command(function, sort_key=order, version_flags=[])
+state.app.sort_key = COMMANDS.index(feeds.status) + 0.5
+app.command(state.app)
 
 _STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
@@ -69,7 +73,7 @@ def invoke(arguments: list[str]) -> int:
         app(words, exit_on_error=False, print_error=False)
         sys.stdout.flush()
     except CycloptsError as error:
-        command = f" {words[0]}" if words[0] in (each.__name__ for each in COMMANDS) else ""
+        command = f" {words[0]}" if words[0] in app else ""
         print(f"error: {error}\n  rowmill{command} --help shows the usage", file=sys.stderr)
         return WRONG_USAGE
     except KeyboardInterrupt as stop:

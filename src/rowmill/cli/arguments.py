@@ -18,6 +18,7 @@ Pairs = Annotated[
         help="A parameter, as name=value. May be repeated.",
     ),
 ]
+Several = Annotated[list[str] | None, Parameter(consume_multiple=False, json_list=False)]
 Env = Annotated[str | None, Parameter(help="An environment of the project file.")]
 
 

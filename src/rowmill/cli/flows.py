@@ -8,15 +8,17 @@ from typing import Literal
 
 from rowmill import api
 from rowmill.cli import reporting
-from rowmill.cli.arguments import Env, Pairs, named_values, param_values
+from rowmill.cli.arguments import Env, Pairs, Several, named_values, param_values
 from rowmill.cli.json_log import JsonLines
+from rowmill.feeds.launching import Serving
 from rowmill.files import loading
 from rowmill.files.project_search import FILE_NAME, find_project
 from rowmill.jobs.job import Job
 from rowmill.jobs.recording import note_failed_start
-from rowmill.model.context import RunContext
+from rowmill.model.context import BATCH_ROWS, RunContext
 from rowmill.model.errors import ParamError, RowmillError, listed, unknown
 from rowmill.model.flow import Flow
+from rowmill.model.project import FeedEntry, Level
 
 
 class Failures(ExceptionGroup[RowmillError]):
@@ -43,11 +45,17 @@ def run(
     resume_run: int | None = None,
     no_history: bool = False,
     log_format: Literal["text", "json"] = "text",
+    log_level: Level | None = None,
+    once: bool = False,
+    group: Several = None,
+    batch_rows: int = BATCH_ROWS,
+    metrics_port: int | None = None,
 ) -> None:
-    """Run a flow, all or nothing, or a job.
+    """Run a flow, all or nothing, a job or a feed.
 
     Args:
         file: A .yaml or .py file; file.py:name picks one of several flows or jobs.
+            Or the name of a feed in the project file.
         args: Values for its parameters, in order.
         memory: What each flow may hold before it spills to disk, such as 500MB. By default 2GB.
         trace: Count the rows at every step.
@@ -56,20 +64,39 @@ def run(
         resume_run: Carry on the run of this number, though its parameters were others.
         no_history: Leave the run out of the history.
         log_format: With json, each line on standard error is a JSON object.
+        log_level: What a feed tells: with info, the default, of each file; with debug, each batch.
+        once: Have a feed read what is there now, and stop.
+        group: Have a feed serve only this group. May be repeated.
+        batch_rows: The most rows that are worked on together. No result depends on it.
+        metrics_port: Serve a feed's status to Prometheus on this port of 127.0.0.1.
     """
     with _telling(log_format, quiet=quiet) as reporter:
         if quiet and trace:
             raise ParamError("--quiet would hide what --trace counts")
         resuming = resume if resume_run is None else resume_run
+        if batch_rows < 1:
+            raise ParamError("--batch-rows must be at least 1")
+        file, entry = _listed_feed(file, env)
+        reporter.level = log_level or ("warning" if quiet else entry.log_level)
+        port = entry.metrics_port if metrics_port is None else metrics_port
+        serving = Serving(once, tuple(group or entry.groups), port)
         try:
             work = api.load(file)
             launch = api.Launch(work, param_values(work, args, param), env, memory, reporter)
+            launch.batch_rows, launch.serving, launch.defaults = batch_rows, serving, entry.params
             summary = launch.run(trace=trace, resume=resuming, history=not no_history)
         except RowmillError as error:
             if not (reporter.began or no_history):
                 _remember(error, loading.file_of(file), env)
             raise
         reporter.finished(work.name, summary)
+
+
+def _listed_feed(file: str, env: str | None) -> tuple[str, FeedEntry]:
+    """The file to run, and what the project says of it if it was given as the name of a feed."""
+    if loading.names_flow(file) or file not in (project := find_project(None, env)).feeds:
+        return file, FeedEntry()
+    return str(project.folder / project.feeds[file].file), project.feeds[file]
 
 
 def _remember(error: RowmillError, file: Path, env: str | None) -> None:

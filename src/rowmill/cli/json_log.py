@@ -21,8 +21,8 @@ class JsonLines(PlainLines):
         self._writing = threading.Lock()
 
     def write(self, event: str, message: str, **facts: object) -> None:
-        level = _LEVELS.get(event, "info")
-        if self._quiet and level == "info" and event != "message":
+        level = str(facts.pop("level", None) or _LEVELS.get(event, "info"))
+        if self._quiet and level == "info" and event not in ("message", "feed"):
             return
         head = {"time": now().isoformat(timespec="milliseconds"), "level": level, "event": event}
         known = {name: value for name, value in facts.items() if value not in (None, "", [])}
@@ -37,6 +37,9 @@ class JsonLines(PlainLines):
 
     def say(self, step: str, message: str) -> None:
         self.write("message", message, step=step)
+
+    def _logged(self, level: str, subject: str, message: str) -> None:
+        self.write("feed", message, subject=subject, level=level)
 
     def _progressed(self, step: str, rows: int, share: float | None) -> None:
         self.write("progress", f"{rows} rows", step=step, rows=rows, share=share)
@@ -63,13 +66,16 @@ class JsonLines(PlainLines):
 
 @dataclass
 class _Within(Reporter):
-    log: JsonLines
+    lines: JsonLines
     name: str
 
     def say(self, step: str, message: str) -> None:
-        self.log.write("message", message, task=self.name, step=step)
+        self.lines.write("message", message, task=self.name, step=step)
+
+    def log(self, level: str, subject: str, message: str) -> None:
+        self.lines.log(level, f"{self.name}/{subject}".removesuffix("/"), message)
 
     def progress(self, step: str, rows: int, share: float | None) -> None:
-        if self.log.is_due():
+        if self.lines.is_due():
             facts = {"task": self.name, "step": step, "rows": rows, "share": share}
-            self.log.write("progress", f"{rows} rows", **facts)
+            self.lines.write("progress", f"{rows} rows", **facts)

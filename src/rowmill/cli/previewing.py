@@ -90,13 +90,17 @@ def _show(launch: api.Launch, step: str | None, limit: int | None, *, json: bool
     found = launch.rows([step], None if limit is None else limit + 1)[0]
     has_more = limit is not None and len(found.table) > limit
     found.limit = limit
-    if json:
-        sys.stdout.buffer.writelines(f"{line}\n".encode() for line in display.json_lines(found))
-    else:
-        print(_table(found))
+    print_rows(found, json=json)
     if has_more:
         sys.stdout.flush()
         print("there are more rows; --all shows them", file=sys.stderr)
+
+
+def print_rows(rows: Collected, *, json: bool) -> None:
+    if json:
+        sys.stdout.buffer.writelines(f"{line}\n".encode() for line in display.json_lines(rows))
+    else:
+        print(_table(rows))
 
 
 def _table(rows: Collected) -> str:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from rowmill.display import aligned, one_line
 from rowmill.engine.execution import Summary
 from rowmill.jobs.records import RowCount, Status, row_counts
-from rowmill.model.context import Reporter
+from rowmill.model.context import LEVELS, Reporter
 from rowmill.model.errors import ParamError, RowmillError, counted
 
 if TYPE_CHECKING:
@@ -22,6 +22,15 @@ class Quiet(Reporter):
     """Only what steps and tasks say themselves, and errors."""
 
     began = False
+    level = "warning"
+
+    def log(self, level: str, subject: str, message: str) -> None:
+        if LEVELS.index(level) >= LEVELS.index(self.level):
+            self._logged(level, subject, message)
+
+    def _logged(self, level: str, subject: str, message: str) -> None:
+        text = f"{subject}: {message}".removeprefix(": ")
+        self.say("", f"{time.strftime('%Y-%m-%d %H:%M:%S')} {level:7} {text}")
 
     def begin(self, name: str, run: int | None) -> None:
         self.began = True

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from rowmill.connectors.file_source import InputFile
 from rowmill.model.errors import RunError
+from rowmill.model.operations import Part
 
 MAX_RECORD_BYTES = 64 << 20
 LINE_END = re.compile(rb"\r\n?|\n")
@@ -57,6 +58,39 @@ class Block:
     def numbers(self) -> np.ndarray:
         return np.arange(self.line, self.line + self.lines)
 
+    def offsets(self) -> np.ndarray:
+        """Where each line starts, and where the last one ends."""
+        ends = _line_ends(self.data)
+        return np.concatenate([[0], np.flatnonzero(ends) + 1]).astype(np.int32)
+
+    def cut_at(self, offsets: np.ndarray) -> pa.Array:
+        """Its text in pieces, not copied."""
+        buffers = [None, pa.py_buffer(offsets), pa.py_buffer(self.data)]
+        return pa.Array.from_buffers(pa.string(), len(offsets) - 1, buffers)
+
+    def records(self) -> tuple[pa.Array, np.ndarray]:
+        """For a format with a record on each line: as `BlockPart.records`."""
+        self.check_encoding()
+        return self.cut_at(self.offsets()), self.numbers()
+
+
+@dataclass(frozen=True, kw_only=True)
+class BlockPart(Part):
+    """A part that can also give its records as they are written."""
+
+    last_line: int
+    records: Callable[[], tuple[pa.Array, np.ndarray]]
+    """The text of each with its line end, blank ones too, and the line on which it starts."""
+    fields: Callable[[str], Any]
+    """Takes such a text apart, for a user's function."""
+    head: str = ""
+    """What must stand before such texts to make a file of them."""
+
+    @classmethod
+    def of(cls, block: Block, load: Callable[[], pa.Table], **more: Any) -> "BlockPart":
+        more = {"records": block.records, **more}
+        return cls(load, block.progress, last_line=block.line + block.lines - 1, **more)
+
 
 def as_array(data: bytes, kind: pa.DataType) -> pa.Array:
     """The bytes as the one value of an array, not copied."""
@@ -72,12 +106,18 @@ def undecodable(place: object, encoding: str) -> RunError:
 
 
 def count_lines(data: bytes) -> int:
+    return int(np.count_nonzero(_line_ends(data)))
+
+
+def _line_ends(data: bytes) -> np.ndarray:
+    """Which bytes are the last of a line."""
     codes = np.frombuffer(data, np.uint8)
-    feeds = codes == 10
-    if b"\r" not in data:
-        return int(np.count_nonzero(feeds))
-    returns = codes == 13
-    return int(np.count_nonzero(feeds | returns) - np.count_nonzero(returns[:-1] & feeds[1:]))
+    ends: np.ndarray = codes == 10
+    if b"\r" in data:
+        returns = codes == 13
+        returns[:-1] &= ~ends[1:]
+        ends |= returns
+    return ends
 
 
 def line_start(data: bytes, offset: int) -> int:

@@ -1,7 +1,7 @@
 """Delimited text into columns of text, with the true line of every record."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 
@@ -31,6 +31,11 @@ class Dialect:
     @cached_property
     def _one_byte(self) -> bytes:
         return self.delimiter.encode() if len(self.delimiter.encode()) == 1 else _STAND_IN
+
+    @property
+    def separator(self) -> str:
+        """What stands between the fields of a prepared block."""
+        return self._one_byte.decode()
 
     @cached_property
     def _field(self) -> str:
@@ -88,7 +93,43 @@ class Dialect:
         found = re.match(self._record.encode(), block.data)
         if not found:
             raise self._misquoted(block, 0)
-        return list(map(self._unquoted, self._fields(found[0].decode()))), found.end()
+        return self.values(found[0].decode()), found.end()
+
+    def values(self, record: str) -> list[str]:
+        """The fields of a well-formed record."""
+        if self.quote and self.quote in record:
+            return list(map(self._unquoted, self._fields(record)))
+        return record.rstrip("\r\n").split(self.separator)
+
+    def is_whole(self, text: str) -> bool:
+        """Whether text that is not prepared is made of well-formed records."""
+        if not self.quote or self.quote not in text:
+            return True
+        return bool(self._all_records(text.replace(self.delimiter, self.separator) + "\n"))
+
+    @cached_property
+    def _all_records(self) -> Callable[[str], object]:
+        return re.compile(f"(?:{self._record})*+").fullmatch
+
+    def with_field(self, place: int, value: str) -> str:
+        """A pattern for the records that have this value, with no quotes, at this place."""
+        mark = f"\\x{ord(self._one_byte):02x}"
+        return rf"\A(?:{self._field}{mark}){{{place}}}{re.escape(value)}[{mark}\r\n]"
+
+    def records(self, block: Block) -> tuple[pa.Array, np.ndarray]:
+        """The text of each record of a prepared block, and the line on which it starts."""
+        self._check_quotes(block)
+        offsets, starts = block.offsets(), np.ones(block.lines + 1, bool)
+        if self._has_quotes(block):
+            whole = pc.match_substring_regex(block.cut_at(offsets), rf"\A{self._record}\z")
+            record = re.compile(self._record.encode())
+            for line in np.flatnonzero(~batches.truths(whole)):
+                if starts[line] and (found := record.match(block.data, offsets[line])):
+                    starts[line + 1 : offsets.searchsorted(found.end())] = False
+        return block.cut_at(offsets[starts]), block.numbers()[starts[:-1]]
+
+    def _has_quotes(self, block: Block) -> bool:
+        return bool(self.quote) and self.quote.encode() in block.data
 
     def _fields(self, record: str) -> list[str]:
         """The fields of a well-formed record, with their quotes."""
@@ -106,6 +147,11 @@ class Dialect:
     ) -> tuple[pa.Table, np.ndarray]:
         """The wanted columns of a prepared block, and the line on which each row starts."""
         self._check_quotes(block)
+        return self.parse_checked(block, names, wanted)
+
+    def parse_checked(
+        self, block: Block, names: list[str], wanted: Collection[str]
+    ) -> tuple[pa.Table, np.ndarray]:
         columns = [name for name in names if name in wanted] or names[:1]
         try:
             table = self._read(block, names, columns, None)
@@ -113,11 +159,11 @@ class Dialect:
                 return self._restored(table), block.numbers()
         except pa.ArrowInvalid:
             pass  # A record has too few fields, or too many.
-        return self._parse_irregular(block, names)
+        return self._parse_irregular(block, names, names if self._has_quotes(block) else columns)
 
     def _check_quotes(self, block: Block) -> None:
         """Parsers take a stray quote leniently, and so swallow the records that follow it."""
-        if not self.quote or self.quote.encode() not in block.data:
+        if not self._has_quotes(block):
             return
         text = as_array(block.data, pa.binary())
         if not pc.match_substring_regex(text, rf"\A(?:{self._record})*\z").true_count:
@@ -169,17 +215,22 @@ class Dialect:
         restored = [pc.replace_substring(c, _STAND_IN, self.delimiter) for c in table.columns]
         return pa.table(restored, table.column_names)
 
-    def _parse_irregular(self, block: Block, names: list[str]) -> tuple[pa.Table, np.ndarray]:
+    def _parse_irregular(
+        self, block: Block, names: list[str], columns: list[str]
+    ) -> tuple[pa.Table, np.ndarray]:
         """A block with blank lines, line breaks in values, or ragged records."""
         ragged: list = []  # type: ignore[type-arg]
         plain = Dialect(self.delimiter, self.quote)  # A row of NA is no blank row.
-        table = self._restored(plain._read(block, names, names, ragged))
-        heights = np.ones(len(table), np.int64)
-        for column in table.columns:
-            if batches.contains_any(column, b"\r\n"):
-                heights += pc.count_substring_regex(column, r"\r\n?|\n").fill_null(0).to_numpy()
+        table = self._restored(plain._read(block, names, columns, ragged))
         blank = _blank(table)
-        table = self._restored(self._read(block, names, names, [])) if self.nulls else table
+        if blank.true_count and columns != names:
+            return self._parse_irregular(block, names, names)
+        heights = np.ones(len(table), np.int64)
+        for column in table.columns if self._has_quotes(block) else ():
+            if batches.contains_any(column, b"\r\n"):
+                breaks = pc.count_substring_regex(column, r"\r\n?|\n").cast(pa.int64())
+                heights += batches.numbers(breaks, 0)
+        table = self._restored(self._read(block, names, columns, [])) if self.nulls else table
         table = table.append_column(REASON, pa.nulls(len(table), pa.string()))
 
         if ragged:
@@ -187,15 +238,15 @@ class Dialect:
             skipped = int(block.data.startswith(b"\xef\xbb\xbf"))
             before = [row.number - skipped - 1 - count for count, row in enumerate(ragged)]
             order = np.insert(np.arange(len(table)), before, len(table) + np.arange(len(rows)))
-            extra = pa.Table.from_pylist([row for row, _ in rows], table.schema)
-            table = pa.concat_tables([table, extra]).take(order)
-            blank = pa.concat_arrays([blank, pa.array([each for _, each in rows])]).take(order)
+            extra = {n: batches.texts([row.get(n) for row, _ in rows]) for n in table.column_names}
+            table = pa.concat_tables([table, pa.table(extra)]).take(batches.integers(order))
+            blank = batches.flags(np.insert(batches.truths(blank), before, [b for _, b in rows]))
             heights = np.insert(heights, before, [1 + count_lines(r.text.encode()) for r in ragged])
 
         lines = block.line + np.cumsum(heights) - heights
         if self.skip_blank and blank.true_count:
             kept = pc.invert(blank)
-            return table.filter(kept), lines[kept.to_numpy(zero_copy_only=False)]
+            return table.filter(kept), lines[batches.truths(kept)]
         return table, lines
 
     def _fitted(self, fields: list[str], names: list[str]) -> tuple[dict[str, str | None], bool]:

@@ -58,23 +58,31 @@ def _has_path(cls: type[Step]) -> bool:
 
 def _defined(verb: str, file: Path | str, path: Path | str | None, context: StepContext) -> Any:
     project = context.run.project
-    definition = project.files.get(str(file))
-    if definition is None:
-        if format_of(file) is None and not is_remote(file):
-            raise CheckError(unknown("file definition", str(file), project.files))
+    if str(file) not in project.files and (format_of(file) or is_remote(file)):
         return file_step(verb, {"path": path or file})
-    params = {
-        name: value.absolute() if isinstance(value, Path) else value
-        for name, value in {**project.params, **context.bindings.params}.items()
-    }
-    given = {key: value for key, value in definition.options.items() if key != "path" or not path}
-    options = templates.fill(given, params, context.run.secrets)
-    if path or "path" in options:
-        options["path"] = path or project.folder / location(options["path"])
+    options = options_of(str(file), path, context)
     try:
         return file_step(verb, options)
     except OptionError as error:
-        raise CheckError(f"in the definition at {definition.where}: {error.cause}") from None
+        where = project.files[str(file)].where
+        raise CheckError(f"in the definition at {where}: {error.cause}") from None
+
+
+def options_of(name: str, path: Path | str | None, context: StepContext) -> dict[str, Any]:
+    """A definition with its parameters filled in, and perhaps with another path."""
+    project = context.run.project
+    if name not in project.files:
+        raise CheckError(unknown("file definition", name, project.files))
+    params = {
+        key: value.absolute() if isinstance(value, Path) else value
+        for key, value in {**project.params, **context.bindings.params}.items()
+    }
+    written = project.files[name].options
+    given = {key: value for key, value in written.items() if key != "path" or not path}
+    options: dict[str, Any] = templates.fill(given, params, context.run.secrets)
+    if path or "path" in options:
+        options["path"] = path or project.folder / location(options["path"])
+    return options
 
 
 @step
@@ -113,6 +121,10 @@ class Write(Sink):
     path: Path | str | None = None
     """Another file to write with that definition."""
 
+    def sink(self, context: StepContext) -> Sink:
+        """The step that it stands for."""
+        sink: Sink = _defined("write", self.file, self.path, context)
+        return sink
+
     def write(self, rows: Query) -> None:
-        sink: Sink = _defined("write", self.file, self.path, rows.context)
-        sink.write(rows)
+        self.sink(rows.context).write(rows)

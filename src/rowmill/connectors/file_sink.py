@@ -23,7 +23,7 @@ from rowmill.model.query import Query
 from rowmill.model.step import Sink, step, write_with
 
 _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([^{}]+)\}")
-_PART = "\0"
+PART = "\0"
 """Where a file's number goes. No path can hold it."""
 
 
@@ -74,7 +74,13 @@ class FileSink(Sink):
 
     def write(self, rows: Query) -> None:
         root, template = _from_root(location(self.path))
-        rows, path = self._path_of(rows, template)
+        if self.rows_per_file and Path(self.path) == STDOUT:
+            raise CheckError("standard output cannot be split by `rows_per_file`")
+        # A look at the rows of a feed plans its sinks too.
+        marks = {} if rows.context.writes else {name: name for name in ("group", "input", "part")}
+        if self.rows_per_file:
+            template, marks = with_placeholder(template, "part"), marks | {"part": PART}
+        rows, path = path_of(rows, template, marks)
         rows, form = self.file_format(as_declared(rows, self.columns))
         run, name = rows.context.run, rows.context.owner.name
         run.paths[name] = shown(self.path)
@@ -84,29 +90,56 @@ class FileSink(Sink):
         writer = _FileWriter(form, root, path, self.rows_per_file, run, name)
         write_with(writer, rows, list(columns))
 
-    def _path_of(self, rows: Query, template: str) -> tuple[Query, Path | str]:
-        """The path, or the column that holds each row's."""
-        if self.rows_per_file and Path(self.path) == STDOUT:
-            raise CheckError("standard output cannot be split by `rows_per_file`")
-        if self.rows_per_file and "part" not in _PLACEHOLDER.findall(template):
-            template = re.sub(r"(\.\w+(\.gz)?)?$", r"_{part}\g<0>", template, count=1)
-        fixed, pieces, complaints, end = "", [], [], 0
-        for found in _PLACEHOLDER.finditer(template):
-            fixed, end = fixed + template[end : found.start()], found.end()
-            if found[1] is None or (found[1] == "part" and self.rows_per_file):
-                fixed += found[0][0] if found[1] is None else _PART
-                continue
-            column = rows.column(found[1])
-            value = conversion.to_text(sql.name(column), rows.types[column])
-            pieces += [sql.literal(fixed), value]
-            complaints.append(_unfit_for_a_name(column, value))
-            fixed = ""
-        fixed += template[end:]
-        if not pieces:
-            return rows, Path(fixed)
-        column = rows.context.hidden("path")
-        rows = rows.reject(f"coalesce({', '.join(complaints)})")
-        return rows.compute({column: f"concat({', '.join(pieces)}, {sql.literal(fixed)})"}), column
+
+def placeholders(template: str) -> list[str]:
+    return list(filter(None, _PLACEHOLDER.findall(template)))
+
+
+def with_placeholder(template: str, name: str) -> str:
+    """The template, with this at the end of the file's name unless it has it already."""
+    if name in placeholders(template):
+        return template
+    return re.sub(r"(\.\w+(\.gz)?)?$", rf"_{{{name}}}\g<0>", template, count=1)
+
+
+def path_of(
+    rows: Query, template: str, marks: Mapping[str, str], aliases: Mapping[str, str] = {}
+) -> tuple[Query, Path | str]:
+    """The path, or the column that holds each row's.
+
+    A placeholder becomes its text in `marks`, or the value of the column that it names.
+    """
+    fixed, pieces, complaints, end = "", [], [], 0
+    for found in _PLACEHOLDER.finditer(template):
+        fixed, end = fixed + template[end : found.start()], found.end()
+        if found[1] is None or found[1] in marks:
+            fixed += found[0][0] if found[1] is None else marks[found[1]]
+            continue
+        column = aliases.get(found[1]) or rows.column(found[1])
+        value = conversion.to_text(sql.name(column), rows.types[column])
+        pieces += [sql.literal(fixed), value]
+        complaints.append(_unfit_for_a_name(found[1] if found[1] in aliases else column, value))
+        fixed = ""
+    fixed += template[end:]
+    if not pieces:
+        return rows, Path(fixed)
+    column = rows.context.hidden("path")
+    rows = rows.reject(f"coalesce({', '.join(complaints)})")
+    return rows.compute({column: f"concat({', '.join(pieces)}, {sql.literal(fixed)})"}), column
+
+
+def by_path(form: FileFormat, path: Path | str, batch: pa.Table) -> list[tuple[str, Any]]:
+    """The rendered rows of each path, for what `path_of` gave."""
+    rendered = form.render(batch)
+    if isinstance(path, Path):
+        return [(str(path), rendered)]
+    paths = batches.whole(batch[path]).dictionary_encode()
+    rendered = rendered.take(pc.sort_indices(paths.indices))
+    groups, start = [], 0
+    for name, count in zip(paths.dictionary, pc.value_counts(paths.indices), strict=True):
+        groups.append((name.as_py(), rendered.slice(start, count["counts"].as_py())))
+        start += len(groups[-1][1])
+    return groups
 
 
 def _from_root(path: Path) -> tuple[Path, str]:
@@ -120,7 +153,7 @@ def _from_root(path: Path) -> tuple[Path, str]:
 
 
 def _numbered(path: str, number: int) -> Path:
-    return Path(path.replace(_PART, str(number)))
+    return Path(path.replace(PART, str(number)))
 
 
 def _unfit_for_a_name(column: str, value: str) -> str:
@@ -156,16 +189,7 @@ class _FileWriter(Writer):
         self.targets: set[Path] = set()
 
     def render(self, batch: pa.Table) -> list[tuple[str, Any]]:
-        rendered = self.form.render(batch)
-        if isinstance(self.path, Path):
-            return [(str(self.path), rendered)]
-        paths = batches.whole(batch[self.path]).dictionary_encode()
-        rendered = rendered.take(pc.sort_indices(paths.indices))
-        groups, start = [], 0
-        for path, count in zip(paths.dictionary, pc.value_counts(paths.indices), strict=True):
-            groups.append((path.as_py(), rendered.slice(start, count["counts"].as_py())))
-            start += len(groups[-1][1])
-        return groups
+        return by_path(self.form, self.path, batch)
 
     def write(self, rendered: list[tuple[str, Any]]) -> None:
         for path, rows in rendered:

@@ -3,11 +3,12 @@
 from collections.abc import Collection, Iterator
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
+from itertools import accumulate, pairwise
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rowmill.connectors.blocks import Block, blocks
+from rowmill.connectors.blocks import Block, BlockPart, blocks
 from rowmill.connectors.file_source import InputFile
 from rowmill.connectors.survey import TextFormat
 from rowmill.connectors.text_reader import TextSource, nullify
@@ -77,7 +78,12 @@ class _FixedWidth(TextFormat):
         for file in self.files:
             skip = source.skip + source.header
             for block in blocks(file, source.encoding, size, skip, source.footer):
-                yield Part(partial(self._load, block, columns), block.progress)
+                yield BlockPart.of(block, partial(self._load, block, columns), fields=self._fields)
+
+    def _fields(self, line: str) -> list[str]:
+        ends = pairwise(accumulate(self.source.widths.values(), initial=0))
+        fields = [line.rstrip("\r\n")[start:end] for start, end in ends]
+        return [field.strip(" ") for field in fields] if self.source.trim else fields
 
     def _load(self, block: Block, wanted: Collection[str] | None) -> pa.Table:
         lines = block.split()

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import KW_ONLY
+from decimal import Decimal
 from functools import cache, partial
 from itertools import chain
 from pathlib import Path
@@ -14,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rowmill.connectors import guessing
-from rowmill.connectors.blocks import Block, as_array, blocks, count_lines, undecodable
+from rowmill.connectors.blocks import Block, BlockPart, as_array, blocks, count_lines, undecodable
 from rowmill.connectors.file_source import InputFile
 from rowmill.connectors.survey import TextFormat
 from rowmill.connectors.text_reader import TextSource, nullify
@@ -152,7 +153,8 @@ class _Json(JsonRecords):
         for file in self.files:
             if _is_lines(file.path, self.source.lines):
                 for block in blocks(file, self.source.encoding, size):
-                    yield Part(partial(self._load_lines, block, columns), block.progress)
+                    load = partial(self._load_lines, block, columns)
+                    yield BlockPart.of(block, load, fields=partial(json.loads, parse_float=Decimal))
                 continue
             records, count = self._records(file), max(size // 128, 1)
             for start in range(0, len(records), count):

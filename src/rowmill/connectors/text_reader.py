@@ -109,10 +109,11 @@ class TextReader(Reader):
                 self._verify(name, raw[name])
 
         reasons = batch[REASON] if REASON in batch.column_names else nothing
-        if slow := {name: texts[name] for name in names if typed[name] is None}:
-            converted = session.query(self._conversion(list(slow)), _numbered(slow))
-            typed |= dict(zip(slow, converted.columns, strict=False))
-            reasons = pc.coalesce(reasons, converted["reason"])
+        slow = {self.labels[name]: name for name in names if typed[name] is None}
+        guessed = {label for label, name in slow.items() if self.survey.is_guessed(name)}
+        given = {label: (texts[name], self._target(name)) for label, name in slow.items()}
+        converted, reasons = _slowly(given, reasons, guessed)
+        typed |= {name: converted[label] for label, name in slow.items()}
         columns = {self.labels[name]: column for name, column in typed.items()}
         kept = {hidden: texts[name] for name, hidden in self.texts.items()}
         return pa.table({**columns, **kept, ORIGIN: batch[ORIGIN], REASON: reasons})
@@ -133,23 +134,37 @@ class TextReader(Reader):
         guessed = conversion.column(schema.type_name(self.kinds[name]))
         return self.survey.declared.get(name.lower(), guessed)
 
-    def _conversion(self, names: list[str]) -> str:
-        values, complaints = [], []
-        for number, name in enumerate(names):
-            text, value, target = f"text_{number}", f"value_{number}", self._target(name)
-            values.append(f"{conversion.from_text(text, target)} AS {value}")
-            complaint = conversion.complaint(self.labels[name], text, TEXT, target, value)
-            hint = _GUESSED if self.survey.is_guessed(name) else ""
-            complaints.append(f"{complaint} || {sql.literal(hint)}")
-        return f"""
-            SELECT {", ".join(f"value_{number}" for number in range(len(names)))},
-                   coalesce({", ".join(complaints)}) AS reason
-            FROM (SELECT *, {", ".join(values)} FROM batch)
-        """
+
+Texts = Mapping[str, tuple[pa.ChunkedArray, Column]]
+"""Columns of text, each with the type that it is to have."""
 
 
-def _numbered(columns: Mapping[str, pa.ChunkedArray]) -> pa.Table:
-    return pa.table({f"text_{number}": column for number, column in enumerate(columns.values())})
+def as_typed(texts: Texts, reasons: pa.ChunkedArray) -> dict[str, pa.ChunkedArray]:
+    """The columns in their types, and REASON: the one given, or else why a value does not fit."""
+    typed = {name: _quickly(*given) for name, given in texts.items()}
+    converted, reasons = _slowly({n: texts[n] for n in texts if typed[n] is None}, reasons)
+    return typed | converted | {REASON: reasons}
+
+
+def _slowly(
+    texts: Texts, reasons: pa.ChunkedArray, guessed: Collection[str] = ()
+) -> tuple[dict[str, pa.ChunkedArray], pa.ChunkedArray]:
+    if not texts:
+        return {}, reasons
+    values, complaints = [], []
+    for number, (name, (_, target)) in enumerate(texts.items()):
+        text, value = f"text_{number}", f"value_{number}"
+        values.append(f"{conversion.from_text(text, target)} AS {value}")
+        complaint = conversion.complaint(name, text, TEXT, target, value)
+        complaints.append(f"{complaint} || {sql.literal(_GUESSED if name in guessed else '')}")
+    query = f"""
+        SELECT {", ".join(f"value_{number}" for number in range(len(texts)))},
+               coalesce({", ".join(complaints)}) AS reason
+        FROM (SELECT *, {", ".join(values)} FROM batch)
+    """
+    inputs = {f"text_{number}": column for number, (column, _) in enumerate(texts.values())}
+    result = session.query(query, pa.table(inputs))
+    return dict(zip(texts, result.columns, strict=False)), pc.coalesce(reasons, result["reason"])
 
 
 def _quickly(texts: pa.ChunkedArray, target: Column) -> pa.ChunkedArray | None:
@@ -189,5 +204,5 @@ def nullify(column: pa.Array, nulls: Collection[str]) -> pa.Array:
     """The column with null in place of these texts."""
     if not nulls:
         return column
-    listed = pc.is_in(column, pa.array(list(nulls), pa.string()))
+    listed = pc.is_in(column, batches.texts(list(nulls)))
     return pc.if_else(listed, pa.nulls(len(column), pa.string()), column)

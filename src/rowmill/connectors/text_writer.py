@@ -1,14 +1,17 @@
 """The writing path of every text format: rows become lines, and lines become bytes."""
 
 import codecs
+import re
 import zlib
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass
-from typing import Literal
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from pydantic import AfterValidator, Field
 
 from rowmill.connectors import blocks
 from rowmill.connectors.file_sink import FileFormat, FileSink, OpenFile
@@ -17,7 +20,7 @@ from rowmill.connectors.staging import StagedFile
 from rowmill.model import batches, conversion, schema, session, sql
 from rowmill.model.conversion import Declared
 from rowmill.model.errors import CheckError, RunError
-from rowmill.model.options import Encoding
+from rowmill.model.options import Encoding, one_or_more, size_of
 from rowmill.model.query import Query
 from rowmill.model.step import step
 
@@ -25,6 +28,15 @@ _GZIP = 31
 _ARROW_PRINTS_ALIKE = (schema.TEXT, schema.INTEGER, "INTEGER", schema.BOOLEAN)
 _PLAIN_DAYS = range(-719_162, 2_932_897)
 """The years 1 to 9999, in days from 1970. Arrow misprints other dates, such as infinity."""
+
+
+def _roll(text: str) -> str:
+    if text != "input" and not size_of(text) and not re.fullmatch(r"0*[1-9]\d* *[smhd]", text):
+        raise ValueError(f"it should be input, a size such as 100MB or a time such as 5m: {text}")
+    return text
+
+
+Roll = Annotated[str, AfterValidator(_roll)]
 
 
 @dataclass(frozen=True)
@@ -81,20 +93,24 @@ class TextSink(FileSink):
     """What ends a line."""
     append: bool = False
     """Whether rows are added to a file that exists. Its header must be the same."""
+    roll: Annotated[list[Roll] | Roll, one_or_more(str)] = Field(default_factory=list)
+    """When a feed seals a file and starts another: `input`, a size such as `100MB`, or `5m`."""
 
     @abstractmethod
     def layout(self, rows: Query) -> tuple[Query, TextLayout]: ...
 
     def file_format(self, rows: Query) -> tuple[Query, FileFormat]:
         rows, layout = self.layout(rows)
+        if self.roll and rows.context.writes and not rows.is_endless:
+            raise CheckError("`roll` is for a feed; a flow has `rows_per_file`")
         if self.append and layout.tail:
             raise CheckError("a file that has a closing mark cannot be appended to")
         if self.append and self.rows_per_file:
             raise CheckError("`append` would overfill the files of `rows_per_file`; choose one")
-        return rows, _TextFormat(self, layout)
+        return rows, TextFileFormat(self, layout)
 
 
-class _TextFormat(FileFormat):
+class TextFileFormat(FileFormat):
     def __init__(self, sink: TextSink, layout: TextLayout) -> None:
         self.sink, self.layout = sink, layout
         self.columns, self.append = layout.columns, sink.append
@@ -103,40 +119,49 @@ class _TextFormat(FileFormat):
         return self.layout.lines(batch)
 
     def open(self, file: StagedFile) -> OpenFile:
-        return _TextFile(file, self.sink, self.layout)
+        text = TextFile(file.write, file.shown, self.sink, self.layout)
+        text.begin(file.path)
+        return text
 
 
-class _TextFile(OpenFile):
-    def __init__(self, file: StagedFile, sink: TextSink, layout: TextLayout) -> None:
-        self.file, self.layout, self.encoding = file, layout, sink.encoding
+class TextFile(OpenFile):
+    def __init__(
+        self, put: Callable[[Any], object], shown: Path, sink: TextSink, layout: TextLayout
+    ) -> None:
+        self.put, self.shown, self.layout = put, shown, layout
+        self.encoding, self.line_end = sink.encoding, sink.line_end
         self.encoder = codecs.getincrementalencoder(sink.encoding)()
         self.is_utf8 = codecs.lookup(sink.encoding).name == "utf-8"
-        self.packer = zlib.compressobj(wbits=_GZIP) if is_packed(file.shown) else None
+        self.packer = zlib.compressobj(wbits=_GZIP) if is_packed(shown) else None
         self.unwanted = len(layout.separator)
-        size = file.path.stat().st_size
-        self._put((self._joint(size, sink.line_end) if size else layout.head).encode())
 
-    def _joint(self, size: int, line_end: str) -> str:
+    def begin(self, path: Path, *, trusted: bool = False) -> None:
+        """Get ready to follow what is at the path. If `trusted`, that ends with rows like these."""
+        size = path.stat().st_size if path.exists() else 0
+        existing = InputFile(self.shown, size, 0, size, lambda: path.open("rb"))
+        if size:
+            with existing.open() as (content, _):
+                self._continue(content.read(4))
+        if not (size and trusted):
+            self._put((self._joint(existing) if size else self.layout.head).encode())
+
+    def _joint(self, existing: InputFile) -> str:
         """What must stand between an existing file and new rows."""
-        existing = InputFile(self.file.shown, size, 0, size, lambda: self.file.path.open("rb"))
         with existing.open() as (content, _):
-            start = content.read(4)
             content.seek(max(content.seek(0, 2) - 4, 0))
             end = content.read()
-        if start:
-            self._continue(start)
         first = next(blocks.blocks(existing, self.encoding, 1 << 16), None)
         if first is None:
             return self.layout.head
         header = self.layout.head.rstrip("\r\n").encode()
         if header and not first.data.startswith((header + b"\n", header + b"\r")):
-            raise RunError(
-                f"cannot append to {self.file.shown}: its header is not {header.decode()}"
-            )
-        return "" if end.endswith(tuple(map(self.encoder.encode, "\r\n"))) else line_end
+            raise RunError(f"cannot append to {self.shown}: its header is not {header.decode()}")
+        return "" if end.endswith(tuple(map(self.encoder.encode, "\r\n"))) else self.line_end
 
     def _continue(self, start: bytes) -> None:
         """Encode in the byte order of a file that starts so, and with no second mark."""
+        if not start:
+            return
         name = codecs.lookup(self.encoding).name
         if name in ("utf-16", "utf-32"):
             order = "be" if start.startswith("\ufeff".encode(f"{name}-be")) else "le"
@@ -150,7 +175,7 @@ class _TextFile(OpenFile):
     def finish(self) -> None:
         self._put(self.layout.tail.encode(), final=True)
         if self.packer:
-            self.file.write(self.packer.flush())
+            self.put(self.packer.flush())
 
     def _put(self, data: bytes | memoryview, *, final: bool = False) -> None:
         if not self.is_utf8:
@@ -161,4 +186,4 @@ class _TextFile(OpenFile):
                 raise RunError(
                     f"{self.encoding} has no {error.object[error.start]!r}, which is in {around!r}"
                 ) from None
-        self.file.write(self.packer.compress(data) if self.packer else data)
+        self.put(self.packer.compress(data) if self.packer else data)

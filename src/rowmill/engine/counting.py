@@ -28,6 +28,7 @@ class Counts:
 class Count(Processor):
     scope = Scope.STREAM
     essential = True
+    endless = True
 
     def __init__(self, counts: Counter[str], name: str) -> None:
         self.counts, self.name = counts, name
@@ -43,6 +44,7 @@ class Rejects(Processor):
 
     scope = Scope.STREAM
     essential = True
+    endless = True
 
     def __init__(
         self, counts: Counts, step: Placed, origins: Origins, file: str, line: str

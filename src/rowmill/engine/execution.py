@@ -42,11 +42,16 @@ class Enough(Exception):
 
 
 def check(
-    steps: Sequence[Placed], run: RunContext, *, read: Collection[Output] = (), trace: bool = False
+    steps: Sequence[Placed],
+    run: RunContext,
+    *,
+    read: Collection[Output] = (),
+    trace: bool = False,
+    planning: type[Planner] = Planner,
 ) -> Plan:
     """Bind every step. Sources are sampled for their columns, and nothing else is read."""
     while True:
-        planner = Planner(steps, run, read=read, trace=trace)
+        planner = planning(steps, run, read=read, trace=trace)
         try:
             with _cancellable(run):
                 return planner.build()
@@ -107,10 +112,10 @@ def execute(
         )
 
 
-def settled(steps: Sequence[Placed], run: RunContext) -> Plan:
+def settled(steps: Sequence[Placed], run: RunContext, planning: type[Planner] = Planner) -> Plan:
     """As `check`, with types that are based on all the data."""
-    plan = check(steps, run)
-    return check(steps, run) if _settle(plan.operations, run) else plan
+    plan = check(steps, run, planning=planning)
+    return check(steps, run, planning=planning) if _settle(plan.operations, run) else plan
 
 
 def _cancellable(run: RunContext) -> AbstractContextManager[None]:

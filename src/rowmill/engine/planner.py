@@ -12,7 +12,7 @@ from rowmill.model import batches, schema, session
 from rowmill.model.context import RunContext
 from rowmill.model.errors import CheckError
 from rowmill.model.operations import Operation, Owner
-from rowmill.model.query import NeedsData, Query, StepContext, combine, last_fork
+from rowmill.model.query import NOT_IN_A_FEED, NeedsData, Query, StepContext, combine, last_fork
 from rowmill.model.resolve import Output, Placed
 from rowmill.model.schema import ORIGIN, REASON
 from rowmill.model.step import MAIN, REJECTS, Source, Transform
@@ -64,15 +64,8 @@ class Planner:
         return self.plan
 
     def _add(self, placed: Placed) -> None:
-        ports = {each.port for each in self.readers if each.step == placed.name}
-        owner = Owner(placed.name, placed.where)
-        context = _Context(
-            self.run, owner, placed.bindings, ports, self.plan.operations, placed.writes
-        )
-        context.planner, context.max_rejects = self, placed.max_rejects
-        context.entries = [(each, self._enter(each, context)) for each in placed.reads()]
-        self.readers.subtract(placed.reads())
-
+        ports = self.ports_read(placed)
+        context = self.context_of(placed, ports)
         if isinstance(placed.step, Source):
             outputs: Mapping[str, Query] = {MAIN: placed.step.read(context)}
         else:
@@ -83,10 +76,23 @@ class Planner:
 
         outputs = {port: rows for port, rows in outputs.items() if port in ports or port == MAIN}
         if REJECTS in ports:
-            outputs[REJECTS] = self._rejects(context, placed, outputs[MAIN])
+            outputs[REJECTS] = self.rejects_of(context, placed, outputs[MAIN])
         for port, rows in outputs.items():
             output = Output.of(placed.name, port)
-            self.plan.streams[output] = self._leave(rows, output)
+            self.plan.streams[output] = self.leave(rows, output)
+
+    def ports_read(self, placed: Placed) -> set[str]:
+        return {each.port for each in self.readers if each.step == placed.name}
+
+    def context_of(self, placed: Placed, ports: Collection[str]) -> "PlanningContext":
+        owner = Owner(placed.name, placed.where)
+        context = PlanningContext(
+            self.run, owner, placed.bindings, ports, self.plan.operations, placed.writes
+        )
+        context.planner, context.max_rejects = self, placed.max_rejects
+        context.entries = [(each, self._enter(each, context)) for each in placed.reads()]
+        self.readers.subtract(placed.reads())
+        return context
 
     def _enter(self, stream: Output, context: StepContext) -> Query:
         """An operation of the step's own, so that each use of a stream is told apart."""
@@ -98,11 +104,11 @@ class Planner:
         rows = (rows.numbered() if len(ports) > 1 else rows).rejectable()
         if REJECTS in ports and isinstance(placed.max_rejects, str):
             rows = rows.apply(counting.Count(self.plan.counts.received, placed.name))
-        assert isinstance(context, _Context)
+        assert isinstance(context, PlanningContext)
         context.prepared = rows
         return rows
 
-    def _rejects(self, context: "_Context", placed: Placed, main: Query) -> Query:
+    def rejects_of(self, context: "PlanningContext", placed: Placed, main: Query) -> Query:
         points = context.rejected
         if not points:
             start = context.prepared or main
@@ -123,7 +129,7 @@ class Planner:
             columns[name] = source
         return rows.select(columns)
 
-    def _leave(self, rows: Query, output: Output) -> Query:
+    def leave(self, rows: Query, output: Output) -> Query:
         lasting = [c for c in rows.types if c == ORIGIN or c.startswith(schema.POSITION)]
         rows = rows.only({column: column for column in (*rows.columns, *lasting)})
         if self.trace:
@@ -137,7 +143,7 @@ def _merged(points: list[Query]) -> Query:
     return combine(hidden, last_fork(points) or (ORIGIN if has_origin else None))
 
 
-class _Context(StepContext):
+class PlanningContext(StepContext):
     planner: Planner
     entries: list[tuple[Output, Query]]
     prepared: Query | None = None
@@ -154,6 +160,8 @@ class _Context(StepContext):
         self, rows: Query, at_most: int | None, keeping: Query | None = None
     ) -> pa.Table | None:
         planner = self.planner
+        if rows.is_endless:
+            raise CheckError(NOT_IN_A_FEED)
         if planner.fetcher is None:
             planner.plan.fetched.append(rows.operation)
             return batches.empty(session.arrow_schema(rows.types))
@@ -172,6 +180,8 @@ class _Context(StepContext):
         return table
 
     def require_data(self) -> None:
+        if any(rows.is_endless for _, rows in self.entries):
+            raise CheckError(NOT_IN_A_FEED)
         if self.planner.fetcher is None:
             raise NeedsData
 

@@ -30,6 +30,11 @@ MIN_MEMORY = 400 * _MB
 _DEFAULT_MEMORY = 2000 * _MB
 
 
+def cores() -> int:
+    known = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return known or 1
+
+
 class Runner:
     """Use it in a `with` block: unless `commit` has succeeded by the end, all is undone."""
 
@@ -37,8 +42,7 @@ class Runner:
         self, run: RunContext, counts: Counts, memory: int | None, functions: Collection[Function]
     ) -> None:
         spare = (memory or _DEFAULT_MEMORY) - _BASE_MEMORY
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        self._workers = max(1, min(cores or 1, spare // 2 // _WORKER_MEMORY))
+        self._workers = max(1, min(cores(), spare // 2 // _WORKER_MEMORY))
         stored = spare - self._workers * _WORKER_MEMORY
         # DuckDB's limit leaves out some of what it holds, such as the rows on their way out.
         self._store = Store(run, stored * 3 // 4, self._workers, functions)

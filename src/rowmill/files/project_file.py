@@ -13,7 +13,7 @@ from rowmill.files.yaml_text import Document, Route, validated
 from rowmill.model import templates
 from rowmill.model.errors import CheckError, ParamError, unknown
 from rowmill.model.options import Options
-from rowmill.model.project import HISTORY_DAYS, Connection, Definition, Project
+from rowmill.model.project import HISTORY_DAYS, Connection, Definition, FeedEntry, Project
 from rowmill.model.step import STEPS
 
 _FROM_ENVIRONMENT = re.compile(r"\$\{env\.\w+\}")
@@ -28,6 +28,8 @@ class Environment(Options):
     """Files for `read` and `write` by name: a path, perhaps a format, and that format's options."""
     connections: dict[str, dict[str, Any]] = Field(default_factory=dict)
     """Connections by name: a url, and perhaps a user and a password."""
+    feeds: dict[str, FeedEntry] = Field(default_factory=dict)
+    """Feeds by name, for `rowmill feeds`, `run`, `status` and `state`."""
 
 
 class ProjectFile(Environment):
@@ -62,7 +64,22 @@ def load_project(path: Path, environment: str | None = None) -> Project:
         folder / path.name,
         environment,
         file.history_days,
+        _feeds(document, chosen),
     )
+
+
+def _feeds(document: Document, layers: dict[Route, Environment]) -> dict[str, FeedEntry]:
+    feeds: dict[str, FeedEntry] = {}
+    for route, layer in layers.items():
+        for name, entry in layer.feeds.items():
+            base = feeds.get(name, entry)
+            given = {option: getattr(entry, option) for option in entry.model_fields_set}
+            given["params"] = base.params | templates.map_text(entry.params, _unfilled)
+            feeds[name] = base.model_copy(update=given)
+            with document.at(*route, "feeds", name):
+                if not feeds[name].file:
+                    raise CheckError(f"the feed {name} needs a `file`")
+    return feeds
 
 
 def _layers(document: Document, file: ProjectFile) -> dict[Route, Environment]:

@@ -11,6 +11,7 @@ from pydantic import Field
 
 from rowmill.engine import execution
 from rowmill.engine.execution import Summary
+from rowmill.feeds.launching import Serving, check_flow, source_of
 from rowmill.jobs.context import Nesting, TaskContext
 from rowmill.jobs.job import Job
 from rowmill.jobs.task import Task, task
@@ -107,9 +108,13 @@ class Run(Task):
             self._run_job(work, context)
             return
         resolved = self._resolved(work, context)
-        context.summary = execution.execute(
-            resolved.steps, context.run, memory=nesting.memory, trace=nesting.trace
-        )
+        steps, run, memory = resolved.steps, context.run, nesting.memory
+        if source := source_of(steps):
+            from rowmill.feeds.serving import serve
+
+            context.summary = serve(steps, source, run, Serving(once=True), memory)
+        else:
+            context.summary = execution.execute(steps, run, memory=memory, trace=nesting.trace)
         if context.deliveries:
             context.deliveries.note(resolved.steps, context.run)
         ran = [f"{placed.name}/" for placed in resolved.steps if placed.step is not SKIPPED]
@@ -122,7 +127,7 @@ class Run(Task):
         if isinstance(work, Job):
             self._run_job(work, context)
             return
-        plan = execution.check(self._resolved(work, context).steps, context.run)
+        plan = check_flow(self._resolved(work, context).steps, context.run)
         for operation in plan.operations:
             if isinstance(operation, Write):
                 operation.writer.rehearse()

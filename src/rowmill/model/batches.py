@@ -88,3 +88,36 @@ def texts(values: Sequence[str | None]) -> pa.Array:
 
 def text(value: str) -> pa.Scalar:
     return texts([value])[0]
+
+
+def numbers(column: pa.ChunkedArray | pa.Array, null: int | None = None) -> np.ndarray:
+    """A column of 64-bit integers, not copied. If it may have nulls, give what stands for them."""
+    array = whole(column)
+    if not len(array):
+        return np.empty(0, np.int64)
+    values = np.frombuffer(array.buffers()[1], np.int64, len(array), array.offset * 8)
+    if null is None or not array.null_count:
+        return values
+    return np.where(truths(array.is_valid()), values, null)
+
+
+def places(numbers: np.ndarray) -> pa.Array:
+    """Places to `take`, with null for -1."""
+    buffers = [flags(numbers >= 0).buffers()[1], integers(numbers).buffers()[1]]
+    return pa.Array.from_buffers(pa.int64(), len(numbers), buffers)
+
+
+def flags(truths: np.ndarray) -> pa.Array:
+    bits = pa.py_buffer(np.packbits(truths, bitorder="little"))
+    return pa.Array.from_buffers(pa.bool_(), len(truths), [None, bits])
+
+
+def truths(column: pa.ChunkedArray | pa.Array) -> np.ndarray:
+    """Where a column is true. Null is not."""
+    array = whole(column)
+    true = np.ones(len(array), bool)
+    for bits in array.buffers() if len(array) else ():
+        if bits is not None:
+            unpacked = np.unpackbits(np.frombuffer(bits, np.uint8), bitorder="little")
+            true &= unpacked[array.offset : array.offset + len(array)].view(bool)
+    return true

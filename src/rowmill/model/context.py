@@ -6,18 +6,19 @@ from collections.abc import Callable, Hashable, Mapping
 from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 from rowmill.model.connections import connection_of
 from rowmill.model.handover import Handover, Kept
 from rowmill.model.origins import Origins
-from rowmill.model.project import Connection, Project
+from rowmill.model.project import Connection, Level, Project
 from rowmill.model.state import State
 from rowmill.model.stopping import Stop
 
 T = TypeVar("T")
 
 BATCH_ROWS = 65_536
+LEVELS: tuple[str, ...] = get_args(Level)
 SHORTEST_SECRET = 4
 """Masking a value such as "1" would garble every message, and hide nothing."""
 
@@ -27,6 +28,11 @@ class Reporter:
 
     def say(self, step: str, message: str) -> None:
         print(f"{step}: {message}" if step else message, file=sys.stderr)
+
+    def log(self, level: str, subject: str, message: str) -> None:
+        """A feed tells of its work, at one of the LEVELS."""
+        if level in ("warning", "error"):
+            self.say(subject, message)
 
     def begin(self, name: str, run: int | None) -> None:
         """A flow or a job has started, as this run of the history."""
@@ -66,6 +72,9 @@ class Memo:
         made: T = self._made[key]
         return made
 
+    def found(self, key: Hashable) -> Any:
+        return self._made.get(key)
+
 
 @dataclass
 class RunContext:
@@ -85,9 +94,13 @@ class RunContext:
     """Set from outside, by a time-out or a signal. Unlike `stopping`, a fresh start keeps it."""
     file: Path | None = None
     """The flow or job that was started."""
+    name: str = ""
+    """Its name."""
     handover: Handover = field(default_factory=Handover)
     closing: ExitStack = field(default_factory=ExitStack)
     """What must be let go of when the run ends, however it ends."""
+    outage: Callable[[str | None], None] | None = None
+    """If set, a server that is down is waited for. This hears why, and None once it is back."""
     _scratch: tempfile.TemporaryDirectory[str] | None = None
 
     @property
@@ -106,6 +119,7 @@ class RunContext:
             self.batch_rows,
             self.secrets,
             file=self.file,
+            name=f"{self.name}/{name}",
             handover=Handover(earlier=tables),
         )
 
@@ -115,6 +129,9 @@ class RunContext:
 
     def say(self, step: str, message: str) -> None:
         self.reporter.say(step, self.masked(message))
+
+    def log(self, level: str, subject: str, message: str) -> None:
+        self.reporter.log(level, subject, self.masked(message))
 
     def masked(self, text: str) -> str:
         return mask(text, self.secrets)

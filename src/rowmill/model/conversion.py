@@ -8,6 +8,7 @@ from rowmill.model.errors import CheckError
 from rowmill.model.options import Options, TypeName
 from rowmill.model.schema import TEXT
 
+HEX = "hex"
 _DATE = r"\d{4}-\d\d?-\d\d?"
 _TIME = r"([01]?\d|2[0-3]):\d\d(:\d\d(\.\d{1,6}0*)?)?"
 _SHAPES = {
@@ -25,7 +26,8 @@ class Column(Options):
     type: TypeName
     """text, integer, decimal(18,2), float, boolean, date, time, timestamp, timestamptz, json."""
     format: str | None = None
-    """The layout of a date or time, in strptime codes such as `%d/%m/%Y`. ISO 8601 by default."""
+    """The layout of a date or time, in strptime codes such as `%d/%m/%Y`. ISO 8601 by default.
+    For an integer, `hex`."""
     decimal: str = "."
     """The decimal mark of a number."""
     thousands: str | None = None
@@ -99,6 +101,9 @@ def from_text(value: str, target: Column) -> str:
     kind, text = target.kind, f"trim({value})"
     if kind == TEXT:
         return value
+    if target.format == HEX and schema.is_integer(kind):
+        digits = f"regexp_full_match({text}, '[0-9a-fA-F]+')"
+        return f"CASE WHEN {digits} THEN TRY_CAST('0x' || {text} AS {kind}) END"
     if target.format:
         return _formatted_time(text, kind, target.format)
     if schema.is_number(kind):
@@ -147,7 +152,8 @@ def _plain_number(text: str, target: Column) -> str:
 
 def _formatted_time(text: str, kind: str, layout: str) -> str:
     if kind not in _SHAPES:
-        raise CheckError(f"only dates and times have a format, not {schema.type_name(kind)}")
+        shown = schema.type_name(kind)
+        raise CheckError(f"only dates and times have a format, and integers {HEX}; not {shown}")
     if ("%z" in layout.lower()) != (kind == schema.TIMESTAMPTZ):
         raise CheckError(f"the format {layout} and its type must both have a zone (%z), or neither")
     parsed = f"try_strptime({text}, {sql.literal(layout)})"
@@ -159,6 +165,8 @@ def to_text(value: str, kind: str, style: Column | None = None) -> str:
     """SQL for a value as files show it."""
     if kind == TEXT:
         return value
+    if style and style.format == HEX and schema.is_integer(kind):
+        return f"(if({value} < 0, '-', '') || to_hex(abs(CAST({value} AS HUGEINT))))"
     if style and style.format:
         moment = f"(DATE '1970-01-01' + {value})" if kind == schema.TIME else value
         return f"strftime({moment}, {sql.literal(style.format)})"

@@ -37,6 +37,8 @@ class Bindings:
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
     noun: str = "parameter"
     """What messages call a `$name`."""
+    has_clock: bool = True
+    """False in a feed, where `now` would be the day on which it was started."""
 
 
 @dataclass(frozen=True)
@@ -114,6 +116,8 @@ def bind_names(
     # Batches are separate queries, and must agree on the time.
     word = function or (column or "").lower()
     if word in _CLOCK and (function or word in _BARE_CLOCK):
+        if not bindings.has_clock:
+            raise CheckError(f"a feed has no {word}; give its source an `arrival_column`")
         return f"CAST({sql.literal(bindings.now.replace(tzinfo=None))} AS {_CLOCK[word]})"
     return None
 

@@ -38,6 +38,8 @@ class Reader(ABC):
     types: Types
     open_ended = False
     """Whether the rest of the data may have columns that the sample lacks."""
+    endless = False
+    """Whether it is a feed's. Then `parts` gives what is waiting, and consumes nothing."""
 
     @abstractmethod
     def parts(self, columns: Collection[str]) -> Iterator[Part]:
@@ -59,6 +61,8 @@ class Processor(ABC):
     """Batches are processed side by side if ROW, and otherwise one at a time, in order."""
     essential = False
     """Whether it runs even when nothing reads its rows."""
+    endless: bool | None = None
+    """Whether a feed may use it, because a restart changes no result. By default, if it is ROW."""
 
     def open(self) -> None:  # noqa: B027
         """Called before the first batch."""
@@ -255,6 +259,10 @@ class Gather(Operation):
     uses: frozenset[str]
     keys: tuple[str, ...] = ()
     """Columns such that rows which differ in them never affect each other."""
+    merges_by: str | None = None
+    """Set if all it does is to put its inputs together in the order of this column."""
+    piecewise: bool = False
+    """Whether the first input may come in pieces, whose results then follow one another."""
 
     @property
     def scope(self) -> Scope:

@@ -67,13 +67,26 @@ def _encoding(name: str) -> str:
 _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
-def _seconds(value: object) -> object:
+def seconds_of(value: object) -> float:
     if isinstance(value, timedelta):
         return value.total_seconds()
     found = re.fullmatch(r"(\d+(?:\.\d+)?) *(ms|s|m|h|d)?", str(value))
     if not found:
         raise ValueError(f"it should be seconds, or a time such as 30s, 5m or 2h, not {value!r}")
     return float(found[1]) * _UNITS[found[2] or "s"]
+
+
+def size_of(text: str) -> int | None:
+    """The bytes in a size, if the text is one.
+
+    >>> size_of("1.5kB"), size_of("2 MiB"), size_of("5m")
+    (1500, 2097152, None)
+    """
+    found = re.fullmatch(r"(?i)(\d+(?:\.\d+)?) *([kmgt]?)(i?)b", text)
+    if not found:
+        return None
+    power = "bkmgt".index(found[2].lower() or "b")
+    return int(float(found[1]) * (1024 if found[3] else 1000) ** power)
 
 
 def one_or_more(item: Any) -> BeforeValidator:
@@ -94,7 +107,7 @@ Expressions = Annotated[list[Expression] | Expression, one_or_more(Expression)]
 Names = Annotated[list[str] | str, one_or_more(str | float)]
 Count = Annotated[int, Field(ge=0)]
 Positive = Annotated[int, Field(gt=0)]
-Duration = Annotated[float | str, BeforeValidator(_seconds)]
+Duration = Annotated[float | str, BeforeValidator(seconds_of)]
 """Given as seconds or as text such as `5m`, and held as seconds: read it with `float`."""
 TypeName = Annotated[str, AfterValidator(_type_name)]
 Encoding = Annotated[str, AfterValidator(_encoding)]

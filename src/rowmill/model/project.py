@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, SecretStr
 
 from rowmill.model.options import Options
 
 HISTORY_DAYS = 90
+Level = Literal["debug", "info", "warning", "error"]
 
 
 class Connection(Options):
@@ -23,6 +24,21 @@ class Connection(Options):
     """Always `${env.NAME}`: an environment variable."""
     options: dict[str, Any] = Field(default_factory=dict)
     """Further settings, which depend on what it reaches."""
+
+
+class FeedEntry(Options):
+    """A feed that can be started by its name."""
+
+    file: str = ""
+    """Its YAML or Python file, relative to the project file."""
+    params: dict[str, Any] = Field(default_factory=dict)
+    """Values for its parameters, above those of the project."""
+    groups: list[str] = Field(default_factory=list)
+    """The groups to serve. By default all."""
+    log_level: Level = "info"
+    """`info` tells of each file, and `debug` of each batch."""
+    metrics_port: Annotated[int, Field(ge=0, le=65_535)] | None = None
+    """A port of 127.0.0.1 for Prometheus."""
 
 
 @dataclass(frozen=True)
@@ -42,3 +58,4 @@ class Project:
     file: Path | None = None
     environment: str | None = None
     history_days: int = HISTORY_DAYS
+    feeds: Mapping[str, FeedEntry] = field(default_factory=dict)

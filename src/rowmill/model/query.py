@@ -14,10 +14,11 @@ from rowmill.model.context import RunContext
 from rowmill.model.errors import TypeMismatch
 from rowmill.model.expression import Bindings, Term
 from rowmill.model.operations import Operation, Test
-from rowmill.model.schema import HIDDEN, ORDINAL, ORIGIN, REASON
+from rowmill.model.schema import HIDDEN, ORDINAL, ORIGIN, REASON, RECORD
 from rowmill.model.session import Types
 
 UNREAD_REJECTS = "to set such rows aside and go on, send the step's rejects somewhere"
+NOT_IN_A_FEED = "it cannot take a feed's rows, which never end, and must not depend on a restart"
 
 
 class NeedsData(Exception):
@@ -77,7 +78,14 @@ class StepContext(ABC):
         return rows.reject() if REASON in rows.types else rows
 
     def gather(
-        self, inputs: Sequence["Query"], query: str, order: str = "", keys: Sequence[str] = ()
+        self,
+        inputs: Sequence["Query"],
+        query: str,
+        order: str = "",
+        keys: Sequence[str] = (),
+        *,
+        merges_by: str | None = None,
+        piecewise: bool = False,
     ) -> "Query":
         """A query over whole streams, named input_1, input_2... See `operations.Gather`."""
         tables = [{**each.types, ORDINAL: schema.INTEGER} for each in inputs]
@@ -90,7 +98,8 @@ class StepContext(ABC):
         types = {name: kind for name, kind in bound if name != ORDINAL}
         uses = sql.mentioned(f"{query} {order}", (name for each in inputs for name in each.types))
         sources = tuple(each.operation for each in inputs)
-        return self.add(ops.Gather(self.owner, sources, types, query, order, uses, tuple(keys)))
+        how = query, order, uses, tuple(keys), merges_by, piecewise
+        return self.add(ops.Gather(self.owner, sources, types, *how))
 
 
 @dataclass(frozen=True)
@@ -108,6 +117,11 @@ class Query:
     def columns(self) -> dict[str, str]:
         """The columns that users see, with their DuckDB types."""
         return schema.visible(self.types)
+
+    @property
+    def is_endless(self) -> bool:
+        """Whether the rows come from a feed's source."""
+        return RECORD in self.types
 
     def column(self, name: str) -> str:
         """The column that a user means, or an error with the nearest names."""
@@ -154,7 +168,9 @@ class Query:
             return (
                 column if self.types[column] != "HUGEINT" else self.expression(f"({text})", label)
             )
-        term = expression.compile_expression(text, self.types, self.context.bindings, label)
+        bindings = self.context.bindings
+        bindings = replace(bindings, has_clock=False) if self.is_endless else bindings
+        term = expression.compile_expression(text, self.types, bindings, label)
         copied = [c for c in term.uses if term.sql in (c, sql.name(c))]
         return copied[0] if copied and not _is_constant(term.sql) else term
 
@@ -191,16 +207,23 @@ class Query:
 
     def test(self, condition: str) -> tuple["Query", str]:
         """As `hold`, for an expression that must be true or false."""
-        rows, column = self.hold(condition)
-        if rows.types[column] == schema.NOTHING:
-            column = self.context.hidden("value")
-            return rows.compute({column: "CAST(NULL AS BOOLEAN)"}), column
-        if rows.types[column] != schema.BOOLEAN:
-            kind = schema.type_name(rows.types[column])
-            raise TypeMismatch(
-                f"a condition must be true or false, but this is {kind}: {condition}"
-            )
-        return rows, column
+        column = self.context.hidden("value")
+        return self.tests({column: condition}), column
+
+    def tests(self, conditions: Mapping[str, str]) -> "Query":
+        """The rows with a column for each condition."""
+        values = {}
+        for column, condition in conditions.items():
+            values[column] = value = self.expression(condition)
+            kind = self.types[value] if isinstance(value, str) else value.type
+            if kind == schema.NOTHING:
+                values[column] = self._term("CAST(NULL AS BOOLEAN)")
+            elif kind != schema.BOOLEAN:
+                shown = schema.type_name(kind)
+                raise TypeMismatch(
+                    f"a condition must be true or false, but this is {shown}: {condition}"
+                )
+        return self.derive(values)
 
     def convert(self, columns: Mapping[str, tuple[str, conversion.Column]]) -> "Query":
         """Add or replace each column by another in a new type; reject what does not fit."""
@@ -335,7 +358,8 @@ def combine(inputs: Sequence[Query], position: str | None = None) -> Query:
         for each in inputs
     ]
     order = ", ".join(filter(None, [position, f"{HIDDEN}input", ORDINAL]))
-    return inputs[0].context.gather(narrowed, " UNION ALL BY NAME ".join(selects), order)
+    query = " UNION ALL BY NAME ".join(selects)
+    return inputs[0].context.gather(narrowed, query, order, merges_by=position)
 
 
 def last_fork(inputs: Sequence[Query]) -> str | None:

@@ -48,6 +48,8 @@ INDEX = HIDDEN + "index"
 """A row's place in its batch."""
 POSITION = HIDDEN + "position_"
 """With a number after it: a row's place at one fork, by which its branches merge again."""
+RECORD = POSITION + "0"
+"""In a feed, the place of a row's record in its batch. Only rows from the feed's source have it."""
 
 
 def is_hidden(column: str) -> bool:

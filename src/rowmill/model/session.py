@@ -133,13 +133,13 @@ def empty(types: Types) -> str:
     return f"(SELECT {sql.aliased(nulls) or 'NULL AS __rm_nothing'} LIMIT 0)"
 
 
-def restored(types: Types) -> str:
+def restored(types: Types, table: str = "batch") -> str:
     """A subquery over `batch` that gives back the types that Arrow lacks, such as JSON."""
     columns = {
         column: sql.name(column) if _survives(kind) else f"CAST({sql.name(column)} AS {kind})"
         for column, kind in types.items()
     }
-    return f"(SELECT {sql.aliased(columns)} FROM batch)"
+    return f"(SELECT {sql.aliased(columns)} FROM {table})"
 
 
 @cache

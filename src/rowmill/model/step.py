@@ -55,6 +55,8 @@ class Step(Configured):
     """Whether it is worth running when nothing reads its rows."""
     repeatable: ClassVar[bool] = True
     """False if running it a second time would show, as with a message or a user's function."""
+    asides: ClassVar[tuple[str, ...]] = ()
+    """Its outputs for rows that it turns away. A feed's ledger counts those as filtered."""
 
     _setters: ClassVar[Mapping[str, str]] = {
         "name": ".named(...)",

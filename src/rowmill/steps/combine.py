@@ -36,7 +36,8 @@ class Union(Transform):
     """The other streams. One that is switched off is left out."""
     _: KW_ONLY
     order: Literal["append", "source"] = "append"
-    """One stream after another; or, for branches of one stream, in the order they had there."""
+    """One stream after another; or, for branches of one stream, in the order they had there.
+    In a feed it is always the latter."""
 
     def without(self, live: list[Ref]) -> Self:
         return self._copy(others=live[1:])
@@ -45,7 +46,10 @@ class Union(Transform):
         inputs = [rows, *map(rows.context.input, self.inputs())]
         if len(inputs) == 1:
             return rows
-        fork = last_fork(inputs) if self.order == "source" else None
+        endless = [each.is_endless for each in inputs]
+        if any(endless) and not all(endless):
+            raise CheckError("in a feed, a union takes only branches of the feed's own rows")
+        fork = last_fork(inputs) if self.order == "source" or all(endless) else None
         if self.order == "source" and fork is None:
             raise CheckError("only branches of one stream can go back into its order")
         found: dict[str, list[tuple[str, str]]] = {}
@@ -80,7 +84,8 @@ def joined(
         FROM input_1 l {how} JOIN input_2 r ON {condition}
     """
     by = ", ".join(f"{column} NULLS LAST" for column in (order[::-1] if right_first else order))
-    rows = both.left.context.gather([both.left, right], query, by, list(both.left_keys.values()))
+    inputs, by_key = [both.left, right], list(both.left_keys.values())
+    rows = both.left.context.gather(inputs, query, by, by_key, piecewise=how in ("LEFT", "INNER"))
     return rows.only({column: column for column in rows.types if column != _RIGHT_ORDINAL})
 
 

@@ -52,6 +52,7 @@ class _Printer(Processor):
     seen: int = 0
     scope = Scope.STREAM
     essential = True
+    endless = True
 
     def process(self, batch: pa.Table) -> pa.Table:
         limit = self.step.limit

@@ -1,5 +1,6 @@
 """Add columns from a table, by key, without disturbing the order of the rows."""
 
+from collections.abc import Collection
 from dataclasses import KW_ONLY
 from typing import Literal
 
@@ -53,15 +54,17 @@ class Lookup(Transform):
     def query(self, rows: Query) -> Ports:
         table = rows.context.input(self.table)
         keys = [column_of(table, name) for name in pairs_of(self.key).values()]
-        taken = taken_columns(rows, table, self.take, keys)
+        taken = taken_columns(rows, table.columns, self.take, keys)
         rows, found, wanted = look_up(rows, table, self.key, taken, self.match, self.match_nulls)
         return handle_misses(rows, found, self.missing, wanted)
 
 
-def taken_columns(rows: Query, table: Query, take: Take | None, but: list[str]) -> dict[str, str]:
+def taken_columns(
+    rows: Query, table: Collection[str], take: Take | None, but: Collection[str]
+) -> dict[str, str]:
     """The table's columns to add to the rows, from their new names to their old."""
     if take is None:
-        take = [name for name in table.columns if name not in but]
+        take = [name for name in table if name not in but]
     renames = take if isinstance(take, dict) else {name: name for name in each(take)}
     schema.ensure_distinct(renames.values())
     taken = {new: column_of(table, old) for old, new in renames.items()}

@@ -126,7 +126,7 @@ class Map(Transform):
     def _look_up(self, rows: Query, name: str, lookup: MapLookup) -> tuple[Query, str, str]:
         """Only columns whose names occur are fetched. The others are there to be suggested."""
         table, written = rows.context.input(lookup.table), _squeezed(" ".join(self._texts()))
-        every = taken_columns(rows, table, {c: f"{name}.{c}" for c in table.columns}, [])
+        every = taken_columns(rows, table.columns, {c: f"{name}.{c}" for c in table.columns}, [])
         taken = {new: old for new, old in every.items() if _squeezed(old) in written}
         rows, found, complaint = look_up(
             rows, table, lookup.key, taken, lookup.match, lookup.match_nulls

@@ -1,6 +1,6 @@
 """Turn the options of a step into the columns and constants that its SQL is made of."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -18,11 +18,12 @@ def column_or_value(rows: Query, text: str) -> tuple[Query, str]:
     return (rows, column) if column else rows.hold(text)
 
 
-def column_of(table: Query, name: str, called: str = "the table") -> str:
+def column_of(table: Query | Collection[str], name: str, called: str = "the table") -> str:
     """A column of a stream that is not the main input, which an error must make plain."""
-    if column := schema.find(name, table.columns):
+    columns = table.columns if isinstance(table, Query) else table
+    if column := schema.find(name, columns):
         return column
-    raise CheckError(f"{called} has {unknown('column', name, table.columns)}")
+    raise CheckError(f"{called} has {unknown('column', name, columns)}")
 
 
 def constants(option: str, given: Iterable[Any], kind: str) -> list[str]:

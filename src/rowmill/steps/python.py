@@ -2,7 +2,7 @@
 
 import inspect
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import KW_ONLY
 from functools import partial
@@ -14,13 +14,14 @@ import pyarrow as pa
 
 from rowmill.model import batches, conversion, schema
 from rowmill.model.code import Code
-from rowmill.model.conversion import Declared
+from rowmill.model.conversion import Column, Declared
 from rowmill.model.errors import CheckError, RunError
 from rowmill.model.functions import describe
 from rowmill.model.operations import Processor, Scope
 from rowmill.model.query import Query
 from rowmill.model.schema import REASON, TEXT
 from rowmill.model.step import Ports, Transform, step
+from rowmill.model.stopping import Stop
 from rowmill.steps.python_values import Kept, Made, as_declared, cells_of
 
 
@@ -53,10 +54,7 @@ class _PythonStep(Transform):
         hidden = {n: kind for n, kind in rows.types.items() if schema.is_hidden(n) and n != REASON}
         if self.adds is None and self.columns is None:
             return self._learning(rows, hidden)
-        inherited = {} if self.adds is None else rows.columns
-        declared = {name: schema.type_name(kind) for name, kind in inherited.items()}
-        given = {**declared, **(self.adds or self.columns or {})}
-        targets = {name: conversion.column(each) for name, each in given.items()}
+        targets = declared_columns(rows, self.adds, self.columns)
         adds = {**{name: target.kind for name, target in targets.items()}, REASON: TEXT}
         caller = _Caller(self, rows, partial(as_declared, targets))
         return self._without_failures(rows.apply(caller, rows.columns, adds, hidden))
@@ -87,6 +85,7 @@ class _Caller(Processor):
 
     scope = Scope.STREAM
     essential = True
+    endless = True
 
     def __init__(self, step: _PythonStep, rows: Query, then: Callable[[Made], pa.Table]) -> None:
         self.step, self.then = step, then
@@ -154,32 +153,60 @@ class PythonRows(_PythonStep):
     """
 
     def make(self, call: Callable[[Any], Any], batch: pa.Table, caller: _Caller) -> Made:
-        made: list[Any] = []
-        parents, failures = [], {}
-        for number, row in enumerate(_dicts(batch.select(caller.columns))):
-            if not number % 16 and caller.stopping.is_set():
-                break
-            try:
-                result = call(row)
-                if type(result) is dict:
-                    made.append(result.copy())
-                    parents.append(number)
-                    continue
-                results = _rows_of(result)
-            except Exception as error:
-                failures[len(made)], results = describe(error), [{}]
-            made += results
-            parents += [number] * len(results)
+        inherits = self.adds is not None
+        return called_with_rows(call, batch, caller.columns, caller.stopping, inherits=inherits)
 
-        reasons = [failures.get(row) for row in range(len(made))] if failures else None
-        reason = pa.array(reasons, pa.string()) if reasons else pa.nulls(len(made), pa.string())
-        sources = batches.integers(np.array(parents))
-        names = dict.fromkeys(chain.from_iterable(made))
-        given: dict[str, Any] = {str(name): [row.get(name) for row in made] for name in names}
-        if self.adds is not None:
-            for name in caller.columns:
-                given[name] = _inherited(name, made, batch[name].take(sources), given.get(name))
-        return _hidden(batch, sources, reason), given
+
+def declared_columns(
+    rows: Query, adds: Mapping[str, Declared] | None, columns: Mapping[str, Declared] | None
+) -> dict[str, Column]:
+    """All the columns that a function is to give."""
+    inherited = {} if adds is None else rows.columns
+    declared = {name: schema.type_name(kind) for name, kind in inherited.items()}
+    given = {**declared, **(adds or columns or {})}
+    return {name: conversion.column(each) for name, each in given.items()}
+
+
+def called_with_rows(
+    call: Callable[[Any], Any], batch: pa.Table, columns: list[str], stop: Stop, *, inherits: bool
+) -> Made:
+    """If it `inherits`, a column that the function leaves out keeps its value."""
+    made, sources, reasons = called(call, _dicts(batch.select(columns)), stop)
+    given = columns_of(made)
+    for name in columns if inherits else ():
+        given[name] = _inherited(name, made, batch[name].take(sources), given.get(name))
+    return _hidden(batch, sources, reasons), given
+
+
+def called(
+    call: Callable[[Any], Any], inputs: Iterable[Any], stop: Stop
+) -> tuple[list[Any], pa.Array, pa.Array]:
+    """The rows that the calls gave; for each, the place of its input, and why its call failed."""
+    made: list[Any] = []
+    parents, failures = [], {}
+    for number, given in enumerate(inputs):
+        if not number % 16 and stop.is_set():
+            break
+        try:
+            result = call(given)
+            if type(result) is dict:
+                made.append(result.copy())
+                parents.append(number)
+                continue
+            results = rows_of(result)
+        except Exception as error:
+            failures[len(made)], results = describe(error), [{}]
+        made += results
+        parents += [number] * len(results)
+
+    reasons = [failures.get(row) for row in range(len(made))] if failures else None
+    reason = pa.array(reasons, pa.string()) if reasons else pa.nulls(len(made), pa.string())
+    return made, batches.integers(np.array(parents)), reason
+
+
+def columns_of(made: list[Any]) -> dict[str, Any]:
+    names = dict.fromkeys(chain.from_iterable(made))
+    return {str(name): [row.get(name) for row in made] for name in names}
 
 
 def _dicts(batch: pa.Table) -> Iterator[dict[str, Any]]:
@@ -188,7 +215,7 @@ def _dicts(batch: pa.Table) -> Iterator[dict[str, Any]]:
     return map(dict, map(partial(zip, names), cells))
 
 
-def _rows_of(result: Any) -> list[Any]:
+def rows_of(result: Any) -> list[Any]:
     rows = [] if result is None else [result] if isinstance(result, Mapping) else result
     if isinstance(rows, str) or not hasattr(rows, "__iter__"):
         rows = [rows]

@@ -65,7 +65,7 @@ class RuleLookup(Transform):
         context, column = rows.context, rows.column(self.column)
         table = context.input(self.table)
         own = [column_of(table, name) for name in (self.pattern, self.condition) if name]
-        taken = taken_columns(rows, table, self.take, own)
+        taken = taken_columns(rows, table.columns, self.take, own)
         pattern, condition, value, found = map(context.hidden, ("pattern", "if", "value", "found"))
         texts = [conversion.to_text(sql.name(name), table.types[name]) for name in own]
         table = table.compute({pattern: texts[0], condition: [*texts, "NULL"][1], found: "true"})

@@ -51,6 +51,8 @@ def taken_fields(
 class Answering(Processor):
     """Asks over one connection, which is opened for the first row and closed after the last."""
 
+    endless = False  # It would see the database as it was at the start, for good.
+
     def __init__(self, fetcher: Fetcher, taken: Mapping[str, Field]) -> None:
         self.fetcher, self.taken = fetcher, taken
         self._session: Session | None = None

@@ -16,6 +16,7 @@ from rowmill.model.errors import counted
 _REDIRECTS = (301, 302, 303, 307, 308)
 _MOST_REDIRECTS = 10
 _NOBODY = Login(None)
+_LONGEST_PAUSE = 15
 _WORTH_SAYING = 5
 """The seconds from which a wait is announced."""
 
@@ -71,10 +72,14 @@ class Client:
         attempts = 0
         while True:
             try:
-                return await self._attempt(call, login)
+                reply = await self._attempt(call, login)
             except Failure as failure:
                 attempts += 1
                 await self._wait_after(failure, attempts, repeatable)
+                continue
+            if attempts and (outage := self._endpoint.run.outage):
+                outage(None)
+            return reply
 
     async def _attempt(self, call: Call, login: Login) -> Reply:
         for is_first in (True, False):
@@ -91,6 +96,11 @@ class Client:
     async def _wait_after(self, failure: Failure, attempt: int, repeatable: bool) -> None:
         """Raises the failure if there is to be no further attempt."""
         limits, asked = self._limits, pacing.retry_after(failure.reply)
+        if (outage := self._endpoint.run.outage) and pacing.may_pass(failure):
+            outage(self._endpoint.explain(failure))
+            seconds = min(pacing.backoff(limits, attempt), _LONGEST_PAUSE)
+            await asyncio.sleep(min(asked or seconds, limits.max_wait))
+            return
         if not pacing.may_pass(failure) or attempt > limits.retries:
             failure.note = f", after {counted(attempt, 'attempt')}" if attempt > 1 else ""
             raise failure

@@ -1,0 +1,173 @@
+"""Sources whose records come one by one, each with a rising number: the base of one's own."""
+
+from abc import abstractmethod
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY
+from datetime import datetime
+from itertools import islice
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from rowmill.feeds import ledger
+from rowmill.feeds.decoding import Decoder
+from rowmill.feeds.intake import Batch, Intake, Reading, Stretch
+from rowmill.feeds.ledger import UNREAD, Line
+from rowmill.feeds.single_records import SingleRecords
+from rowmill.feeds.source import FeedSource
+from rowmill.model import batches, conversion, schema, values
+from rowmill.model.errors import RowmillError, RunError
+from rowmill.model.functions import describe
+from rowmill.model.step import step
+
+MOST_OFFSET = 2**40 - 1
+NO_RECORD: Any = object()
+"""As a message's value: the partition has come this far, but there is nothing to read."""
+
+
+class Message(NamedTuple):
+    """One record from a source of one's own."""
+
+    partition: str
+    """The name of the sequence that it belongs to, such as a table or a queue."""
+    offset: int
+    """Its number there, from 0 up to 2**40. Numbers must rise, and may have gaps."""
+    value: bytes | str | Mapping[str, Any]
+    """Its text in the source's format; or for JSON, the object itself."""
+    key: str | None = None
+    time: datetime | None = None
+
+
+@step
+class MessageSource(FeedSource):
+    """Subclass this for a feed source of your own, with `@step`, and write `messages`."""
+
+    wording: ClassVar[str] = "offset"
+
+    _: KW_ONLY
+    key_column: str | None = None
+    """The name of a column to add, with each message's key as text."""
+    time_column: str | None = None
+    """The name of a column to add, with each message's timestamp."""
+
+    @abstractmethod
+    def messages(self, after: Mapping[str, int]) -> Iterable[Message]:
+        """The messages that there are now, past the offset that `after` has for their partition.
+
+        It is called again and again, and must not wait for more to come. After a crash it is asked
+        for the same messages again, and must give them in the same order.
+        """
+
+    @property
+    def extra_columns(self) -> Mapping[str, str]:
+        named = [(self.key_column, schema.TEXT), (self.time_column, schema.TIMESTAMPTZ)]
+        return {name: kind for name, kind in named if name}
+
+    def format_defaults(self) -> Mapping[str, Any]:
+        return {"format": "json"}
+
+    def intake(self, reading: Reading) -> Intake:
+        return Messages(self, reading, self.messages)
+
+    def waiting(self, decoder: Decoder) -> Iterator[tuple[str, pa.Table]]:
+        return self.glimpsed(decoder, _guarded(self.messages, {}))
+
+    def glimpsed(
+        self, decoder: Decoder, coming: Iterator[Message]
+    ) -> Iterator[tuple[str, pa.Table]]:
+        while some := list(islice(coming, 1000)):
+            for partition, own in _by_partition(some).items():
+                yield partition, self.decoded(decoder, own)
+
+    def decoded(self, decoder: Decoder, messages: Sequence[Message]) -> pa.Table:
+        messages = [each for each in messages if each.value is not NO_RECORD]
+        extras = {}
+        if self.key_column:
+            extras[self.key_column] = batches.texts([each.key for each in messages])
+        if self.time_column:
+            times, instant = [each.time for each in messages], conversion.column("timestamptz")
+            extras[self.time_column] = values.typed(self.time_column, times, instant)[0]
+        texts = [
+            v if isinstance(v := m.value, bytes | str) else values.json_of(v) for m in messages
+        ]
+        offsets = np.array([each.offset for each in messages], np.int64)
+        return SingleRecords(decoder, texts).decoded(offsets, extras)
+
+
+Poll = Callable[[Mapping[str, int]], Iterable[Message]]
+
+
+def _guarded(poll: Poll, after: Mapping[str, int]) -> Iterator[Message]:
+    try:
+        for message in poll(after):
+            if not (isinstance(message, Message) and UNREAD <= message.offset <= MOST_OFFSET):
+                raise RunError(f"it gave {message!r:.80}, not a Message with an offset up to 2**40")
+            yield message
+    except RowmillError:
+        raise
+    except Exception as error:
+        raise RunError(f"its `messages` failed: {describe(error)}") from error
+
+
+def _by_partition(messages: Iterable[Message]) -> dict[str, list[Message]]:
+    parted = defaultdict(list)
+    for message in messages:
+        parted[message.partition].append(message)
+    return parted
+
+
+class Messages(Intake):
+    def __init__(self, source: MessageSource, reading: Reading, poll: Poll) -> None:
+        self.source, self.reading, self.poll = source, reading, poll
+        self._lines: dict[str, dict[str, Line]] = defaultdict(dict)
+        for group in reading.served:
+            for line in ledger.lines(reading.state.store(group), "outcome IS NULL"):
+                self._lines[line.name][group] = line
+        self._taken = {
+            partition: min(line.position for line in lines.values())
+            for partition, lines in self._lines.items()
+            if len(lines) == len(reading.readers(partition))
+        }
+        self._coming: Iterator[Message] | None = None
+
+    def batches(self) -> Iterator[Batch]:
+        most, is_last = self.reading.run.batch_rows, False
+        while not is_last:
+            self._coming = self._coming or self._new(_guarded(self.poll, dict(self._taken)))
+            messages = list(islice(self._coming, most))
+            if is_last := len(messages) < most:
+                self._coming = None
+            self.is_expecting = not is_last
+            if messages:
+                yield Batch([self._stretch(*each) for each in _by_partition(messages).items()])
+
+    def _new(self, messages: Iterable[Message]) -> Iterator[Message]:
+        """A source may give again what it has given, but must not go back within one call."""
+        readers, latest = dict[str, bool](), dict[str, int]()
+        for message in messages:
+            partition, offset = message[:2]
+            if partition not in readers:
+                readers[partition] = self._is_read(partition)
+            if offset <= latest.get(partition, UNREAD - 1):
+                raise RunError(f"in {partition}, offset {offset} came after {latest[partition]}")
+            latest[partition] = offset
+            if readers[partition] and offset > self._taken.get(partition, UNREAD - 1):
+                self._taken[partition] = offset
+                yield message
+
+    def _is_read(self, partition: str) -> bool:
+        if not self.reading.grouping.readers(partition):
+            raise RunError(f"the partition {partition} matches no group")
+        return bool(self.reading.readers(partition))
+
+    def _stretch(self, partition: str, messages: Sequence[Message]) -> Stretch:
+        lines = self._lines[partition]
+        for group in self.reading.readers(partition):
+            if group not in lines:
+                last = ledger.latest(self.reading.state.store(group), partition)
+                lines[group] = last.following() if last else Line(partition)
+        after = {group: line.position for group, line in lines.items()}
+        rows = self.source.decoded(self.reading.decoder, messages)
+        return Stretch(partition, lines, rows, after, messages[-1].offset)

@@ -1,0 +1,168 @@
+"""Plan a feed: as a flow is planned, but with taps where the feed must see the rows."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from rowmill.engine.planner import Planner, PlanningContext
+from rowmill.feeds.decoding import HEAD, TEXT_AS_READ
+from rowmill.feeds.outlets import Outlet, Tap
+from rowmill.feeds.sinks import outlet_of
+from rowmill.feeds.source import FeedSource, Inlet
+from rowmill.model import schema
+from rowmill.model.errors import CheckError
+from rowmill.model.memory import Stateful
+from rowmill.model.operations import Apply, Gather, Operation, Scan, Scope
+from rowmill.model.query import NOT_IN_A_FEED, Query, last_fork
+from rowmill.model.resolve import Output, Placed
+from rowmill.model.schema import ORIGIN, REASON
+from rowmill.model.step import MAIN, REJECTS, Sink, Transform
+
+_INSTEAD = {
+    "unique": "deduplicate",
+    **dict.fromkeys(["group_by", "window", "sequence"], "aggregate"),
+    **dict.fromkeys(["lookup_database", "query_database", "call_http"], "lookup_profile"),
+    **dict.fromkeys(["python_batches", "java_script", "javascript"], "python_rows or python_keyed"),
+    "python_rows": "python_rows with `adds` or `columns`",
+}
+
+
+@dataclass
+class Rejecting:
+    """Where to find the rows that a step rejects, and as they came to it."""
+
+    points: list[Tap]
+    is_read: bool
+    position: str = ""
+    """The column with each row's place in `entry`."""
+    entry: Tap | None = None
+    """None for the source."""
+    exits: dict[str, tuple[Operation, Tap]] = field(default_factory=dict)
+    """The outputs that a rejected row may reach all the same."""
+
+
+class FeedPlanner(Planner):
+    inlet: Inlet
+    scan: Operation
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.rejecting: dict[str, Rejecting] = {}
+        self.limits: dict[str, int] = {}
+        self.starts: dict[str, Operation] = {}
+        """Where rows enter each step, and so where its rejects are put in again."""
+        self.outlets: dict[str, Outlet] = {}
+        self.stateful: dict[str, Stateful] = {}
+        """The processors that keep tables, by step."""
+        self.passing: list[Tap] = []
+        """The sinks that rows reach without having been turned away."""
+        self.live: set[Operation] = set()
+        self._on_the_way: set[Output] = set()
+
+    def _add(self, placed: Placed) -> None:
+        inputs = [self.plan.streams[each] for each in placed.reads()]
+        if not isinstance(placed.step, FeedSource) and not any(each.is_endless for each in inputs):
+            super()._add(placed)
+            return
+        if placed.max_rejects is not None and not getattr(placed.step, "judges", False):
+            if isinstance(placed.max_rejects, str):
+                raise CheckError("here `max_rejects` is a count of the rejects that may be held")
+            self.limits[placed.name] = placed.max_rejects
+        first, read = len(self.plan.operations), self.ports_read(placed)
+        context = self.context_of(placed, {*read, REJECTS})
+        try:
+            self._add_live(placed, context, read)
+            self._check(self.plan.operations[first:], placed)
+        except CheckError as error:
+            if error.cause == NOT_IN_A_FEED and placed.step.kind in _INSTEAD:
+                error.cause += f"; use {_INSTEAD[placed.step.kind]}"
+            raise
+
+    def _add_live(self, placed: Placed, context: PlanningContext, read: Collection[str]) -> None:
+        start = None
+        if isinstance(placed.step, FeedSource):
+            outputs: Mapping[str, Query] = {MAIN: placed.step.read(context)}
+        else:
+            start = context.input(placed.source)
+            if not start.is_endless:
+                raise CheckError("the feed's rows must be its main input")
+            context.prepared = start.rejectable() if REJECTS in read else start.numbered()
+            outputs = self._outputs(placed, context.prepared, read)
+            self.starts[placed.name] = start.operation
+        outputs = {port: rows for port, rows in outputs.items() if port in read or port == MAIN}
+        if not all(rows.is_endless for rows in outputs.values()):
+            raise CheckError(NOT_IN_A_FEED)
+        points = list(context.rejected)
+        if REJECTS in read:
+            unlimited = replace(placed, max_rejects=None)
+            outputs[REJECTS] = self.rejects_of(context, unlimited, outputs[MAIN])
+        left = {
+            port: self.leave(rows, Output.of(placed.name, port)) for port, rows in outputs.items()
+        }
+        self.plan.streams |= {Output.of(placed.name, port): rows for port, rows in left.items()}
+        if start is None or self._on_the_way.intersection(placed.reads()):
+            ways = set(left) - {REJECTS, *placed.step.asides}
+            self._on_the_way |= {Output.of(placed.name, port) for port in ways}
+        if points:
+            exits = {port: rows for port, rows in left.items() if port in read and port != REJECTS}
+            self.rejecting[placed.name] = self._rejecting(placed, start, points, exits, read)
+
+    def _outputs(self, placed: Placed, rows: Query, read: Collection[str]) -> Mapping[str, Query]:
+        if not isinstance(placed.step, Sink):
+            assert isinstance(placed.step, Transform)
+            result = placed.step.query(rows)
+            return {MAIN: result} if isinstance(result, Query) else result
+        self.outlets[placed.name] = outlet_of(
+            placed, rows, self.inlet.source, is_rejects_read=REJECTS in read
+        )
+        if placed.source in self._on_the_way:
+            self.passing.append(Tap.on(rows, [ORIGIN]))
+        return {MAIN: rows}
+
+    def _rejecting(
+        self,
+        placed: Placed,
+        start: Query | None,
+        points: Sequence[Query],
+        exits: Mapping[str, Query],
+        read: Collection[str],
+    ) -> Rejecting:
+        if start is None:
+            assert isinstance(placed.step, FeedSource)
+            kept = [ORIGIN, REASON, TEXT_AS_READ, HEAD, *placed.step.extra_columns]
+            taps = [Tap.on(each, kept) for each in points]
+            return Rejecting(taps, REJECTS in read)
+        context = start.context
+        assert isinstance(context, PlanningContext)
+        assert context.prepared
+        position = last_fork([context.prepared]) or ""
+        taps = [Tap.on(each, [ORIGIN, REASON, position]) for each in points]
+        found = Rejecting(taps, REJECTS in read, position, Tap.on(start, [ORIGIN]))
+        if len(exits) > 1 or isinstance(placed.step, Sink):
+            found.exits = {
+                p: (rows.operation, Tap.on(rows, [position])) for p, rows in exits.items()
+            }
+        return found
+
+    def _check(self, operations: Sequence[Operation], placed: Placed) -> None:
+        """Refuse what would give other results in other batches."""
+        for operation in operations:
+            if isinstance(operation, Scan) and isinstance(operation.reader, Inlet):
+                self.inlet, self.scan = operation.reader, operation
+            elif self.live.isdisjoint(operation.inputs) and schema.RECORD not in operation.types:
+                continue
+            elif not self._suits(operation):
+                raise CheckError(NOT_IN_A_FEED)
+            self.live.add(operation)
+            processor = operation.processor if isinstance(operation, Apply) else None
+            if isinstance(processor, Stateful) and processor.tables:
+                self.stateful[placed.name] = processor
+
+    def _suits(self, operation: Operation) -> bool:
+        if isinstance(operation, Gather):
+            sides = operation.inputs[1:]
+            is_by_piece = operation.piecewise and self.live.isdisjoint(sides)
+            return bool(operation.merges_by or not operation.inputs or is_by_piece)
+        if isinstance(operation, Apply) and operation.processor.endless is not None:
+            return operation.processor.endless
+        return operation.scope is Scope.ROW and not isinstance(operation, Scan)

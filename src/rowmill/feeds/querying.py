@@ -1,0 +1,132 @@
+"""A feed's state as tables for SQL: its ledger, its rejects, its profiles, and each step's own."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import asdict, fields
+from functools import partial
+
+import duckdb
+import pyarrow as pa
+
+from rowmill.feeds import held, ledger
+from rowmill.feeds.decoding import LINE, TEXT_AS_READ
+from rowmill.feeds.profiles import Profile
+from rowmill.feeds.remembered import open_run, saved_states
+from rowmill.feeds.store import StateFolder, Store
+from rowmill.model import batches, conversion, schema, session, sql
+from rowmill.model.errors import CheckError, listed
+from rowmill.model.handover import Kept
+from rowmill.model.keyed_tables import HIGH, LOW, newest
+from rowmill.model.schema import REASON
+
+_TEXTS = ("name", "outcome", "note", "profiles")
+
+
+def query(state: StateFolder, text: str) -> Kept:
+    """Each table shows every group as its last commit left it."""
+    loaders = dict(_tables(state))
+    with closing(session.connect()) as database:
+        for name in sql.mentioned(text, loaders):
+            database.register(name, loaders[name]())
+        try:
+            relation = database.sql(text)
+            if relation is None:
+                raise CheckError("a query must give rows; `rowmill state` has commands for changes")
+            rows = relation.to_arrow_table()
+        except duckdb.CatalogException as error:
+            cause = session.reason(error).partition(" Did you mean")[0]
+            raise CheckError(f"{cause} The tables are {listed(loaders)}") from None
+        except duckdb.Error as error:
+            raise CheckError(session.reason(error)) from None
+    return Kept(rows, dict(zip(rows.column_names, session.types_of(rows.schema), strict=True)))
+
+
+def table_names(state: StateFolder) -> list[str]:
+    return [name for name, _ in _tables(state)]
+
+
+def _tables(state: StateFolder) -> Iterator[tuple[str, Callable[[], pa.Table]]]:
+    described = state.described()
+    stores = {name: state.store(name) for name in described.grouping.names} if described else {}
+
+    def of_groups(load: Callable[[Store], pa.Table | None]) -> pa.Table:
+        tables = [
+            rows.add_column(0, "group", pa.repeat(batches.text(name), len(rows)))
+            for name, store in stores.items()
+            if (rows := load(store)) is not None
+        ]
+        return pa.concat_tables(tables, promote_options="default")
+
+    for folder in sorted(state.profiles.glob("*/")):
+        yield folder.name, partial(_profile, Profile(state.profiles, folder.name))
+    if not stores:
+        return
+    yield "ledger", partial(of_groups, _ledger)
+    yield "rejects", partial(of_groups, _rejects)
+    states = [each for store in stores.values() for each in saved_states(store).items()]
+    for step, own in dict(states).items():
+        for table in own["shown"]:
+            name = step if table == list(own["shown"])[-1] else f"{step}_{table}"
+            yield name, partial(of_groups, partial(_of_step, step=step, table=table))
+
+
+def _profile(profile: Profile) -> pa.Table:
+    version = profile.newest()
+    return version.rows().drop_columns([HIGH, LOW]) if version else batches.blank(0)
+
+
+def _ledger(store: Store) -> pa.Table:
+    columns = {f.name: pa.string() if f.name in _TEXTS else pa.int64() for f in fields(ledger.Line)}
+    rows = pa.Table.from_pylist(list(map(asdict, ledger.lines(store))), pa.schema(columns))
+    shown = """
+        name AS input, date_trunc('second', make_timestamptz(arrived)) AS arrived,
+        coalesce(outcome, 'reading') AS outcome, read, passed, filtered, rejected,
+        nullif(position, -1) AS position, profiles, note
+    """
+    return session.query(f"SELECT {shown} FROM batch", rows)
+
+
+def _rejects(store: Store) -> pa.Table:
+    names = {"step": schema.TEXT, "input": schema.TEXT, "line": schema.INTEGER}
+    tables = [
+        batches.empty(
+            session.arrow_schema(names | dict.fromkeys(("reason", "record"), schema.TEXT))
+        )
+    ]
+    for lot in held.lots(store):
+        if not (rows := lot.rows()):
+            continue
+        types = schema.visible(
+            dict(zip(rows.column_names, session.types_of(rows.schema), strict=True))
+        )
+        record = conversion.json_object(
+            {name: (sql.name(name), kind) for name, kind in types.items()}
+        )
+        record = TEXT_AS_READ if lot.stage == held.Stage.SOURCE else record
+        about = {"step": lot.step, "input": lot.name}
+        rows = batches.put(
+            rows,
+            {schema.HIDDEN + n: pa.repeat(batches.text(v), len(rows)) for n, v in about.items()},
+        )
+        shown = {n: schema.HIDDEN + n for n in about} | {
+            "line": LINE,
+            "reason": REASON,
+            "record": record,
+        }
+        tables.append(session.query(f"SELECT {sql.aliased(shown)} FROM batch", rows))
+    return pa.concat_tables(tables)
+
+
+def _of_step(store: Store, step: str, table: str) -> pa.Table | None:
+    if not (state := saved_states(store).get(step)):
+        return None
+    try:
+        runs = [open_run(store, name) for name in state["runs"][table]]
+    except FileNotFoundError:
+        if state == saved_states(store).get(step):
+            raise
+        return _of_step(store, step, table)  # The feed has merged them meanwhile.
+    columns = pa.ipc.read_schema(pa.py_buffer(bytes.fromhex(state["columns"][table])))
+    pages = [page.select(columns.names) for page in newest(runs, [HIGH, LOW, *columns.names])]
+    shown = sql.aliased(state["shown"][table]) or "true AS held"
+    return session.query(f"SELECT {shown} FROM batch", pa.Table.from_batches(pages, columns))

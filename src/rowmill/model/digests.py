@@ -1,0 +1,122 @@
+"""Keys as 128-bit digests, which are the same in every release, and rows in order of them."""
+
+import binascii
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from rowmill.model import batches, conversion, schema, sql
+from rowmill.model.session import Types
+
+_SPREAD = np.uint64(0x9E3779B97F4A7C15)
+"""Odd, so that no two buckets are spread to one number."""
+
+
+def digest_sql(columns: Types) -> str:
+    return f"md5({key_text(columns)})"
+
+
+def key_text(columns: Types) -> str:
+    """SQL for the columns as one text. Lengths tell ('ab', 'c') from ('a', 'bc'), null from ''."""
+    parts = []
+    for column, kind in columns.items():
+        value = sql.name(column)
+        if schema.is_integer(kind) or kind in (schema.DATE, schema.TIMESTAMP):
+            parts.append(f"{value}, ','")
+            continue
+        text = conversion.to_text(f"({value} + 0)" if schema.is_float(kind) else value, kind)
+        parts.append(f"strlen({text}), ':', {text}, ','")
+    return f"concat({', '.join(parts) or sql.literal('')})"
+
+
+@dataclass(frozen=True)
+class Digests:
+    high: np.ndarray
+    low: np.ndarray
+
+    @classmethod
+    def of(cls, column: pa.ChunkedArray) -> "Digests":
+        """From what `digest_sql` gave."""
+        raw = binascii.unhexlify(batches.text_bytes(batches.whole(column)))
+        words = np.frombuffer(raw, "<u8")
+        return cls(words[::2].copy(), words[1::2].copy())
+
+    def __len__(self) -> int:
+        return len(self.high)
+
+    def __getitem__(self, places: np.ndarray | slice) -> "Digests":
+        return Digests(self.high[places], self.low[places])
+
+    def within(self, buckets: np.ndarray) -> "Digests":
+        """A digest of each key together with a number."""
+        return Digests(self.high + buckets.astype(np.uint64) * _SPREAD, self.low)
+
+    def order(self) -> np.ndarray:
+        """The places that sort them. Equal ones keep their order."""
+        # numpy sorts values several times faster than places, so each value carries its place.
+        bits = np.uint64(len(self).bit_length())
+        tagged = np.sort(self.high >> bits << bits | np.arange(len(self), dtype=np.uint64))
+        tops = tagged >> bits
+        order: np.ndarray = (tagged - (tops << bits)).astype(np.int64)
+        ties = np.flatnonzero(tops[1:] == tops[:-1])
+        if self[order[ties]].differ(self[order[ties + 1]]).any():
+            order = np.lexsort((self.low, self.high))
+        return order
+
+    def differ(self, others: "Digests") -> np.ndarray:
+        different: np.ndarray = (self.high != others.high) | (self.low != others.low)
+        return different
+
+    def find(self, wanted: "Digests") -> np.ndarray:
+        """The place of each wanted digest among these, which are sorted; or -1."""
+        found = np.full(len(wanted), -1)
+        left, at = np.arange(len(wanted)), self.high.searchsorted(wanted.high)
+        while len(left) and len(self):
+            alike = (at < len(self)) & (self.high.take(at, mode="clip") == wanted.high[left])
+            left, at = left[alike], at[alike]
+            same = self.low[at] == wanted.low[left]
+            found[left[same]] = at[same]
+            left, at = left[~same], at[~same] + 1
+        return found
+
+
+class Segments:
+    """Rows sorted so that those of a key are together, and still in their order."""
+
+    def __init__(self, digests: Digests) -> None:
+        self.order = digests.order()
+        """The place in the batch of each sorted row."""
+        sorted_ = digests[self.order]
+        self.is_first = np.ones(len(digests), bool)
+        self.is_first[1:] = sorted_[1:].differ(sorted_[:-1])
+        self.starts = np.flatnonzero(self.is_first)
+        self.lasts = np.append(self.starts[1:], len(digests))[: len(self.starts)] - 1
+        self.keys = sorted_[self.starts]
+
+    @cached_property
+    def of_row(self) -> np.ndarray:
+        """The number of each sorted row's key."""
+        numbers: np.ndarray = np.cumsum(self.is_first) - 1
+        return numbers
+
+    @cached_property
+    def places(self) -> np.ndarray:
+        """Where each row of the batch stands among the sorted ones."""
+        places = np.empty_like(self.order)
+        places[self.order] = np.arange(len(self.order))
+        return places
+
+    def previous(self, values: np.ndarray, held: np.ndarray) -> np.ndarray:
+        """For each sorted row, the value of its key's row before it, or else what was held."""
+        before = np.roll(values, 1)
+        before[self.starts] = held
+        return before
+
+    def running_max(self, values: np.ndarray, held: np.ndarray) -> np.ndarray:
+        values = np.maximum(values, held[self.of_row])
+        # Each key is lifted above all those before it, so that one pass serves them all.
+        lift = self.of_row * (int(values.max()) - int(values.min()) + 1)
+        highest: np.ndarray = np.maximum.accumulate(values + lift) - lift
+        return highest
