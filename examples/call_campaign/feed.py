@@ -20,7 +20,8 @@ REGIONS = {"01": "CDR_RGN1_*", "02": "CDR_RGN2_*", "00": "*"}
 
 def swapped(imsi: str) -> str:
     """SQL that swaps each pair of digits, as the network codes an IMSI, or back again."""
-    return rf"regexp_replace({imsi}, '(.)(.)', '\2\1', 'g')"
+    pairs = (f"{imsi}[{place + 1}], {imsi}[{place}]" for place in range(1, 16, 2))
+    return f"concat({', '.join(pairs)})"
 
 
 @rm.flow
@@ -53,9 +54,10 @@ def call_campaign(
     valid = (
         records
         >> rm.Derive(
-            time="try_strptime(time[:10] || time[13:] || time[11:12], '%S%M%H%d%m%Y')",
-            party=swapped("if(type = '1' and call_type = 0, called_imsi, calling_imsi)"),
+            time="concat(left(time, 10), right(time, -12), substr(time, 11, 2))",
+            party="if(type = '1' and call_type = 0, called_imsi, calling_imsi)",
         )
+        >> rm.Derive(time="try_strptime(time, '%S%M%H%d%m%Y')", party=swapped("party"))
         >> rm.Validate({"the time is not valid": "time is not null"}).named("valid")
     )
     known = valid >> rm.LookupProfile(

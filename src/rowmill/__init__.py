@@ -29,6 +29,8 @@ try:
     from rowmill.connectors.tables import Generate, Rows, Table
     from rowmill.connectors.xml_files import ReadXml, WriteXml
     from rowmill.engine.execution import Summary
+    from rowmill.feeds.kafka_sink import WriteKafka
+    from rowmill.feeds.kafka_source import ReadKafka
     from rowmill.feeds.messages import Message, MessageSource
     from rowmill.feeds.profile_lookup import LookupProfile
     from rowmill.feeds.watching import Watch
@@ -127,6 +129,7 @@ __all__ = [
     "ReadFixedWidth",
     "ReadHttp",
     "ReadJson",
+    "ReadKafka",
     "ReadLines",
     "ReadMemory",
     "ReadParquet",
@@ -170,6 +173,7 @@ __all__ = [
     "WriteFixedWidth",
     "WriteHttp",
     "WriteJson",
+    "WriteKafka",
     "WriteLines",
     "WriteMemory",
     "WriteParquet",

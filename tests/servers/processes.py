@@ -20,8 +20,12 @@ def program(name, *folders):
     path = os.pathsep.join([*map(str, folders), os.environ["PATH"], "/usr/sbin"])
     if found := shutil.which(name, path=path):
         return found
+    return absent(name)
+
+
+def absent(name):
     verdict = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-    return verdict(f"{name} is not installed; run `make services`")
+    verdict(f"{name} is not installed; run `make services`")
 
 
 def free_port():

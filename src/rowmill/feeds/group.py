@@ -1,9 +1,8 @@
 """One group of a running feed: it commits each batch, and delivers what that put in its outbox."""
 
 import json
-import time
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from itertools import count
@@ -22,7 +21,6 @@ from rowmill.model.memory import Memory, clock, microseconds
 from rowmill.model.operations import Owner
 
 _LONGEST_PAUSE = 15
-_SECONDS_BETWEEN_PRUNINGS = 60
 SOURCE, SINK = "source", "sink"
 """Roles of steps in the store."""
 
@@ -37,12 +35,11 @@ def claim(store: Store, name: str, ending: ExitStack) -> None:
 
 
 class Group:
-    def __init__(self, name: str, store: Store, feed: FeedPlanner, backlog: Mapping[str, int]):
+    def __init__(self, name: str, store: Store, feed: FeedPlanner, backlog: Callable[[str], int]):
         """The caller has claimed the store."""
         self.name, self.store, self.feed, self.run = name, store, feed, feed.run
         self.backlog, self.totals = backlog, Counter[str]()
         self._history = microseconds(feed.inlet.source.history)
-        self._pruned = -float("inf")
         self._outages: dict[str, str] = {}
         self.load()
 
@@ -91,9 +88,8 @@ class Group:
                     for parcel in outlet.pack(rendered, self._sender(step), ended, closing=closing):
                         parcel.post(store, step)
             store.count(work.counts)
-            if store.fact("backlog") != (backlog := max(self.backlog.get(self.name, 0), 0)):
+            if store.fact("backlog") != (backlog := self.backlog(self.name)):
                 store.note(backlog=backlog)
-            self._prune()
         self.remembered.committed(work.snapshots)
         self.totals.update(work.counts)
 
@@ -130,14 +126,17 @@ class Group:
                     step=step,
                 )
 
-    def _prune(self) -> None:
-        if time.monotonic() - self._pruned < _SECONDS_BETWEEN_PRUNINGS:
-            return
-        self._pruned, now = time.monotonic(), clock()
-        kept = max(self._history, microseconds(getattr(self.feed.inlet.source, "repeats", 0)))
-        self.store.rows("DELETE FROM ledger WHERE outcome NOT NULL AND arrived < ?", now - kept)
-        self.store.rows("DELETE FROM held WHERE expires < ? AND NOT wanted", now)
-        self.store.rows("DELETE FROM files WHERE since < ? AND NOT (hidden AND rows)", now - kept)
+    def prune(self, is_present: Callable[[str], bool]) -> None:
+        """Forget what is old, but for the lines that keep an input from being read again."""
+        store, now = self.store, clock()
+        old = now - max(self._history, microseconds(getattr(self.feed.inlet.source, "repeats", 0)))
+        done = "outcome <> 'resubmitted' AND arrived < ?"
+        with store.transaction():
+            for (name,) in store.rows(f"SELECT DISTINCT name FROM ledger WHERE {done}", old):
+                if not is_present(name):
+                    store.rows(f"DELETE FROM ledger WHERE {done} AND name = ?", old, name)
+            store.rows("DELETE FROM held WHERE expires < ? AND NOT wanted", now)
+            store.rows("DELETE FROM files WHERE since < ? AND NOT (hidden AND rows)", old)
 
     def keep_house(self, *, closing: bool = False) -> None:
         """Expire and merge state, and seal the files that are due. No batch may be under way."""

@@ -2,7 +2,7 @@
 
 import shutil
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -30,14 +30,24 @@ class Inbox(Intake):
         self._at_start: set[Path] | None = None
         self._grown: set[Path] = set()
         self._backlog = Counter[str]()
-        self.backlog = self._backlog
+        self._is_expecting = True
+
+    @property
+    def is_expecting(self) -> bool:
+        return self._is_expecting
+
+    def backlog(self) -> Mapping[str, int]:
+        return self._backlog
+
+    def is_present(self, name: str) -> bool:
+        return (self.source.folder / name).exists()
 
     def batches(self) -> Iterator[Batch]:
         files = [file for file in self._listed() if not self._is_done(file)]
         ready = self.listing.complete(files, float(self.source.settle))
         self._backlog.clear()
         self._backlog.update(group for file in files for group in self._own_readers(file))
-        self.is_expecting = bool(ready if self.source.marker else files)
+        self._is_expecting = bool(ready if self.source.marker else files)
         if self.reading.once and files and not self.is_expecting:
             waiting = f"{counted(len(files), 'file')} left, with no {self.source.marker}"
             self.reading.run.log("warning", self.reading.step, waiting)

@@ -71,14 +71,22 @@ class Reading:
 
 
 class Intake(ABC):
-    is_expecting = False
-    """Whether input that was there at the start is still to be read."""
-    backlog: Mapping[str, int] = {}
-    """How many files or messages are known to wait for each group."""
+    @property
+    @abstractmethod
+    def is_expecting(self) -> bool:
+        """Whether input that was there at the start is still to be read."""
+
+    def backlog(self) -> Mapping[str, int]:
+        """How many files or messages are known to wait for each group."""
+        return {}
 
     @abstractmethod
     def batches(self) -> Iterator[Batch]:
         """What is ready now. All that earlier calls gave has been committed."""
+
+    def is_present(self, name: str) -> bool:
+        """Whether an input that is done with may yet be met again."""
+        return True
 
     def close(self) -> None:  # noqa: B027
         pass

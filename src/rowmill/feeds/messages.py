@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY
 from datetime import datetime
+from functools import partial
 from itertools import islice
 from typing import Any, ClassVar, NamedTuple
 
@@ -41,9 +42,7 @@ class Message(NamedTuple):
 
 
 @step
-class MessageSource(FeedSource):
-    """Subclass this for a feed source of your own, with `@step`, and write `messages`."""
-
+class NumberedSource(FeedSource):
     wording: ClassVar[str] = "offset"
 
     _: KW_ONLY
@@ -52,14 +51,6 @@ class MessageSource(FeedSource):
     time_column: str | None = None
     """The name of a column to add, with each message's timestamp."""
 
-    @abstractmethod
-    def messages(self, after: Mapping[str, int]) -> Iterable[Message]:
-        """The messages that there are now, past the offset that `after` has for their partition.
-
-        It is called again and again, and must not wait for more to come. After a crash it is asked
-        for the same messages again, and must give them in the same order.
-        """
-
     @property
     def extra_columns(self) -> Mapping[str, str]:
         named = [(self.key_column, schema.TEXT), (self.time_column, schema.TIMESTAMPTZ)]
@@ -67,12 +58,6 @@ class MessageSource(FeedSource):
 
     def format_defaults(self) -> Mapping[str, Any]:
         return {"format": "json"}
-
-    def intake(self, reading: Reading) -> Intake:
-        return Messages(self, reading, self.messages)
-
-    def waiting(self, decoder: Decoder) -> Iterator[tuple[str, pa.Table]]:
-        return self.glimpsed(decoder, _guarded(self.messages, {}))
 
     def glimpsed(
         self, decoder: Decoder, coming: Iterator[Message]
@@ -96,14 +81,38 @@ class MessageSource(FeedSource):
         return SingleRecords(decoder, texts).decoded(offsets, extras)
 
 
+@step
+class MessageSource(NumberedSource):
+    """Subclass this for a feed source of your own, with `@step`, and write `messages`."""
+
+    @abstractmethod
+    def messages(self, after: Mapping[str, int]) -> Iterable[Message]:
+        """The messages that there are now, past the offset that `after` has for their partition.
+
+        It is called again and again, and must not wait for more to come. After a crash it is asked
+        for the same messages again, and must give them in the same order.
+        """
+
+    def intake(self, reading: Reading) -> Intake:
+        return Messages(self, reading, partial(_guarded, self.messages))
+
+    def waiting(self, decoder: Decoder) -> Iterator[tuple[str, pa.Table]]:
+        return self.glimpsed(decoder, _guarded(self.messages, {}))
+
+
 Poll = Callable[[Mapping[str, int]], Iterable[Message]]
 
 
 def _guarded(poll: Poll, after: Mapping[str, int]) -> Iterator[Message]:
+    latest: dict[str, int] = {}
     try:
         for message in poll(after):
-            if not (isinstance(message, Message) and UNREAD <= message.offset <= MOST_OFFSET):
+            if not (isinstance(message, Message) and 0 <= message.offset <= MOST_OFFSET):
                 raise RunError(f"it gave {message!r:.80}, not a Message with an offset up to 2**40")
+            partition, offset = message[:2]
+            if offset <= latest.get(partition, UNREAD):
+                raise RunError(f"in {partition}, offset {offset} came after {latest[partition]}")
+            latest[partition] = offset
             yield message
     except RowmillError:
         raise
@@ -119,7 +128,7 @@ def _by_partition(messages: Iterable[Message]) -> dict[str, list[Message]]:
 
 
 class Messages(Intake):
-    def __init__(self, source: MessageSource, reading: Reading, poll: Poll) -> None:
+    def __init__(self, source: NumberedSource, reading: Reading, poll: Poll) -> None:
         self.source, self.reading, self.poll = source, reading, poll
         self._lines: dict[str, dict[str, Line]] = defaultdict(dict)
         for group in reading.served:
@@ -132,32 +141,32 @@ class Messages(Intake):
         }
         self._coming: Iterator[Message] | None = None
 
+    @property
+    def is_expecting(self) -> bool:
+        return self._coming is not None
+
     def batches(self) -> Iterator[Batch]:
         most, is_last = self.reading.run.batch_rows, False
         while not is_last:
-            self._coming = self._coming or self._new(_guarded(self.poll, dict(self._taken)))
+            self._coming = self._coming or self._new(self.poll(dict(self._taken)))
             messages = list(islice(self._coming, most))
             if is_last := len(messages) < most:
                 self._coming = None
-            self.is_expecting = not is_last
             if messages:
                 yield Batch([self._stretch(*each) for each in _by_partition(messages).items()])
 
     def _new(self, messages: Iterable[Message]) -> Iterator[Message]:
-        """A source may give again what it has given, but must not go back within one call."""
-        readers, latest = dict[str, bool](), dict[str, int]()
+        """A source may give again what it has given."""
+        readers: dict[str, bool] = {}
         for message in messages:
             partition, offset = message[:2]
             if partition not in readers:
-                readers[partition] = self._is_read(partition)
-            if offset <= latest.get(partition, UNREAD - 1):
-                raise RunError(f"in {partition}, offset {offset} came after {latest[partition]}")
-            latest[partition] = offset
+                readers[partition] = self.is_read(partition)
             if readers[partition] and offset > self._taken.get(partition, UNREAD - 1):
                 self._taken[partition] = offset
                 yield message
 
-    def _is_read(self, partition: str) -> bool:
+    def is_read(self, partition: str) -> bool:
         if not self.reading.grouping.readers(partition):
             raise RunError(f"the partition {partition} matches no group")
         return bool(self.reading.readers(partition))

@@ -13,6 +13,7 @@ from rowmill.feeds.store import Store
 from rowmill.model.errors import RunError
 from rowmill.model.operations import Processor
 from rowmill.model.query import Query
+from rowmill.model.step import Sink, step
 
 
 class Tap(Processor):
@@ -102,3 +103,11 @@ class Outlet(Tap):
     def deliver(self, parcel: Parcel, sender: Sender) -> None:
         """For the parcels that have no label. It may have had this one before."""
         raise Halt("rows wait for a sink of another kind that had this name; put that back")
+
+
+@step
+class FeedSink(Sink):
+    """A sink that knows how to be a feed's."""
+
+    @abstractmethod
+    def outlet(self, rows: Query) -> Outlet: ...

@@ -10,7 +10,7 @@ Batches overlap as in a flow: one may be at a stateful step while the one before
 """
 
 import time
-from collections import ChainMap, Counter
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
@@ -40,7 +40,8 @@ from rowmill.model.memory import Memory, clock
 from rowmill.model.resolve import Placed
 
 _MOST_WORKERS = 4
-_SECONDS_BETWEEN_HOUSEKEEPING = 1
+_HOUSEKEEPING_WHEN_IDLE, _HOUSEKEEPING_WHEN_BUSY = 1, 60
+"""The seconds from one to the next."""
 
 
 def serve(
@@ -107,8 +108,8 @@ class Server:
             *(run, placed.name, decoder, state, grouping, served, pools[1]),
             *(placed.max_rejects, how.once, self._outage),
         )
-        self.backlog: ChainMap[str, int] = ChainMap()
-        self.groups = [Group(name, state.store(name), self.feed, self.backlog) for name in served]
+        self.groups = [Group(name, state.store(name), self.feed, self._backlog) for name in served]
+        self._kept_house = self._pruned = time.monotonic()
         self._open_intake()
         ending.callback(lambda: self.intake.close())
         if how.metrics_port is not None:
@@ -119,7 +120,9 @@ class Server:
     def _open_intake(self) -> None:
         with failing_as(RunError, self.owner):
             self.intake = self.source.intake(self.reading)
-        self.backlog.maps = [self.intake.backlog]  # type: ignore[list-item]
+
+    def _backlog(self, group: str) -> int:
+        return self.intake.backlog().get(group, 0)
 
     def _outage(self, cause: str | None) -> None:
         for group in self.groups:
@@ -131,30 +134,41 @@ class Server:
             "",
             f"{self.run.name} is reading {self.run.paths.get(self.owner.name, '')}".strip(),
         )
-        heard, kept_house = None, time.monotonic()
+        heard = None
         while True:
             if (bells := self._bells()) != heard:
                 heard = bells
                 self._obey()
-            was_busy = self._pump(self._until_rung(heard))
+            was_busy = self._pump(self._until_interrupted(heard))
             if self.how.once and not self.intake.is_expecting and heard == self._bells():
                 break
-            if time.monotonic() - kept_house >= _SECONDS_BETWEEN_HOUSEKEEPING and not was_busy:
-                for group in self.groups:
-                    group.keep_house()
-                kept_house = time.monotonic()
+            if self._is_due(_HOUSEKEEPING_WHEN_BUSY if was_busy else _HOUSEKEEPING_WHEN_IDLE):
+                self._keep_house(closing=False)
             self.run.stopping.sleep(0 if was_busy else float(self.source.every))
+        self._keep_house(closing=True)
+
+    def _is_due(self, seconds: float) -> bool:
+        return time.monotonic() - self._kept_house >= seconds
+
+    def _keep_house(self, *, closing: bool) -> None:
+        prunes = closing or time.monotonic() - self._pruned >= _HOUSEKEEPING_WHEN_BUSY
         for group in self.groups:
-            group.keep_house(closing=True)
+            group.keep_house(closing=closing)
+            if prunes:
+                group.prune(self.intake.is_present)
+        self._kept_house = time.monotonic()
+        self._pruned = self._kept_house if prunes else self._pruned
 
     def _bells(self) -> list[str]:
         return [group.store.fact("bell") for group in self.groups]
 
-    def _until_rung(self, heard: list[str] | None) -> Iterator[Batch]:
+    def _until_interrupted(self, heard: list[str] | None) -> Iterator[Batch]:
         with failing_as(RunError, self.owner):
             for batch in self.intake.batches():
                 yield batch
-                if self._bells() != heard:
+                is_mid_file = self.source.judges and not batch.stretches[-1].outcome
+                is_time = self._is_due(_HOUSEKEEPING_WHEN_BUSY) and not is_mid_file
+                if is_time or self._bells() != heard:
                     return
 
     def _obey(self) -> None:

@@ -1,34 +1,23 @@
 """The outlet that stands for each kind of sink in a feed."""
 
-from abc import abstractmethod
 from dataclasses import replace
 
 from rowmill.connectors.definitions import Write
 from rowmill.connectors.file_sink import FileSink
 from rowmill.connectors.memory import SetVariables, WriteMemory
 from rowmill.connectors.text_writer import TextSink
-from rowmill.feeds.outlets import Outlet
+from rowmill.feeds.file_outlet import FileOutlet
+from rowmill.feeds.flow_outlet import FlowOutlet
+from rowmill.feeds.outlets import FeedSink, Outlet
 from rowmill.feeds.source import FeedSource
 from rowmill.model.errors import CheckError
 from rowmill.model.query import Query
 from rowmill.model.resolve import Placed
-from rowmill.model.step import Sink, step
 
 _ONLY_LINES = "a feed adds to its files, so it writes CSV, JSON Lines, fixed width or plain lines"
 
 
-@step
-class FeedSink(Sink):
-    """A sink that knows how to be a feed's."""
-
-    @abstractmethod
-    def outlet(self, rows: Query) -> Outlet: ...
-
-
 def outlet_of(placed: Placed, rows: Query, source: FeedSource, *, is_rejects_read: bool) -> Outlet:
-    from rowmill.feeds.file_outlet import FileOutlet
-    from rowmill.feeds.flow_outlet import FlowOutlet
-
     sink = placed.step.sink(rows.context) if isinstance(placed.step, Write) else placed.step
     if isinstance(sink, FeedSink):
         return sink.outlet(rows)

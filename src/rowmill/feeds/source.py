@@ -155,7 +155,9 @@ class FeedSource(Source):
             implied = "fixed_width" if options.get("widths") else format_of(options.get("path", ""))
             is_delimited = options.get("delimiter") or options.get("layouts")
             options["format"] = "csv" if is_delimited else implied or options["format"]
-        return options
+        return (
+            options if self.judges or options["format"] == "json" else options | {"header": False}
+        )
 
 
 class Inlet(Reader):

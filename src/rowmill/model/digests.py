@@ -117,6 +117,6 @@ class Segments:
     def running_max(self, values: np.ndarray, held: np.ndarray) -> np.ndarray:
         values = np.maximum(values, held[self.of_row])
         # Each key is lifted above all those before it, so that one pass serves them all.
-        lift = self.of_row * (int(values.max()) - int(values.min()) + 1)
+        lift = self.of_row * (int(np.ptp(values)) + 1 if len(values) else 0)
         highest: np.ndarray = np.maximum.accumulate(values + lift) - lift
         return highest

@@ -1,0 +1,222 @@
+"""Rows to a Kafka topic, in a transaction."""
+
+import uuid
+from contextlib import closing, suppress
+from dataclasses import KW_ONLY
+from typing import Any, Literal
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rowmill.connectors.delimited import Delimiter, WriteCsv
+from rowmill.connectors.json_files import WriteJson
+from rowmill.connectors.lines import WriteLines
+from rowmill.connectors.text_writer import TextLayout, TextSink
+from rowmill.feeds.kafka_clients import TIMEOUT, Brokers
+from rowmill.feeds.outlets import FeedSink, Halt, Outlet, Parcel, Sender
+from rowmill.feeds.store import packed, unpacked
+from rowmill.model import batches, conversion, schema, sql
+from rowmill.model.connections import Connects
+from rowmill.model.errors import RunError
+from rowmill.model.operations import Processor, Turn, Writer
+from rowmill.model.options import Expression
+from rowmill.model.query import Query
+from rowmill.model.schema import HIDDEN
+from rowmill.model.step import step, write_with
+from rowmill.steps.operands import column_or_value
+
+_KEY, _VALUE = HIDDEN + "kafka_key", HIDDEN + "kafka_value"
+_LARGEST, _OVERHEAD = 1_000_000, 200
+"""The client's default limit on a message, and what it may add to a key and a value, in bytes."""
+
+
+@step
+class WriteKafka(FeedSink):
+    """Send each row as a message. Consumers that read committed messages get each exactly once.
+
+    A flow sends all its rows in one transaction, and a feed those of each batch.
+
+    >>> check(Rows(id=[7]) >> WriteKafka("kafka://localhost:9092", "orders", key="id"))
+    """
+
+    connection: Connects
+    """A connection of the project, or a URL such as `kafka://host:9092`."""
+    topic: str
+    """The topic."""
+    _: KW_ONLY
+    key: Expression | None = None
+    """A column or an expression for the message's key, which decides its partition."""
+    format: Literal["json", "csv", "text"] = "json"
+    """A JSON object, a record with no header, or the text of the row's only column."""
+    delimiter: Delimiter = ","
+    """What stands between the fields of csv."""
+
+    def write(self, rows: Query) -> None:
+        rows, brokers = self._messages(rows)
+        write_with(_Transaction(_Publisher(brokers, self.topic)), rows, [_KEY, _VALUE])
+
+    def outlet(self, rows: Query) -> Outlet:
+        name = rows.context.owner.name
+        rows, brokers = self._messages(rows)
+        return _Topic(name, brokers, self.topic).attached(rows, [_KEY, _VALUE])
+
+    def _messages(self, rows: Query) -> tuple[Query, Brokers]:
+        context, key = rows.context, "CAST(NULL AS VARCHAR)"
+        brokers = Brokers(self.connection, context.run)
+        context.run.paths[context.owner.name] = f"{self.topic} at {brokers.shown}"
+        if self.key:
+            rows, column = column_or_value(rows, self.key)
+            key = conversion.to_text(sql.name(column), rows.types[column])
+        rows, layout = self._text_sink().layout(rows.compute({_KEY: key}))
+        rows = rows.apply(_Rendering(layout), layout.columns, {_VALUE: schema.TEXT})
+        most = int(brokers.settings.get("message.max.bytes", _LARGEST)) - _OVERHEAD
+        size = f"strlen({_VALUE}) + coalesce(strlen({_KEY}), 0)"
+        reason = f"'its message has ' || ({size}) || ' bytes, and may have {most}'"
+        return rows.reject(f"CASE WHEN {size} > {most} THEN {reason} END"), brokers
+
+    def _text_sink(self) -> TextSink:
+        if self.format == "csv":
+            return WriteCsv("message", delimiter=self.delimiter, header=False)
+        return WriteJson("message", lines=True) if self.format == "json" else WriteLines("message")
+
+
+class _Rendering(Processor):
+    def __init__(self, layout: TextLayout) -> None:
+        self.layout = layout
+
+    def process(self, batch: pa.Table) -> pa.Table:
+        without_line_ends = pc.binary_slice(self.layout.lines(batch).cast(pa.binary()), 0, -1)
+        return batches.put(batch, {_VALUE: without_line_ends.cast(pa.string())})
+
+
+class _Publisher:
+    def __init__(self, brokers: Brokers, topic: str) -> None:
+        self.brokers, self.topic = brokers, topic
+        self.producer: Any = None
+
+    def connect(self, transactional_id: str) -> None:
+        """This ends what an earlier producer of that id has left open, and shuts it out."""
+        self.producer = self.brokers.producer(transactional_id)
+        self.brokers.partitions(self.producer, self.topic)
+        with self.brokers.failing(self.producer):
+            self.producer.init_transactions(TIMEOUT)
+
+    def begin(self) -> None:
+        with self.brokers.failing(self.producer):
+            self.producer.begin_transaction()
+
+    def send(self, messages: pa.Table) -> None:
+        keys, values = (messages[name].cast(pa.binary()).to_pylist() for name in (_KEY, _VALUE))
+        with self.brokers.failing(self.producer):
+            for key, value in zip(keys, values, strict=True):
+                while not self._queued(key, value):
+                    self.brokers.run.stopping.check()
+                    self.producer.poll(0.1)
+
+    def _queued(self, key: bytes | None, value: bytes) -> bool:
+        try:
+            self.producer.produce(self.topic, value, key)
+        except BufferError:
+            return False
+        return True
+
+    def flush(self) -> None:
+        """The client gives up on a message when its transaction times out."""
+        with self.brokers.failing(self.producer):
+            while self.producer.flush(0.1):
+                self.brokers.run.stopping.check()
+                if self.brokers.is_down:
+                    self.brokers.is_down = False
+                    self.brokers.partitions(self.producer, self.topic)
+
+    def commit(self) -> None:
+        with self.brokers.failing(self.producer):
+            self.producer.commit_transaction(TIMEOUT)
+
+    def drop(self) -> None:
+        if self.producer is not None:
+            self.producer.purge(blocking=False)
+        self.producer = None
+
+
+class _Transaction(Writer):
+    turn = Turn.DATABASES
+
+    def __init__(self, publisher: _Publisher) -> None:
+        self.publisher = publisher
+
+    def write(self, rendered: pa.Table) -> None:
+        if self.publisher.producer is None:
+            self.publisher.connect(f"rowmill-{uuid.uuid4().hex}")
+            self.publisher.begin()
+        self.publisher.send(rendered)
+
+    def prepare(self) -> None:
+        if self.publisher.producer is not None:
+            self.publisher.flush()
+
+    def commit(self) -> None:
+        if self.publisher.producer is not None:
+            self.publisher.commit()
+
+    def abort(self) -> None:
+        """Until a transaction ends, it holds up every consumer of committed messages."""
+        if self.publisher.producer is not None:
+            with suppress(RunError), self.publisher.brokers.failing():
+                self.publisher.producer.abort_transaction(TIMEOUT)
+
+    def close(self) -> None:
+        self.publisher.drop()
+
+
+class _Topic(Outlet):
+    """A parcel's number is committed with it, as the offset of a consumer group of its own."""
+
+    def __init__(self, name: str, brokers: Brokers, topic: str) -> None:
+        self.name, self.brokers, self.topic = name, brokers, topic
+        self._open: dict[str, tuple[_Publisher, Any, int]] = {}
+        """By mark: its publisher, its consumer group, and the last parcel that has arrived."""
+
+    def render(self, rows: pa.Table) -> bytes:
+        return packed(rows.select([_KEY, _VALUE]))
+
+    def deliver(self, parcel: Parcel, sender: Sender) -> None:
+        mark = sender.mark(self.name)
+        publisher = (
+            self._open[mark][0] if mark in self._open else _Publisher(self.brokers, self.topic)
+        )
+        try:
+            # After a failure nobody knows whether the commit happened, so the mark is read again.
+            _, group, arrived = (
+                self._open.pop(mark) if mark in self._open else self._connected(publisher, mark)
+            )
+            if arrived > parcel.number:
+                raise Halt.ahead(arrived, parcel)
+            if arrived < parcel.number:
+                self._publish(publisher, group, parcel)
+        except BaseException:
+            publisher.drop()
+            raise
+        self._open[mark] = publisher, group, parcel.number
+
+    def _connected(self, publisher: _Publisher, mark: str) -> tuple[_Publisher, Any, int]:
+        publisher.connect(mark)
+        place = self.brokers.module.TopicPartition(self.topic, 0)
+        with closing(self.brokers.consumer(mark)) as consumer, self.brokers.failing(consumer):
+            [found] = consumer.committed([place], TIMEOUT)
+            if found.error:
+                raise self.brokers.module.KafkaException(found.error)
+            return publisher, consumer.consumer_group_metadata(), found.offset
+
+    def _publish(self, publisher: _Publisher, group: Any, parcel: Parcel) -> None:
+        publisher.begin()
+        publisher.send(unpacked(parcel.data))
+        publisher.flush()
+        place = self.brokers.module.TopicPartition(self.topic, 0, parcel.number)
+        with self.brokers.failing(publisher.producer):
+            publisher.producer.send_offsets_to_transaction([place], group, TIMEOUT)
+        publisher.commit()
+
+    def close(self) -> None:
+        while self._open:
+            self._open.popitem()[1][0].drop()

@@ -1,0 +1,48 @@
+from pathlib import Path
+
+import pytest
+from support import rows, with_rejects, write
+
+import rowmill as rm
+
+LAYOUTS = {"V": ["kind", "id", "seconds"], "S": ["kind", "text", "id"]}
+
+
+@pytest.mark.parametrize("batch_rows", [1, 100])
+@pytest.mark.parametrize("delimiter", [",", "||"])
+def test_each_record_is_read_by_its_layout_and_keeps_its_line(delimiter, batch_rows):
+    text = 'V,1,30\r\n\r\nS,"a\r\nb",2\r\n"V",3,x\r\nX,4\r\nV,5\r\n,,\r\nS,,6'
+    file = write("a.csv", text.replace(",", delimiter))
+    types = {"seconds": "integer", "id": "integer"}
+    source = rm.ReadCsv(file, layouts=LAYOUTS, delimiter=delimiter, columns=types)
+    kept, bad = with_rejects(source, batch_rows=batch_rows)
+    assert [tuple(row.values()) for row in kept] == [
+        ("V", 1, 30, None),
+        ("S", 2, None, "a\r\nb"),
+        ("S", 6, None, None),
+    ]
+    assert [(row["line"], row["reason"][:36]) for row in bad] == [
+        (5, "column seconds: 'x' is not an intege"),
+        (6, "no layout is marked 'X'; there are V"),
+        (7, "the record has 2 fields, not 3 (`pad"),
+    ]
+
+
+def test_the_mark_may_be_in_any_field():
+    layouts = {"1": ["id", "kind", "a"], "10": ["id", "kind", "b"]}
+    source = rm.ReadCsv(write("a.csv", '"1,1",10,x\n1,1,y\n'), layouts=layouts, layout_field=2)
+    assert [(row["a"], row["b"]) for row in rows(source)] == [(None, "x"), ("y", None)]
+
+
+def test_integers_are_read_and_written_in_hexadecimal():
+    hexadecimal = {"cause": rm.Column(type="integer", format="hex")}
+    source = rm.ReadCsv(write("a.csv", "cause\n0000001F\nff\n1_0\n"), columns=hexadecimal)
+    kept, bad = with_rejects(source)
+    assert ([row["cause"] for row in kept], len(bad)) == ([31, 255], 1)
+    rm.run(rm.Rows(cause=[255]) >> rm.WriteCsv("b.csv", columns=hexadecimal))
+    assert Path("b.csv").read_text() == "cause\nFF\n"
+
+
+def test_all_but_numbers_can_be_quoted():
+    rm.run(rm.Rows(id=["7"], n=[7], gap=[None]) >> rm.WriteCsv("a.csv", quote_all="but numbers"))
+    assert Path("a.csv").read_text() == '"id","n","gap"\n"7",7,\n'

@@ -1,0 +1,59 @@
+from random import Random
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from rowmill.model import keyed_tables, session
+from rowmill.model.digests import Digests, Segments, digest_sql
+from rowmill.model.keyed_tables import STAMP, KeyedTable
+
+
+def digests(pairs):
+    return Digests(*(np.array([pair[half] for pair in pairs], np.uint64) for half in (0, 1)))
+
+
+def digest_of(*values):
+    table = pa.table({f"c{n}": [value] for n, value in enumerate(values)})
+    types = dict(zip(table.column_names, session.types_of(table.schema), strict=True))
+    return session.query(f"SELECT {digest_sql(types)} FROM batch", table)[0][0].as_py()
+
+
+def test_a_digest_is_the_md5_of_the_values_with_their_lengths():
+    import hashlib
+
+    assert digest_of("né", 7) == hashlib.md5("3:né,7,".encode()).hexdigest()
+
+
+def test_keys_that_read_alike_have_different_digests():
+    keys = [("ab", "c"), ("a", "bc"), ("", "abc"), ("a,", "c"), ("a", ",c"), ("1:a,", "")]
+    assert len({digest_of(*key) for key in keys}) == len(keys)
+    assert digest_of(-0.0) == digest_of(0.0)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_table_agrees_with_a_dict_though_digests_share_their_high_halves(seed, monkeypatch):
+    monkeypatch.setattr(keyed_tables, "_PAGE_ROWS", 16)
+    rng, table, model = Random(seed), KeyedTable(pa.schema({"value": pa.int64()})), {}
+    highs = [0, 1, 2, 2**64 - 1, *(rng.getrandbits(64) for _ in range(40))]
+    every = [(high, low) for high in highs for low in (0, 5, 2**64 - 1)]
+    for now in range(60):
+        keys = Segments(digests(rng.choices(every, k=rng.choice([1, 5, 60])))).keys
+        pairs = list(zip(keys.high.tolist(), keys.low.tolist(), strict=True))
+        assert pairs == sorted(set(pairs))
+        values = [rng.randrange(1000) for _ in pairs]
+        new = table.get(keys)[STAMP].null_count
+        table.put(keys, np.full(len(keys), now), {"value": pa.array(values)}, new=new)
+        model |= {pair: (value, now) for pair, value in zip(pairs, values, strict=True)}
+        horizon = now - 8
+        table.tidy(horizon, rng.choice([0, 50, float("inf")]))
+
+        rng.shuffle(every)
+        found = table.get(digests(every), "value").to_pylist()
+        alive = {pair: held for pair, held in model.items() if held[1] >= horizon}
+        rows = {pair: (row["value"], row[STAMP]) for pair, row in zip(every, found, strict=True)}
+        assert {p: r for p, r in rows.items() if r[1] is not None and r[1] >= horizon} == alive
+        assert table.held == sum(row[STAMP] is not None for row in found)
+        assert len(table.runs) <= 13
+    table.tidy(1000)
+    assert (table.held, table.runs) == (0, ())
