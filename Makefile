@@ -23,12 +23,18 @@ lint: $(VENV)/installed-dev
 docs: $(VENV)/installed
 	$(BIN)/python -m rowmill.cli.reference docs
 
-bench: $(VENV)/installed-bench
+bench: $(VENV)/installed-bench .services/bytewax/installed
 	$(BIN)/python benchmarks/flight_job.py peers
 	$(BIN)/python benchmarks/postgres_transfer.py
+	$(BIN)/python benchmarks/call_campaign.py .services/bytewax/bin/python
 
 bench-scale: $(VENV)/installed-bench
 	$(BIN)/python benchmarks/flight_job.py scale
+
+.services/bytewax/installed: benchmarks/campaign/requirements.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --requirement $<
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

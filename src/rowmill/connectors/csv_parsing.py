@@ -4,13 +4,14 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from rowmill.connectors.blocks import Block, as_array, count_lines, line_start
+from rowmill.connectors.blocks import LINE_END, Block, as_array, line_start
 from rowmill.model import batches
 from rowmill.model.errors import RunError, counted
 from rowmill.model.schema import REASON
@@ -147,19 +148,33 @@ class Dialect:
     ) -> tuple[pa.Table, np.ndarray]:
         """The wanted columns of a prepared block, and the line on which each row starts."""
         self._check_quotes(block)
-        return self.parse_checked(block, names, wanted)
+        table, lines = self.parse_checked(block, names, wanted)
+        if REASON not in table.column_names:
+            return table, lines
+        order = np.argsort(lines, kind="stable")
+        return table.take(batches.integers(order)), lines[order]
 
     def parse_checked(
         self, block: Block, names: list[str], wanted: Collection[str]
     ) -> tuple[pa.Table, np.ndarray]:
+        """As `parse`, but ragged records come last, and only if there are any is there a REASON."""
+        ragged: list[Any] = []
         columns = [name for name in names if name in wanted] or names[:1]
-        try:
-            table = self._read(block, names, columns, None)
-            if len(table) == block.lines and not (self.skip_blank and _blank(table).true_count):
-                return self._restored(table), block.numbers()
-        except pa.ArrowInvalid:
-            pass  # A record has too few fields, or too many.
-        return self._parse_irregular(block, names, names if self._has_quotes(block) else columns)
+        table = self._restored(self._read(block, names, columns, ragged))
+        heights, blank = np.ones(len(table), np.int64), np.zeros(len(table), bool)
+        if len(table) + len(ragged) < block.lines or (self.skip_blank and _blank(table).true_count):
+            heights, blank = self._measured(block, names)
+        lines = block.line + np.cumsum(heights) - heights
+        if ragged:
+            rows = [self._fitted(self._fields(row.text), names) for row in ragged]
+            table = table.append_column(REASON, pa.nulls(len(table), pa.string()))
+            extra = {n: batches.texts([row.get(n) for row, _ in rows]) for n in table.column_names}
+            table = pa.concat_tables([table, pa.table(extra)])
+            blank = np.append(blank, [is_blank for _, is_blank in rows])
+            lines = _lines_of_all(block, heights, ragged)
+        if self.skip_blank and blank.any():
+            return table.filter(batches.flags(~blank)), lines[~blank]
+        return table, lines
 
     def _check_quotes(self, block: Block) -> None:
         """Parsers take a stray quote leniently, and so swallow the records that follow it."""
@@ -179,7 +194,7 @@ class Dialect:
         )
 
     def _read(
-        self, block: Block, names: list[str], columns: list[str], ragged: list[object] | None
+        self, block: Block, names: list[str], columns: list[str], ragged: list[Any]
     ) -> pa.Table:
         # The first line keeps Arrow from taking a U+FEFF at the start of a block for a mark.
         data = b"\n" + block.data if block.data.startswith(b"\xef\xbb\xbf") else block.data
@@ -195,9 +210,7 @@ class Dialect:
                 delimiter=self._one_byte.decode(),
                 quote_char=self.quote or False,
                 ignore_empty_lines=False,
-                invalid_row_handler=None
-                if ragged is None
-                else lambda r: ragged.append(r) or "skip",  # type: ignore[func-returns-value]
+                invalid_row_handler=lambda row: ragged.append(row) or "skip",  # type: ignore[func-returns-value]
             ),
             pyarrow.csv.ConvertOptions(
                 include_columns=columns,
@@ -215,39 +228,16 @@ class Dialect:
         restored = [pc.replace_substring(c, _STAND_IN, self.delimiter) for c in table.columns]
         return pa.table(restored, table.column_names)
 
-    def _parse_irregular(
-        self, block: Block, names: list[str], columns: list[str]
-    ) -> tuple[pa.Table, np.ndarray]:
-        """A block with blank lines, line breaks in values, or ragged records."""
-        ragged: list = []  # type: ignore[type-arg]
+    def _measured(self, block: Block, names: list[str]) -> tuple[np.ndarray, np.ndarray]:
+        """For each record that is not ragged, how many lines it takes and whether it is blank."""
         plain = Dialect(self.delimiter, self.quote)  # A row of NA is no blank row.
-        table = self._restored(plain._read(block, names, columns, ragged))
-        blank = _blank(table)
-        if blank.true_count and columns != names:
-            return self._parse_irregular(block, names, names)
+        table = self._restored(plain._read(block, names, names, []))
         heights = np.ones(len(table), np.int64)
-        for column in table.columns if self._has_quotes(block) else ():
+        for column in table.columns:
             if batches.contains_any(column, b"\r\n"):
                 breaks = pc.count_substring_regex(column, r"\r\n?|\n").cast(pa.int64())
                 heights += batches.numbers(breaks, 0)
-        table = self._restored(self._read(block, names, columns, [])) if self.nulls else table
-        table = table.append_column(REASON, pa.nulls(len(table), pa.string()))
-
-        if ragged:
-            rows = [self._fitted(self._fields(row.text), names) for row in ragged]
-            skipped = int(block.data.startswith(b"\xef\xbb\xbf"))
-            before = [row.number - skipped - 1 - count for count, row in enumerate(ragged)]
-            order = np.insert(np.arange(len(table)), before, len(table) + np.arange(len(rows)))
-            extra = {n: batches.texts([row.get(n) for row, _ in rows]) for n in table.column_names}
-            table = pa.concat_tables([table, pa.table(extra)]).take(batches.integers(order))
-            blank = batches.flags(np.insert(batches.truths(blank), before, [b for _, b in rows]))
-            heights = np.insert(heights, before, [1 + count_lines(r.text.encode()) for r in ragged])
-
-        lines = block.line + np.cumsum(heights) - heights
-        if self.skip_blank and blank.true_count:
-            kept = pc.invert(blank)
-            return table.filter(kept), lines[batches.truths(kept)]
-        return table, lines
+        return heights, batches.truths(_blank(table))
 
     def _fitted(self, fields: list[str], names: list[str]) -> tuple[dict[str, str | None], bool]:
         """A ragged record as a row, with any surplus in its last column; and if it is blank."""
@@ -262,6 +252,18 @@ class Dialect:
                 None if self.pad or blank else f"{reason} (`pad` fills short records with nulls)"
             )
         return {**dict(zip(names, values, strict=False)), REASON: reason}, blank
+
+
+def _lines_of_all(block: Block, heights: np.ndarray, ragged: list[Any]) -> np.ndarray:
+    """The line of each record that has one of these heights, and then of each ragged one."""
+    skipped = int(block.data.startswith(b"\xef\xbb\xbf"))
+    is_ragged = np.zeros(len(heights) + len(ragged), bool)
+    is_ragged[[row.number - skipped - 1 for row in ragged]] = True
+    every = np.empty(len(is_ragged), np.int64)
+    every[~is_ragged] = heights
+    every[is_ragged] = [1 + len(LINE_END.findall(row.text.encode())) for row in ragged]
+    lines = block.line + np.cumsum(every) - every
+    return np.concatenate([lines[~is_ragged], lines[is_ragged]])
 
 
 def _blank(table: pa.Table) -> pa.Array:

@@ -33,10 +33,12 @@ class Layouts:
         tables, rows = [], []
         for number, names in enumerate(self.fields.values()):
             if len(own := np.flatnonzero(layouts == number)):
-                data = bytes(batches.text_bytes(records.take(batches.integers(own))))
-                part = replace(block, data=data, lines=len(own))
-                tables.append(self.dialect.parse_checked(part, list(names), wanted)[0])
-                rows.append(own)
+                mine = records.filter(batches.flags(layouts == number))
+                heights = np.diff(lines, append=block.line + block.lines)[own]
+                part = replace(block, data=bytes(batches.text_bytes(mine)), lines=heights.sum())
+                table, starts = self.dialect.parse_checked(part, list(names), wanted)
+                tables.append(table)
+                rows.append(own[(block.line + np.cumsum(heights)).searchsorted(starts, "right")])
         tables.append(pa.table({REASON: batches.texts(list(unknown.values()))}))
         rows.append(np.array(list(unknown), np.int64))
         tables.append(batches.empty(pa.schema({n: pa.string() for n in self.names if n in wanted})))

@@ -22,6 +22,7 @@ from rowmill.model.schema import ORIGIN, REASON, TEXT
 from rowmill.model.step import REJECTS, step
 
 _WITH_SECONDS = {schema.TIMESTAMP: 19, schema.TIMESTAMPTZ: 20}
+_SAMPLE = 512
 _GUESSED = " (the type is a guess: declare it in `columns`, or list the value in `nulls`)"
 
 
@@ -149,22 +150,24 @@ def as_typed(texts: Texts, reasons: pa.ChunkedArray) -> dict[str, pa.ChunkedArra
 def _slowly(
     texts: Texts, reasons: pa.ChunkedArray, guessed: Collection[str] = ()
 ) -> tuple[dict[str, pa.ChunkedArray], pa.ChunkedArray]:
-    if not texts:
-        return {}, reasons
-    values, complaints = [], []
-    for number, (name, (_, target)) in enumerate(texts.items()):
-        text, value = f"text_{number}", f"value_{number}"
-        values.append(f"{conversion.from_text(text, target)} AS {value}")
-        complaint = conversion.complaint(name, text, TEXT, target, value)
-        complaints.append(f"{complaint} || {sql.literal(_GUESSED if name in guessed else '')}")
-    query = f"""
-        SELECT {", ".join(f"value_{number}" for number in range(len(texts)))},
-               coalesce({", ".join(complaints)}) AS reason
-        FROM (SELECT *, {", ".join(values)} FROM batch)
-    """
-    inputs = {f"text_{number}": column for number, (column, _) in enumerate(texts.values())}
-    result = session.query(query, pa.table(inputs))
-    return dict(zip(texts, result.columns, strict=False)), pc.coalesce(reasons, result["reason"])
+    columns = {}
+    for name, (given, target) in texts.items():
+        complaint = conversion.complaint(name, "text", TEXT, target, "value")
+        query = f"""
+            SELECT value, {complaint} || {sql.literal(_GUESSED if name in guessed else "")}
+            FROM (SELECT text, {conversion.from_text("text", target)} AS value FROM batch)
+        """
+        columns[name], faults = _once_for_each(query, given).columns
+        reasons = pc.coalesce(reasons, faults) if faults.null_count < len(faults) else reasons
+    return columns, reasons
+
+
+def _once_for_each(query: str, texts: pa.ChunkedArray) -> pa.Table:
+    """Dates and codes tend to repeat, and finding that out is far quicker than converting them."""
+    if len(texts) < _SAMPLE * 4 or len(pc.unique(texts[:_SAMPLE])) > _SAMPLE // 2:
+        return session.query(query, pa.table({"text": texts}))
+    coded = batches.whole(texts).dictionary_encode()
+    return session.query(query, pa.table({"text": coded.dictionary})).take(coded.indices)
 
 
 def _quickly(texts: pa.ChunkedArray, target: Column) -> pa.ChunkedArray | None:

@@ -73,7 +73,7 @@ def _select(value: str, types: Types, names: Sequence[str]) -> str:
 
 
 def content_digest(rows: pa.Table, types: Types, key: Sequence[str]) -> str:
-    digest = hashlib.sha256(json.dumps([dict(types), list(key)]).encode())
+    digest = hashlib.sha256(json.dumps([dict(types), list(key), len(rows)]).encode())
     for chunk in session.query(_select(key_text(types), types, list(types)), rows)[0].chunks:
         digest.update(batches.text_bytes(chunk))
     return digest.hexdigest()

@@ -23,11 +23,15 @@ def key_text(columns: Types) -> str:
     parts = []
     for column, kind in columns.items():
         value = sql.name(column)
-        if schema.is_integer(kind) or kind in (schema.DATE, schema.TIMESTAMP):
-            parts.append(f"{value}, ','")
-            continue
         text = conversion.to_text(f"({value} + 0)" if schema.is_float(kind) else value, kind)
-        parts.append(f"strlen({text}), ':', {text}, ','")
+        if kind in (schema.TIMESTAMP, schema.TIMESTAMPTZ):
+            parts.append(f"epoch_us({value}), CASE WHEN isinf({value}) THEN {text} END, ','")
+        elif schema.is_integer(kind) or kind == schema.DATE:
+            parts.append(f"{value}, ','")
+        elif len(columns) == 1:
+            return f"coalesce({text} || ',', '')"
+        else:
+            parts.append(f"strlen({text}), ':', {text}, ','")
     return f"concat({', '.join(parts) or sql.literal('')})"
 
 
