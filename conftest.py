@@ -4,6 +4,7 @@ import pytest
 
 import rowmill
 from rowmill.model import functions
+from rowmill.model.step import STEPS
 from rowmill.testing import show
 
 SERVERS = {each.stem for each in (Path(__file__).parent / "tests/servers").glob("*.py")}
@@ -22,9 +23,10 @@ def in_empty_folder(tmp_path, tmp_path_factory, monkeypatch, doctest_namespace):
 
 
 @pytest.fixture(autouse=True)
-def forgetting_functions():
-    """A function that one test registers is unknown to the next."""
-    before = dict(functions.REGISTERED)
+def forgetting_what_is_registered():
+    """A function or a step that one test registers is unknown to the next."""
+    before = [(known, dict(known)) for known in (functions.REGISTERED, STEPS)]
     yield
-    functions.REGISTERED.clear()
-    functions.REGISTERED.update(before)
+    for known, was in before:
+        known.clear()
+        known.update(was)

@@ -81,7 +81,7 @@ def grown(data: Path, files: list[Path], scratch: Path) -> Site:
         for file in files:
             name = file.name.replace("_2", f"_copy{copy}_2")
             (site.inbox / name).write_bytes(of_others(file.read_bytes(), copy))
-        site.drain([], "earlier")
+        site.drain([], f"earlier{copy}")
     return site
 
 

@@ -7,14 +7,18 @@ VOICE = [
     *("called_imei", "called_ton", "called_npi", "called_no", "lac", "ci", "cause", "call_type"),
     *("seconds", "calling_ton", "calling_npi", "time", "mcc"),
 ]
-SMS = [
-    name for name in VOICE if name not in ("called_imsi", "called_imei", "lac", "seconds", "mcc")
-]
+ONLY_VOICE = ("called_imsi", "called_imei", "lac", "seconds", "mcc")
+SMS = [name for name in VOICE if name not in ONLY_VOICE]
 TYPES = {
     "cause": rm.Column(type="integer", format="hex"),
     "call_type": "integer",
     "seconds": "integer",
 }
+RULES = {
+    "the time is not valid": "time is not null",
+    "a number is missing": "cause + call_type + if(type = '1', seconds, 0) is not null",
+}
+IDENTITY = ["number", "calling_no", "called_no", "time"]
 REGIONS = {"01": "CDR_RGN1_*", "02": "CDR_RGN2_*", "00": "*"}
 
 
@@ -46,6 +50,7 @@ def call_campaign(
         order_key=r"_(\d+)\.csv",
         layouts={"1": VOICE, "2": SMS},
         columns=TYPES,
+        quote="",
         groups=REGIONS,
         archive=archive,
         state=state,
@@ -58,7 +63,7 @@ def call_campaign(
             party="if(type = '1' and call_type = 0, called_imsi, calling_imsi)",
         )
         >> rm.Derive(time="try_strptime(time, '%S%M%H%d%m%Y')", party=swapped("party"))
-        >> rm.Validate({"the time is not valid": "time is not null"}).named("valid")
+        >> rm.Validate(RULES).named("valid")
     )
     known = valid >> rm.LookupProfile(
         "crm", {"party": "imsi"}, table=customers, take=[], missing="reject"
@@ -66,9 +71,7 @@ def call_campaign(
     fresh = (
         known
         >> rm.Count(cdrs="true", sms="type = '2'")
-        >> rm.Deduplicate(
-            ["number", "calling_no", "called_no", "time"], keep="3d", reject=True
-        ).named("fresh")
+        >> rm.Deduplicate(IDENTITY, keep="3d", reject=True).named("fresh")
     )
     days = (
         fresh

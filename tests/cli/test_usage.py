@@ -6,7 +6,7 @@ from support import ROOT, write
 
 import rowmill as rm
 from rowmill import api
-from rowmill.cli import COMMANDS, invoke
+from rowmill.cli import COMMANDS, invoke, state
 
 NAMES = [each.__name__ for each in COMMANDS]
 
@@ -34,6 +34,15 @@ def test_every_command_and_flag_is_in_the_help_and_the_docs(cli, command):
     assert code == 0
     assert flags <= set(re.findall(r"--[a-z-]+", out))
     assert flags == set(re.findall(r"^\| .*?(--[a-z][a-z-]*)", section, re.MULTILINE))
+
+
+@pytest.mark.parametrize("name", [name for name in state.app if not name.startswith("-")])
+def test_every_command_on_state_is_in_the_docs_with_its_flags(name):
+    page = (ROOT / "docs/command-line.md").read_text()
+    [row] = re.findall(rf"^\| `{name} STATE.*", page, re.MULTILINE)
+    parameters = inspect.signature(getattr(state, name)).parameters.values()
+    flags = {f"--{p.name}" for p in parameters if p.kind is p.KEYWORD_ONLY}
+    assert flags - {"--env"} == set(re.findall(r"--[a-z]+", row))
 
 
 @pytest.mark.parametrize(

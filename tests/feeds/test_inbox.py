@@ -69,7 +69,8 @@ def test_a_name_that_comes_again_is_a_duplicate_until_it_is_forced_or_forgotten(
         drop("a.csv", f"{value},1")
         once(copying())
     assert (ids(), names("done/duplicates")) == (["first"], ["a.csv"])
-    assert cli(f"state force state {write('fixed/a.csv', 'id,n' + chr(10) + 'third,1')}").code == 0
+    write("fixed/a.csv", "id,n\nthird,1")
+    assert cli("state force state fixed/a.csv").code == 0
     once(copying())
     drop("a.csv", "fourth,1")
     once(copying())
@@ -181,7 +182,7 @@ def test_each_format_gives_records_and_rejects_as_they_were_written(name, text, 
 def test_a_definition_of_the_project_gives_the_format():
     write(
         "rowmill.yaml",
-        "rowmill: 1\nfiles:\n  sales: {path: s.csv, header: false, delimiter: '|', columns: {id: text}}",
+        "rowmill: 1\nfiles:\n  sales: {path: s.csv, header: false, columns: {id: text}}",
     )
     drop("a.csv", "007", header="")
     once(

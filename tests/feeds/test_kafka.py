@@ -17,7 +17,8 @@ FEED = """
 rowmill: 1
 params: {url: text, source: text, target: text}
 flow:
-  - read_kafka: {connection: "${url}", topic: "${source}", state: state, columns: {id: integer, key: text}}
+  - read_kafka:
+      {connection: "${url}", topic: "${source}", state: state, columns: {id: integer, key: text}}
   - aggregate: {by: key, columns: {seen: count(*)}}
   - trigger: seen % 3 = 0
   - write_kafka: {connection: "${url}", topic: "${target}", key: key}

@@ -4,7 +4,6 @@ import pytest
 from feeding import ask, once, records
 
 import rowmill as rm
-from rowmill.model.step import STEPS
 
 TYPES = {"id": "text", "n": "integer"}
 
@@ -16,7 +15,6 @@ def source_of(messages, asked=None, **options):
             asked is None or asked.append(after)
             return messages
 
-    del STEPS["listed"]
     return Listed(**{"state": "state", "columns": TYPES} | options)
 
 

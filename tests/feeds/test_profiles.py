@@ -25,13 +25,11 @@ def test_a_profile_is_made_replaced_upserted_and_deleted_from(cli, sqlite):
         cli("state load state plans p.csv --key id --column id=text").err
         == "plans has 2 rows in version 1\n"
     )
-    cli(
-        f"state load state plans {write('u.csv', 'plan,id,more' + chr(10) + 'c,8,' + chr(10) + 'd,9,' + chr(10) + 'e,9,')} --mode upsert"
-    )
+    write("u.csv", "plan,id,more\nc,8,\nd,9,\ne,9,")
+    cli("state load state plans u.csv --mode upsert")
     assert plans() == [("7", "a"), ("8", "c"), ("9", "e")]
-    cli(
-        f"state load state plans {write('d.csv', 'id' + chr(10) + '8' + chr(10) + '99')} --mode delete"
-    )
+    write("d.csv", "id\n8\n99")
+    cli("state load state plans d.csv --mode delete")
     assert plans() == [("7", "a"), ("9", "e")]
     execute(sqlite, "create table t (id int, plan text)", "insert into t values (1, 'z')")
     assert (

@@ -72,7 +72,7 @@ def generated(seed):
             at,
             rng.randrange(30),
         ]
-        files[f"{number // 25}.csv"].append(fields[:3] + ["?"] if rng.random() < 0.05 else fields)
+        files[f"{number // 25}.csv"].append([*fields[:3], "?"] if rng.random() < 0.05 else fields)
     return files
 
 

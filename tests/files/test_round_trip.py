@@ -101,6 +101,7 @@ def cases(d):
     margins = {"skip": d.count, "footer": d.count, **encoding}
     out = {"path": d.path, "columns": d.columns, "rows_per_file": d.count}
     text_out = {**out, **encoding, "line_end": d.of("\n", "\r\n", "\r"), "append": d.flag}
+    text_out["roll"] = d.of("input", ["100MB", "5m"])
     marks = {"delimiter": d.of(",", "\t", "|", ":", " ", "#", "1"), "quote": d.of('"', "'")}
     python = dict.fromkeys(["function", "setup", "teardown"], d.function)
     python |= {"adds": d.columns, "columns": d.columns}
@@ -190,6 +191,8 @@ def cases(d):
         "read_csv": {
             **typed | margins | marks,
             **dict.fromkeys(["header", "pad", "skip_blank"], d.flag),
+            "layouts": lambda: {d.choice(["1", "007", "no"]): ["a", "b"]},
+            "layout_field": d.of(1, 2),
         },
         "read_excel": {
             **typed | {"sheet": d.of(1, 2, "2", "007", "no"), "range": d.of("A1:C9", "B2")},
