@@ -131,8 +131,8 @@ class Launch:
     task: str | None = None
     """Of a job, the task whose flow is to be looked into."""
     serving: Serving = field(default_factory=Serving)
-    defaults: Mapping[str, Any] = field(default_factory=dict)
-    """Values that count as the project's: those of a feed that it lists."""
+    listed_as: str | None = None
+    """Its name among the project's feeds, if it is started by that."""
     cancel: Stop = field(default_factory=Stop)
 
     def run(
@@ -223,14 +223,15 @@ class Launch:
 
     @contextmanager
     def _context(self, work: Flow | Job) -> Iterator[RunContext]:
-        project = find_project(work.file, self.env)
-        for name in self.defaults.keys() - work.params.keys():
+        project = find_project(None if self.listed_as else work.file, self.env)
+        own = project.feeds[self.listed_as].params if self.listed_as else {}
+        for name in own.keys() - work.params.keys():
             raise ParamError(f"{work.name} has {unknown('parameter', name, work.params)}")
-        project = replace(project, params={**project.params, **self.defaults})
+        project = replace(project, params={**project.params, **own})
         context = RunContext(
             project, self.reporter, self.batch_rows, file=work.file, name=work.name
         )
-        context.cancel = self.cancel
+        context.cancel, context.listed_as = self.cancel, self.listed_as
         try:
             yield context
         except Exception as error:

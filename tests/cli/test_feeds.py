@@ -146,3 +146,14 @@ def test_a_preview_shows_what_is_waiting_and_consumes_nothing(cli):
     drop("1.csv", "a,1", "b,2", "a,x")
     assert cli("preview feed.yaml in state out --json").out == '{"id":"a","n":1,"plan":"gold"}\n'
     assert (names("in"), Path("state").exists()) == (["1.csv"], False)
+
+
+def test_listed_feeds_that_share_a_file_each_have_a_state_of_their_own(cli):
+    project()
+    write("feed.yaml", FEED.replace(' state: "${state}",', ""))
+    for name in ("north", "south"):
+        assert cli(f"run {name} --once").code == 0
+        assert (
+            cli(f"state query {name} select/**/input/**/from/**/ledger --json").out.count("csv")
+            == 1
+        )

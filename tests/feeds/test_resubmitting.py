@@ -109,3 +109,15 @@ def test_only_rejects_that_a_step_has_read_expire():
     once(feed)
     once(feed)
     assert (ask("SELECT step FROM rejects"), ask("FROM ledger")) == ([("derive",)], [])
+
+
+def test_rejects_enter_a_step_that_can_no_longer_reject(cli):
+    def feed(missing):
+        known = rm.LookupProfile("p", "id", table=rm.Rows(id=["a"]), missing=missing)
+        return watch() >> known >> rm.WriteCsv("a.out")
+
+    drop("a.csv", "b,1", "a,2")
+    once(feed("reject"))
+    cli("state resubmit state")
+    once(feed("keep"))
+    assert lines("a.out") == ["id,n", "a,2", "b,1"]

@@ -27,7 +27,7 @@ def state_folder(state: str, env: str | None) -> Any:
     if state not in project.feeds or (Path(state) / "feed.json").exists():
         return closing(StateFolder(Path(state)))
     entry = project.feeds[state]
-    launch = api.Launch(project.folder / entry.file, env=env, defaults=entry.params)
+    launch = api.Launch(project.folder / entry.file, env=env, listed_as=state)
     return closing(StateFolder(launch.state_folder()))
 
 

@@ -76,14 +76,14 @@ def run(
         resuming = resume if resume_run is None else resume_run
         if batch_rows < 1:
             raise ParamError("--batch-rows must be at least 1")
-        file, entry = _listed_feed(file, env)
+        file, name, entry = _listed_feed(file, env)
         reporter.level = log_level or ("warning" if quiet else entry.log_level)
         port = entry.metrics_port if metrics_port is None else metrics_port
         serving = Serving(once, tuple(group or entry.groups), port)
         try:
             work = api.load(file)
             launch = api.Launch(work, param_values(work, args, param), env, memory, reporter)
-            launch.batch_rows, launch.serving, launch.defaults = batch_rows, serving, entry.params
+            launch.batch_rows, launch.serving, launch.listed_as = batch_rows, serving, name
             summary = launch.run(trace=trace, resume=resuming, history=not no_history)
         except RowmillError as error:
             if not (reporter.began or no_history):
@@ -92,11 +92,11 @@ def run(
         reporter.finished(work.name, summary)
 
 
-def _listed_feed(file: str, env: str | None) -> tuple[str, FeedEntry]:
-    """The file to run, and what the project says of it if it was given as the name of a feed."""
+def _listed_feed(file: str, env: str | None) -> tuple[str, str | None, FeedEntry]:
+    """The file to run, and if it was given as a feed of the project, its name and its entry."""
     if loading.names_flow(file) or file not in (project := find_project(None, env)).feeds:
-        return file, FeedEntry()
-    return str(project.folder / project.feeds[file].file), project.feeds[file]
+        return file, None, FeedEntry()
+    return str(project.folder / project.feeds[file].file), file, project.feeds[file]
 
 
 def _remember(error: RowmillError, file: Path, env: str | None) -> None:

@@ -137,12 +137,12 @@ class FileSource(Source):
         if self.file_column is None:
             return rows
         schema.ensure_distinct([*rows.columns, self.file_column])
-        naming = _FileName(context.run.origins, self.file_column)
+        naming = FileName(context.run.origins, self.file_column)
         return rows.apply(naming, [ORIGIN], {self.file_column: schema.TEXT})
 
 
 @dataclass
-class _FileName(Processor):
+class FileName(Processor):
     origins: Origins
     column: str
 

@@ -15,7 +15,8 @@ from rowmill.feeds.held import Stage
 from rowmill.feeds.intake import Batch, Stretch
 from rowmill.feeds.ledger import UNREAD, Line
 from rowmill.feeds.outlets import Tap
-from rowmill.feeds.planning import Rejecting
+from rowmill.feeds.planning import Taps
+from rowmill.feeds.source import FeedSource
 from rowmill.model import batches, schema
 from rowmill.model.origins import LINE_BITS, Origins
 from rowmill.model.schema import ORIGIN, REASON
@@ -25,39 +26,29 @@ _MOST_VERSIONS = 20
 
 class Share:
     def __init__(
-        self,
-        batch: Batch,
-        group: str,
-        number: int,
-        origins: Origins,
-        wording: str,
-        columns: list[str],
+        self, batch: Batch, group: str, source: FeedSource, origins: Origins, columns: list[str]
     ) -> None:
-        """`number` is the group's place among all. `columns` are those wanted of the rows."""
-        self.stretches = [
-            (each, each.lines[group]) for each in batch.stretches if group in each.lines
-        ]
+        """`columns` are those that are wanted of the rows."""
+        self.stretches = [(e, e.lines[group]) for e in batch.stretches if group in e.lines]
         self._lines: dict[int, Line] = {}
         """By the number that their origins start with."""
         tables = []
         for stretch, line in self.stretches:
-            if rows := _own(stretch, group, number):
-                own = origins.of(stretch.shown, batches.numbers(rows[LINE]), wording, line.label)
+            if rows := _own(stretch, group, source.grouping.names.index(group)):
+                numbers = batches.numbers(rows[LINE])
+                own = origins.of(stretch.shown, numbers, source.wording, line.label)
                 self._lines[own[0].as_py() >> LINE_BITS] = line
                 kept = [name for name in columns if name in rows.column_names]
                 tables.append(batches.put(rows.select(kept), {ORIGIN: own}))
         self.rows = pa.concat_tables(tables) if tables else None
         if self.rows:
-            places = [name for name in columns if name.startswith(schema.POSITION)]
-            self.rows = batches.put(
-                self.rows, dict.fromkeys(places, batches.counting(len(self.rows)))
-            )
+            forks = [name for name in columns if name.startswith(schema.POSITION)]
+            places = batches.counting(len(self.rows))
+            self.rows = batches.put(self.rows, dict.fromkeys(forks, places))
 
-    def account(
-        self, work: Work, rejecting: Mapping[str, Rejecting], passing: Sequence[Tap]
-    ) -> None:
+    def account(self, work: Work, taps: Mapping[str, Taps], passing: Sequence[Tap]) -> None:
         """Bring the lines up to date, and add to the work's counts."""
-        points = [tap for each in rejecting.values() for tap in each.points]
+        points = [tap for each in taps.values() for tap in each.points]
         rejected = _records([work.tapped.get(tap) for tap in points])
         passed = _records([work.tapped.get(tap) for tap in passing])
         passed = passed[~np.isin(passed, rejected, assume_unique=True)]
@@ -71,9 +62,7 @@ class Share:
             work.counts.update(counts)
             _note_versions(line, {name: each.number for name, each in work.memory.profiles.items()})
         for stretch, line in self.stretches:
-            line.position = max(
-                line.position, UNREAD if stretch.position is None else stretch.position
-            )
+            line.position = max(line.position, stretch.position)
             line.outcome, line.note = stretch.outcome, stretch.note
             if stretch.outcome and line.size is not None:
                 work.counts[f"files.{stretch.outcome}"] += 1
@@ -114,7 +103,7 @@ class Rejected:
     exits: list[str]
 
 
-def rejected_by(step: Rejecting, work: Work, origins: Origins) -> Iterator[Rejected]:
+def rejected_by(step: Taps, work: Work, origins: Origins) -> Iterator[Rejected]:
     """The rows that a step rejected, to be held."""
     kept = [name for tap in step.points[:1] for name in tap.uses]
     points = [work.tapped[tap].select(kept) for tap in step.points if tap in work.tapped]

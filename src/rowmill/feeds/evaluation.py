@@ -80,9 +80,8 @@ class Evaluator:
                         shares = {work: self._gathered(root, work) for work in works}
                 if branch.last is start:
                     shares = {work: work.rows.select(branch.columns) for work in works if work.rows}
-                shares = {
-                    w: rows for w, rows in shares.items() if rows and branch.last not in blocked
-                }
+                is_open = branch.last not in blocked
+                shares = {work: rows for work, rows in shares.items() if rows and is_open}
                 for work, rows in shares.items() if branch.stored is not None else ():
                     work.stored[branch.last] = rows
                 pending.extend((each, shares) for each in reversed(branch.branches))
@@ -105,11 +104,8 @@ class Evaluator:
             return {work: self._applied(stage, branch, work, rows) for work, rows in shares.items()}
 
     def _applied(self, stage: Apply, branch: Branch, work: Work, rows: pa.Table) -> pa.Table:
-        needs, processor, name = (
-            stage.needs(frozenset(branch.columns)),
-            stage.processor,
-            stage.owner.name,
-        )
+        processor, name = stage.processor, stage.owner.name
+        needs = stage.needs(frozenset(branch.columns))
         rows = rows.select([column for column in stage.input.types if column in needs])
         if not isinstance(processor, Stateful):
             result = processor.process(rows)
@@ -141,9 +137,8 @@ def _queried(gather: Gather, inputs: list[Any], columns: list[str]) -> pa.Table:
     with closing(session.cursor().cursor()) as cursor:
         views = []
         for number, (source, rows) in enumerate(zip(gather.inputs, inputs, strict=True), 1):
-            cursor.register(
-                f"rows_{number}", rows.append_column(ORDINAL, batches.counting(len(rows)))
-            )
+            ordinals = batches.counting(len(rows))
+            cursor.register(f"rows_{number}", rows.append_column(ORDINAL, ordinals))
             types = {name: source.types[name] for name in rows.column_names} | {ORDINAL: "BIGINT"}
             views.append(f"input_{number} AS {session.restored(types, f'rows_{number}')}")
         result = f"(WITH {', '.join(views)} FROM ({gather.query}))"

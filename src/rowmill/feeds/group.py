@@ -11,7 +11,7 @@ from rowmill.engine.failures import cause_of, failing_as
 from rowmill.feeds import file_outlet, held
 from rowmill.feeds.accounting import Share, rejected_by
 from rowmill.feeds.evaluation import Work
-from rowmill.feeds.ledger import UNREAD
+from rowmill.feeds.ledger import UNREAD, Outcome
 from rowmill.feeds.outlets import Halt, Parcel, Sender
 from rowmill.feeds.planning import FeedPlanner
 from rowmill.feeds.remembered import Remembered
@@ -96,12 +96,12 @@ class Group:
     def _enter(self, work: Work, share: Share) -> None:
         """The positions, the ledger and the rejects."""
         store, now = self.store, work.memory.now
-        share.account(work, self.feed.rejecting, self.feed.passing)
+        share.account(work, self.feed.taps, self.feed.passing)
         for _, line in share.stretches:
             line.save(store)
             if line.position > UNREAD:
                 store.rows("DELETE FROM orders WHERE verb = 'force' AND name = ?", line.name)
-        for name, step in self.feed.rejecting.items():
+        for name, step in self.feed.taps.items():
             expires = now + self._history if step.is_read else None
             for each in rejected_by(step, work, self.run.origins):
                 held.hold(store, name, each.stage, each.rows, each.exits, expires)
@@ -109,10 +109,8 @@ class Group:
         self._check_limits()
         work.counts["batches"] += 1
         store.note(profiles={name: each.number for name, each in work.memory.profiles.items()})
-        if any(
-            each.outcome != "resubmitted" and (len(each) or each.outcome)
-            for each, _ in share.stretches
-        ):
+        news = (each for each, _ in share.stretches if each.rows or each.outcome)
+        if any(each.outcome != Outcome.RESUBMITTED for each in news):
             store.note(last_input=now)
 
     def _check_limits(self) -> None:

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from rowmill.feeds.decoding import LINE, Decoder
 from rowmill.feeds.grouping import Grouping
-from rowmill.feeds.ledger import Line, Outcome
+from rowmill.feeds.ledger import UNREAD, Line, Outcome
 from rowmill.feeds.store import StateFolder
 from rowmill.model import batches
 from rowmill.model.context import RunContext
@@ -28,7 +28,7 @@ class Stretch:
     rows: pa.Table | None = None
     after: Mapping[str, int] | None = None
     """For each group, the position up to which it had read them in an earlier run."""
-    position: int | None = None
+    position: int = UNREAD
     """Where the groups stand afterwards."""
     outcome: Outcome | None = None
     """Set if the input ends here."""

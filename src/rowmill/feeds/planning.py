@@ -22,21 +22,24 @@ _INSTEAD = {
     "unique": "deduplicate",
     **dict.fromkeys(["group_by", "window", "sequence"], "aggregate"),
     **dict.fromkeys(["lookup_database", "query_database", "call_http"], "lookup_profile"),
-    **dict.fromkeys(["python_batches", "java_script", "javascript"], "python_rows or python_keyed"),
+    **dict.fromkeys(["python_batches", "javascript"], "python_rows or python_keyed"),
     "python_rows": "python_rows with `adds` or `columns`",
 }
 
 
 @dataclass
-class Rejecting:
-    """Where to find the rows that a step rejects, and as they came to it."""
+class Taps:
+    """Where to find the rows that a step rejects, and where to put them in again."""
 
+    start: Operation
+    """What the step reads; or the source itself."""
     points: list[Tap]
     is_read: bool
-    position: str = ""
-    """The column with each row's place in `entry`."""
+    """Whether another step reads those rejects too."""
     entry: Tap | None = None
-    """None for the source."""
+    """On `start`, unless that is the source."""
+    position: str = ""
+    """The column with each row's place at the entry."""
     exits: dict[str, tuple[Operation, Tap]] = field(default_factory=dict)
     """The outputs that a rejected row may reach all the same."""
 
@@ -47,10 +50,9 @@ class FeedPlanner(Planner):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.rejecting: dict[str, Rejecting] = {}
+        self.taps: dict[str, Taps] = {}
+        """For every step, as one that rejects nothing now may have done before an edit."""
         self.limits: dict[str, int] = {}
-        self.starts: dict[str, Operation] = {}
-        """Where rows enter each step, and so where its rejects are put in again."""
         self.outlets: dict[str, Outlet] = {}
         self.stateful: dict[str, Stateful] = {}
         """The processors that keep tables, by step."""
@@ -71,87 +73,77 @@ class FeedPlanner(Planner):
         first, read = len(self.plan.operations), self.ports_read(placed)
         context = self.context_of(placed, {*read, REJECTS})
         try:
-            self._add_live(placed, context, read)
+            add = self._add_source if isinstance(placed.step, FeedSource) else self._add_step
+            self.taps[placed.name] = add(placed, context, read)
             self._check(self.plan.operations[first:], placed)
         except CheckError as error:
             if error.cause == NOT_IN_A_FEED and placed.step.kind in _INSTEAD:
                 error.cause += f"; use {_INSTEAD[placed.step.kind]}"
             raise
 
-    def _add_live(self, placed: Placed, context: PlanningContext, read: Collection[str]) -> None:
-        start = None
-        if isinstance(placed.step, FeedSource):
-            outputs: Mapping[str, Query] = {MAIN: placed.step.read(context)}
-        else:
-            start = context.input(placed.source)
-            if not start.is_endless:
-                raise CheckError("the feed's rows must be its main input")
-            context.prepared = start.rejectable() if REJECTS in read else start.numbered()
-            outputs = self._outputs(placed, context.prepared, read)
-            self.starts[placed.name] = start.operation
-        outputs = {port: rows for port, rows in outputs.items() if port in read or port == MAIN}
-        if not all(rows.is_endless for rows in outputs.values()):
-            raise CheckError(NOT_IN_A_FEED)
-        points = list(context.rejected)
-        if REJECTS in read:
-            unlimited = replace(placed, max_rejects=None)
-            outputs[REJECTS] = self.rejects_of(context, unlimited, outputs[MAIN])
-        left = {
-            port: self.leave(rows, Output.of(placed.name, port)) for port, rows in outputs.items()
-        }
-        self.plan.streams |= {Output.of(placed.name, port): rows for port, rows in left.items()}
-        if start is None or self._on_the_way.intersection(placed.reads()):
-            ways = set(left) - {REJECTS, *placed.step.asides}
-            self._on_the_way |= {Output.of(placed.name, port) for port in ways}
-        if points:
-            exits = {port: rows for port, rows in left.items() if port in read and port != REJECTS}
-            self.rejecting[placed.name] = self._rejecting(placed, start, points, exits, read)
+    def _add_source(self, placed: Placed, context: PlanningContext, read: Collection[str]) -> Taps:
+        assert isinstance(placed.step, FeedSource)
+        rows = placed.step.read(context)
+        scan = next(each for each in reversed(self.plan.operations) if isinstance(each, Scan))
+        assert isinstance(scan.reader, Inlet)
+        self.scan, self.inlet = scan, scan.reader
+        self._on_the_way.add(Output.of(placed.name))
+        self._publish(placed, context, {MAIN: rows}, read)
+        kept = [ORIGIN, REASON, TEXT_AS_READ, HEAD, *placed.step.extra_columns]
+        return Taps(scan, [Tap.on(each, kept) for each in context.rejected], REJECTS in read)
 
-    def _outputs(self, placed: Placed, rows: Query, read: Collection[str]) -> Mapping[str, Query]:
+    def _add_step(self, placed: Placed, context: PlanningContext, read: Collection[str]) -> Taps:
+        start, is_read = context.input(placed.source), REJECTS in read
+        if not start.is_endless:
+            raise CheckError("the feed's rows must be its main input")
+        context.prepared = start.rejectable() if is_read else start.numbered()
+        outputs = self._outputs(placed, context.prepared, is_rejects_read=is_read)
+        exits = self._publish(placed, context, outputs, read)
+        if self._on_the_way.intersection(placed.reads()):
+            ways = set(exits) - set(placed.step.asides)
+            self._on_the_way |= {Output.of(placed.name, port) for port in ways}
+        position = last_fork([context.prepared]) or ""
+        points = [Tap.on(each, [ORIGIN, REASON, position]) for each in context.rejected]
+        taps = Taps(start.operation, points, is_read, Tap.on(start, [ORIGIN]), position)
+        if len(exits) > 1 or isinstance(placed.step, Sink):
+            taps.exits = {port: (e.operation, Tap.on(e, [position])) for port, e in exits.items()}
+        return taps
+
+    def _outputs(self, placed: Placed, rows: Query, is_rejects_read: bool) -> Mapping[str, Query]:
         if not isinstance(placed.step, Sink):
             assert isinstance(placed.step, Transform)
             result = placed.step.query(rows)
             return {MAIN: result} if isinstance(result, Query) else result
-        self.outlets[placed.name] = outlet_of(
-            placed, rows, self.inlet.source, is_rejects_read=REJECTS in read
-        )
+        self.outlets[placed.name] = outlet_of(placed, rows, self.inlet.source, is_rejects_read)
         if placed.source in self._on_the_way:
             self.passing.append(Tap.on(rows, [ORIGIN]))
         return {MAIN: rows}
 
-    def _rejecting(
+    def _publish(
         self,
         placed: Placed,
-        start: Query | None,
-        points: Sequence[Query],
-        exits: Mapping[str, Query],
+        context: PlanningContext,
+        outputs: Mapping[str, Query],
         read: Collection[str],
-    ) -> Rejecting:
-        if start is None:
-            assert isinstance(placed.step, FeedSource)
-            kept = [ORIGIN, REASON, TEXT_AS_READ, HEAD, *placed.step.extra_columns]
-            taps = [Tap.on(each, kept) for each in points]
-            return Rejecting(taps, REJECTS in read)
-        context = start.context
-        assert isinstance(context, PlanningContext)
-        assert context.prepared
-        position = last_fork([context.prepared]) or ""
-        taps = [Tap.on(each, [ORIGIN, REASON, position]) for each in points]
-        found = Rejecting(taps, REJECTS in read, position, Tap.on(start, [ORIGIN]))
-        if len(exits) > 1 or isinstance(placed.step, Sink):
-            found.exits = {
-                p: (rows.operation, Tap.on(rows, [position])) for p, rows in exits.items()
-            }
-        return found
+    ) -> dict[str, Query]:
+        """Offer the step's streams to later steps. Gives those that are read, but its rejects."""
+        outputs = {port: rows for port, rows in outputs.items() if port in read or port == MAIN}
+        if not all(rows.is_endless for rows in outputs.values()):
+            raise CheckError(NOT_IN_A_FEED)
+        if REJECTS in read:
+            unlimited = replace(placed, max_rejects=None)
+            outputs[REJECTS] = self.rejects_of(context, unlimited, outputs[MAIN])
+        for port, rows in outputs.items():
+            output = Output.of(placed.name, port)
+            outputs[port] = self.plan.streams[output] = self.leave(rows, output)
+        return {port: outputs[port] for port in outputs if port in read and port != REJECTS}
 
     def _check(self, operations: Sequence[Operation], placed: Placed) -> None:
         """Refuse what would give other results in other batches."""
         for operation in operations:
-            if isinstance(operation, Scan) and isinstance(operation.reader, Inlet):
-                self.inlet, self.scan = operation.reader, operation
-            elif self.live.isdisjoint(operation.inputs) and schema.RECORD not in operation.types:
+            if self.live.isdisjoint(operation.inputs) and schema.RECORD not in operation.types:
                 continue
-            elif not self._suits(operation):
+            if operation is not self.scan and not self._suits(operation):
                 raise CheckError(NOT_IN_A_FEED)
             self.live.add(operation)
             processor = operation.processor if isinstance(operation, Apply) else None

@@ -5,8 +5,8 @@ from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Annotated
 
-import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pydantic import Field
 
 from rowmill.feeds.profiles import NAME, Profile, Profiles, Version
@@ -55,24 +55,16 @@ class LookupProfile(Transform):
 
     def query(self, rows: Query) -> Ports:
         version = self._seeded(rows.context) if self.table else self._stored(rows.context)
-        given = {
-            schema.find(theirs, version.key): mine for mine, theirs in pairs_of(self.key).items()
-        }
+        pairs = pairs_of(self.key).items()
+        given = {schema.find(theirs, version.key): mine for mine, theirs in pairs}
         if set(given) != set(version.key):
             raise CheckError(f"the key of the profile {self.profile} is {listed(version.key)}")
         taken = taken_columns(rows, version.types, self.take, version.key)
         keys, shown = {}, {}
         for name in version.key:
             rows, shown[given[name]] = column_or_value(rows, given[name])
-            column, kind = shown[given[name]], version.types[name]
-            schema.common_type(
-                [(f"the key {given[name]}", rows.types[column]), (f"the profile's {name}", kind)]
-            )
-            keys[rows.context.hidden("key")] = kind
-            fitted = conversion.convert(
-                sql.name(column), rows.types[column], conversion.column(schema.type_name(kind))
-            )
-            rows = rows.compute({list(keys)[-1]: fitted})
+            keys[held := rows.context.hidden("key")] = kind = version.types[name]
+            rows = rows.compute({held: _as_key(rows, shown[given[name]], given[name], name, kind)})
         digest, found = rows.context.hidden("digest"), rows.context.hidden("found")
         adds = {new: version.types[old] for new, old in taken.items()} | {found: schema.BOOLEAN}
         finder = _Finder(self.profile, version, digest, taken, found)
@@ -109,6 +101,13 @@ class LookupProfile(Transform):
         return version
 
 
+def _as_key(rows: Query, column: str, mine: str, theirs: str, kind: str) -> str:
+    """SQL for a value in the type of the profile's key, or null if that cannot hold it."""
+    own = rows.types[column]
+    schema.common_type([(f"the key {mine}", own), (f"the profile's {theirs}", kind)])
+    return conversion.convert(sql.name(column), own, conversion.column(schema.type_name(kind)))
+
+
 @dataclass
 class _Finder(Stateful):
     name: str
@@ -123,8 +122,6 @@ class _Finder(Stateful):
         version = memory.profiles.get(self.name, self.planned)
         types = {HIGH: schema.INTEGER, **{old: version.types[old] for old in self.taken.values()}}
         rows = look_up([version.run], Digests.of(batch[self.digest]), session.arrow_schema(types))
-        missed = batches.truths(rows[HIGH].is_null())
-        found = batches.flags(np.ones(1, bool)).take(batches.places(-missed.astype(int)))
-        return batches.put(
-            batch, {**{n: rows[old] for n, old in self.taken.items()}, self.found: found}
-        )
+        columns = {new: rows[old] for new, old in self.taken.items()}
+        columns[self.found] = pc.equal(rows[HIGH], rows[HIGH])  # True, or else null.
+        return batches.put(batch, columns)

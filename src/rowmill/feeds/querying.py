@@ -17,9 +17,10 @@ from rowmill.model import batches, conversion, schema, session, sql
 from rowmill.model.errors import CheckError, listed
 from rowmill.model.handover import Kept
 from rowmill.model.keyed_tables import HIGH, LOW, newest
-from rowmill.model.schema import REASON
+from rowmill.model.schema import INTEGER, REASON, TEXT
 
 _TEXTS = ("name", "outcome", "note", "profiles")
+_OF_A_REJECT = {"step": TEXT, "input": TEXT, "line": INTEGER, "reason": TEXT, "record": TEXT}
 
 
 def query(state: StateFolder, text: str) -> Kept:
@@ -87,34 +88,19 @@ def _ledger(store: Store) -> pa.Table:
 
 
 def _rejects(store: Store) -> pa.Table:
-    names = {"step": schema.TEXT, "input": schema.TEXT, "line": schema.INTEGER}
-    tables = [
-        batches.empty(
-            session.arrow_schema(names | dict.fromkeys(("reason", "record"), schema.TEXT))
-        )
-    ]
+    tables = [batches.empty(session.arrow_schema(_OF_A_REJECT))]
     for lot in held.lots(store):
-        if not (rows := lot.rows()):
-            continue
-        types = schema.visible(
-            dict(zip(rows.column_names, session.types_of(rows.schema), strict=True))
-        )
-        record = conversion.json_object(
-            {name: (sql.name(name), kind) for name, kind in types.items()}
-        )
-        record = TEXT_AS_READ if lot.stage == held.Stage.SOURCE else record
-        about = {"step": lot.step, "input": lot.name}
-        rows = batches.put(
-            rows,
-            {schema.HIDDEN + n: pa.repeat(batches.text(v), len(rows)) for n, v in about.items()},
-        )
-        shown = {n: schema.HIDDEN + n for n in about} | {
-            "line": LINE,
-            "reason": REASON,
-            "record": record,
-        }
-        tables.append(session.query(f"SELECT {sql.aliased(shown)} FROM batch", rows))
+        if rows := lot.rows():
+            about = [pa.repeat(batches.text(each), len(rows)) for each in (lot.step, lot.name)]
+            record = rows[TEXT_AS_READ] if lot.stage == held.Stage.SOURCE else _as_json(rows)
+            tables.append(pa.table([*about, rows[LINE], rows[REASON], record], list(_OF_A_REJECT)))
     return pa.concat_tables(tables)
+
+
+def _as_json(rows: pa.Table) -> pa.ChunkedArray:
+    types = schema.visible(dict(zip(rows.column_names, session.types_of(rows.schema), strict=True)))
+    members = {name: (sql.name(name), kind) for name, kind in types.items()}
+    return session.query(f"SELECT {conversion.json_object(members)} FROM batch", rows)[0]
 
 
 def _of_step(store: Store, step: str, table: str) -> pa.Table | None:

@@ -103,7 +103,7 @@ class Remembered:
             }
         except (OSError, pa.ArrowInvalid) as error:
             raise RunError(f"its state in {self.folder} is damaged: {error}", step=name) from None
-        return Memory(tables, state["marks"])
+        return Memory(tables=tables, marks=state["marks"])
 
     def _shelve(self, pages: Iterable[pa.RecordBatch]) -> Run:
         name, coming = f"{uuid.uuid4().hex}.arrow", iter(pages)
@@ -122,7 +122,7 @@ class Remembered:
         changed = {}
         for name, processor in self.processors.items():
             own = self.memories[name]
-            processor.tidy(Memory(own.tables, own.marks))
+            processor.tidy(Memory(tables=own.tables, marks=own.marks))
             if Snapshot.of(own) != self._committed[name]:
                 changed[name] = Snapshot.of(own)
         return changed

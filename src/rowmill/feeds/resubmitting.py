@@ -3,7 +3,7 @@
 Each lot is read like a file, with a line in the ledger, so it too counts exactly once.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 
@@ -11,10 +11,12 @@ import pyarrow as pa
 
 from rowmill.feeds import held, ledger
 from rowmill.feeds.decoding import HEAD, LINE, TEXT_AS_READ
+from rowmill.feeds.evaluation import Evaluator
 from rowmill.feeds.held import Lot, Stage
 from rowmill.feeds.intake import Batch, Reading, Stretch, in_batches
-from rowmill.feeds.ledger import Line, Outcome
+from rowmill.feeds.ledger import UNREAD, Line, Outcome
 from rowmill.feeds.outlets import Parcel
+from rowmill.feeds.planning import FeedPlanner
 from rowmill.feeds.single_records import SingleRecords
 from rowmill.feeds.store import packed
 from rowmill.model import batches
@@ -23,9 +25,19 @@ from rowmill.model.session import Types
 
 
 class Resubmitter:
-    def __init__(self, reading: Reading, entries: Mapping[tuple[str, str], Types]) -> None:
-        """`entries` has the columns that are needed at each step and stage."""
-        self.reading, self.entries = reading, entries
+    def __init__(self, reading: Reading, feed: FeedPlanner, evaluator: Evaluator) -> None:
+        self.reading, self.feed, self.evaluator = reading, feed, evaluator
+
+    def _needed(self, lot: Lot) -> Types | None:
+        """The columns that its rows must have, or None if there is nowhere to put them in."""
+        if lot.stage == Stage.SOURCE:
+            return self.reading.decoder.extras
+        if lot.stage == Stage.DELIVERY:
+            outlet = self.feed.outlets.get(lot.step)
+            return outlet.types if outlet and outlet.types else None
+        if not (step := self.feed.taps.get(lot.step)) or not step.entry:
+            return None
+        return {name: step.start.types[name] for name in self.evaluator.columns(step.start)}
 
     def batches(self) -> Iterator[Batch]:
         reading = self.reading
@@ -68,14 +80,12 @@ class Resubmitter:
             return None
         rows = self._decoded(rows) if lot.stage == Stage.SOURCE else rows
         after = {group: line.position for group, line in lines.items()}
-        return Stretch(lot.shown, lines, rows, after, None, Outcome.RESUBMITTED, then=let_go)
+        return Stretch(lot.shown, lines, rows, after, UNREAD, Outcome.RESUBMITTED, then=let_go)
 
     def _usable(self, lot: Lot) -> pa.Table | None:
         if not (rows := lot.rows()):
             return None
-        step = self.reading.step if lot.stage == Stage.SOURCE else lot.step
-        types = self.entries.get((step, lot.stage))
-        fault = "belong to a step that the feed no longer has"
+        types, fault = self._needed(lot), "belong to a step that the feed no longer has"
         if types is not None and not (fault := held.misfit(rows, types) or ""):
             return rows
         lot.want(False)

@@ -17,7 +17,7 @@ from rowmill.model.resolve import Placed
 _ONLY_LINES = "a feed adds to its files, so it writes CSV, JSON Lines, fixed width or plain lines"
 
 
-def outlet_of(placed: Placed, rows: Query, source: FeedSource, *, is_rejects_read: bool) -> Outlet:
+def outlet_of(placed: Placed, rows: Query, source: FeedSource, is_rejects_read: bool) -> Outlet:
     sink = placed.step.sink(rows.context) if isinstance(placed.step, Write) else placed.step
     if isinstance(sink, FeedSink):
         return sink.outlet(rows)

@@ -2,8 +2,8 @@
 
 from abc import abstractmethod
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import KW_ONLY, dataclass
-from functools import partial
+from dataclasses import KW_ONLY
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
@@ -12,6 +12,7 @@ from pydantic import Field
 
 from rowmill.connectors.definitions import format_of, options_of
 from rowmill.connectors.delimited import Delimiter, Mark, Quote
+from rowmill.connectors.file_source import FileName
 from rowmill.feeds.decoding import LINE, TEXT_AS_READ, Decoder
 from rowmill.feeds.grouping import ONLY_GROUP, Grouping
 from rowmill.model import batches, schema
@@ -20,13 +21,13 @@ from rowmill.model.context import RunContext
 from rowmill.model.conversion import Declared
 from rowmill.model.errors import CheckError
 from rowmill.model.locations import is_remote
-from rowmill.model.memory import Memory, Stateful
-from rowmill.model.operations import Part, Reader, Scope
+from rowmill.model.operations import Part, Reader
 from rowmill.model.options import Duration, Encoding, Expression, Names, Positive, each
 from rowmill.model.query import Query, StepContext
 from rowmill.model.schema import ORIGIN, RECORD
 from rowmill.model.state import digest
 from rowmill.model.step import Source, step
+from rowmill.steps.remembering import with_arrival
 
 if TYPE_CHECKING:
     from rowmill.feeds.intake import Intake, Reading
@@ -103,7 +104,7 @@ class FeedSource(Source):
             if name in ("state", "profiles", "path", "archive") and is_remote(value):
                 raise CheckError(f"`{name}` must be on this machine, or mounted on it")
 
-    @property
+    @cached_property
     def grouping(self) -> Grouping:
         if isinstance(self.groups, int):
             return Grouping({str(number): [] for number in range(self.groups)}, self.group_by)
@@ -113,8 +114,8 @@ class FeedSource(Source):
     def state_folder(self, run: RunContext) -> Path:
         if self.state:
             return Path(self.state)
-        own = digest(f"{run.state.name}\n{run.project.environment}")[:8]
-        return run.state.folder / "feeds" / f"{run.name}-{own}"
+        name = run.listed_as or f"{run.name}-{digest(run.state.name)[:8]}"
+        return run.state.folder / "feeds" / (run.project.environment or "") / name
 
     @property
     def extra_columns(self) -> Mapping[str, str]:
@@ -137,15 +138,16 @@ class FeedSource(Source):
         context.run.memo.get(FeedSource, lambda: self)
         context.originals = {"record": TEXT_AS_READ}
         rows = context.scan(Inlet(self, decoder))
-        added = dict(filter(all, [(self.input_column, "name"), (self.arrival_column, "arrival")]))
-        if not added:
-            return rows
-        schema.ensure_distinct([*rows.columns, *filter(None, added)])
-        name, arrival = context.hidden("name"), context.hidden("arrival")
-        stamping = _Stamping(context.run, name, arrival)
-        rows = rows.apply(stamping, [ORIGIN], {name: schema.TEXT, arrival: schema.INTEGER})
-        values = {"name": f"parse_filename({name})", "arrival": f"make_timestamptz({arrival})"}
-        return rows.compute({str(column): values[what] for column, what in added.items()})
+        added = filter(None, [self.input_column, self.arrival_column])
+        schema.ensure_distinct([*rows.columns, *added])
+        if self.input_column:
+            file = context.hidden("file")
+            rows = rows.apply(FileName(context.run.origins, file), [ORIGIN], {file: schema.TEXT})
+            rows = rows.compute({self.input_column: f"parse_filename({file})"})
+        if self.arrival_column:
+            rows, arrival = with_arrival(rows)
+            rows = rows.compute({self.arrival_column: f"make_timestamptz({arrival})"})
+        return rows
 
     def _format_options(self, context: StepContext) -> dict[str, Any]:
         defined = options_of(self.definition, None, context) if self.definition else {}
@@ -155,9 +157,8 @@ class FeedSource(Source):
             implied = "fixed_width" if options.get("widths") else format_of(options.get("path", ""))
             is_delimited = options.get("delimiter") or options.get("layouts")
             options["format"] = "csv" if is_delimited else implied or options["format"]
-        return (
-            options if self.judges or options["format"] == "json" else options | {"header": False}
-        )
+        is_headless = not self.judges and options["format"] != "json"
+        return options | ({"header": False} if is_headless else {})
 
 
 class Inlet(Reader):
@@ -175,18 +176,3 @@ class Inlet(Reader):
             more = {ORIGIN: origins, RECORD: batches.counting(len(rows), count)}
             yield Part(partial(batches.put, rows, more))
             count += len(rows)
-
-
-@dataclass
-class _Stamping(Stateful):
-    run: RunContext
-    file: str
-    arrival: str
-    scope = Scope.ROW
-    essential = False
-
-    def advance(self, batch: pa.Table, memory: Memory) -> pa.Table:
-        files, now = self.run.origins.split(batch[ORIGIN])[0], memory.now
-        return batches.put(
-            batch, {self.file: files, self.arrival: batches.counting(len(batch), now, 0)}
-        )

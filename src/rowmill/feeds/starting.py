@@ -11,12 +11,8 @@ from rowmill.feeds.evaluation import Evaluator
 from rowmill.feeds.planning import FeedPlanner
 from rowmill.model.context import RunContext
 from rowmill.model.errors import RunError
-from rowmill.model.operations import Apply, Gather, Owner
+from rowmill.model.operations import Apply, Gather
 from rowmill.model.resolve import Placed
-
-
-def owner_of(placed: Placed) -> Owner:
-    return Owner(placed.name, placed.where)
 
 
 def check(steps: Sequence[Placed], run: RunContext) -> Plan:

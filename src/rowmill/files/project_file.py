@@ -28,7 +28,9 @@ class Environment(Options):
     """Files for `read` and `write` by name: a path, perhaps a format, and that format's options."""
     connections: dict[str, dict[str, Any]] = Field(default_factory=dict)
     """Connections by name: a url, and perhaps a user and a password."""
-    feeds: dict[str, FeedEntry] = Field(default_factory=dict)
+    feeds: dict[Annotated[str, Field(pattern=r"^\w[\w-]*$")], FeedEntry] = Field(
+        default_factory=dict
+    )
     """Feeds by name, for `rowmill feeds`, `run`, `status` and `state`."""
 
 

@@ -96,6 +96,8 @@ class RunContext:
     """The flow or job that was started."""
     name: str = ""
     """Its name."""
+    listed_as: str | None = None
+    """The name by which it was started, if it is one of the project's feeds."""
     handover: Handover = field(default_factory=Handover)
     closing: ExitStack = field(default_factory=ExitStack)
     """What must be let go of when the run ends, however it ends."""

@@ -30,15 +30,15 @@ def microseconds(seconds: float | str) -> int:
 class Memory:
     """One step's state in one group, as one batch finds it."""
 
+    now: int = field(default_factory=clock)
+    """When the batch arrived."""
+    profiles: Mapping[str, Any] = field(default_factory=dict)
+    """The version of each profile that the batch sees."""
+    counts: Counter[str] = field(default_factory=Counter)
+    """What the batch adds to the group's counters."""
     tables: Mapping[str, KeyedTable] = field(default_factory=dict)
     marks: dict[str, int] = field(default_factory=dict)
     """Single numbers, such as the newest time so far."""
-    now: int = field(default_factory=clock)
-    """When the batch arrived."""
-    counts: Counter[str] = field(default_factory=Counter)
-    """What the batch adds to the group's counters."""
-    profiles: Mapping[str, Any] = field(default_factory=dict)
-    """The version of each profile that the batch sees."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class Stateful(Processor):
 
     @cached_property
     def own_memory(self) -> Memory:
-        return Memory({name: KeyedTable(table.columns) for name, table in self.tables.items()})
+        return Memory(tables={name: KeyedTable(each.columns) for name, each in self.tables.items()})
 
     def process(self, batch: pa.Table) -> pa.Table:
         rows = self.advance(batch, self.own_memory)

@@ -94,9 +94,9 @@ class Timed(Transform):
 
     def clocked(self, rows: Query, moment: str | None, *, guarded: bool) -> tuple[Query, str]:
         """The rows with a column of microseconds. One with no zone counts as if it were in UTC."""
-        column = rows.context.hidden("time")
         if moment is None:
-            return rows.apply(_Arrival(column), adds={column: schema.INTEGER}), column
+            return with_arrival(rows)
+        column = rows.context.hidden("time")
         rows = rows.compute({column: f"epoch_us({sql.name(moment)})"})
         if not guarded or self.ahead is None:
             return rows, column
@@ -105,6 +105,11 @@ class Timed(Transform):
 
     def time_fact(self, rows: Query) -> dict[str, str]:
         return {"the time": meaning(rows, self.time) if self.time else "that of arrival"}
+
+
+def with_arrival(rows: Query) -> tuple[Query, str]:
+    column = rows.context.hidden("arrival")
+    return rows.apply(_Arrival(column), adds={column: schema.INTEGER}), column
 
 
 @dataclass
