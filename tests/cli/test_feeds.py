@@ -105,6 +105,7 @@ def test_a_feed_is_run_and_asked_about_by_its_name(cli):
     assert json.loads(cli("status north --json").out)["groups"]["main"]["metrics"]["read"] == 1
     assert cli("state query north").out.split() == ["plans", "ledger", "rejects", "deduplicate"]
     assert "The tables are plans" in cli("state query north from/**/nothing").err
+    assert (cli("check north").err, cli("preview south --json").code) == ("north: ok\n", 0)
     assert "did you mean 'north'" in cli("feeds nort").err
     assert "no feed has kept its state in other" in cli("status south").err
 

@@ -85,3 +85,39 @@ def test_standard_output_gets_one_header(capsys):
     drop("a.csv", "a,1", "b,2")
     once(watch() >> rm.WriteCsv("-"), batch_rows=1)
     assert capsys.readouterr().out == "id,n\na,1\nb,2\n"
+
+
+def test_other_columns_are_not_added_under_an_old_header():
+    drop("a.csv", "a,1")
+    once(watch() >> rm.WriteCsv("out.csv"))
+    drop("b.csv", "b,2")
+    with pytest.raises(rm.RunError, match="its header is not n,id"):
+        once(watch() >> rm.Select("n", "id") >> rm.WriteCsv("out.csv"))
+    assert lines("out.csv") == ["id,n", "a,1"]
+
+
+def test_an_open_file_is_sealed_when_its_sink_is_edited_but_not_if_it_has_been_cut():
+    def run(name, *columns):
+        with running(watch() >> rm.Select(*columns) >> rm.WriteCsv("out/x.csv", roll="1h")):
+            drop(name, "a,1")
+            until(lambda: name in names("done"))
+
+    run("a.csv", "id")
+    run("b.csv", "n")
+    assert (lines("out/x_000001.csv"), lines("out/.x_000002.csv.open")) == (["id", "a"], ["n", "1"])
+    write("out/.x_000002.csv.open", "n")
+    with pytest.raises(rm.RunError, match="has 1 bytes, but the feed had written 4"):
+        once(watch() >> rm.Select("n") >> rm.WriteCsv("out/x.csv", roll="1h"))
+
+
+def test_a_row_that_no_file_can_take_is_a_reject():
+    drop("a.csv", "a,1", "x" * 300 + ",2", "€,3", "z,4")
+    summary = once(watch() >> rm.WriteCsv("out/{id}.csv", encoding="latin-1"))
+    assert (names("out"), summary.rejected) == (["a.csv", "z.csv"], {"write_csv": 2})
+
+
+def test_two_steps_cannot_come_to_write_one_file():
+    drop("a.csv", "all,1")
+    with pytest.raises(rm.RunError, match="also writes"):
+        once(watch() >> rm.WriteCsv("out/{id}.csv") >> rm.WriteCsv("out/all.csv"))
+    assert names("out") == []

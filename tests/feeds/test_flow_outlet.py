@@ -27,17 +27,21 @@ def test_a_database_gets_each_row_once_though_the_feed_dies_just_after_its_commi
 
 
 def test_rows_that_a_database_refuses_are_held_and_can_be_sent_again(postgres, cli):
-    execute(postgres, "create table t (id text, n int constraint small check (n < 5))")
+    execute(
+        postgres,
+        "create table t (id text, n int constraint small unique deferrable initially deferred)",
+    )
     feed = watch() >> rm.WriteDatabase(postgres, "t")
-    drop("a.csv", "a,1", "b,9")
+    drop("a.csv", "a,9", "b,9")
     once(feed)
     [(name, line, reason, record)] = ask("SELECT input, line, reason, record FROM rejects")
     assert (name, line, record) == ("a.csv", 3, '{"id":"b","n":9}')
     assert "small" in reason
+    assert status()["metrics"]["write_database.refused"] == 1
     execute(postgres, "alter table t drop constraint small")
     cli("state resubmit state")
     once(feed)
-    assert execute(postgres, "select * from t") == [("a", 1), ("b", 9)]
+    assert execute(postgres, "select * from t") == [("a", 9), ("b", 9)]
     assert ask("FROM rejects") == []
 
 
@@ -97,10 +101,16 @@ def test_a_stop_during_an_outage_keeps_the_rows_for_the_next_start(web):
     with running(feed):
         drop("a.csv", "a,1", "b,2")
         until(lambda: status()["problems"])
-    assert status()["outbox"] == 1
+    assert (status()["outbox"], status()["healthy"]) == (1, False)
     with pytest.raises(rm.CheckError, match="rows wait for this sink"):
         once(watch())
     server.answer = lambda _: {}
     once(feed)
     assert server.requests[-1].json == server.requests[0].json
     assert (status()["outbox"], names("done")) == (0, ["a.csv"])
+
+
+def test_a_limit_holds_for_rows_that_a_server_refuses(web):
+    drop("a.csv", "a,1")
+    with pytest.raises(rm.RunError, match="more than 0 rejects would be held"):
+        once(watch() >> rm.WriteHttp(web(lambda _: Response(400)).url).max_rejects(0))

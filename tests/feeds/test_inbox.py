@@ -1,5 +1,6 @@
 import gzip
 import os
+import shutil
 import time
 from collections import Counter
 from hashlib import md5
@@ -222,3 +223,64 @@ def test_a_job_runs_a_feed_once():
     drop("a.csv", "a,1")
     summary = rm.run(rm.tasks.Run(copying(), counts={"taken": "watch"}))
     assert summary.variables["taken"] == 1
+
+
+def test_ids_and_output_names_stay_apart_when_the_ledger_has_forgotten_a_name():
+    events = watch(repeats=0, history=0) >> rm.Trigger("true")
+    for value in (1, 2):
+        drop("a.csv", f"a,{value}")
+        once(events >> rm.WriteJson("out/{input}", lines=True, roll="input"))
+    assert ask("FROM ledger") == []
+    assert records("out/a.csv")[0]["event_id"] != records("out/a.2.csv")[0]["event_id"]
+
+
+def test_a_file_that_has_grown_since_it_was_read_is_not_read_again(monkeypatch):
+    path = drop("a.csv", "a,1")
+    with monkeypatch.context() as patch:
+        patch.setattr(shutil, "move", lambda *_: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            once(copying(repeats=0))
+    with path.open("a") as file:
+        file.write("b,2\n")
+    once(copying(repeats=0))
+    assert (ids(), names("done/failed")) == (["a"], ["a.csv"])
+
+
+def test_force_brings_a_marker_and_holds_for_one_file(cli):
+    def arrives(*lines):
+        drop("a.csv", *lines)
+        write("in/a.csv.ok", "")
+        once(copying(marker=".ok"))
+
+    arrives("first,1")
+    assert "has no use for a.txt" in cli(f"state force state {write('a.txt', '')}").err
+    cli(f"state force state {write('a.csv', 'wrong,columns')}")
+    once(copying(marker=".ok"))
+    arrives("second,2")
+    assert (ids(), names("done/failed"), names("done/duplicates")) == (["first"], *[["a.csv"]] * 2)
+
+
+def test_odd_names_are_read_and_archived():
+    long, others = "x" * 251 + ".csv", ["a\\b.csv", os.fsdecode(b"caf\xe9.csv")]
+    write(f"done/{long}", "")
+    for name in (long, *others):
+        write(f"in/{name}", "id,n\na,1\n")
+    Path("in/loop.csv").symlink_to("loop.csv")
+    once(copying(input_column="name"))
+    assert [each["name"] for each in records("out.jsonl")] == ["a\\b.csv", "caf\\xe9.csv", long]
+    assert (names("in"), len(names("done"))) == ([], 4)
+
+
+def test_a_value_that_python_cannot_take_or_give_rejects_its_record():
+    drop("a.csv", "0000-01-01,1", "2024-01-01,2", "2024-01-01,3")
+
+    def parse(fields):
+        return {"id": fields[0], "nn" if fields[1] == "3" else "n": 1}
+
+    source = watch(parse=parse, columns={"id": "date", "n": "integer"})
+    once(source >> rm.PythonRows(dict, adds={}) >> rm.WriteJson("out.jsonl"))
+    assert ids() == ["2024-01-01"]
+    assert [reason[-24:] for (reason,) in ask("SELECT reason FROM rejects ORDER BY line")] == [
+        "to 9999, as Python needs",
+        " 'nn'; did you mean 'n'?",
+    ]

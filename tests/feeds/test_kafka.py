@@ -153,3 +153,34 @@ def test_a_wrong_topic_url_or_option_is_named(kafka):
     connection = rm.Connection(url=kafka.url, options={"lingo.ms": 1})
     with pytest.raises(rm.CheckError, match=r"lingo\.ms"):
         rm.run(rm.Generate(1) >> rm.WriteKafka(connection, "t"))
+
+
+def test_a_message_that_the_broker_refuses_is_held_and_the_rest_go_once(kafka):
+    topic = kafka.topic(config={"cleanup.policy": "compact"})
+    drop("a.csv", "a,1", ",2", "c,3")
+    once(watch() >> rm.WriteKafka(kafka.url, topic, key="id"))
+    assert [message.key() for message in kafka.committed(topic)] == [b"a", b"c"]
+    assert ask("SELECT step, line FROM rejects") == [("write_kafka", 3)]
+
+
+def test_a_topic_that_was_made_anew_is_not_taken_for_the_old_one(kafka, cli):
+    topic, admin = kafka.topic(), AdminClient(kafka.settings())
+    feed = reading(kafka, topic) >> rm.WriteJson("out.jsonl")
+    kafka.send(topic, ['{"n": 1}'])
+    once(feed)
+    admin.delete_topics([topic])[topic].result()
+    kafka.send(kafka.topic(name=topic), ['{"n": 2}', '{"n": 3}'])
+    with pytest.raises(rm.CheckError, match="not the topic that the feed has read"):
+        once(feed)
+    cli("state reset state read_kafka")
+    once(feed)
+    assert [each["n"] for each in records("out.jsonl")] == [1, 2, 3]
+
+
+def test_only_a_feed_with_no_state_starts_at_the_end(kafka):
+    topic = kafka.topic()
+    source = reading(kafka, topic, start="latest", groups={"a": "1", "b": "*"}, group_by="n")
+    once(feed := source >> rm.WriteJson("{group}.jsonl"), groups=["a"])
+    kafka.send(topic, ['{"n": 1}'] * 3)
+    once(feed)
+    assert len(records("a.jsonl")) == 3

@@ -1,3 +1,4 @@
+import time
 from datetime import UTC, datetime
 
 import pytest
@@ -66,3 +67,30 @@ def test_keys_and_times_are_columns_and_survive_resubmission(cli):
 def test_a_source_that_breaks_its_word_stops_the_feed(messages, cause):
     with pytest.raises(rm.RunError, match=cause):
         once(source_of(messages))
+
+
+def test_partitions_keep_the_order_in_which_they_were_given():
+    messages = [rm.Message("ab"[n % 2], n, {"n": n}) for n in range(6)]
+    once(source_of(messages) >> rm.WriteJson("out.jsonl"))
+    assert [each["n"] for each in records("out.jsonl")] == list(range(6))
+
+
+def test_a_batch_does_not_wait_to_be_full():
+    def trickle():
+        for number in range(5000):
+            if records("out.jsonl"):
+                return
+            time.sleep(0.005)
+            yield rm.Message("q", number, {"n": number})
+
+    once(source_of(trickle()) >> rm.WriteJson("out.jsonl"))
+    assert 0 < len(records("out.jsonl")) < 5000
+
+
+def test_bytes_that_are_no_text_are_held_as_they_came(cli):
+    messages = numbered(b"caf\xe9,1", "\ud800,2")
+    for encoding in ("utf-8", "utf-8", "latin-1"):
+        once(source_of(messages, format="csv", encoding=encoding) >> rm.WriteJson("out.jsonl"))
+        cli("state resubmit state")
+    assert records("out.jsonl")[0] == {"id": "café", "n": 1}
+    assert len(records("out.jsonl")) == 2

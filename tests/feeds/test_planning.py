@@ -23,6 +23,7 @@ TABLE = rm.Rows(id=["a", "a", "b"], tag=["x", "y", "z"])
         (rm.Derive(x="1").max_rejects("1%"), "a count of the rejects"),
         (rm.WriteParquet("a.parquet"), "a feed adds to its files"),
         (rm.WriteJson("{group}.json"), "write JSON Lines"),
+        (rm.WriteCsv("in/{group}.csv"), "would read its own output"),
         (rm.WriteCsv("one.csv"), "put {group} in the path"),
         (rm.WriteCsv("s3://bucket/{group}.csv"), "must be on this machine"),
         (rm.WriteDatabase("sqlite:///a.db", "t", create=True, truncate=True), "for every batch"),

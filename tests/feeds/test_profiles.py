@@ -23,7 +23,7 @@ def test_a_profile_is_made_replaced_upserted_and_deleted_from(cli, sqlite):
     assert "--key makes one" in cli("state load state plans p.csv").err
     assert (
         cli("state load state plans p.csv --key id --column id=text").err
-        == "plans has 2 rows in version 1\n"
+        == "state is a new state folder\nplans has 2 rows in version 1\n"
     )
     write("u.csv", "plan,id,more\nc,8,\nd,9,\ne,9,")
     cli("state load state plans u.csv --mode upsert")

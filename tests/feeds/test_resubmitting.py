@@ -23,7 +23,7 @@ def test_a_reject_enters_again_at_its_own_step_so_nothing_counts_twice(cli):
     assert lines("shares.csv")[1:] == ["a,1", "c,3", "b,4"]
     assert (len(lines("all.csv")), ask("SELECT total FROM aggregate")) == (4, [(6,)])
     assert ask("SELECT input, outcome, read, passed FROM ledger")[1] == (
-        "a.csv.resubmitted-1",
+        "a.resubmitted-1.csv",
         "resubmitted",
         1,
         1,
@@ -43,7 +43,7 @@ def test_a_reject_that_fails_again_is_held_again_with_its_file_and_line(cli):
     assert ask("FROM rejects") == []
 
 
-@pytest.mark.parametrize("crashing", [(group.Group, "deliver"), (held.Lot, "discard")])
+@pytest.mark.parametrize("crashing", [(group.Group, "deliver"), (held, "discard")])
 def test_records_that_could_not_be_read_are_read_anew_into_their_own_groups(
     crashing, cli, monkeypatch
 ):
@@ -56,7 +56,7 @@ def test_records_that_could_not_be_read_are_read_anew_into_their_own_groups(
     cli("state resubmit state")
     with monkeypatch.context() as patch:
         patch.setattr(
-            *crashing, lambda self: getattr(self, "totals", {"read": 1})["read"] and 1 / 0
+            *crashing, lambda self, *_: getattr(self, "totals", {"read": 1})["read"] and 1 / 0
         )
         with pytest.raises(ZeroDivisionError):
             once(feed(nulls="NA"))
@@ -96,7 +96,9 @@ def test_rejects_that_lack_a_column_which_the_feed_now_needs_stay_held(cli):
 
 def test_a_limit_on_held_rejects_stops_the_feed_and_loses_nothing():
     drop("a.csv", "a,0", "b,1", "c,0")
-    with pytest.raises(rm.RunError, match=r"more than 1 reject would be held.*a\.csv, 2: cannot"):
+    with pytest.raises(
+        rm.RunError, match=r"more than 1 reject would be held.*a\.csv, line 2: cannot"
+    ):
         once(watch() >> rm.Derive(x="1 // n").max_rejects(1) >> rm.WriteCsv("a.out"))
     once(watch() >> rm.Derive(x="n") >> rm.WriteCsv("a.out"))
     assert len(lines("a.out")) == 4
@@ -121,3 +123,49 @@ def test_rejects_enter_a_step_that_can_no_longer_reject(cli):
     cli("state resubmit state")
     once(feed("keep"))
     assert lines("a.out") == ["id,n", "a,2", "b,1"]
+
+
+def test_two_readings_of_one_name_keep_their_rejects_and_headers_apart(cli):
+    def feed(**options):
+        return watch(repeats=0, **options) >> rm.WriteCsv("a.out")
+
+    for header, record in (("id,n", "a,NA"), ("n,id", "NA,bb")):
+        drop("a.csv", record, header=header)
+        once(feed())
+    for options in ({}, {"nulls": "NA"}):
+        cli("state resubmit state")
+        once(feed(**options))
+    assert lines("a.out") == ["id,n", "a,", "bb,"]
+
+
+def test_what_resubmission_gives_does_not_depend_on_the_first_batches(cli):
+    def feed(state, divisor):
+        mended = watch(state=state) >> rm.Cast(id="integer" if not divisor else "text")
+        events = mended >> rm.Derive(x=f"1 // {divisor}") >> rm.Aggregate(t="sum(n)")
+        return events >> rm.Trigger("true") >> rm.WriteJson(f"{state}.jsonl")
+
+    for state, batch_rows in (("small", 1), ("large", 100)):
+        drop("a.csv", "1,1", "x,2", "3,3", "y,4")
+        once(feed(state, 0), batch_rows=batch_rows)
+        cli(f"state resubmit {state} --step cast")
+        once(feed(state, 1), batch_rows=batch_rows)
+    assert records("small.jsonl") == records("large.jsonl")
+    assert [each["t"] for each in records("small.jsonl")] == [2, 6]
+
+
+def test_a_record_that_became_several_rows_is_rejected_whole_or_cannot_be_resubmitted(cli):
+    def several(texts):
+        return [{"id": text, "n": text} for text in texts]
+
+    drop("a.csv", "1,x")
+    once(watch(parse=several) >> rm.WriteJson("a.jsonl"))
+    assert (records("a.jsonl"), status()["rejects_held"]) == ([], {"watch": 1})
+
+    split = rm.PythonRows(lambda row: several(row["id"]), columns={"id": "text", "n": "integer"})
+    feed = watch(state="other") >> split >> rm.WriteJson("b.jsonl")
+    drop("b.csv", "1x,1")
+    once(feed)
+    cli("state resubmit other")
+    once(feed, reporter=(heard := Heard()))
+    assert len(records("b.jsonl")) == 1
+    assert any("some of which have gone on" in line for line in heard.lines)

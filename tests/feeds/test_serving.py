@@ -14,7 +14,7 @@ from feeding import ask, drop, lines, names, once, records, status, watch
 from servers.databases import execute
 
 import rowmill as rm
-from rowmill.feeds import file_outlet, flow_outlet, group, inbox, remembered, store
+from rowmill.feeds import flow_outlet, group, inbox, remembered, store, written_files
 from rowmill.feeds.outlets import Parcel
 
 GROUPS = {"x": ["a", "b"], "y": "*"}
@@ -164,11 +164,11 @@ def after(real, crash):
 
 
 def torn(real, crash):
-    def crashing(parcel, step):
+    def crashing(parcel, *more):
         if parcel.data:
-            real(Parcel(parcel.label, parcel.data[: len(parcel.data) // 2]), step)
+            real(Parcel(parcel.label, parcel.data[: len(parcel.data) // 2]), *more)
             crash()
-        real(parcel, step)
+        real(parcel, *more)
 
     return crashing
 
@@ -189,8 +189,8 @@ POINTS = {
     "the transaction is about to commit": (store.Store, "transaction", at_its_end),
     "it has committed": (remembered.Remembered, "committed", before),
     "old runs are removed": (group.Group, "deliver", before),
-    "a file is half written": (file_outlet, "deliver", torn),
-    "a file is written or sealed": (file_outlet, "deliver", after),
+    "a file is half written": (written_files, "deliver", torn),
+    "a file is written or sealed": (written_files, "deliver", after),
     "the database is about to commit": (flow_outlet._Refusals, "prepare", after),
     "the database has committed": (flow_outlet.FlowOutlet, "deliver", after),
     "the outbox is empty": (inbox.Inbox, "_put_away", before),

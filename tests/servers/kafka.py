@@ -42,9 +42,9 @@ class Broker(Server):
             return super().ready() and AdminClient(self.settings()).list_topics(timeout=1).brokers
         return False
 
-    def topic(self, partitions=1):
-        name, admin = f"t{uuid.uuid4().hex[:8]}", AdminClient(self.settings())
-        admin.create_topics([NewTopic(name, partitions)])[name].result()
+    def topic(self, partitions=1, name=None, config=None):
+        name, admin = name or f"t{uuid.uuid4().hex[:8]}", AdminClient(self.settings())
+        admin.create_topics([NewTopic(name, partitions, config=config or {})])[name].result()
         while len(admin.list_topics(name, timeout=10).topics[name].partitions) < partitions:
             pass
         return name

@@ -133,9 +133,10 @@ def test_a_row_with_no_time_or_a_far_future_one_is_rejected_and_makes_no_row_lat
 def test_sums_are_exact_beyond_64_bits_and_an_integer_that_outgrows_them_is_rejected():
     large = rm.Rows(x=["99999999999999999999.99"] * 2, columns={"x": "decimal(38,2)"})
     assert column(large >> rm.Aggregate(t="sum(x)"), "t")[1] == Decimal("199999999999999999999.98")
-    kept, bad = with_rejects(rm.Rows(x=[2**62, 2**62, -(2**62)]) >> rm.Aggregate(t="sum(x)"))
-    assert [row["t"] for row in kept] == [2**62, 2**62]
-    assert [row["reason"] for row in bad] == ["t has outgrown an integer"]
+    kept, bad = with_rejects(rm.Rows(x=[2**62, 5]) >> rm.Aggregate(t="sum(x)"))
+    assert (kept[0]["t"], bad[0]["reason"]) == (5, f"'{2**62}' is too large for sum(x)")
+    kept, bad = with_rejects(rm.Generate(9224) >> rm.Aggregate(t="sum(1000000000000000)"))
+    assert (len(kept), bad[0]["reason"]) == (9223, "t has outgrown an integer")
 
 
 def test_extremes_take_text_and_floats_and_a_mean_of_integers_is_a_float():

@@ -125,3 +125,23 @@ def needy(row, state: Needy):
 def test_a_step_that_is_wrong_says_why(step, message):
     with pytest.raises(rm.CheckError, match=message):
         rm.check(rm.Rows(x=[1]) >> step())
+
+
+@dataclass
+class Loose:
+    calls: int = 0
+    extra: dict = field(default_factory=dict)
+
+
+@sizes
+def test_keyed_state_is_undone_if_a_value_does_not_fit_or_it_would_not_come_back(batch_rows):
+    def tally(row, state: Loose):
+        state.calls += 1
+        state.extra |= {1: 2} if row["x"] == "keys" else {}
+        return {"calls": "many" if row["x"] == "text" else state.calls}
+
+    given = rm.Rows(id=[1] * 4, x=["ok", "text", "keys", "ok"])
+    counted = given >> rm.PythonKeyed(tally, "id", adds={"calls": "integer"})
+    kept, bad = with_rejects(counted, batch_rows=batch_rows)
+    assert [row["calls"] for row in kept] == [1, 2]
+    assert ["not an integer" in bad[0]["reason"], "come back" in bad[1]["reason"]] == [True, True]

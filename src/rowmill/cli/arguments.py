@@ -1,13 +1,16 @@
 """What the commands that take a flow have in common."""
 
+import re
 from collections.abc import Sequence
 from typing import Annotated
 
 from cyclopts import Parameter
 
+from rowmill.files.project_search import find_project
 from rowmill.jobs.job import Job
 from rowmill.model.errors import ParamError, listed
 from rowmill.model.flow import Flow
+from rowmill.model.project import FEED_NAME, FeedEntry
 
 Pairs = Annotated[
     list[str] | None,
@@ -40,3 +43,10 @@ def named_values(pairs: list[str] | None) -> dict[str, str]:
             raise ParamError(f"the parameter {name} is given twice")
         values[name] = value
     return values
+
+
+def listed_feed(file: str, env: str | None) -> tuple[str, str | None, FeedEntry]:
+    """The file to run, and if it was given as a feed of the project, its name and its entry."""
+    if not re.fullmatch(FEED_NAME, file) or file not in (project := find_project(None, env)).feeds:
+        return file, None, FeedEntry()
+    return str(project.folder / project.feeds[file].file), file, project.feeds[file]

@@ -8,27 +8,33 @@ import threading
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
 from rowmill import api, display
-from rowmill.cli.arguments import Env
+from rowmill.cli.arguments import Env, listed_feed
+from rowmill.files.loading import names_flow
 from rowmill.files.project_search import FILE_NAME, find_project
 from rowmill.model.errors import Absent, ParamError, RunError, listed, unknown
 
-State = Annotated[str, Parameter(help="A feed's state folder, or its name in the project file.")]
-
-
-def state_folder(state: str, env: str | None) -> Any:
+if TYPE_CHECKING:
     from rowmill.feeds.store import StateFolder
 
-    project = find_project(None, env)
-    if state not in project.feeds or (Path(state) / "feed.json").exists():
+State = Annotated[
+    str, Parameter(help="A feed's state folder, its file, or its name in the project file.")
+]
+
+
+def state_folder(state: str, env: str | None) -> "closing[StateFolder]":
+    from rowmill.feeds.store import StateFolder
+
+    if (Path(state) / "feed.json").exists():
         return closing(StateFolder(Path(state)))
-    entry = project.feeds[state]
-    launch = api.Launch(project.folder / entry.file, env=env, listed_as=state)
-    return closing(StateFolder(launch.state_folder()))
+    file, listed_as, _ = listed_feed(state, env)
+    if not names_flow(file):
+        return closing(StateFolder(Path(state)))
+    return closing(StateFolder(api.Launch(file, env=env, listed_as=listed_as).state_folder()))
 
 
 def status(state: State, /, *, json: bool = False, env: Env = None) -> None:
@@ -61,6 +67,7 @@ def _table(groups: dict[str, Any]) -> str:
         ["health", *("healthy" if each["healthy"] else "unhealthy" for each in every)],
         ["last input", *(ago(each["last_input"]) for each in every)],
         ["backlog", *(f"{each['backlog']:,}" for each in every)],
+        ["parcels to deliver", *(f"{each['outbox']:,}" for each in every)],
     ]
     labels = {"metrics": "{}", "state": "{} held", "rejects_held": "{} rejects held"}
     for section, label in (labels | {"profiles": "{} version"}).items():

@@ -8,7 +8,7 @@ from typing import Literal
 
 from rowmill import api
 from rowmill.cli import reporting
-from rowmill.cli.arguments import Env, Pairs, Several, named_values, param_values
+from rowmill.cli.arguments import Env, Pairs, Several, listed_feed, named_values, param_values
 from rowmill.cli.json_log import JsonLines
 from rowmill.feeds.launching import Serving
 from rowmill.files import loading
@@ -18,7 +18,7 @@ from rowmill.jobs.recording import note_failed_start
 from rowmill.model.context import BATCH_ROWS, RunContext
 from rowmill.model.errors import ParamError, RowmillError, listed, unknown
 from rowmill.model.flow import Flow
-from rowmill.model.project import FeedEntry, Level
+from rowmill.model.project import Level
 
 
 class Failures(ExceptionGroup[RowmillError]):
@@ -76,7 +76,7 @@ def run(
         resuming = resume if resume_run is None else resume_run
         if batch_rows < 1:
             raise ParamError("--batch-rows must be at least 1")
-        file, name, entry = _listed_feed(file, env)
+        file, name, entry = listed_feed(file, env)
         reporter.level = log_level or ("warning" if quiet else entry.log_level)
         port = entry.metrics_port if metrics_port is None else metrics_port
         serving = Serving(once, tuple(group or entry.groups), port)
@@ -90,13 +90,6 @@ def run(
                 _remember(error, loading.file_of(file), env)
             raise
         reporter.finished(work.name, summary)
-
-
-def _listed_feed(file: str, env: str | None) -> tuple[str, str | None, FeedEntry]:
-    """The file to run, and if it was given as a feed of the project, its name and its entry."""
-    if loading.names_flow(file) or file not in (project := find_project(None, env)).feeds:
-        return file, None, FeedEntry()
-    return str(project.folder / project.feeds[file].file), file, project.feeds[file]
 
 
 def _remember(error: RowmillError, file: Path, env: str | None) -> None:
@@ -139,8 +132,10 @@ def check(*files: str, param: Pairs = None, env: Env = None, sql: bool = False) 
                 find_project(Path(file), env)
                 print(f"{file}: ok", file=sys.stderr)
                 continue
-            flows[file] = api.load(file)
-            _check(file, flows[file], values, env, sql=sql)
+            path, listed_as, _ = listed_feed(file, env)
+            flows[file] = flow = api.load(path)
+            own = {name: values[name] for name in values if name in flow.params}
+            _check(file, api.Launch(flow, own, env, listed_as=listed_as), sql=sql)
         except RowmillError as error:
             error.where = error.where or (file if len(files) > 1 and file in flows else None)
             errors.append(error)
@@ -152,12 +147,9 @@ def check(*files: str, param: Pairs = None, env: Env = None, sql: bool = False) 
         raise Failures("the check failed", errors)
 
 
-def _check(
-    file: str, flow: Flow | Job, values: dict[str, str], env: str | None, *, sql: bool
-) -> None:
-    launch = api.Launch(flow, {name: values[name] for name in values if name in flow.params}, env)
+def _check(file: str, launch: api.Launch, *, sql: bool) -> None:
     later = launch.check()
-    when = "once rows are read" if isinstance(flow, Flow) else "only as the job runs"
+    when = "once rows are read" if isinstance(launch.flow, Flow) else "only as the job runs"
     rest = f"; checked {when}: {listed(later)}" if later else ""
     print(f"{file}: ok{rest}", file=sys.stderr)
     if sql:

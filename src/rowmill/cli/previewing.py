@@ -1,10 +1,12 @@
 """The command preview."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from rowmill import api, display
-from rowmill.cli.arguments import Env, Pairs, named_values, param_values
+from rowmill.cli.arguments import Env, Pairs, listed_feed, named_values, param_values
 from rowmill.connectors.definitions import Read, format_of
 from rowmill.connectors.delimited import ReadCsv
 from rowmill.engine.collecting import Collected
@@ -46,13 +48,16 @@ def preview(
     if rows < 0:
         raise ParamError("--rows cannot be negative")
     limit = None if all else rows
+    file, listed_as, _ = listed_feed(file, env)
     if names_flow(file) and not is_remote(file):
         work, task = api.load(file), None
         if isinstance(work, Job):
             if not step:
                 raise ParamError(f"{file} is a job; pick a flow with --step TASK or TASK/STEP")
             task, _, step = step.partition("/")
-        launch = api.Launch(work, param_values(work, args, param), env, task=task)
+        launch = api.Launch(
+            work, param_values(work, args, param), env, task=task, listed_as=listed_as
+        )
         _show(launch, step or None, limit, json=json)
     elif step or args:
         given = "--step" if step else "arguments"
@@ -72,13 +77,20 @@ def _show_data(
         flow = Flow(shown(file), dict.fromkeys(values, Param()), lambda _: graph_of(outputs))
         _show(api.Launch(flow, values, env), None, limit, json=json)
 
-    try:
+    with without_steps():
         try:
             show(source)
         except RowmillError as error:
             if error.cause.endswith(UNREAD_REJECTS):
                 show([source, source.rejects >> PassThrough()])
             raise
+
+
+@contextmanager
+def without_steps() -> Iterator[None]:
+    """For a flow that the user never wrote, and whose steps would mean nothing in an error."""
+    try:
+        yield
     except RowmillError as error:
         if error.step:
             error.step = error.where = None

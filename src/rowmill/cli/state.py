@@ -3,8 +3,9 @@
 import shutil
 import sys
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -19,11 +20,12 @@ from rowmill.connectors.definitions import Read, file_step, format_of
 from rowmill.engine.collecting import Collected
 from rowmill.model import schema, sql
 from rowmill.model.errors import Absent, ParamError, RunError, counted, unknown
+from rowmill.model.step import Stream
 from rowmill.steps.columns import Cast, Select
 
 if TYPE_CHECKING:
     from rowmill.feeds.held import Lot
-    from rowmill.feeds.store import Store
+    from rowmill.feeds.store import StateFolder, Store
 
 app = App(name="state", help="Look into a feed's state, or change it.", version_flags=[])
 Json = Annotated[bool, Parameter(help="Print JSON Lines.")]
@@ -76,29 +78,35 @@ def rejects(
     query(state, f"FROM rejects WHERE {' AND '.join(tests) or 'true'}", json=json, env=env)
 
 
-def _stores(folder: Any) -> list["Store"]:
+def _stores(folder: "StateFolder") -> list["Store"]:
     return [folder.store(name) for name in folder.description.grouping.names]
 
 
-def _chosen(folder: Any, step: str | None, name: str | None) -> Iterator["Lot"]:
-    """Each within a transaction of its store."""
+def _with_rejects(
+    folder: "StateFolder",
+    step: str | None,
+    name: str | None,
+    do: Callable[["Store", list["Lot"]], object],
+) -> int:
+    """Gives the number of the rejects that were chosen."""
     from rowmill.feeds import held
 
-    every = [lot for store in _stores(folder) for lot in held.lots(store)]
-    for noun, given, known in (
-        ("step", step, {e.step for e in every}),
-        ("input", name, {e.name for e in every}),
-    ):
-        if given and given not in known:
-            raise ParamError(f"among the rejects there is {unknown(noun, given, sorted(known))}")
+    every, count = [lot for store in _stores(folder) for lot in held.lots(store)], 0
+    if step and step not in (known := sorted({lot.step for lot in every})):
+        raise ParamError(f"among the rejects there is {unknown('step', step, known)}")
+    if name and name not in (known := sorted({lot.name for lot in every})):
+        raise ParamError(f"among the rejects there is {unknown('input', name, known)}")
     for store in _stores(folder):
         with store.transaction():
-            yield from (
+            lots = [
                 e for e in held.lots(store) if step in (None, e.step) and name in (None, e.name)
-            )
+            ]
+            do(store, lots)
+        count += sum(lot.count for lot in lots)
+    return count
 
 
-def _ring(folder: Any) -> str:
+def _ring(folder: "StateFolder") -> str:
     """Has the feed look at what is wanted of it, and says when it will."""
     for store in _stores(folder):
         store.ring()
@@ -109,11 +117,10 @@ def _ring(folder: Any) -> str:
 @app.command(sort_key=4)
 def resubmit(state: State, /, *, step: Step = None, input: Input = None, env: Env = None) -> None:
     """Have rejects enter the feed again, each at the step that rejected it."""
+    from rowmill.feeds import held
+
     with state_folder(state, env) as folder:
-        count = 0
-        for lot in _chosen(folder, step, input):
-            lot.want(True)
-            count += len(lot)
+        count = _with_rejects(folder, step, input, held.resubmit)
         _say(f"{counted(count, 'reject')} resubmitted" + (f"; {_ring(folder)}" if count else ""))
 
 
@@ -122,11 +129,10 @@ def discard(state: State, /, *, step: Step = None, input: Input = None, env: Env
     """Delete rejects that are held. It takes --step or --input."""
     if not (step or input):
         raise ParamError("say which rejects to delete, with --step or --input")
+    from rowmill.feeds import held
+
     with state_folder(state, env) as folder:
-        count = 0
-        for lot in _chosen(folder, step, input):
-            count += len(lot)
-            lot.discard()
+        count = _with_rejects(folder, step, input, held.discard)
     _say(f"{counted(count, 'reject')} discarded")
 
 
@@ -142,13 +148,17 @@ def force(state: State, file: Path, /, *, env: Env = None) -> None:
             raise ParamError(f"{about.name} watches no folder")
         if not file.is_file():
             raise Absent(f"no file {str(file)!r}")
-        target = Path(about.inbox, file.name)
+        target, pattern = Path(about.inbox).with_name(file.name), Path(about.inbox).name
+        if not (fnmatchcase(file.name, pattern) and about.grouping.readers(file.name)):
+            raise ParamError(f"{about.name} reads {pattern}, and has no use for {file.name}")
         if target.exists() and not target.samefile(file):
             raise RunError(f"{target} is there already, and has yet to be read")
         for group in about.grouping.readers(file.name):
             folder.store(group).put("orders", {"verb": "force", "name": file.name})
     if not target.exists():
         shutil.copyfile(file, target.with_name(f".{uuid.uuid4().hex}")).rename(target)
+    if about.marker:
+        target.with_name(target.name + about.marker).touch()
     _say(f"{target} will be read")
 
 
@@ -210,6 +220,8 @@ def load(
         if not (key or stored.numbers()):
             others = [each.name for each in folder.profiles.glob("*/")]
             raise Absent(f"there is {unknown('profile', profile, others)}\n--key makes one")
+        if not folder.path.exists():
+            _say(f"{folder.path} is a new state folder")
     with stored.changing() as was:
         types = named_values(column)
         if was and not key:
@@ -217,19 +229,15 @@ def load(
             types = {name: schema.type_name(was.types[name]) for name in wanted}
         source = ReadDatabase(connection, query) if connection else _file(file or "", types)
         stream = source >> Cast(types)
-        found = api.Launch(stream if key else stream >> Select(list(types)), env=env).rows([None])[
-            0
-        ]
-        if mode == "replace":
-            names = [schema.require(name, found.types) for name in key or (was.key if was else ())]
-            version = replace(
-                Version.of(found.table, found.types, names), seed=was.seed if was else None
-            )
-        else:
-            assert was
+        found = _rows(stream if key else stream >> Select(list(types)), env)
+        if was and mode != "replace":
             version = was.upserted(found.table) if mode == "upsert" else was.without(found.table)
-        version = stored.add(version)
-    _say(f"{profile} has {counted(len(version.run), 'row')} in version {version.number}")
+        else:
+            names = [schema.require(name, found.types) for name in key or (was.key if was else ())]
+            version = Version.of(found.table, found.types, names)
+        version = stored.add(replace(version, seed=was.seed if was else None))
+    earlier = f"; it had {len(was.run):,}" if was else ""
+    _say(f"{profile} has {counted(len(version.run), 'row')} in version {version.number}{earlier}")
 
 
 def _file(file: str, types: dict[str, str]) -> Any:
@@ -237,3 +245,8 @@ def _file(file: str, types: dict[str, str]) -> Any:
     if format_of(file) in (None, "parquet"):
         return Read(file)
     return file_step("read", {"path": file, "columns": types})
+
+
+def _rows(stream: Stream, env: str | None) -> Collected:
+    with previewing.without_steps():
+        return api.Launch(stream, env=env).rows([None])[0]

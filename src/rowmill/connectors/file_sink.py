@@ -23,6 +23,8 @@ from rowmill.model.query import Query
 from rowmill.model.step import Sink, step, write_with
 
 _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([^{}]+)\}")
+_LONGEST_NAME = 200
+"""File systems allow 255 bytes, and a name may yet gain a group and a number."""
 PART = "\0"
 """Where a file's number goes. No path can hold it."""
 
@@ -124,8 +126,15 @@ def path_of(
     if not pieces:
         return rows, Path(fixed)
     column = rows.context.hidden("path")
-    rows = rows.reject(f"coalesce({', '.join(complaints)})")
-    return rows.compute({column: f"concat({', '.join(pieces)}, {sql.literal(fixed)})"}), column
+    rows = rows.compute({column: f"concat({', '.join(pieces)}, {sql.literal(fixed)})"})
+    return rows.reject(f"coalesce({', '.join(complaints)}, {_too_long(column)})"), column
+
+
+def _too_long(path: str) -> str:
+    longest = f"list_max([strlen(name) for name in string_split({path}, '/')])"
+    reason = f"'a name in its path would have more than {_LONGEST_NAME} bytes'"
+    if_so = f"CASE WHEN {longest} > {_LONGEST_NAME} THEN {reason} END"
+    return f"CASE WHEN strlen({path}) > {_LONGEST_NAME} THEN {if_so} END"
 
 
 def by_path(form: FileFormat, path: Path | str, batch: pa.Table) -> list[tuple[str, Any]]:

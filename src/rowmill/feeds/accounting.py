@@ -18,7 +18,7 @@ from rowmill.feeds.outlets import Tap
 from rowmill.feeds.planning import Taps
 from rowmill.feeds.source import FeedSource
 from rowmill.model import batches, schema
-from rowmill.model.origins import LINE_BITS, Origins
+from rowmill.model.origins import LINE_BITS, Origins, Place
 from rowmill.model.schema import ORIGIN, REASON
 
 _MOST_VERSIONS = 20
@@ -35,8 +35,9 @@ class Share:
         tables = []
         for stretch, line in self.stretches:
             if rows := _own(stretch, group, source.grouping.names.index(group)):
-                numbers = batches.numbers(rows[LINE])
-                own = origins.of(stretch.shown, numbers, source.wording, line.label)
+                identity = f"{line.identity}\n{group}" if source.grouping.by else line.identity
+                place = Place(stretch.shown, source.wording, line.label, identity)
+                own = origins.at(place, batches.numbers(rows[LINE]))
                 self._lines[own[0].as_py() >> LINE_BITS] = line
                 kept = [name for name in columns if name in rows.column_names]
                 tables.append(batches.put(rows.select(kept), {ORIGIN: own}))

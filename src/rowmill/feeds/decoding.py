@@ -28,7 +28,7 @@ from rowmill.model.evaluation import FAILURE, evaluate
 from rowmill.model.origins import parted
 from rowmill.model.query import StepContext
 from rowmill.model.schema import HIDDEN, ORIGIN, REASON, TEXT
-from rowmill.steps.python import called, columns_of
+from rowmill.steps.python import called, columns_of, rows_of
 from rowmill.steps.python_values import as_declared
 
 LINE = HIDDEN + "line"
@@ -37,6 +37,8 @@ GROUP = HIDDEN + "group"
 """The place of a record's group among them all, if records decide it."""
 TEXT_AS_READ, HEAD = HIDDEN + "record", HIDDEN + "head"
 """For a record that is rejected: its text, and the header that it came under."""
+BYTES_AS_READ = HIDDEN + "bytes"
+"""And its bytes, if they are no text."""
 
 
 class Unreadable(Exception):
@@ -95,6 +97,7 @@ class Decoder:
         schema.ensure_allowed([*declared, *extras])
         self.columns = {name: target.kind for name, target in self.targets.items()} | dict(extras)
         self.types = {**self.columns, **dict.fromkeys((REASON, TEXT_AS_READ, HEAD), TEXT)}
+        self.types[BYTES_AS_READ] = "BLOB"
         self.wanted: Collection[str] = self.types
         self._group: tuple[Grouping, expression.Term] | None = None
         self._calling = Lock()
@@ -139,9 +142,8 @@ class Decoder:
     def _of_file(self, text: TextFormat, part: BlockPart) -> pa.Table:
         def texts(lines: np.ndarray) -> pa.Array:
             records, starts = part.records()
-            return pc.ascii_rtrim(
-                records.take(batches.integers(starts.searchsorted(lines))), "\r\n"
-            )
+            own = records.take(batches.integers(starts.searchsorted(lines)))
+            return pc.ascii_rtrim(own, "\r\n")
 
         return self.completed(self.decoded(text, part), texts, part.head)
 
@@ -149,12 +151,13 @@ class Decoder:
         self, rows: pa.Table, texts: Callable[[np.ndarray], pa.Array], head: str
     ) -> pa.Table:
         """Decoded rows with the rest of their columns. `texts` gives the records at some lines."""
-        rows = self._grouped(rows) if rows else rows
+        rows = _all_or_none(self._grouped(rows)) if rows else rows
         bad = batches.truths(rows[REASON].is_valid())
         kept = texts(batches.numbers(rows[LINE])[bad]) if bad.any() else batches.texts([])
         places = np.where(bad, np.cumsum(bad) - 1, -1)
         heads = batches.texts([head]).take(batches.places(np.minimum(places, 0)))
-        return batches.put(rows, {TEXT_AS_READ: kept.take(batches.places(places)), HEAD: heads})
+        more = {TEXT_AS_READ: kept.take(batches.places(places)), HEAD: heads}
+        return batches.put(rows, {**more, BYTES_AS_READ: pa.nulls(len(rows), pa.binary())})
 
     def _converted(self, text: TextFormat, part: BlockPart) -> pa.Table:
         with _reading():
@@ -177,15 +180,22 @@ class Decoder:
         with _reading():
             records, lines = part.records()
         filled = np.flatnonzero(~batches.truths(pc.utf8_is_space(records)))
-        texts, parse = records.take(batches.integers(filled)).to_pylist(), self.parse
-        assert parse
+        texts = records.take(batches.integers(filled)).to_pylist()
         with self._calling:
-            made, parents, reasons = called(
-                lambda text: parse(part.fields(text)), texts, self.run.stopping
-            )
+            made, parents, reasons = called(partial(self._parse, part), texts, self.run.stopping)
         numbers = batches.integers(lines[filled][batches.numbers(parents)])
         given = pa.table({LINE: numbers, REASON: reasons}), columns_of(made)
         return as_declared(self.targets, given)
+
+    def _parse(self, part: BlockPart, text: str) -> Any:
+        assert self.parse
+        made = self.parse(part.fields(text))
+        rows = [made] if type(made) is dict else rows_of(made)
+        for row in rows:
+            if not row.keys() <= self.targets.keys():
+                name = next(name for name in row if name not in self.targets)
+                raise ValueError(f"`columns` has {unknown('column', str(name), self.targets)}")
+        return made if type(made) is dict else rows
 
     def _grouped(self, rows: pa.Table) -> pa.Table:
         if not self._group:
@@ -199,6 +209,17 @@ class Decoder:
         """
         numbers, reasons = session.query(query, found).columns
         return batches.put(rows, {GROUP: numbers, REASON: pc.coalesce(rows[REASON], reasons)})
+
+
+def _all_or_none(rows: pa.Table) -> pa.Table:
+    """Of a record that became several rows, some of them bad, only the first bad one."""
+    lines, bad = batches.numbers(rows[LINE]), batches.truths(rows[REASON].is_valid())
+    if not bad.any() or np.diff(lines).all():
+        return rows
+    spoilt, firsts = np.unique(lines[bad], return_index=True)
+    kept = ~np.isin(lines, spoilt)
+    kept[np.flatnonzero(bad)[firsts]] = True
+    return rows.filter(batches.flags(kept))
 
 
 def _reader(options: Mapping[str, Any]) -> Any:

@@ -1,13 +1,9 @@
-"""A feed's files: each is added to at a recorded length, and one that rolls is sealed by rename."""
+"""Rows to a feed's files: added at a recorded length, and sealed by a rename if they roll."""
 
+import codecs
 import io
-import json
-import os
-import sys
-from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, fields
-from itertools import count
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +14,12 @@ import pyarrow.compute as pc
 from rowmill.connectors import file_sink
 from rowmill.connectors.file_sink import PART
 from rowmill.connectors.staging import STDOUT, claim
-from rowmill.connectors.stores import LOCAL
-from rowmill.connectors.text_writer import TextFile, TextFileFormat, TextSink
-from rowmill.feeds.outlets import Halt, Outlet, Parcel, Sender
+from rowmill.connectors.text_writer import TextFile, TextFileFormat, TextLayout, TextSink
+from rowmill.feeds.outlets import Outlet, Parcel, Sender
 from rowmill.feeds.source import FeedSource
-from rowmill.feeds.store import Store, sync
+from rowmill.feeds.store import Store
+from rowmill.feeds.watching import Watch
+from rowmill.feeds.written_files import File, files, length_of
 from rowmill.model import batches, schema
 from rowmill.model.errors import CheckError, RunError
 from rowmill.model.locations import is_remote
@@ -31,45 +28,12 @@ from rowmill.model.operations import Processor
 from rowmill.model.options import each, seconds_of, size_of
 from rowmill.model.origins import Origins
 from rowmill.model.query import Query
-from rowmill.model.schema import HIDDEN, ORIGIN
+from rowmill.model.schema import HIDDEN, ORIGIN, REASON
+from rowmill.model.state import digest
 
 _GROUP = "\1"
 """Where the group's name goes. No value that a path is made from can hold it."""
 _INPUT = HIDDEN + "input_label"
-
-
-@dataclass
-class _File:
-    step: str
-    path: str
-    """With PART where its number goes."""
-    input: str | None = None
-    part: int = 1
-    length: int = 0
-    """The bytes that have been packed for it."""
-    rows: int = 0
-    size: int = 0
-    """The bytes of its rows as UTF-8, which do not depend on how they were batched."""
-    since: int = 0
-    hidden: bool = False
-    """Whether it waits under another name until it is sealed."""
-
-    @property
-    def target(self) -> Path:
-        return Path(self.path.replace(PART, f"{self.part:06}"))
-
-    @property
-    def place(self) -> Path:
-        """Where its rows go."""
-        return self.target.with_name(f".{self.target.name}.open") if self.hidden else self.target
-
-    def sealed(self) -> Parcel:
-        parcel = Parcel({"path": str(self.place), "as": str(self.target)})
-        self.part, self.length, self.rows, self.size = self.part + 1, 0, 0, 0
-        return parcel
-
-
-_COLUMNS = ", ".join(field.name for field in fields(_File))
 
 
 @dataclass
@@ -78,6 +42,25 @@ class _Labelling(Processor):
 
     def process(self, batch: pa.Table) -> pa.Table:
         return batch.append_column(_INPUT, self.origins.labels(batch[ORIGIN]))
+
+
+@dataclass
+class _Encodable(Processor):
+    """Gives a reason for each row that the file's encoding cannot hold."""
+
+    layout: TextLayout
+    encoding: str
+
+    def process(self, batch: pa.Table) -> pa.Table:
+        reasons = list(map(self._fault, self.layout.lines(batch).to_pylist()))
+        return batches.put(batch, {REASON: batches.texts(reasons)})
+
+    def _fault(self, line: str) -> str | None:
+        try:
+            line.encode(self.encoding)
+        except UnicodeEncodeError as error:
+            return f"{self.encoding} has no {line[error.start]!r}"
+        return None
 
 
 class FileOutlet(Outlet):
@@ -97,6 +80,10 @@ class FileOutlet(Outlet):
         rows, layout = sink.layout(file_sink.as_declared(rows, sink.columns))
         if layout.tail:
             raise CheckError("a feed cannot add to a file with a closing mark; write JSON Lines")
+        if not codecs.lookup(sink.encoding).name.startswith("utf"):
+            testing = _Encodable(layout, sink.encoding)
+            rows = rows.apply(testing, layout.columns, {REASON: schema.TEXT}).reject()
+        self.shape = digest(f"{template}\n{self.rolls}\n{layout.head}")
         self.form, self._head = TextFileFormat(sink, layout), layout.head
         run.paths[self.name] = str(sink.path)
         claim(Path(template), run, self.name)
@@ -116,12 +103,11 @@ class FileOutlet(Outlet):
         for name, is_needed in {"input": self.by_input, "part": self.is_numbered}.items():
             template = file_sink.with_placeholder(template, name) if is_needed else template
         names, grouping = file_sink.placeholders(template), source.grouping
-        if (
-            len(grouping.names) > 1
-            and "group" not in names
-            and (grouping.by or "input" not in names)
-        ):
+        is_own = "group" in names or ("input" in names and not grouping.by)
+        if len(grouping.names) > 1 and not is_own:
             raise CheckError("each group writes files of its own, so put {group} in the path")
+        if isinstance(source, Watch) and source.would_read(Path(template)):
+            raise CheckError("the feed would read its own output; write to another folder")
         return template
 
     def render(self, rows: pa.Table) -> list[tuple[str, str | None, pa.Array]]:
@@ -135,7 +121,7 @@ class FileOutlet(Outlet):
     def pack(
         self, rendered: Any, sender: Sender, ended: Collection[str], *, closing: bool
     ) -> Iterator[Parcel]:
-        store, now = sender.store, clock()
+        store, now, added = sender.store, clock(), set()
         for path, label, lines in rendered or ():
             if self.path == STDOUT:
                 head, self._head = self._head, ""
@@ -144,114 +130,43 @@ class FileOutlet(Outlet):
             file = self._file(store, str(Path(path.replace(_GROUP, sender.name)).absolute()))
             file.input = label
             yield from self._added(file, lines, now)
-            _save(store, file)
-        for file in _files(store, "step = ? AND hidden AND rows", self.name):
+            file.save(store)
+            added.add(file.path)
+        for file in files(store, "step = ? AND hidden AND rows", self.name):
             is_old = self.longest is not None and now - file.since >= self.longest
             if file.input in ended or is_old or closing:
+                if file.path not in added:
+                    file.check(store)
                 yield file.sealed()
-                _save(store, file)
+                file.save(store)
 
-    def _file(self, store: Store, path: str) -> _File:
-        """As it was left. Every parcel so far has been delivered, so the disk must agree."""
-        known = _files(store, "step = ? AND path = ? AND hidden = ?", self.name, path, self.rolls)
-        file = known[0] if known else _File(self.name, path, hidden=self.rolls)
+    def _file(self, store: Store, path: str) -> File:
+        file, *_ = *files(store, "path = ?", path), File(self.name, path, self.rolls)
+        if file.step != self.name:
+            raise RunError(f"step {file.step!r} also writes {file.target}; change one of the paths")
+        file = file if file.hidden == self.rolls else File(self.name, path, self.rolls)
+        file.check(store)
         if not (file.rows or file.hidden):
-            file.length = _length(file.place)
-        if file.rows and (found := _length(file.place)) != file.length:
-            raise _changed(file.place, found, file.length, self.name)
+            file.length = length_of(file.place)
         return file
 
-    def _added(self, file: _File, lines: pa.Array, now: int) -> Iterator[Parcel]:
+    def _added(self, file: File, lines: pa.Array, now: int) -> Iterator[Parcel]:
         while len(lines):
-            if self.rolls and not file.rows:
-                self._open(file)
+            while self.rolls and not file.rows and (file.target.exists() or file.place.exists()):
+                file.part += 1  # No file is ever replaced.
             sizes = file.size + np.cumsum(batches.numbers(pc.binary_length(lines).cast(pa.int64())))
             room = self.sink.rows_per_file - file.rows if self.sink.rows_per_file else len(lines)
             room = min(room, len(lines), 1 + int(sizes.searchsorted(self.most_bytes or np.inf)))
             data = io.BytesIO()
             text = TextFile(data.write, file.target, self.sink, self.form.layout)
-            text.begin(file.place, trusted=file.rows > 0)
+            text.begin(file.place, trusted=file.rows > 0 and file.shape == self.shape)
             text.write(lines.slice(0, room))
             text.finish()
             yield Parcel({"path": str(file.place), "at": file.length}, data.getvalue())
+            file.shape = self.shape
             file.since = file.since if file.rows and self.rolls else now
             file.length, file.rows = file.length + data.tell(), file.rows + room
             file.size, lines = int(sizes[room - 1]), lines.slice(room)
             is_large = self.most_bytes is not None and file.size >= self.most_bytes
             if is_large or file.rows == self.sink.rows_per_file:
                 yield file.sealed()
-
-    def _open(self, file: _File) -> None:
-        """No file is ever replaced."""
-        for file.part in count(file.part):  # noqa: B020
-            if not (file.target.exists() or file.place.exists()):
-                return
-            if not self.is_numbered:
-                raise RunError(f"{file.target} is there already; move it away")
-
-
-def _files(store: Store, condition: str, *values: object) -> list[_File]:
-    query = f"SELECT {_COLUMNS} FROM files WHERE {condition}"
-    return [_File(*row) for row in store.rows(query, *values)]
-
-
-def strays(store: Store, outlets: Mapping[str, Outlet]) -> Iterator[tuple[str, Parcel]]:
-    """Seal the open files of sinks that have since been removed, or no longer roll."""
-    for file in _files(store, "hidden AND rows"):
-        outlet = outlets.get(file.step)
-        if not (isinstance(outlet, FileOutlet) and outlet.rolls):
-            yield file.step, file.sealed()
-            _save(store, file)
-
-
-def remeasure(store: Store, step: str) -> None:
-    """Take a sink's files as they are now, and have what is still to be added follow that."""
-    coming = Counter[str]()
-    waiting = "SELECT id, label, length(data) FROM outbox WHERE step = ?"
-    for number, text, length in store.rows(waiting, step):
-        if "at" in (label := json.loads(text)):
-            label["at"], coming[label["path"]] = _length(Path(label["path"])), length
-            store.rows("UPDATE outbox SET label = ? WHERE id = ?", json.dumps(label), number)
-    for file in _files(store, "step = ?", step):
-        file.length = _length(file.place) + coming[str(file.place)]
-        if not (file.length and file.hidden):
-            file.rows = file.size = 0
-        _save(store, file)
-
-
-def _save(store: Store, file: _File) -> None:
-    if file.rows or PART in file.path:
-        store.put("files", vars(file))
-    else:
-        store.rows("DELETE FROM files WHERE step = ? AND path = ?", file.step, file.path)
-
-
-def _length(path: Path) -> int:
-    return path.stat().st_size if path.exists() else 0
-
-
-def _changed(path: Path, found: int, expected: int, step: str) -> Halt:
-    return Halt(
-        f"{path} has {found:,} bytes, but the feed had written {expected:,}; put it back as it "
-        f"was, or carry on from what is there with: rowmill state reset STATE {step}"
-    )
-
-
-def deliver(parcel: Parcel, step: str) -> None:
-    path, start = Path(parcel.label["path"]), parcel.label.get("at")
-    if path == STDOUT:
-        sys.stdout.buffer.write(parcel.data)
-        sys.stdout.flush()
-    elif start is None:
-        if path.exists():
-            path.rename(parcel.label["as"])
-        sync(path.parent)
-    elif start <= (found := _length(path)) <= start + len(parcel.data):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with os.fdopen(os.open(path, os.O_RDWR | os.O_CREAT, 0o666), "r+b") as file:
-            file.seek(start)
-            file.write(parcel.data)
-        sync(path)
-        LOCAL.settle([] if start else [path.parent])
-    else:
-        raise _changed(path, found, start, step)

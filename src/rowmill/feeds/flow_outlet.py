@@ -1,6 +1,6 @@
 """Deliver a parcel by running its sink as a small flow: to a database, a web API or by mail."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -26,7 +26,7 @@ from rowmill.model.options import each
 from rowmill.model.query import Query, StepContext
 from rowmill.model.resolve import Output, Placed
 from rowmill.model.schema import ORIGIN, REASON
-from rowmill.model.step import REJECTS, Ports, Source, Transform, write_with
+from rowmill.model.step import MAIN, REJECTS, Ports, Source, Transform, write_with
 from rowmill.steps.event_ids import with_event_ids
 
 MARKERS = "rowmill_parcels"
@@ -35,13 +35,15 @@ _EVENT_ID, _HEADER = "event_id", "Idempotency-Key"
 
 
 class FlowOutlet(Outlet):
-    def __init__(self, placed: Placed, rows: Query, *, is_rejects_read: bool) -> None:
+    def __init__(self, placed: Placed, rows: Query, read: Collection[str]) -> None:
         self.run, sink = rows.context.run, placed.step
-        if is_rejects_read:
+        if REJECTS in read:
             raise CheckError(
                 "in a feed it writes once the batch is committed, so what it rejects can only be "
                 "held in the state; see `rowmill state rejects`"
             )
+        if isinstance(sink, WriteDimension) and MAIN in read:
+            raise CheckError("in a feed it writes after the batch's commit, so it must come last")
         if isinstance(sink, WriteDatabase) and sink.truncate:
             raise CheckError("`truncate` would empty the table for every batch")
         if isinstance(sink, WriteHttp):
@@ -127,21 +129,17 @@ def _with_id_header(sink: WriteHttp) -> Any:
 
 
 class _Reading(Source):
-    def __init__(self, read: Callable[[StepContext], Query]) -> None:
-        self.__dict__["_read"] = read
+    function: Callable[[StepContext], Query]
 
     def read(self, context: StepContext) -> Query:
-        rows: Query = self.__dict__["_read"](context)
-        return rows
+        return self.function(context)
 
 
 class _Doing(Transform):
-    def __init__(self, query: Callable[[Query], Ports]) -> None:
-        self.__dict__["_query"] = query
+    function: Callable[[Query], Ports]
 
     def query(self, rows: Query) -> Ports:
-        ports: Ports = self.__dict__["_query"](rows)
-        return ports
+        return self.function(rows)
 
 
 @dataclass
@@ -186,6 +184,8 @@ class _Marker(Processor):
         self.transaction.open()
         session, values = self.transaction.store.session, {"mark": self.mark}
         sink, parcel = map(self.transaction.database.quoted, ("sink", "parcel"))
+        if self.transaction.database.kind == "postgresql":
+            session.execute("SET CONSTRAINTS ALL IMMEDIATE")  # Or one row would fail every commit.
         own = f"WHERE {sink} = $mark"
         # This waits for a transaction that a killed feed has left on its way to commit.
         session.execute(f"UPDATE {self.table} SET {parcel} = {parcel} {own}", values)

@@ -8,9 +8,11 @@ from functools import partial
 from itertools import count
 
 from rowmill.engine.failures import cause_of, failing_as
-from rowmill.feeds import file_outlet, held
+from rowmill.feeds import held, ledger, written_files
 from rowmill.feeds.accounting import Share, rejected_by
 from rowmill.feeds.evaluation import Work
+from rowmill.feeds.file_outlet import FileOutlet
+from rowmill.feeds.intake import Intake
 from rowmill.feeds.ledger import UNREAD, Outcome
 from rowmill.feeds.outlets import Halt, Parcel, Sender
 from rowmill.feeds.planning import FeedPlanner
@@ -53,7 +55,8 @@ class Group:
             roles |= {} if feed.inlet.source.judges else {feed.scan.owner.name: SOURCE}
             for step, role in roles.items():
                 store.rows("INSERT OR IGNORE INTO steps VALUES (?, ?, '{}')", step, role)
-            for step, parcel in file_outlet.strays(store, feed.outlets):
+            shapes = {n: e.shape for n, e in feed.outlets.items() if isinstance(e, FileOutlet)}
+            for step, parcel in written_files.strays(store, shapes):
                 parcel.post(store, step)
             store.note(error=None, waiting=self._outages)
         self.remembered = Remembered(store, feed.stateful)
@@ -65,8 +68,9 @@ class Group:
         store.rows("DELETE FROM orders WHERE verb = 'reset' AND name = ?", step)
         if role == SOURCE:
             store.rows("UPDATE ledger SET outcome = 'read', note = 'reset' WHERE outcome IS NULL")
+            store.note(source=None)
         if role == SINK:
-            file_outlet.remeasure(store, step)
+            written_files.remeasure(store, step)
             Sender.renew_mark(store, step)
         if role == SINK and step not in self.feed.outlets:
             store.rows("DELETE FROM outbox WHERE step = ? AND label = '{}'", step)
@@ -97,9 +101,9 @@ class Group:
         """The positions, the ledger and the rejects."""
         store, now = self.store, work.memory.now
         share.account(work, self.feed.taps, self.feed.passing)
-        for _, line in share.stretches:
+        for line in {id(line): line for _, line in share.stretches}.values():
             line.save(store)
-            if line.position > UNREAD:
+            if line.position > UNREAD or line.outcome in (Outcome.READ, Outcome.FAILED):
                 store.rows("DELETE FROM orders WHERE verb = 'force' AND name = ?", line.name)
         for name, step in self.feed.taps.items():
             expires = now + self._history if step.is_read else None
@@ -120,19 +124,22 @@ class Group:
                 first = next(e for e in held.lots(self.store, "NOT wanted") if e.step == step)
                 raise RunError(
                     f"more than {counted(limit, 'reject')} would be held; the first: "
-                    f"{first.described()}",
+                    f"{first.described(self.feed.inlet.source.wording)}",
                     step=step,
                 )
 
-    def prune(self, is_present: Callable[[str], bool]) -> None:
+    def prune(self, intake: Intake) -> None:
         """Forget what is old, but for the lines that keep an input from being read again."""
         store, now = self.store, clock()
-        old = now - max(self._history, microseconds(getattr(self.feed.inlet.source, "repeats", 0)))
-        done = "outcome <> 'resubmitted' AND arrived < ?"
+        old = now - self._history
         with store.transaction():
-            for (name,) in store.rows(f"SELECT DISTINCT name FROM ledger WHERE {done}", old):
-                if not is_present(name):
-                    store.rows(f"DELETE FROM ledger WHERE {done} AND name = ?", old, name)
+            for line in ledger.lines(store, "outcome NOT NULL AND arrived < ?", old):
+                # Another group may have yet to read a resubmission.
+                is_shared = line.outcome == Outcome.RESUBMITTED and self.feed.inlet.source.group_by
+                if not (is_shared or intake.needs(line)):
+                    store.rows(
+                        "DELETE FROM ledger WHERE name = ? AND take = ?", line.name, line.take
+                    )
             store.rows("DELETE FROM held WHERE expires < ? AND NOT wanted", now)
             store.rows("DELETE FROM files WHERE since < ? AND NOT (hidden AND rows)", old)
 
@@ -149,6 +156,8 @@ class Group:
             with failing_as(RunError, Owner(step, None)):
                 self._persist(step, Parcel(json.loads(label), data, number))
             self.store.rows("DELETE FROM outbox WHERE id = ?", number)
+            if step in self.feed.limits:
+                self._check_limits()
 
     def _persist(self, step: str, parcel: Parcel) -> None:
         if not parcel.label and step not in self.feed.outlets:
@@ -159,7 +168,7 @@ class Group:
         for attempt in count():
             try:
                 if parcel.label:
-                    file_outlet.deliver(parcel, step)
+                    written_files.deliver(parcel, self.store, step)
                 else:
                     self.feed.outlets[step].deliver(parcel, self._sender(step))
             except (Halt, BrokenPipeError):

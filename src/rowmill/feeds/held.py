@@ -1,7 +1,7 @@
 """Rejects that a group keeps, each as it came to its step, so that it can enter there again."""
 
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import PurePath
@@ -15,7 +15,7 @@ from rowmill.model import batches, schema, session
 from rowmill.model.origins import Origins
 from rowmill.model.schema import HIDDEN, ORIGIN, REASON
 
-FILE = HIDDEN + "file"
+FILE, LABEL = HIDDEN + "file", HIDDEN + "label"
 
 
 class Stage(StrEnum):
@@ -29,14 +29,19 @@ class Stage(StrEnum):
 
 @dataclass(frozen=True)
 class Lot:
-    """Rejects of one step from one input. The rows have FILE, LINE and REASON."""
+    """Rejects of one step from one reading of an input. The rows have LINE and REASON."""
 
+    store: Store
     number: int
     step: str
     stage: str
     shown: str
+    label: str
+    count: int
+    wanted: int
+    """The number of the resubmission that it is part of, or 0."""
     exits: Sequence[str]
-    store: Store
+    """The outputs of the step that its rows reached all the same."""
 
     @property
     def name(self) -> str:
@@ -46,34 +51,46 @@ class Lot:
         data = self.store.value("SELECT rows FROM held WHERE id = ?", self.number)
         return data and unpacked(data)
 
-    def described(self) -> str:
+    def described(self, wording: str) -> str:
         """Its first row."""
         rows = self.rows()
-        return f"{self.shown}, {rows[LINE][0]}: {rows[REASON][0]}" if rows else self.shown
+        return f"{self.shown}, {wording} {rows[LINE][0]}: {rows[REASON][0]}" if rows else self.shown
 
-    def want(self, wanted: bool) -> None:
-        self.store.rows("UPDATE held SET wanted = ? WHERE id = ?", wanted, self.number)
-
-    def discard(self) -> None:
-        self.store.rows("DELETE FROM held WHERE id = ?", self.number)
-
-    def __len__(self) -> int:
-        return self.store.value("SELECT count FROM held WHERE id = ?", self.number) or 0
+    def want(self, resubmission: int) -> None:
+        self.store.rows("UPDATE held SET wanted = ? WHERE id = ?", resubmission, self.number)
 
 
 def lots(store: Store, condition: str = "true") -> list[Lot]:
-    query = f"SELECT id, step, stage, name, exits FROM held WHERE {condition} ORDER BY id"
-    return [Lot(*row[:4], json.loads(row[4]), store) for row in store.rows(query)]  # type: ignore[call-arg]
+    columns = "id, step, stage, shown, label, count, wanted, exits"
+    found = store.rows(f"SELECT {columns} FROM held WHERE {condition} ORDER BY id")
+    return [Lot(store, *row[:-1], exits=json.loads(row[-1])) for row in found]  # type: ignore[misc]
 
 
 def counts(store: Store, condition: str = "true") -> dict[str, int]:
     return dict(store.rows(f"SELECT step, sum(count) FROM held WHERE {condition} GROUP BY step"))
 
 
+def resubmit(store: Store, chosen: Iterable[Lot]) -> None:
+    """Within a transaction. Lots that only batches have kept apart become one resubmission."""
+    numbers: dict[tuple[str, ...], int] = {}
+    last = store.fact("resubmissions") or 0
+    for lot in sorted(chosen, key=lambda each: (each.stage != Stage.SOURCE, each.step)):
+        if not lot.wanted:
+            alike = lot.step, lot.stage, lot.label, *lot.exits
+            lot.want(numbers.setdefault(alike, last + len(numbers) + 1))
+    store.note(resubmissions=last + len(numbers))
+
+
+def discard(store: Store, chosen: Iterable[Lot]) -> None:
+    for lot in chosen:
+        store.rows("DELETE FROM held WHERE id = ?", lot.number)
+
+
 def located(rows: pa.Table, origins: Origins) -> pa.Table:
-    """The rows with FILE and LINE, which mean the same in another run, in place of ORIGIN."""
+    """The rows with FILE, LABEL and LINE, which mean the same in another run, for ORIGIN."""
     files, lines = origins.split(rows[ORIGIN])
-    return batches.put(rows, {FILE: files, LINE: lines}).drop_columns(ORIGIN)
+    places = {FILE: files, LABEL: origins.labels(rows[ORIGIN]), LINE: lines}
+    return batches.put(rows, places).drop_columns(ORIGIN)
 
 
 def hold(
@@ -85,22 +102,21 @@ def hold(
     expires: int | None = None,
     parcel: int | None = None,
 ) -> None:
-    for shown, own in _by_file(rows):
-        lot = {"step": step, "stage": stage, "name": shown, "exits": json.dumps(sorted(exits))}
-        kept = {"parcel": parcel, "count": len(own), "expires": expires, "rows": packed(own)}
-        store.put("held", lot | kept)
-
-
-def _by_file(rows: pa.Table) -> Iterator[tuple[str, pa.Table]]:
-    for file in pc.unique(rows[FILE]):
-        yield file.as_py(), rows.filter(pc.equal(rows[FILE], file))
+    alike = {"step": step, "stage": stage, "expires": expires, "parcel": parcel}
+    for label in pc.unique(rows[LABEL]):
+        own = rows.filter(pc.equal(rows[LABEL], label))
+        place = {"shown": own[FILE][0].as_py(), "label": label.as_py()}
+        kept = {"exits": json.dumps(sorted(exits)), "count": len(own), "rows": packed(own)}
+        store.put("held", alike | place | kept)
 
 
 def hold_refused(store: Store, step: str, parcel: int, rows: pa.Table) -> None:
     """In place of what an earlier attempt at the parcel left."""
     with store.transaction():
+        earlier = store.value("SELECT sum(count) FROM held WHERE parcel = ?", parcel) or 0
         store.rows("DELETE FROM held WHERE parcel = ?", parcel)
         hold(store, step, Stage.DELIVERY, rows, parcel=parcel)
+        store.count({f"{step}.refused": len(rows) - earlier} if len(rows) != earlier else {})
 
 
 def misfit(rows: pa.Table, types: session.Types) -> str | None:

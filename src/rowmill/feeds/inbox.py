@@ -4,9 +4,8 @@ import shutil
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 from rowmill.connectors.stores import failing
@@ -14,8 +13,9 @@ from rowmill.engine.failures import cause_of
 from rowmill.feeds import ledger
 from rowmill.feeds.file_reading import Arrival, FileReader
 from rowmill.feeds.intake import Batch, Intake, Reading, Stretch, in_batches
-from rowmill.feeds.ledger import UNREAD, Line, Outcome
+from rowmill.feeds.ledger import UNREAD, Line, Outcome, tagged
 from rowmill.feeds.listing import Found
+from rowmill.feeds.store import sync
 from rowmill.feeds.watching import Watch
 from rowmill.model.errors import counted
 from rowmill.model.memory import clock, microseconds
@@ -28,7 +28,6 @@ class Inbox(Intake):
     def __init__(self, source: Watch, reading: Reading) -> None:
         self.source, self.reading, self.listing = source, reading, source.listing()
         self._at_start: set[Path] | None = None
-        self._grown: set[Path] = set()
         self._backlog = Counter[str]()
         self._is_expecting = True
 
@@ -39,8 +38,9 @@ class Inbox(Intake):
     def backlog(self) -> Mapping[str, int]:
         return self._backlog
 
-    def is_present(self, name: str) -> bool:
-        return (self.source.folder / name).exists()
+    def needs(self, line: Line) -> bool:
+        is_recent = line.arrived > clock() - microseconds(self.source.repeats)
+        return is_recent or (self.source.folder / line.name).exists()
 
     def batches(self) -> Iterator[Batch]:
         files = [file for file in self._listed() if not self._is_done(file)]
@@ -59,6 +59,8 @@ class Inbox(Intake):
         try:
             files = [file for file in self.listing.files() if self._own_readers(file)]
         except OSError as error:
+            if self.reading.once:
+                raise
             self.reading.outage(cause_of(error))
             return []
         self.reading.outage(None)
@@ -77,7 +79,7 @@ class Inbox(Intake):
 
     def _outcome(self, file: Found, group: str) -> str | None:
         line = ledger.latest(self.reading.state.store(group), file.name)
-        is_this = line and Found(file.path, line.size, line.modified, line.changed) == file  # type: ignore[arg-type]
+        is_this = line and (line.size, line.modified, line.changed) == file.stamps
         return line.outcome if line and is_this else None
 
     def _is_done(self, file: Found) -> bool:
@@ -91,12 +93,12 @@ class Inbox(Intake):
             if self._outcome(file, group):
                 continue
             line, outcome, note = self._judged(file, group)
-            line = replace(line, size=file.size, modified=file.modified, changed=file.changed)
+            line.size, line.modified, line.changed = file.stamps
+            line.inode, line.sample = file.inode, file.sample(file.size)
             if outcome:
                 verdicts.append(Stretch(file.shown, {group: line}, outcome=outcome, note=note))
             else:
                 lines[group] = line
-        self._grown.discard(file.path)
         return Arrival(file, lines, verdicts, partial(self._finished, file))
 
     def _judged(self, file: Found, group: str) -> tuple[Line, Outcome | None, str | None]:
@@ -110,7 +112,7 @@ class Inbox(Intake):
             return last, None, None
         if file.name in store.orders("force"):
             return line, None, None
-        if last and (is_begun or file.path in self._grown):
+        if last and (is_begun or _has_grown(file, last)):
             cause = f"it changed after it had been read up to line {last.position}"
             return last if is_begun else line, Outcome.FAILED, cause
         since = clock() - microseconds(self.source.repeats)
@@ -121,8 +123,6 @@ class Inbox(Intake):
 
     def _finished(self, file: Found) -> None:
         self._backlog.subtract(self._own_readers(file))
-        if not file.is_as_it_was() and file.path.exists():
-            self._grown.add(file.path)
         self._put_away(file)
 
     def _put_away(self, file: Found) -> None:
@@ -131,14 +131,24 @@ class Inbox(Intake):
         if not all(outcomes) or not file.is_as_it_was():
             return
         folder = next(to for name, to in self.source.destinations.items() if name in outcomes)
-        stem, dot, ending = file.path.name.partition(".")
-        names = (f"{stem}{f'.{n}' * (n > 1)}{dot}{ending}" for n in count(1))
+        names = chain([file.path.name], (tagged(file.path.name, n) for n in count(2)))
         target = next(folder / name for name in names if not (folder / name).exists())
         with failing("move", file.path), suppress(FileNotFoundError):
             # A marker that outlived its file would vouch for the next of that name.
             for marker in self.listing.markers(file):
                 marker.unlink(missing_ok=True)
             folder.mkdir(parents=True, exist_ok=True)
-            shutil.move(file.path, target)
+            shutil.move(file.path, target, _copy_to_disk)
         if self._at_start:
             self._at_start.discard(file.path)
+
+
+def _has_grown(file: Found, last: Line) -> bool:
+    """Whether this is the very file that was read, written to since."""
+    is_same = last.position > UNREAD and last.inode == file.inode and file.size > (last.size or 0)
+    return is_same and last.sample == file.sample(last.size or 0)
+
+
+def _copy_to_disk(source: str, target: str) -> None:
+    """For a move to another disk, which deletes the source next."""
+    sync(Path(shutil.copy2(source, target)))

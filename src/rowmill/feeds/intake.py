@@ -84,9 +84,9 @@ class Intake(ABC):
     def batches(self) -> Iterator[Batch]:
         """What is ready now. All that earlier calls gave has been committed."""
 
-    def is_present(self, name: str) -> bool:
-        """Whether an input that is done with may yet be met again."""
-        return True
+    def needs(self, line: Line) -> bool:
+        """Whether the line of an input that is done with must stay in the ledger."""
+        return line.outcome != Outcome.RESUBMITTED
 
     def close(self) -> None:  # noqa: B027
         pass

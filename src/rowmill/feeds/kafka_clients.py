@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -60,8 +60,9 @@ class Brokers:
         }
         return self._client(self.module.Consumer, own)
 
-    def producer(self, transactional_id: str) -> Any:
-        return self._client(self.module.Producer, {"transactional.id": transactional_id})
+    def producer(self, transactional_id: str, on_failure: Callable[[Any, Any], None]) -> Any:
+        reports = {"on_delivery": on_failure, "delivery.report.only.error": True}
+        return self._client(self.module.Producer, {"transactional.id": transactional_id, **reports})
 
     def partitions(self, client: Any, topic: str) -> list[int]:
         with self.failing(client):
@@ -72,6 +73,14 @@ class Brokers:
             if found.error:
                 raise self.module.KafkaException(found.error)
         return sorted(found.partitions)
+
+    def topic_id(self, topic: str) -> str:
+        admin = self._client(library("confluent_kafka.admin", "kafka").AdminClient, {})
+        with self.failing(admin):
+            asked = admin.describe_topics(
+                self.module.TopicCollection([topic]), request_timeout=TIMEOUT
+            )
+            return str(asked[topic].result().topic_id)
 
     @contextmanager
     def failing(self, client: Any = None) -> Iterator[None]:

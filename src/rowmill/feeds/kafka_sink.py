@@ -1,6 +1,7 @@
 """Rows to a Kafka topic, in a transaction."""
 
 import uuid
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import KW_ONLY
 from typing import Any, Literal
@@ -12,6 +13,7 @@ from rowmill.connectors.delimited import Delimiter, WriteCsv
 from rowmill.connectors.json_files import WriteJson
 from rowmill.connectors.lines import WriteLines
 from rowmill.connectors.text_writer import TextLayout, TextSink
+from rowmill.feeds import held
 from rowmill.feeds.kafka_clients import TIMEOUT, Brokers
 from rowmill.feeds.outlets import FeedSink, Halt, Outlet, Parcel, Sender
 from rowmill.feeds.store import packed, unpacked
@@ -21,7 +23,7 @@ from rowmill.model.errors import RunError
 from rowmill.model.operations import Processor, Turn, Writer
 from rowmill.model.options import Expression
 from rowmill.model.query import Query
-from rowmill.model.schema import HIDDEN
+from rowmill.model.schema import HIDDEN, ORIGIN, REASON
 from rowmill.model.step import step, write_with
 from rowmill.steps.operands import column_or_value
 
@@ -58,7 +60,7 @@ class WriteKafka(FeedSink):
     def outlet(self, rows: Query) -> Outlet:
         name = rows.context.owner.name
         rows, brokers = self._messages(rows)
-        return _Topic(name, brokers, self.topic).attached(rows, [_KEY, _VALUE])
+        return _Topic(name, brokers, self.topic).attached(rows, [_KEY, _VALUE, ORIGIN])
 
     def _messages(self, rows: Query) -> tuple[Query, Brokers]:
         context, key = rows.context, "CAST(NULL AS VARCHAR)"
@@ -89,26 +91,37 @@ class _Rendering(Processor):
         return batches.put(batch, {_VALUE: without_line_ends.cast(pa.string())})
 
 
+def _pairs(messages: pa.Table) -> Iterator[tuple[bytes | None, bytes]]:
+    keys, values = (column.cast(pa.binary()).to_pylist() for column in messages.columns[:2])
+    return zip(keys, values, strict=True)
+
+
 class _Publisher:
     def __init__(self, brokers: Brokers, topic: str) -> None:
         self.brokers, self.topic = brokers, topic
         self.producer: Any = None
+        self.refused: dict[tuple[bytes | None, bytes], str] = {}
+        """Why messages can never be sent, by their keys and values."""
+        self._invalid: dict[tuple[bytes | None, bytes], str] = {}
 
     def connect(self, transactional_id: str) -> None:
         """This ends what an earlier producer of that id has left open, and shuts it out."""
-        self.producer = self.brokers.producer(transactional_id)
+        self.producer = self.brokers.producer(transactional_id, self._failed)
         self.brokers.partitions(self.producer, self.topic)
         with self.brokers.failing(self.producer):
             self.producer.init_transactions(TIMEOUT)
+
+    def _failed(self, error: Any, message: Any) -> None:
+        if error.code() == self.brokers.module.KafkaError.INVALID_RECORD:
+            self._invalid[message.key(), message.value()] = error.str()
 
     def begin(self) -> None:
         with self.brokers.failing(self.producer):
             self.producer.begin_transaction()
 
     def send(self, messages: pa.Table) -> None:
-        keys, values = (messages[name].cast(pa.binary()).to_pylist() for name in (_KEY, _VALUE))
         with self.brokers.failing(self.producer):
-            for key, value in zip(keys, values, strict=True):
+            for key, value in _pairs(messages):
                 while not self._queued(key, value):
                     self.brokers.run.stopping.check()
                     self.producer.poll(0.1)
@@ -118,6 +131,10 @@ class _Publisher:
             self.producer.produce(self.topic, value, key)
         except BufferError:
             return False
+        except self.brokers.module.KafkaException as error:
+            if error.args[0].code() == self.brokers.module.KafkaError.MSG_SIZE_TOO_LARGE:
+                self.refused[key, value] = error.args[0].str()
+            raise
         return True
 
     def flush(self) -> None:
@@ -136,7 +153,9 @@ class _Publisher:
     def drop(self) -> None:
         if self.producer is not None:
             self.producer.purge(blocking=False)
-        self.producer = None
+        self.producer, invalid, self._invalid = None, self._invalid, {}
+        # A broker refuses a whole request for one message: mostly, a compacted topic for no key.
+        self.refused |= {pair: why for pair, why in invalid.items() if pair[0] is None} or invalid
 
 
 class _Transaction(Writer):
@@ -149,7 +168,7 @@ class _Transaction(Writer):
         if self.publisher.producer is None:
             self.publisher.connect(f"rowmill-{uuid.uuid4().hex}")
             self.publisher.begin()
-        self.publisher.send(rendered)
+        self.publisher.send(rendered.select([_KEY, _VALUE]))
 
     def prepare(self) -> None:
         if self.publisher.producer is not None:
@@ -174,43 +193,53 @@ class _Topic(Outlet):
 
     def __init__(self, name: str, brokers: Brokers, topic: str) -> None:
         self.name, self.brokers, self.topic = name, brokers, topic
-        self._open: dict[str, tuple[_Publisher, Any, int]] = {}
-        """By mark: its publisher, its consumer group, and the last parcel that has arrived."""
+        self.types = {"key": schema.TEXT, "value": schema.TEXT}
+        self._publishers: dict[str, _Publisher] = {}
+        self._known: dict[str, tuple[Any, int]] = {}
+        """By mark: its consumer group, and the last parcel that has arrived."""
 
     def render(self, rows: pa.Table) -> bytes:
-        return packed(rows.select([_KEY, _VALUE]))
+        messages = rows.select([_KEY, _VALUE, ORIGIN]).rename_columns([*self.types, ORIGIN])
+        return packed(held.located(messages, self.brokers.run.origins))
 
     def deliver(self, parcel: Parcel, sender: Sender) -> None:
         mark = sender.mark(self.name)
-        publisher = (
-            self._open[mark][0] if mark in self._open else _Publisher(self.brokers, self.topic)
-        )
+        publisher = self._publishers.setdefault(mark, _Publisher(self.brokers, self.topic))
         try:
             # After a failure nobody knows whether the commit happened, so the mark is read again.
-            _, group, arrived = (
-                self._open.pop(mark) if mark in self._open else self._connected(publisher, mark)
-            )
+            known = self._known.pop(mark, None)
+            group, arrived = known or self._connected(publisher, mark)
             if arrived > parcel.number:
                 raise Halt.ahead(arrived, parcel)
             if arrived < parcel.number:
-                self._publish(publisher, group, parcel)
+                self._publish(publisher, group, parcel, self._sendable(publisher, parcel, sender))
         except BaseException:
             publisher.drop()
             raise
-        self._open[mark] = publisher, group, parcel.number
+        self._known[mark] = group, parcel.number
+        publisher.refused.clear()
 
-    def _connected(self, publisher: _Publisher, mark: str) -> tuple[_Publisher, Any, int]:
+    def _connected(self, publisher: _Publisher, mark: str) -> tuple[Any, int]:
         publisher.connect(mark)
         place = self.brokers.module.TopicPartition(self.topic, 0)
         with closing(self.brokers.consumer(mark)) as consumer, self.brokers.failing(consumer):
             [found] = consumer.committed([place], TIMEOUT)
             if found.error:
                 raise self.brokers.module.KafkaException(found.error)
-            return publisher, consumer.consumer_group_metadata(), found.offset
+            return consumer.consumer_group_metadata(), found.offset
 
-    def _publish(self, publisher: _Publisher, group: Any, parcel: Parcel) -> None:
+    def _sendable(self, publisher: _Publisher, parcel: Parcel, sender: Sender) -> pa.Table:
+        """Its messages, once those that an earlier attempt saw refused are held as rejects."""
+        messages = unpacked(parcel.data)
+        reasons = list(map(publisher.refused.get, _pairs(messages))) if publisher.refused else []
+        why = batches.texts(reasons) if reasons else pa.nulls(len(messages), pa.string())
+        refused = batches.put(messages, {REASON: why}).filter(why.is_valid())
+        held.hold_refused(sender.store, self.name, parcel.number, refused)
+        return messages.filter(why.is_null())
+
+    def _publish(self, publisher: _Publisher, group: Any, parcel: Parcel, rows: pa.Table) -> None:
         publisher.begin()
-        publisher.send(unpacked(parcel.data))
+        publisher.send(rows)
         publisher.flush()
         place = self.brokers.module.TopicPartition(self.topic, 0, parcel.number)
         with self.brokers.failing(publisher.producer):
@@ -218,5 +247,5 @@ class _Topic(Outlet):
         publisher.commit()
 
     def close(self) -> None:
-        while self._open:
-            self._open.popitem()[1][0].drop()
+        for publisher in self._publishers.values():
+            publisher.drop()

@@ -55,8 +55,8 @@ class ReadKafka(NumberedSource):
             if cause:
                 raise RunError(cause)
 
-        brokers, source = Brokers(self.connection, decoder.run), self._copy(start="earliest")
-        with closing(_Consumer(source, brokers, lambda _: True, refuse)) as consumer:
+        brokers = Brokers(self.connection, decoder.run)
+        with closing(_Consumer(self, brokers, lambda _: True, refuse)) as consumer:
             while not consumer.is_through:
                 yield from self.glimpsed(decoder, consumer.messages({}))
 
@@ -67,6 +67,18 @@ class _Topic(Messages):
         self.consumer = _Consumer(source, brokers, self.is_read, reading.outage)
         super().__init__(source, reading, self.consumer.messages)
         self.consumer.stops_at_the_end = reading.once
+        self.consumer.skips = source.start == "latest" and self.is_new
+        self.consumer.identify = self._identify
+
+    def _identify(self, topic_id: str) -> None:
+        for store in map(self.reading.state.store, self.reading.served):
+            if store.fact("source") not in (None, topic_id):
+                raise CheckError(
+                    "this is not the topic that the feed has read so far, whatever its name; "
+                    f"to begin on it, run: {store.reset_command(self.reading.step)}"
+                )
+            if not store.fact("source"):
+                store.note(source=topic_id)
 
     @property
     def is_expecting(self) -> bool:
@@ -83,6 +95,10 @@ class _Topic(Messages):
 
 class _Consumer:
     stops_at_the_end = True
+    skips = False
+    """Whether it begins at the partitions' ends."""
+    identify: Callable[[str], None] | None = None
+    """Hears the topic's id, which a topic that is made anew does not keep."""
 
     def __init__(
         self,
@@ -103,8 +119,12 @@ class _Consumer:
     def is_through(self) -> bool:
         return self._ends == {}
 
+    @property
+    def _is_time_to_look(self) -> bool:
+        return self.brokers.is_down or time.monotonic() - self._looked > _SECONDS_BETWEEN_LOOKS
+
     def messages(self, after: Mapping[str, int]) -> Iterator[Message]:
-        if self.brokers.is_down or time.monotonic() - self._looked > _SECONDS_BETWEEN_LOOKS:
+        if self._is_time_to_look:
             yield from self._assign(after)
         while self.names and not (self.stops_at_the_end and self.is_through):
             with self.brokers.failing():
@@ -114,12 +134,16 @@ class _Consumer:
             yield from filter(None, map(self._message, some))
             for number, last in {each.partition(): each for each in some}.items():
                 self._passed(number, last.offset() + (not last.error()))
+            if self._is_time_to_look:
+                return
 
     def _assign(self, after: Mapping[str, int]) -> list[Message]:
         """Take on the partitions that are new. Gives where those begin that start at their ends."""
         topic, brokers, starts, ends = self.source.topic, self.brokers, {}, {}
         try:
             numbers = [n for n in brokers.partitions(self.client, topic) if n not in self.names]
+            if self.identify:
+                self.identify(brokers.topic_id(topic))
             for number in [n for n in numbers if self.is_read(f"{topic}-{n}")]:
                 with brokers.failing(self.client):
                     place = self.kafka.TopicPartition(topic, number)
@@ -132,12 +156,11 @@ class _Consumer:
         self.outage(None)
         brokers.is_down, self._looked = False, time.monotonic()
         names = {number: f"{topic}-{number}" for number in starts}
-        skips = self.source.start == "latest" and not after and self._ends is None
+        skips, self.skips = self.skips, False
         starts = ends if skips else starts
         starts = {n: after[name] + 1 if name in after else starts[n] for n, name in names.items()}
-        self.client.incremental_assign(
-            [self.kafka.TopicPartition(topic, *e) for e in starts.items()]
-        )
+        places = [self.kafka.TopicPartition(topic, *each) for each in starts.items()]
+        self.client.incremental_assign(places)
         self.names |= names
         if self._ends is None:
             self._ends = {number: end for number, end in ends.items() if end != starts[number]}
@@ -146,13 +169,14 @@ class _Consumer:
     def _message(self, message: Any) -> Message | None:
         if error := message.error():
             return self._event(message, error)
-        source, key, moment = self.source, None, None
-        if source.key_column and (raw := message.key()) is not None:
-            key = raw.decode(errors="backslashreplace")
-        if source.time_column and (stamp := message.timestamp())[0]:
-            moment = _EPOCH + timedelta(milliseconds=stamp[1])
+        moment: Any = None
+        if self.source.time_column and (stamp := message.timestamp())[0]:
+            try:
+                moment = _EPOCH + timedelta(milliseconds=stamp[1])
+            except OverflowError:
+                moment = f"{stamp[1]} ms"  # Which rejects the message.
         name, value = self.names[message.partition()], message.value() or b""
-        return Message(name, message.offset(), value, key, moment)
+        return Message(name, message.offset(), value, message.key(), moment)
 
     def _event(self, message: Any, error: Any) -> Message | None:
         codes = self.kafka.KafkaError

@@ -1,5 +1,6 @@
 """How far a group has read each input, and what became of its records."""
 
+import os
 from dataclasses import dataclass, field, fields
 from enum import StrEnum
 
@@ -7,6 +8,20 @@ from rowmill.feeds.store import Store
 from rowmill.model.memory import clock
 
 UNREAD = -1
+
+_LONGEST_NAME = 200
+
+
+def tagged(name: str, tag: object) -> str:
+    """Another name that the same globs are likely to match, and that a file may have.
+
+    >>> tagged("calls.csv.gz", 2)
+    'calls.2.csv.gz'
+    """
+    stem, dot, ending = name.partition(".")
+    while stem and len(os.fsencode(stem + ending)) > _LONGEST_NAME:
+        stem = stem[:-1]
+    return f"{stem}.{tag}{dot}{ending}"
 
 
 class Outcome(StrEnum):
@@ -29,6 +44,9 @@ class Line:
     modified: int | None = None
     changed: int | None = None
     """When the file came to have this name, among other things: its `ctime`."""
+    inode: str | None = None
+    sample: str = ""
+    """A digest of how the file starts."""
     arrived: int = field(default_factory=clock)
     position: int = UNREAD
     """The last line or offset that is done."""
@@ -44,8 +62,13 @@ class Line:
 
     @property
     def label(self) -> str:
-        """Tells its records from those of any other line: in event ids, and as `{input}`."""
-        return self.name if self.edition == 1 else f"{self.name}.{self.edition}"
+        """Tells it from the ledger's other lines, as `{input}`."""
+        return self.name if self.edition == 1 else tagged(self.name, self.edition)
+
+    @property
+    def identity(self) -> str:
+        """For event ids, which must also differ from those of lines that have been forgotten."""
+        return f"{self.label}\n{self.size}\n{self.sample}"
 
     def following(self) -> "Line":
         return Line(self.name, self.take + 1, self.edition + (self.position > UNREAD))

@@ -1,5 +1,6 @@
 """The files in a watched folder, and which of them are complete."""
 
+import hashlib
 import os
 import re
 import time
@@ -12,6 +13,7 @@ from rowmill.connectors.file_source import InputFile
 
 _UNFINISHED = (".tmp", ".part", ".partial", ".filepart", ".crdownload")
 """How the names end under which programs upload a file."""
+_SAMPLE_BYTES = 1 << 16
 _PATIENCE = 10
 """For how many seconds beyond the time to settle a file may hold up those that follow it."""
 
@@ -27,6 +29,7 @@ class Found:
     size: int
     modified: int
     changed: int
+    inode: str
 
     @classmethod
     def at(cls, path: Path) -> "Found | None":
@@ -34,7 +37,7 @@ class Found:
             status = path.stat()
         except FileNotFoundError:
             return None
-        return cls(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        return cls(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns, str(status.st_ino))
 
     @property
     def name(self) -> str:
@@ -47,6 +50,16 @@ class Found:
     @property
     def input(self) -> InputFile:
         return InputFile(Path(self.shown), self.size, 0, self.size, lambda: self.path.open("rb"))
+
+    @property
+    def stamps(self) -> tuple[int, int, int]:
+        return self.size, self.modified, self.changed
+
+    def sample(self, size: int) -> str:
+        """A digest of its start, as it was when the file had this size."""
+        with suppress(OSError), self.path.open("rb") as file:  # The reader will say what is wrong.
+            return hashlib.sha256(file.read(min(size, _SAMPLE_BYTES))).hexdigest()[:32]
+        return ""
 
     def is_as_it_was(self) -> bool:
         now = self.at(self.path)
@@ -70,11 +83,10 @@ class Listing:
 
     def files(self) -> list[Found]:
         """In the order in which they are to be read."""
-        with os.scandir(self.folder) as entries:
-            names = [e.name for e in entries if self._is_input(e.name) and e.is_file()]
-        return sorted(filter(None, (Found.at(self.folder / n) for n in names)), key=self._rank)
+        paths = [path for path in self.folder.iterdir() if self.is_input(path.name)]
+        return sorted(filter(None, map(Found.at, filter(Path.is_file, paths))), key=self._rank)
 
-    def _is_input(self, name: str) -> bool:
+    def is_input(self, name: str) -> bool:
         is_hidden = name.startswith((".", "~$")) or name.endswith(self._ignored)
         return not is_hidden and fnmatchcase(name, self.pattern)
 

@@ -1,28 +1,30 @@
 """Sources whose records come one by one, each with a rising number: the base of one's own."""
 
+import time
 from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY
 from datetime import datetime
 from functools import partial
-from itertools import islice
+from itertools import groupby, islice
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from rowmill.feeds import ledger
-from rowmill.feeds.decoding import Decoder
+from rowmill.feeds.decoding import LINE, Decoder
 from rowmill.feeds.intake import Batch, Intake, Reading, Stretch
 from rowmill.feeds.ledger import UNREAD, Line
-from rowmill.feeds.single_records import SingleRecords
+from rowmill.feeds.single_records import SingleRecords, legible
 from rowmill.feeds.source import FeedSource
 from rowmill.model import batches, conversion, schema, values
 from rowmill.model.errors import RowmillError, RunError
 from rowmill.model.functions import describe
 from rowmill.model.step import step
 
+_LONGEST_WAIT, _MOST_BYTES = 0.15, 32 << 20
 MOST_OFFSET = 2**40 - 1
 NO_RECORD: Any = object()
 """As a message's value: the partition has come this far, but there is nothing to read."""
@@ -37,7 +39,7 @@ class Message(NamedTuple):
     """Its number there, from 0 up to 2**40. Numbers must rise, and may have gaps."""
     value: bytes | str | Mapping[str, Any]
     """Its text in the source's format; or for JSON, the object itself."""
-    key: str | None = None
+    key: bytes | str | None = None
     time: datetime | None = None
 
 
@@ -68,17 +70,19 @@ class NumberedSource(FeedSource):
 
     def decoded(self, decoder: Decoder, messages: Sequence[Message]) -> pa.Table:
         messages = [each for each in messages if each.value is not NO_RECORD]
-        extras = {}
+        records, extras = SingleRecords(decoder, [_text(each.value) for each in messages]), {}
         if self.key_column:
-            extras[self.key_column] = batches.texts([each.key for each in messages])
+            keys = [None if each.key is None else legible(each.key) for each in messages]
+            extras[self.key_column] = batches.texts(keys)
         if self.time_column:
             times, instant = [each.time for each in messages], conversion.column("timestamptz")
-            extras[self.time_column] = values.typed(self.time_column, times, instant)[0]
-        texts = [
-            v if isinstance(v := m.value, bytes | str) else values.json_of(v) for m in messages
-        ]
-        offsets = np.array([each.offset for each in messages], np.int64)
-        return SingleRecords(decoder, texts).decoded(offsets, extras)
+            extras[self.time_column], reasons = values.typed(self.time_column, times, instant)
+            records.faults = {n: why for n, why in enumerate(reasons.to_pylist()) if why}
+        return records.decoded(np.array([each.offset for each in messages], np.int64), extras)
+
+
+def _text(value: Any) -> bytes | str:
+    return value if isinstance(value, bytes | str) else values.json_of(value)
 
 
 @step
@@ -139,6 +143,8 @@ class Messages(Intake):
             for partition, lines in self._lines.items()
             if len(lines) == len(reading.readers(partition))
         }
+        self.is_new = not self._lines
+        """Whether no group has read anything."""
         self._coming: Iterator[Message] | None = None
 
     @property
@@ -146,14 +152,24 @@ class Messages(Intake):
         return self._coming is not None
 
     def batches(self) -> Iterator[Batch]:
-        most, is_last = self.reading.run.batch_rows, False
-        while not is_last:
+        while True:
             self._coming = self._coming or self._new(self.poll(dict(self._taken)))
-            messages = list(islice(self._coming, most))
-            if is_last := len(messages) < most:
-                self._coming = None
-            if messages:
-                yield Batch([self._stretch(*each) for each in _by_partition(messages).items()])
+            if messages := self._some(self._coming):
+                yield Batch(list(self._stretches(messages)))
+            if self._coming is None:
+                return
+
+    def _some(self, coming: Iterator[Message]) -> list[Message]:
+        """A batch ends when it is full, or when its first message has waited long enough."""
+        messages, size, deadline, run = list[Message](), 0, 0.0, self.reading.run
+        for message in coming:
+            messages.append(message)
+            size += len(value) if isinstance(value := message.value, bytes | str) else 0
+            deadline = deadline or time.monotonic() + _LONGEST_WAIT
+            if len(messages) == run.batch_rows or size > _MOST_BYTES or time.monotonic() > deadline:
+                return messages
+        self._coming = None
+        return messages
 
     def _new(self, messages: Iterable[Message]) -> Iterator[Message]:
         """A source may give again what it has given."""
@@ -171,12 +187,22 @@ class Messages(Intake):
             raise RunError(f"the partition {partition} matches no group")
         return bool(self.reading.readers(partition))
 
-    def _stretch(self, partition: str, messages: Sequence[Message]) -> Stretch:
+    def _stretches(self, messages: Sequence[Message]) -> Iterator[Stretch]:
+        """Each partition is decoded at once, but the messages keep the order that they came in."""
+        decoder, parted = self.reading.decoder, _by_partition(messages)
+        left = {partition: self.source.decoded(decoder, own) for partition, own in parted.items()}
+        for partition, run in groupby(messages, lambda each: each.partition):
+            *_, last = run
+            count = int(batches.numbers(left[partition][LINE]).searchsorted(last.offset, "right"))
+            rows, left[partition] = left[partition].slice(0, count), left[partition].slice(count)
+            lines = self._lines_of(partition)
+            after = {group: line.position for group, line in lines.items()}
+            yield Stretch(partition, lines, rows, after, last.offset)
+
+    def _lines_of(self, partition: str) -> dict[str, Line]:
         lines = self._lines[partition]
         for group in self.reading.readers(partition):
             if group not in lines:
                 last = ledger.latest(self.reading.state.store(group), partition)
                 lines[group] = last.following() if last else Line(partition)
-        after = {group: line.position for group, line in lines.items()}
-        rows = self.source.decoded(self.reading.decoder, messages)
-        return Stretch(partition, lines, rows, after, messages[-1].offset)
+        return lines

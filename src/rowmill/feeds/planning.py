@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from rowmill.engine.planner import Planner, PlanningContext
-from rowmill.feeds.decoding import HEAD, TEXT_AS_READ
+from rowmill.feeds.decoding import BYTES_AS_READ, HEAD, TEXT_AS_READ
 from rowmill.feeds.outlets import Outlet, Tap
 from rowmill.feeds.sinks import outlet_of
 from rowmill.feeds.source import FeedSource, Inlet
@@ -66,7 +66,8 @@ class FeedPlanner(Planner):
         if not isinstance(placed.step, FeedSource) and not any(each.is_endless for each in inputs):
             super()._add(placed)
             return
-        if placed.max_rejects is not None and not getattr(placed.step, "judges", False):
+        is_judged = isinstance(placed.step, FeedSource) and placed.step.judges
+        if placed.max_rejects is not None and not is_judged:
             if isinstance(placed.max_rejects, str):
                 raise CheckError("here `max_rejects` is a count of the rejects that may be held")
             self.limits[placed.name] = placed.max_rejects
@@ -89,7 +90,7 @@ class FeedPlanner(Planner):
         self.scan, self.inlet = scan, scan.reader
         self._on_the_way.add(Output.of(placed.name))
         self._publish(placed, context, {MAIN: rows}, read)
-        kept = [ORIGIN, REASON, TEXT_AS_READ, HEAD, *placed.step.extra_columns]
+        kept = [ORIGIN, REASON, TEXT_AS_READ, BYTES_AS_READ, HEAD, *placed.step.extra_columns]
         return Taps(scan, [Tap.on(each, kept) for each in context.rejected], REJECTS in read)
 
     def _add_step(self, placed: Placed, context: PlanningContext, read: Collection[str]) -> Taps:
@@ -97,7 +98,7 @@ class FeedPlanner(Planner):
         if not start.is_endless:
             raise CheckError("the feed's rows must be its main input")
         context.prepared = start.rejectable() if is_read else start.numbered()
-        outputs = self._outputs(placed, context.prepared, is_rejects_read=is_read)
+        outputs = self._outputs(placed, context.prepared, read)
         exits = self._publish(placed, context, outputs, read)
         if self._on_the_way.intersection(placed.reads()):
             ways = set(exits) - set(placed.step.asides)
@@ -105,16 +106,16 @@ class FeedPlanner(Planner):
         position = last_fork([context.prepared]) or ""
         points = [Tap.on(each, [ORIGIN, REASON, position]) for each in context.rejected]
         taps = Taps(start.operation, points, is_read, Tap.on(start, [ORIGIN]), position)
-        if len(exits) > 1 or isinstance(placed.step, Sink):
+        if points or isinstance(placed.step, Sink):
             taps.exits = {port: (e.operation, Tap.on(e, [position])) for port, e in exits.items()}
         return taps
 
-    def _outputs(self, placed: Placed, rows: Query, is_rejects_read: bool) -> Mapping[str, Query]:
+    def _outputs(self, placed: Placed, rows: Query, read: Collection[str]) -> Mapping[str, Query]:
         if not isinstance(placed.step, Sink):
             assert isinstance(placed.step, Transform)
             result = placed.step.query(rows)
             return {MAIN: result} if isinstance(result, Query) else result
-        self.outlets[placed.name] = outlet_of(placed, rows, self.inlet.source, is_rejects_read)
+        self.outlets[placed.name] = outlet_of(placed, rows, self.inlet.source, read)
         if placed.source in self._on_the_way:
             self.passing.append(Tap.on(rows, [ORIGIN]))
         return {MAIN: rows}

@@ -19,7 +19,7 @@ from rowmill.model.handover import Kept
 from rowmill.model.keyed_tables import HIGH, LOW, newest
 from rowmill.model.schema import INTEGER, REASON, TEXT
 
-_TEXTS = ("name", "outcome", "note", "profiles")
+_TEXTS = ("name", "inode", "sample", "outcome", "note", "profiles")
 _OF_A_REJECT = {"step": TEXT, "input": TEXT, "line": INTEGER, "reason": TEXT, "record": TEXT}
 
 

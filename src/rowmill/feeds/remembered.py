@@ -65,7 +65,7 @@ class Remembered:
         self._remove({file.name for file in self.folder.iterdir()} - listed)
 
     def _check(self, name: str, state: Mapping[str, Any]) -> None:
-        reset = f"rowmill state reset {self.store.folder.parent.parent} {name}"
+        reset = self.store.reset_command(name)
         if name not in self.processors:
             if not any(state["held"].values()):
                 self.store.rows("DELETE FROM steps WHERE name = ?", name)

@@ -1,20 +1,20 @@
 """Batches of the rejects that an operator has resubmitted.
 
-Each lot is read like a file, with a line in the ledger, so it too counts exactly once.
+A resubmission is read like a file, with a line in the ledger, so it too counts exactly once.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
 import pyarrow as pa
 
 from rowmill.feeds import held, ledger
-from rowmill.feeds.decoding import HEAD, LINE, TEXT_AS_READ
+from rowmill.feeds.decoding import BYTES_AS_READ, HEAD, LINE, TEXT_AS_READ
 from rowmill.feeds.evaluation import Evaluator
-from rowmill.feeds.held import Lot, Stage
+from rowmill.feeds.held import FILE, LABEL, Lot, Stage
 from rowmill.feeds.intake import Batch, Reading, Stretch, in_batches
-from rowmill.feeds.ledger import UNREAD, Line, Outcome
+from rowmill.feeds.ledger import UNREAD, Line, Outcome, tagged
 from rowmill.feeds.outlets import Parcel
 from rowmill.feeds.planning import FeedPlanner
 from rowmill.feeds.single_records import SingleRecords
@@ -28,6 +28,59 @@ class Resubmitter:
     def __init__(self, reading: Reading, feed: FeedPlanner, evaluator: Evaluator) -> None:
         self.reading, self.feed, self.evaluator = reading, feed, evaluator
 
+    def batches(self) -> Iterator[Batch]:
+        reading = self.reading
+        # A record that could not be read waits in the first group, but may belong to any.
+        for holder in reading.grouping.names if reading.grouping.by else reading.served:
+            wanted = sorted(held.lots(reading.state.store(holder), "wanted"), key=_resubmission)
+            for _, together in groupby(wanted, _resubmission):
+                lot, *_ = lots = list(together)
+                step = None if lot.stage == Stage.SOURCE else lot.step
+                for batch in in_batches(self._stretches(holder, lots), reading.run.batch_rows):
+                    yield replace(batch, step=step, exits=lot.exits)
+
+    def _stretches(self, holder: str, lots: Sequence[Lot]) -> Iterator[Stretch]:
+        lot, grouping, store_of = lots[0], self.reading.grouping, self.reading.state.store
+        readers = grouping.names if grouping.by and lot.stage == Stage.SOURCE else [holder]
+        name = tagged(lot.name, f"resubmitted-{f'{holder}-' * bool(grouping.by)}{lot.wanted}")
+
+        def lines() -> dict[str, Line]:
+            found = {g: ledger.latest(store_of(g), name) or Line(name) for g in readers}
+            return {group: line for group, line in found.items() if not line.outcome}
+
+        def let_go() -> None:
+            if not lines():
+                _discard(lots)
+
+        own = {group: line for group, line in lines().items() if group in self.reading.served}
+        if not own or not (rows := self._usable(lots)):
+            let_go()
+        elif lot.stage == Stage.DELIVERY:
+            _discard(lots, then=Parcel({}, packed(rows)))
+        else:
+            rows = self._decoded(rows) if lot.stage == Stage.SOURCE else rows
+            after = {group: line.position for group, line in own.items()}
+            yield Stretch(lot.shown, own, rows, after, UNREAD, Outcome.RESUBMITTED, then=let_go)
+
+    def _usable(self, lots: Sequence[Lot]) -> pa.Table | None:
+        lot, tables = lots[0], list(filter(None, map(Lot.rows, lots)))
+        if (types := self._needed(lot)) is None:
+            fault: str | None = "belong to a step that the feed no longer has"
+        elif lot.exits and lot.step not in self.feed.outlets:
+            fault = "each became several rows, some of which have gone on"
+        else:
+            fault = next(filter(None, (held.misfit(rows, types) for rows in tables)), None)
+        if fault:
+            with lot.store.transaction():
+                for each in lots:
+                    each.want(0)
+            told = f"{counted(sum(each.count for each in lots), 'reject')} of {lot.name} stay held"
+            self.reading.run.log("warning", lot.step, f"{told}: they {fault}")
+            return None
+        hidden = [FILE, LABEL, LINE, TEXT_AS_READ, BYTES_AS_READ, HEAD]
+        kept = [[n for n in (*(types or ()), *hidden) if n in rows.column_names] for rows in tables]
+        return pa.concat_tables(map(pa.Table.select, tables, kept)) if tables else None
+
     def _needed(self, lot: Lot) -> Types | None:
         """The columns that its rows must have, or None if there is nowhere to put them in."""
         if lot.stage == Stage.SOURCE:
@@ -39,62 +92,20 @@ class Resubmitter:
             return None
         return {name: step.start.types[name] for name in self.evaluator.columns(step.start)}
 
-    def batches(self) -> Iterator[Batch]:
-        reading = self.reading
-        # A record that could not be read waits in the first group, but may belong to any.
-        holders = reading.grouping.names if reading.grouping.by else reading.served
-        for holder in holders:
-            wanted = held.lots(reading.state.store(holder), "wanted")
-            wanted.sort(key=lambda lot: lot.stage != Stage.SOURCE)
-            for (stage, step, exits), lots in groupby(wanted, lambda e: (e.stage, e.step, e.exits)):
-                stretches = (
-                    each for lot in lots if (each := self._stretch(holder, lot)) is not None
-                )
-                for batch in in_batches(stretches, reading.run.batch_rows):
-                    yield batch if stage == Stage.SOURCE else replace(batch, step=step, exits=exits)
-
-    def _stretch(self, holder: str, lot: Lot) -> Stretch | None:
-        reading = self.reading
-        shared = reading.grouping.by and lot.stage == Stage.SOURCE
-        readers = reading.grouping.names if shared else [holder]
-        name = f"{lot.name}.resubmitted-{f'{holder}-' * bool(reading.grouping.by)}{lot.number}"
-        lines = {
-            group: line
-            for group in readers
-            if group in reading.served
-            and not (line := ledger.latest(reading.state.store(group), name) or Line(name)).outcome
-        }
-
-        def let_go() -> None:
-            found = (ledger.latest(reading.state.store(group), name) for group in readers)
-            if all(line and line.outcome for line in found):
-                lot.discard()
-
-        if not lines or not (rows := self._usable(lot)):
-            let_go()
-            return None
-        if lot.stage == Stage.DELIVERY:
-            with lot.store.transaction():
-                Parcel({}, packed(rows)).post(lot.store, lot.step)
-                lot.discard()
-            return None
-        rows = self._decoded(rows) if lot.stage == Stage.SOURCE else rows
-        after = {group: line.position for group, line in lines.items()}
-        return Stretch(lot.shown, lines, rows, after, UNREAD, Outcome.RESUBMITTED, then=let_go)
-
-    def _usable(self, lot: Lot) -> pa.Table | None:
-        if not (rows := lot.rows()):
-            return None
-        types, fault = self._needed(lot), "belong to a step that the feed no longer has"
-        if types is not None and not (fault := held.misfit(rows, types) or ""):
-            return rows
-        lot.want(False)
-        told = f"{counted(len(rows), 'reject')} of {lot.name} stay held: they {fault}"
-        self.reading.run.log("warning", lot.step, told)
-        return None
-
     def _decoded(self, rows: pa.Table) -> pa.Table:
         decoder = self.reading.decoder
-        records = SingleRecords(decoder, rows[TEXT_AS_READ].to_pylist(), rows[HEAD][0].as_py())
-        extras = {name: rows[name] for name in decoder.extras}
-        return records.decoded(batches.numbers(rows[LINE]), extras)
+        both = zip(rows[BYTES_AS_READ].to_pylist(), rows[TEXT_AS_READ].to_pylist(), strict=True)
+        records = SingleRecords(decoder, [raw or text for raw, text in both], rows[HEAD][0].as_py())
+        return records.decoded(batches.numbers(rows[LINE]), {n: rows[n] for n in decoder.extras})
+
+
+def _resubmission(lot: Lot) -> int:
+    return lot.wanted
+
+
+def _discard(lots: Sequence[Lot], then: Parcel | None = None) -> None:
+    """`then` joins the outbox in their place."""
+    with lots[0].store.transaction():
+        held.discard(lots[0].store, lots)
+        if then:
+            then.post(lots[0].store, lots[0].step)

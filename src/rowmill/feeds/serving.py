@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from rowmill.engine.execution import Summary
@@ -74,9 +75,13 @@ def _served(source: FeedSource, how: Serving) -> list[str]:
 
 def _description(source: FeedSource, run: RunContext) -> Description:
     shared = str(Path(source.profiles).absolute()) if source.profiles else None
-    inbox = str(source.folder.absolute()) if isinstance(source, Watch) else None
     silence = None if source.silence is None else float(source.silence)
-    return Description(run.name, source.grouping, shared, inbox, silence)
+    described = Description(run.name, source.grouping, shared, silence=silence)
+    if not isinstance(source, Watch):
+        return described
+    return replace(
+        described, inbox=str(source.folder.absolute() / source.pattern), marker=source.marker
+    )
 
 
 @contextmanager
@@ -143,7 +148,9 @@ class Server:
 
     def loop(self, carrier: Carrier) -> None:
         what = self.run.paths.get(self.owner.name, self.owner.name)
-        self.run.log("info", "", f"{self.run.name} is reading {what}")
+        is_new = not any(group.store.fact("last_input") for group in self.groups)
+        state = f"{'a new' if is_new else 'its'} state in {self.reading.state.path}"
+        self.run.log("info", "", f"{self.run.name} is reading {what}, with {state}")
         heard = None
         while True:
             if (bells := self._bells()) != heard:
@@ -192,7 +199,7 @@ class Server:
         if closing or self._kept_house - self._pruned >= _HOUSEKEEPING_WHEN_BUSY:
             self._pruned = self._kept_house
             for group in self.groups:
-                group.prune(self.intake.is_present)
+                group.prune(self.intake)
 
     def summary(self, seconds: float) -> Summary:
         totals: Counter[str] = sum((group.totals for group in self.groups), Counter())

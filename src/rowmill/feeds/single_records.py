@@ -13,7 +13,7 @@ from rowmill.connectors.csv_parsing import Dialect
 from rowmill.connectors.delimited import ReadCsv
 from rowmill.connectors.file_source import InputFile
 from rowmill.connectors.json_files import ReadJson
-from rowmill.feeds.decoding import LINE, Decoder, Unreadable
+from rowmill.feeds.decoding import BYTES_AS_READ, LINE, Decoder, Unreadable
 from rowmill.model import batches, session
 from rowmill.model.schema import REASON
 
@@ -26,11 +26,14 @@ class SingleRecords:
         self.decoder, self.values, self.head = decoder, values, head
         self.reader = decoder.reader._copy(header=bool(head), skip=0, footer=0, encoding="utf-8")
         self.faults: dict[int, str] = {}
+        """Why values cannot be read, by their places. The caller may know of some already."""
 
     def decoded(self, numbers: np.ndarray, extras: Mapping[str, pa.Array]) -> pa.Table:
         """As a `Piece` gives them. Each value has a number, and an item in each of the extras."""
         texts = {}
         for place, value in enumerate(self.values):
+            if place in self.faults:
+                continue
             try:
                 texts[place] = self._text_of(value)
             except Unreadable as error:
@@ -43,18 +46,21 @@ class SingleRecords:
         rows = rows.take(pc.sort_indices(rows[LINE])) if self.faults else rows
         rows = batches.put(rows, {name: column.take(rows[LINE]) for name, column in extras.items()})
         rows = self.decoder.completed(rows, self._shown, self.head)
-        return batches.put(rows, {LINE: batches.integers(numbers[batches.numbers(rows[LINE])])})
+        places = batches.numbers(rows[LINE])
+        more = {LINE: batches.integers(numbers[places])}
+        if raw := {n: _as_bytes(self.values[n]) for n in self.faults}:
+            more[BYTES_AS_READ] = pa.array(list(map(raw.get, places.tolist())), pa.binary())
+        return batches.put(rows, more)
 
     def _shown(self, places: np.ndarray) -> pa.Array:
-        values, encoding = (self.values[place] for place in places), self.decoder.reader.encoding
         return batches.texts(
-            [v.decode(encoding, "backslashreplace") if isinstance(v, bytes) else v for v in values]
+            [legible(self.values[n], self.decoder.reader.encoding) for n in places]
         )
 
     def _text_of(self, value: bytes | str) -> str:
         encoding = self.decoder.reader.encoding
         try:
-            text = value.decode(encoding) if isinstance(value, bytes) else value
+            text = value.decode(encoding) if isinstance(value, bytes) else value.encode().decode()
         except UnicodeError:
             raise Unreadable(f"the text is not {encoding}") from None
         text = text.removeprefix("\ufeff")
@@ -94,6 +100,17 @@ class SingleRecords:
             for table in tables
             for lines in [batches.numbers(table[LINE])]
         ]
+
+
+def legible(value: bytes | str, encoding: str = "utf-8") -> str:
+    """What is no text is spelt out."""
+    if isinstance(value, bytes):
+        return value.decode(encoding, "backslashreplace")
+    return value.encode(errors="backslashreplace").decode()
+
+
+def _as_bytes(value: bytes | str) -> bytes:
+    return value if isinstance(value, bytes) else value.encode(errors="surrogatepass")
 
 
 def _breaks(text: str) -> int:

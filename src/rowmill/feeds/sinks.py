@@ -1,5 +1,6 @@
 """The outlet that stands for each kind of sink in a feed."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from rowmill.connectors.definitions import Write
@@ -17,7 +18,7 @@ from rowmill.model.resolve import Placed
 _ONLY_LINES = "a feed adds to its files, so it writes CSV, JSON Lines, fixed width or plain lines"
 
 
-def outlet_of(placed: Placed, rows: Query, source: FeedSource, is_rejects_read: bool) -> Outlet:
+def outlet_of(placed: Placed, rows: Query, source: FeedSource, read: Collection[str]) -> Outlet:
     sink = placed.step.sink(rows.context) if isinstance(placed.step, Write) else placed.step
     if isinstance(sink, FeedSink):
         return sink.outlet(rows)
@@ -27,4 +28,4 @@ def outlet_of(placed: Placed, rows: Query, source: FeedSource, is_rejects_read: 
         raise CheckError(_ONLY_LINES)
     if isinstance(sink, WriteMemory | SetVariables):
         raise CheckError("a feed has no end at which to hand anything on")
-    return FlowOutlet(replace(placed, step=sink), rows, is_rejects_read=is_rejects_read)
+    return FlowOutlet(replace(placed, step=sink), rows, read)

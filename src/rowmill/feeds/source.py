@@ -1,5 +1,6 @@
 """What the sources of feeds share: their options, and how they enter a plan."""
 
+import os
 from abc import abstractmethod
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import KW_ONLY
@@ -15,7 +16,7 @@ from rowmill.connectors.delimited import Delimiter, Mark, Quote
 from rowmill.connectors.file_source import FileName
 from rowmill.feeds.decoding import LINE, TEXT_AS_READ, Decoder
 from rowmill.feeds.grouping import ONLY_GROUP, Grouping
-from rowmill.model import batches, schema
+from rowmill.model import batches, schema, sql
 from rowmill.model.code import Code
 from rowmill.model.context import RunContext
 from rowmill.model.conversion import Declared
@@ -143,7 +144,9 @@ class FeedSource(Source):
         if self.input_column:
             file = context.hidden("file")
             rows = rows.apply(FileName(context.run.origins, file), [ORIGIN], {file: schema.TEXT})
-            rows = rows.compute({self.input_column: f"parse_filename({file})"})
+            rows = rows.compute(
+                {self.input_column: f"split_part({file}, {sql.literal(os.sep)}, -1)"}
+            )
         if self.arrival_column:
             rows, arrival = with_arrival(rows)
             rows = rows.compute({self.arrival_column: f"make_timestamptz({arrival})"})

@@ -8,8 +8,7 @@ from rowmill.feeds import held
 from rowmill.feeds.remembered import saved_states
 from rowmill.feeds.store import StateFolder, Store
 from rowmill.model.memory import clock
-
-_ALWAYS = ("read", "passed", "filtered", "rejected", "batches")
+from rowmill.steps.counters import BUILT_IN
 
 
 def status(state: StateFolder, names: Sequence[str] = ()) -> dict[str, Any]:
@@ -30,6 +29,8 @@ def _of_group(store: Store, silence: float | None) -> dict[str, Any]:
     problems = [f"it stopped: {facts['error']}"] if facts["error"] else []
     if running:
         problems += [f"{step} is waiting: {why}" for step, why in (facts["waiting"] or {}).items()]
+    elif undelivered:
+        problems.append("it stopped before all its output had been delivered")
     quiet = (clock() - (facts["last_input"] or facts["since"])) / 1e6
     if silence is not None and quiet > silence:
         problems.append(f"it has had no input for {span(quiet)}")
@@ -40,7 +41,7 @@ def _of_group(store: Store, silence: float | None) -> dict[str, Any]:
         "last_input": facts["last_input"] and moment(facts["last_input"]).isoformat(),
         **more,
         "outbox": undelivered,
-        "metrics": dict.fromkeys(_ALWAYS, 0) | counters,
+        "metrics": dict.fromkeys(BUILT_IN, 0) | counters,
         "state": {
             f"{n}.{table}": rows for n, s in states.items() for table, rows in s["held"].items()
         },

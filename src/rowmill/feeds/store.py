@@ -10,6 +10,7 @@ The file keeps a rollback journal, as a write-ahead log cannot be read from anot
 
 import json
 import os
+import shlex
 import sqlite3
 import threading
 import uuid
@@ -35,17 +36,19 @@ _TABLES = """
     CREATE TABLE steps (name TEXT PRIMARY KEY, role TEXT NOT NULL, state TEXT NOT NULL);
     CREATE TABLE ledger (
         name TEXT, take INTEGER, edition INTEGER, size INTEGER, modified INTEGER, changed INTEGER,
-        arrived INTEGER, position INTEGER, outcome TEXT, note TEXT, read INTEGER, passed INTEGER,
-        filtered INTEGER, rejected INTEGER, profiles TEXT, PRIMARY KEY (name, take)
+        inode TEXT, sample TEXT, arrived INTEGER, position INTEGER, outcome TEXT, note TEXT,
+        read INTEGER, passed INTEGER, filtered INTEGER, rejected INTEGER, profiles TEXT,
+        PRIMARY KEY (name, take)
     );
     CREATE TABLE held (
-        id INTEGER PRIMARY KEY AUTOINCREMENT, step TEXT, stage TEXT, name TEXT, exits TEXT,
-        parcel INTEGER, count INTEGER, expires INTEGER, wanted INTEGER DEFAULT 0, rows BLOB
+        id INTEGER PRIMARY KEY AUTOINCREMENT, step TEXT, stage TEXT, shown TEXT, label TEXT,
+        exits TEXT, parcel INTEGER, count INTEGER, expires INTEGER, wanted INTEGER DEFAULT 0,
+        rows BLOB
     );
     CREATE TABLE outbox (id INTEGER PRIMARY KEY AUTOINCREMENT, step TEXT, label TEXT, data BLOB);
     CREATE TABLE files (
-        step TEXT, path TEXT, input TEXT, part INTEGER, length INTEGER, rows INTEGER,
-        size INTEGER, since INTEGER, hidden INTEGER, PRIMARY KEY (step, path)
+        path TEXT PRIMARY KEY, step TEXT, hidden INTEGER, shape TEXT, input TEXT, part INTEGER,
+        length INTEGER, rows INTEGER, size INTEGER, since INTEGER
     );
     CREATE TABLE orders (verb TEXT, name TEXT, PRIMARY KEY (verb, name))
 """
@@ -64,6 +67,8 @@ class Description:
     grouping: Grouping
     profiles: str | None = None
     inbox: str | None = None
+    """The folder that it watches, with the glob of its files."""
+    marker: str | None = None
     silence: float | None = None
 
 
@@ -135,7 +140,7 @@ def sync(path: Path) -> None:
     """Have a file's content, or a folder's names, reach the disk."""
     if os.name == "nt" and path.is_dir():
         return
-    handle = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
+    handle = os.open(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
     try:
         os.fsync(handle)
     finally:
@@ -232,6 +237,9 @@ class Store:
     def ring(self) -> None:
         """Tell the feed to break off reading, and see what an operator wants."""
         self.note(bell=uuid.uuid4().hex)
+
+    def reset_command(self, step: str) -> str:
+        return shlex.join(["rowmill", "state", "reset", str(self.folder.parent.parent), step])
 
     def lock(self) -> Any:
         import filelock

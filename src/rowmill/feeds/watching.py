@@ -107,6 +107,9 @@ class Watch(FeedSource):
         key = re.compile(self.order_key) if self.order_key else None
         return Listing(self.folder, self.pattern, self.order == "time", key, self.marker)
 
+    def would_read(self, path: Path) -> bool:
+        return path.parent.resolve() == self.folder.resolve() and self.listing().is_input(path.name)
+
     def format_defaults(self) -> Mapping[str, Any]:
         return {"format": "csv", "path": self.pattern}
 

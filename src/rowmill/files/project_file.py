@@ -13,7 +13,14 @@ from rowmill.files.yaml_text import Document, Route, validated
 from rowmill.model import templates
 from rowmill.model.errors import CheckError, ParamError, unknown
 from rowmill.model.options import Options
-from rowmill.model.project import HISTORY_DAYS, Connection, Definition, FeedEntry, Project
+from rowmill.model.project import (
+    FEED_NAME,
+    HISTORY_DAYS,
+    Connection,
+    Definition,
+    FeedEntry,
+    Project,
+)
 from rowmill.model.step import STEPS
 
 _FROM_ENVIRONMENT = re.compile(r"\$\{env\.\w+\}")
@@ -28,9 +35,7 @@ class Environment(Options):
     """Files for `read` and `write` by name: a path, perhaps a format, and that format's options."""
     connections: dict[str, dict[str, Any]] = Field(default_factory=dict)
     """Connections by name: a url, and perhaps a user and a password."""
-    feeds: dict[Annotated[str, Field(pattern=r"^\w[\w-]*$")], FeedEntry] = Field(
-        default_factory=dict
-    )
+    feeds: dict[Annotated[str, Field(pattern=FEED_NAME)], FeedEntry] = Field(default_factory=dict)
     """Feeds by name, for `rowmill feeds`, `run`, `status` and `state`."""
 
 

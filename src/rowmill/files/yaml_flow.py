@@ -148,6 +148,9 @@ class _Entry:
 
     def _options(self) -> dict[str, Any]:
         if not self._is_short:
+            for name in (self.given or {}).keys() - option_model(self.cls).model_fields.keys():
+                if name in ENTRY_KEYS:
+                    raise CheckError(f"{name} goes beside `{self.cls.kind}:`, and not under it")
             return self.given or {}
         if not (names := list(option_model(self.cls).model_fields)):
             raise CheckError("it takes no options")

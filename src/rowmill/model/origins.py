@@ -18,7 +18,9 @@ class Place(NamedTuple):
     wording: str
     """What goes before a row's number in a message."""
     label: str | None
-    """What tells this reading of the file from any other."""
+    """What tells this reading of the file from any other, as a name."""
+    identity: str | None
+    """The same, for event ids."""
 
 
 class Origins:
@@ -33,11 +35,12 @@ class Origins:
         """For a feed, once no row is under way."""
         self._numbers, self._places = {}, []
 
-    def of(
-        self, file: str | None, lines: np.ndarray, wording: str = "line", label: str | None = None
-    ) -> pa.Array:
+    def of(self, file: str | None, lines: np.ndarray, wording: str = "line") -> pa.Array:
         """The origins of rows at these lines."""
-        place = Place(file, wording, label or (file and PurePath(file).name))
+        name = file and PurePath(file).name
+        return self.at(Place(file, wording, name, name), lines)
+
+    def at(self, place: Place, lines: np.ndarray) -> pa.Array:
         with self._adding:
             number = self._numbers.setdefault(place, len(self._places))
             if number == len(self._places):
@@ -46,7 +49,7 @@ class Origins:
 
     def describe(self, origin: int) -> str:
         number, line = divmod(origin, 1 << LINE_BITS)
-        file, wording, _ = self._places[number]
+        file, wording, *_ = self._places[number]
         return f"{file}, {wording} {line}" if file else f"{wording} {line}"
 
     def split(self, origins: pa.ChunkedArray) -> tuple[pa.Array, pa.Array]:
@@ -56,6 +59,9 @@ class Origins:
 
     def labels(self, origins: pa.ChunkedArray) -> pa.Array:
         return batches.texts([place.label for place in self._places]).take(parted(origins)[0])
+
+    def identities(self, origins: pa.ChunkedArray) -> pa.Array:
+        return batches.texts([place.identity for place in self._places]).take(parted(origins)[0])
 
 
 def parted(origins: pa.ChunkedArray) -> tuple[pa.Array, pa.Array]:

@@ -10,6 +10,7 @@ from pydantic import Field, SecretStr
 from rowmill.model.options import Options
 
 HISTORY_DAYS = 90
+FEED_NAME = r"^\w[\w-]*$"
 Level = Literal["debug", "info", "warning", "error"]
 
 

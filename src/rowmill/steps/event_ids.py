@@ -38,7 +38,10 @@ class _Places(Stateful):
         # One record may have become several rows.
         turns = (np.arange(len(batch)) - segments.starts[segments.of_row])[segments.places]
         numbers = self.origins.split(batch[ORIGIN])[1], batches.integers(turns)
-        texts = self.origins.labels(batch[ORIGIN]), *(each.cast(pa.string()) for each in numbers)
+        texts = (
+            self.origins.identities(batch[ORIGIN]),
+            *(each.cast(pa.string()) for each in numbers),
+        )
         if self.counter:
             memory.counts[self.counter] += len(batch)
         places = pc.binary_join_element_wise(*texts, batches.text("\n"), null_handling="replace")

@@ -245,10 +245,10 @@ class Measuring:
         if scale is None and not schema.is_integer(kind):
             raise TypeMismatch(f"totals must be exact, so cast the {shown} to a decimal: {text}")
         # One absurd value must not make a bucket outgrow what the state can hold.
-        digits = (14 if "squares" in _PARTS[function] else 24) - (scale or 0)
+        most = 14 if "squares" in _PARTS[function] else 15 if scale is None else 24
+        digits = most - (scale or 0)
         if digits < 1:
             raise TypeMismatch(f"{shown} has too many places; round and cast it: {text}")
-        if digits < 19 or scale is not None:
-            reason = f"{sql.shown(column)} || {sql.literal(f' is too large for {text}')}"
-            outside = f"{column} NOT BETWEEN -1e{digits} AND 1e{digits}"
-            self._limits[text] = f"CASE WHEN {outside} THEN {reason} END"
+        reason = f"{sql.shown(column)} || {sql.literal(f' is too large for {text}')}"
+        outside = f"{column} NOT BETWEEN -{10**digits} AND {10**digits}"
+        self._limits[text] = f"CASE WHEN {outside} THEN {reason} END"

@@ -22,7 +22,7 @@ from rowmill.model.query import Query
 from rowmill.model.schema import REASON, TEXT
 from rowmill.model.step import Ports, Transform, step
 from rowmill.model.stopping import Stop
-from rowmill.steps.python_values import Kept, Made, as_declared, cells_of
+from rowmill.steps.python_values import Kept, Made, as_declared, cells_of, fit_for_python
 
 
 @step
@@ -51,6 +51,7 @@ class _PythonStep(Transform):
 
     def query(self, rows: Query) -> Ports:
         self._check_arguments()
+        rows = self._fit(rows)
         hidden = {n: kind for n, kind in rows.types.items() if schema.is_hidden(n) and n != REASON}
         if self.adds is None and self.columns is None:
             return self._learning(rows, hidden)
@@ -68,6 +69,9 @@ class _PythonStep(Transform):
             raise CheckError(f"the function must take {' and '.join(given)}: {error}") from None
         except ValueError:
             pass  # Some built-in functions do not say what they take.
+
+    def _fit(self, rows: Query) -> Query:
+        return fit_for_python(rows)
 
     def _without_failures(self, rows: Query) -> Query:
         return rows.reject()
@@ -258,6 +262,9 @@ class PythonBatches(_PythonStep):
     def query(self, rows: Query) -> Ports:
         # The function may drop, add or reorder rows, so what follows each row cannot be kept.
         return super().query(rows.only({name: name for name in rows.columns}))
+
+    def _fit(self, rows: Query) -> Query:
+        return rows
 
     def _without_failures(self, rows: Query) -> Query:
         return rows.fail()

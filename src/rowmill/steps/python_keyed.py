@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from rowmill.model import batches, schema
 from rowmill.model.code import Code
@@ -16,11 +17,13 @@ from rowmill.model.errors import CheckError
 from rowmill.model.memory import NEVER, Memory, Stateful, StateTable, microseconds
 from rowmill.model.options import Duration, Names
 from rowmill.model.query import Query
-from rowmill.model.schema import REASON, TEXT
+from rowmill.model.schema import HIDDEN, INDEX, REASON, TEXT
 from rowmill.model.step import Ports, step
-from rowmill.steps.python import called_with_rows, declared_columns, rows_of
-from rowmill.steps.python_values import as_declared
+from rowmill.steps.python import called_with_rows, columns_of, declared_columns, rows_of
+from rowmill.steps.python_values import as_declared, fit_for_python
 from rowmill.steps.remembering import STAMP_AS_TIME, Key, Timed, keyed_by, stamps_of, watermarks
+
+_UNFIT = HIDDEN + "unfit"
 
 
 @step
@@ -69,7 +72,7 @@ class PythonKeyed(Timed):
     def query(self, rows: Query) -> Ports:
         adds = {} if self.adds is None and self.columns is None else self.adds
         targets, facts = declared_columns(rows, adds, self.columns), self.time_fact(rows)
-        rows, clock = self.clocked(*self.moments(rows), guarded=True)
+        rows, clock = self.clocked(*self.moments(fit_for_python(rows)), guarded=True)
         rows, key = keyed_by(rows, self.by)
         keeper = _Keeper(self, rows, key, clock, targets, facts)
         hidden = [name for name in rows.types if schema.is_hidden(name) and name != REASON]
@@ -107,7 +110,7 @@ class _Keeper(Stateful):
             self.decode(self.encode(kind()))
         except (TypeError, ValueError) as error:
             raise CheckError(f"{kind.__name__} cannot be the state: {error}") from None
-        self.fresh = self.encode(kind())
+        self.fresh, self.has_equality = self.encode(kind()), kind() == kind()
         shown = key.shown | {"state": "CAST(state AS JSON)", "last_row": STAMP_AS_TIME}
         self.tables = {"keys": StateTable(key.stored_with({"state": pa.string()}), shown)}
         self.facts = {**key.facts, **facts}
@@ -121,27 +124,54 @@ class _Keeper(Stateful):
     def advance(self, batch: pa.Table, memory: Memory) -> pa.Table:
         table, segments = memory.tables["keys"], self.key.segments(batch)
         held = table.get(segments.keys, "state")
-        states, stamps = held["state"].cast(pa.binary()).to_pylist(), stamps_of(held).tolist()
-        times = watermarks(batches.numbers(batch[self.clock]), memory).tolist()
-        turns = zip(segments.of_row[segments.places].tolist(), times, strict=True)
-        is_changed = np.zeros(len(states), bool)
-
-        def call(row: dict[str, Any]) -> list[Any]:
-            key, now = next(turns)
-            state = self.decode(states[key] if stamps[key] >= now - self.idle else self.fresh)
-            made = rows_of(self.step.function(row, state))
-            self.decode(saved := self.encode(state))  # Raises for a field of the wrong type.
-            states[key], stamps[key], is_changed[key] = saved, now, True
-            return made
-
-        inherits = self.step.columns is None
-        made = called_with_rows(call, batch, self.columns, self.stopping, inherits=inherits)
-        changed = np.flatnonzero(is_changed)
+        keys = segments.of_row[segments.places]
+        times = watermarks(batches.numbers(batch[self.clock]), memory)
+        states, stamps, rows = self._folded(batch, keys, times, held, set())
+        if spoilt := {keys[n] for n in batches.numbers(rows[INDEX].filter(rows[_UNFIT]))}:
+            # A value that does not fit its column must undo its call too, before the next is made.
+            states, stamps, rows = self._folded(batch, keys, times, held, spoilt)
+        changed = np.array(sorted(states), np.int64)
         columns = self.key.values(batch, segments.order[segments.starts[changed]])
         columns["state"] = batches.texts([states[key].decode() for key in changed])
         new = int(np.count_nonzero(stamps_of(held)[changed] == NEVER))
         table.put(segments.keys[changed], np.array(stamps)[changed], columns, new=new)
-        return as_declared(self.targets, made)
+        return rows
+
+    def _folded(
+        self,
+        batch: pa.Table,
+        keys: np.ndarray,
+        times: np.ndarray,
+        held: pa.Table,
+        careful: set[int],
+    ) -> tuple[dict[int, bytes], list[int], pa.Table]:
+        """The states that have changed, the stamps of all, and the rows that the calls gave."""
+        earlier, stamps = held["state"].cast(pa.binary()).to_pylist(), stamps_of(held).tolist()
+        turns, states = zip(keys.tolist(), times.tolist(), strict=True), dict[int, bytes]()
+
+        def call(row: dict[str, Any]) -> list[Any]:
+            key, now = next(turns)
+            is_alive = stamps[key] >= now - self.idle
+            state = self.decode(states.get(key, earlier[key]) if is_alive else self.fresh)
+            made = rows_of(self.step.function(row, state))
+            if key in careful:
+                self._check_fit(made)
+            if self.decode(saved := self.encode(state)) != state and self.has_equality:
+                raise TypeError("the state would not come back as it is; annotate what it holds")
+            states[key], stamps[key] = saved, now
+            return made
+
+        numbered = batch.append_column(INDEX, batches.counting(len(batch)))
+        inherits = self.step.columns is None
+        made = called_with_rows(call, numbered, self.columns, self.stopping, inherits=inherits)
+        rows = as_declared(self.targets, made)
+        is_unfit = pc.and_(rows[REASON].is_valid(), made[0][REASON].is_null())
+        return states, stamps, rows.append_column(_UNFIT, is_unfit)
+
+    def _check_fit(self, made: list[Any]) -> None:
+        reasons = pa.table({REASON: pa.nulls(len(made), pa.string())})
+        for reason in as_declared(self.targets, (reasons, columns_of(made)))[REASON].drop_null():
+            raise ValueError(reason.as_py())
 
 
 def _named(hint: Any) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rowmill.model import batches, conversion, schema, session, values
+from rowmill.model import batches, conversion, schema, session, sql, values
 from rowmill.model.conversion import Column
 from rowmill.model.errors import RunError
 from rowmill.model.operations import Part, Reader
@@ -21,6 +21,18 @@ Made = tuple[pa.Table, Mapping[str, Any]]
 """The hidden columns of each new row, REASON among them; and its values, by column."""
 _COMES_BACK_AS = {(schema.JSON, TEXT), ("TIMESTAMP_NS", schema.TIMESTAMP)}
 """Types, each with the one that its values seem to have once they have been through Python."""
+
+
+def fit_for_python(rows: Query) -> Query:
+    """Reject the rows that have a date which Python has not."""
+    complaints = [
+        f"CASE WHEN NOT coalesce(year({value}) BETWEEN 1 AND 9999, {value} IS NULL) "
+        f"THEN {sql.literal(f'column {name}: ')} || {sql.shown(value)} "
+        "|| ' is not in the years 1 to 9999, as Python needs' END"
+        for name, kind in rows.columns.items()
+        if schema.family(kind) in ("local time", "instant") and (value := sql.name(name))
+    ]
+    return rows.reject(f"coalesce({', '.join(complaints)})") if complaints else rows
 
 
 def cells_of(column: pa.ChunkedArray) -> list[Any]:

@@ -89,7 +89,7 @@ class Timed(Transform):
             kind = schema.type_name(rows.types[column])
             raise TypeMismatch(f"`time` must be a date or a timestamp, but it is {kind}")
         value, label = sql.name(column), sql.literal(f"the time, {self.time}, is ")
-        fault = f"isfinite({value}) IS NOT TRUE"
+        fault = f"(year({value}) BETWEEN 1 AND 9999) IS NOT TRUE"
         return rows.reject(f"CASE WHEN {fault} THEN {label} || {sql.shown(value)} END"), column
 
     def clocked(self, rows: Query, moment: str | None, *, guarded: bool) -> tuple[Query, str]:

@@ -131,6 +131,7 @@ class _Totals(Stateful):
             n if len(each.parts) == 1 else f"{n}_{part.function}": part.name
             for n, each in measures.items()
             for part in each.parts
+            if part.function != "squares"
         }
         self.tables = {
             "keys": StateTable(
