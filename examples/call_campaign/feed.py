@@ -14,6 +14,8 @@ TYPES = {
     "call_type": "integer",
     "seconds": "integer",
 }
+IN_ORDER = "concat(left(time, 10), right(time, -12), substr(time, 11, 2))"
+"""The time with its century moved before its year."""
 RULES = {
     "the time is not valid": "time is not null",
     "a number is missing": "cause + call_type + if(type = '1', seconds, 0) is not null",
@@ -56,13 +58,11 @@ def call_campaign(
         state=state,
     ).named("records")
     customers = rm.ReadCsv(crm, columns={"imsi": "text", "customer_id": "text"})
+    party = "if(type = '1' and call_type = 0, called_imsi, calling_imsi)"
     valid = (
         records
-        >> rm.Derive(
-            time="concat(left(time, 10), right(time, -12), substr(time, 11, 2))",
-            party="if(type = '1' and call_type = 0, called_imsi, calling_imsi)",
-        )
-        >> rm.Derive(time="try_strptime(time, '%S%M%H%d%m%Y')", party=swapped("party"))
+        >> rm.Derive(time=f"try_strptime({IN_ORDER}, '%S%M%H%d%m%Y')", party=party)
+        >> rm.Derive(party=swapped("party"))
         >> rm.Validate(RULES).named("valid")
     )
     known = valid >> rm.LookupProfile(

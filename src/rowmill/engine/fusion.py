@@ -179,4 +179,9 @@ def _keep(batch: pa.Table, column: str, test: Test) -> pa.Table:
         passes = pc.and_kleene(values.is_valid(), values)
         passes = passes if test is Test.TRUE else pc.invert(passes)
     kept = pc.sum(passes, min_count=0).as_py()
-    return batch if kept == len(batch) else batch.filter(passes) if kept else batch.slice(0, 0)
+    if kept in (0, len(batch)):
+        return batch.slice(0, kept)
+    if len(batch) - kept < len(batch) // 100 and batch.num_columns:
+        # A column copies long stretches at once, where a table goes row by row.
+        return pa.table([column.filter(passes) for column in batch.columns], batch.column_names)
+    return batch.filter(passes)

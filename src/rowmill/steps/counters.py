@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar
 
-import numpy as np
 import pyarrow as pa
 
 from rowmill.model import batches
@@ -49,23 +48,29 @@ class Count(Transform):
                 )
 
     def query(self, rows: Query) -> Ports:
-        terms = {rows.context.hidden("counted"): name for name in self.counters}
-        rows = rows.tests({column: self.counters[name] for column, name in terms.items()})
+        always = [name for name, test in self.counters.items() if test.strip().lower() == "true"]
+        tested = {
+            name: rows.context.hidden("counted") for name in self.counters if name not in always
+        }
+        rows = rows.tests({column: self.counters[name] for name, column in tested.items()})
         say = partial(rows.context.run.say, rows.context.owner.name)
-        return rows.apply(_Counting(terms, say), terms)
+        columns = {name: tested.get(name) for name in self.counters}
+        return rows.apply(_Counting(columns, say), tested.values())
 
 
 @dataclass
 class _Counting(Stateful):
-    counters: Mapping[str, str]
-    """Their names, by the column that says which rows count."""
+    counters: Mapping[str, str | None]
+    """The column that says which rows count for each, unless all do."""
     say: Callable[[str], None]
 
     def advance(self, batch: pa.Table, memory: Memory) -> pa.Table:
-        for column, name in self.counters.items():
-            memory.counts[name] += int(np.count_nonzero(batches.truths(batch[column])))
+        for name, column in self.counters.items():
+            memory.counts[name] += (
+                int(batches.truths(batch[column]).sum()) if column else len(batch)
+            )
         return batch
 
     def finish(self) -> None:
         counts = self.own_memory.counts
-        self.say(", ".join(f"{name} {counts[name]:,}" for name in self.counters.values()))
+        self.say(", ".join(f"{name} {counts[name]:,}" for name in self.counters))

@@ -87,10 +87,7 @@ class Validate(Transform):
         super().__init__({**(rules or {}), **more})
 
     def query(self, rows: Query) -> Ports:
-        reasons = ["NULL"]
-        for reason, condition in self.rules.items():
-            rows, holds = rows.test(condition)
-            reasons.append(
-                f"CASE WHEN {sql.name(holds)} IS NOT TRUE THEN {sql.literal(reason)} END"
-            )
-        return rows.reject(f"nullif(concat_ws('; ', {', '.join(reasons)}), '')")
+        tests = {reason: rows.context.hidden("value") for reason in self.rules}
+        rows = rows.tests({holds: self.rules[reason] for reason, holds in tests.items()})
+        reasons = [f"CASE WHEN {h} IS NOT TRUE THEN {sql.literal(r)} END" for r, h in tests.items()]
+        return rows.reject(f"nullif(concat_ws('; ', {', '.join(['NULL', *reasons])}), '')")
