@@ -1,6 +1,5 @@
 """Read workbooks: xlsx, xls, xlsb and ods."""
 
-import io
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass
 from datetime import timedelta
@@ -11,7 +10,8 @@ import numpy as np
 import pyarrow as pa
 from pydantic import Field
 
-from rowmill.connectors.excel_cells import RANGE, Area, ErrorCell, error_cells
+from rowmill.connectors.excel_cells import RANGE, Area, ErrorCell
+from rowmill.connectors.excel_opening import Grid, Workbook
 from rowmill.connectors.file_source import InputFile, column_names, headless_names, same_columns
 from rowmill.connectors.survey import TextFormat
 from rowmill.connectors.text_reader import TextSource
@@ -27,7 +27,6 @@ from rowmill.model.step import step
 _EXACT_IN_FLOAT = 2**53
 
 Cells = tuple[Any, ...]
-Grid = list[list[Any]]
 
 
 @step
@@ -105,20 +104,8 @@ class _Workbooks(TextFormat):
         return schema.TEXT if kind == schema.NOTHING and any(cells) else kind
 
     def _grids(self, file: InputFile) -> Iterator[tuple[str, Grid]]:
-        from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
-
-        data = file.read_bytes()
-        try:
-            book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-            # The chart sheet of an xls file holds a copy of the cells that it draws.
-            names = [s.name for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
-            for name in self._chosen(names, file):
-                grid = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
-                for row, column, error in error_cells(data, name):
-                    grid[row][column] = error
-                yield name, grid
-        except CalamineError as error:
-            raise RunError(f"{file.path} cannot be read as a workbook: {error}") from None
+        book = Workbook(file)
+        return ((name, book.grid(name)) for name in self._chosen(book.names, file))
 
     def _chosen(self, names: list[str], file: InputFile) -> Iterator[str]:
         sheet = self.source.sheet
