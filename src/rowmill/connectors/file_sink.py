@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -18,11 +18,10 @@ from rowmill.model.conversion import Declared
 from rowmill.model.errors import CheckError, RunError
 from rowmill.model.locations import RemotePath, location, shown
 from rowmill.model.operations import Writer
-from rowmill.model.options import Positive
+from rowmill.model.options import COLUMN_PLACEHOLDER, NAMES_COLUMNS, Positive, unescape_braces
 from rowmill.model.query import Query
 from rowmill.model.step import Sink, step, write_with
 
-_PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([^{}]+)\}")
 _LONGEST_NAME = 200
 """File systems allow 255 bytes, and a name may yet gain a group and a number."""
 PART = "\0"
@@ -63,7 +62,7 @@ def as_declared(rows: Query, declared: Mapping[str, Declared]) -> Query:
 
 @step
 class FileSink(Sink):
-    path: Path | str
+    path: Annotated[Path | str, NAMES_COLUMNS]
     """A file, a URL, or `-` for standard output. `{column}` in it makes a file for each value."""
     _: KW_ONLY
     columns: dict[str, Declared] = Field(default_factory=dict)
@@ -94,7 +93,7 @@ class FileSink(Sink):
 
 
 def placeholders(template: str) -> list[str]:
-    return list(filter(None, _PLACEHOLDER.findall(template)))
+    return list(filter(None, COLUMN_PLACEHOLDER.findall(template)))
 
 
 def with_placeholder(template: str, name: str) -> str:
@@ -111,8 +110,11 @@ def path_of(
 
     A placeholder becomes its text in `marks`, or the value of the column that it names.
     """
+    if control := re.search(r"[\x01-\x1f]", template):
+        fix = "write / between folders, as \\ starts an escape within double quotes"
+        raise CheckError(f"the path holds the control character {control[0]!r}; {fix}")
     fixed, pieces, complaints, end = "", [], [], 0
-    for found in _PLACEHOLDER.finditer(template):
+    for found in COLUMN_PLACEHOLDER.finditer(template):
         fixed, end = fixed + template[end : found.start()], found.end()
         if found[1] is None or found[1] in marks:
             fixed += found[0][0] if found[1] is None else marks[found[1]]
@@ -155,7 +157,7 @@ def _from_root(path: Path) -> tuple[Path, str]:
     """The server, which no row may choose and whose password SQL must not hold, and the rest."""
     if not isinstance(path, RemotePath):
         return Path(), str(path)
-    root = location("/".join(path.parts[:2]) + "/")
+    root = location(unescape_braces("/".join(path.parts[:2])) + "/")
     if "{" in shown(root):
         raise CheckError("a server or a bucket cannot be made from columns")
     return root, "/".join(path.parts[2:])

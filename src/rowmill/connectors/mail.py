@@ -1,7 +1,7 @@
 """A mail for each row."""
 
 from dataclasses import KW_ONLY
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import pyarrow as pa
 from pydantic import Field
@@ -14,12 +14,14 @@ from rowmill.model import batches, conversion, schema, sql
 from rowmill.model.connections import Connects
 from rowmill.model.errors import CheckError, counted
 from rowmill.model.operations import Processor, Scope, Writer
-from rowmill.model.options import Names, each
+from rowmill.model.options import NAMES_COLUMNS, Names, each
 from rowmill.model.query import Query, StepContext
 from rowmill.model.schema import REASON, TEXT
 from rowmill.model.step import REJECTS, Ports, Sink, step, write_with
 
 _ADDRESSES = ("to", "cc", "bcc", "reply_to", "sender")
+_Text = Annotated[str, NAMES_COLUMNS]
+_Texts = Annotated[Names, NAMES_COLUMNS]
 
 
 @step
@@ -41,23 +43,23 @@ class SendMail(Sink):
     connection: Connects
     """The server: a connection of the project, `smtp://host:port` or `smtps://host:port`."""
     _: KW_ONLY
-    to: Names = Field(default_factory=list)
+    to: _Texts = Field(default_factory=list)
     """The recipients, such as `{email}` or `{name} <{email}>`."""
-    subject: str = ""
+    subject: _Text = ""
     """The subject. Line breaks in it become spaces."""
-    body: str = ""
+    body: _Text = ""
     """The plain text."""
-    html: str = ""
+    html: _Text = ""
     """The text as HTML. Values are escaped, unless one column is all of it."""
-    attach: Paths = Field(default_factory=list)
+    attach: Annotated[Paths, NAMES_COLUMNS] = Field(default_factory=list)
     """Paths or globs, such as `invoices/{id}.pdf`. Each must find a file."""
-    cc: Names = Field(default_factory=list)
+    cc: _Texts = Field(default_factory=list)
     """Who gets a copy."""
-    bcc: Names = Field(default_factory=list)
+    bcc: _Texts = Field(default_factory=list)
     """Who gets a copy that the others do not know of."""
-    sender: str = ""
+    sender: _Text = ""
     """Who it is from. By default the connection's `sender`, or else its user."""
-    reply_to: Names = Field(default_factory=list)
+    reply_to: _Texts = Field(default_factory=list)
     """Where answers should go."""
 
     def validate(self) -> None:

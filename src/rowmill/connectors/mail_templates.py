@@ -6,15 +6,15 @@ import re
 from collections.abc import Callable, Mapping
 
 from rowmill.connectors.mail_addresses import Mailbox, Unsendable, mailboxes, names_and_addresses
+from rowmill.model.options import COLUMN_PLACEHOLDER
 
 Row = Mapping[str, str | None]
 
-_PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([^{}]+)\}")
 _UNFIT_FOR_A_NAME = re.compile(r"^\.*$|[/\\\x00-\x1f]")
 
 
 def columns_in(template: str) -> list[str]:
-    return [name for name in _PLACEHOLDER.findall(template) if name]
+    return [name for name in COLUMN_PLACEHOLDER.findall(template) if name]
 
 
 def text(template: str, row: Row, escape: Callable[[str], str] = str) -> str:
@@ -60,7 +60,7 @@ def path(template: str, row: Row) -> str:
 
 
 def _alone(template: str) -> str | None:
-    found = _PLACEHOLDER.fullmatch(template.strip())
+    found = COLUMN_PLACEHOLDER.fullmatch(template.strip())
     return found[1] if found else None
 
 
@@ -72,4 +72,4 @@ def _among_text(template: str, row: Row, escape: Callable[[str], str]) -> str:
             raise Unsendable(f"column {found[1]} is null; give it a value with coalesce")
         return escape(value)
 
-    return _PLACEHOLDER.sub(filled, template)
+    return COLUMN_PLACEHOLDER.sub(filled, template)

@@ -30,6 +30,30 @@ from rowmill.model.schema import parse_type
 class Filled(str):
     """Text into which a parameter's value was pasted."""
 
+    escaped: str | None = None
+    """The same with the pasted braces doubled, if other braces in it are the author's."""
+
+
+COLUMN_PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([^{}]+)\}")
+"""`{column}`, or a doubled brace, which stands for a plain one."""
+
+
+def escape_braces(text: str) -> str:
+    return text.replace("{", "{{").replace("}", "}}")
+
+
+def unescape_braces(text: str) -> str:
+    return text.replace("{{", "{").replace("}}", "}")
+
+
+def _pasted_as_text(value: object) -> object:
+    if isinstance(value, list):
+        return list(map(_pasted_as_text, value))
+    return (value.escaped or escape_braces(value)) if isinstance(value, Filled) else value
+
+
+NAMES_COLUMNS = BeforeValidator(_pasted_as_text)
+"""Marks an option that takes `{column}`, so that braces in a pasted value name none."""
 
 _PASTED_IN_SQL = "write $name in SQL, not ${name}, so that the value stays a value"
 
@@ -187,7 +211,8 @@ def _wrong_value(problem: ErrorDetails, path: tuple[str | int, ...]) -> OptionEr
     value = problem["input"]
     if problem["type"] not in ("value_error", "too_short"):
         message += f", not {_quoted(value)}"
-    if problem["type"] == "string_type" and isinstance(value, bool | date | None):
+    unquoted = {"string_type": bool | date | None, "path_type": bool | date}
+    if isinstance(value, unquoted.get(problem["type"], ())):
         message += "; put quotes around it"
     return OptionError(f"{_dotted(path)}: {message}" if path else message, path)
 

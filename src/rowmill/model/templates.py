@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from rowmill.model.errors import CheckError, ParamError, Unknown, counted, unknown
-from rowmill.model.options import Filled, Options
+from rowmill.model.options import Filled, Options, escape_braces
 
 ENVIRONMENT = "env."
 _PLACEHOLDER = re.compile(r"\$\$\{|\$\{([^}]+)\}")
@@ -83,7 +83,19 @@ class _Filler:
 
     def _text(self, text: str) -> str:
         pasted = _PLACEHOLDER.sub(self._pasted, text)
-        return Filled(pasted) if placeholders(text) else pasted
+        if not placeholders(text):
+            return pasted
+        filled = Filled(pasted)
+        filled.escaped = _PLACEHOLDER.sub(self._escaped, text)
+        return filled
+
+    def _escaped(self, found: re.Match[str]) -> str:
+        pasted = self._pasted(found)
+        if found[1] is None:
+            return pasted
+        if pasted in self.secrets:
+            self.secrets.setdefault(escape_braces(pasted), self.secrets[pasted])
+        return escape_braces(pasted)
 
     def _pasted(self, found: re.Match[str]) -> str:
         if found[1] is None:

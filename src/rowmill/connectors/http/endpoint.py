@@ -15,9 +15,8 @@ from rowmill.model.configured import option_model
 from rowmill.model.connections import HIDDEN_PASSWORD
 from rowmill.model.context import RunContext
 from rowmill.model.errors import Absent, CheckError, Unknown, unknown
+from rowmill.model.options import COLUMN_PLACEHOLDER, unescape_braces
 from rowmill.model.query import StepContext
-
-PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([^{}]+)\}")
 
 _LIMITS = {"timeout": 30, "retries": 3, "backoff": 1, "max_wait": 300, "max_response_mb": 100}
 _OF_A_CONNECTION = ("params", "headers", "auth", "ca_file", "rate", *_LIMITS)
@@ -101,7 +100,10 @@ class Endpoint:
             user = user or connection.user
             if connection.password and not password:
                 password = connection.password.get_secret_value()
-        for parts in (urlsplit(url), urlsplit(connection.url if connection else "")):
+        for parts in (
+            urlsplit(unescape_braces(url)),
+            urlsplit(connection.url if connection else ""),
+        ):
             user = user or unquote(parts.username or "")
             password = password or unquote(parts.password or "")
         if auth.token_url and not (user and password):
@@ -191,7 +193,7 @@ def _with_parameters(url: str, params: Mapping[str, Any]) -> str:
             raise CheckError(f"the parameter {name} is {text!r}, which cannot be in a URL's path")
         return quote(text, safe="")
 
-    return PLACEHOLDER.sub(filled, url)
+    return COLUMN_PLACEHOLDER.sub(filled, url)
 
 
 def _existing(path: Path | str | None) -> Path | None:

@@ -10,17 +10,19 @@ from urllib.parse import quote, urljoin
 from pydantic import Field
 
 from rowmill.connectors.http import messages
-from rowmill.connectors.http.endpoint import (
-    PLACEHOLDER,
-    Endpoint,
-    check_header_name,
-    constant_body,
-)
+from rowmill.connectors.http.endpoint import Endpoint, check_header_name, constant_body
 from rowmill.connectors.http.messages import Call, Failure, Origin, is_within, origin_of
 from rowmill.connectors.http.settings import HttpStep
 from rowmill.model import conversion, schema, sql, values
 from rowmill.model.errors import CheckError
-from rowmill.model.options import Expression, Names, Positive, each
+from rowmill.model.options import (
+    COLUMN_PLACEHOLDER,
+    NAMES_COLUMNS,
+    Expression,
+    Names,
+    Positive,
+    each,
+)
 from rowmill.model.query import Query
 from rowmill.model.step import step
 
@@ -29,7 +31,7 @@ Row = dict[str, Any]
 
 @step
 class RowStep(HttpStep):
-    url: str = ""
+    url: Annotated[str, NAMES_COLUMNS] = ""
     """The address, or with a `connection` the rest of it. `{column}` is a value, kept as text."""
     _: KW_ONLY
     url_from: Expression | None = None
@@ -72,7 +74,7 @@ class Requests:
         self._complaints: list[str] = []
         self._places = {
             found[1]: self._place(found[1], "?" in endpoint.template[: found.start()])
-            for found in reversed(list(PLACEHOLDER.finditer(endpoint.template)))
+            for found in reversed(list(COLUMN_PLACEHOLDER.finditer(endpoint.template)))
             if found[1]
         }
         self._link = step.url_from and self._whole_url(step.url_from)
@@ -208,7 +210,7 @@ class Requests:
             return quote(row[self._places[found[1]]], safe="") if found[1] else found[0][0]
 
         if not self._link:
-            return PLACEHOLDER.sub(filled, self.endpoint.template)
+            return COLUMN_PLACEHOLDER.sub(filled, self.endpoint.template)
         link: str = row[self._link].partition("#")[0]
         base = self.endpoint.template.partition("?")[0]
         try:

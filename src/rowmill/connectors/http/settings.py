@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from rowmill.model.connections import Connects
 from rowmill.model.errors import CheckError
 from rowmill.model.jsonpath import JsonPath
-from rowmill.model.options import Count, Duration, Options, one_or_more
+from rowmill.model.options import NAMES_COLUMNS, Count, Duration, Options, one_or_more
 from rowmill.model.step import Step, step
 
 READING = ("GET", "HEAD")
@@ -112,7 +112,7 @@ Paged = Annotated[
 
 @step
 class HttpStep(Step):
-    url: str = ""
+    url: Annotated[str, NAMES_COLUMNS] = ""
     """The address, or with a `connection` the rest of it. `{$name}` is a parameter's value."""
     _: KW_ONLY
     method: Method = "GET"

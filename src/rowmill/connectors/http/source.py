@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 from pydantic import Field
 
-from rowmill.connectors.http.endpoint import PLACEHOLDER, Endpoint, constant_body
+from rowmill.connectors.http.endpoint import Endpoint, constant_body
 from rowmill.connectors.http.messages import Failure
 from rowmill.connectors.http.paging import Walk
 from rowmill.connectors.http.settings import READING, HttpStep, Paged
@@ -23,7 +23,7 @@ from rowmill.model.conversion import Declared
 from rowmill.model.errors import CheckError, RunError
 from rowmill.model.jsonpath import JsonPath
 from rowmill.model.operations import Part, Reader
-from rowmill.model.options import Names
+from rowmill.model.options import COLUMN_PLACEHOLDER, Names, unescape_braces
 from rowmill.model.query import Query, StepContext
 from rowmill.model.schema import ORIGIN
 from rowmill.model.step import Source, step
@@ -95,10 +95,10 @@ class _Pages:
         self.endpoint, self.run = endpoint, endpoint.run
         self._whole = bool(step.into and not step.loop)
         self._single = self._whole and not step.paging
-        if any(PLACEHOLDER.findall(endpoint.template)):
+        if any(COLUMN_PLACEHOLDER.findall(endpoint.template)):
             cause = "a source has no columns for its URL: write {$name} for a parameter"
             raise CheckError(f"{cause}, and {{{{ for a brace")
-        url = PLACEHOLDER.sub(lambda brace: brace[0][0], endpoint.template)
+        url = unescape_braces(endpoint.template)
         self.shown = endpoint.shown(url)
         call = endpoint.call(step.method, url, *constant_body(step))
         self.warn = cache(partial(self.run.say, endpoint.name))
