@@ -13,7 +13,7 @@ from rowmill.model.errors import CheckError, ParamError, unknown
 from rowmill.model.flow import Flow, Graph, Node, Template, name_steps
 from rowmill.model.functions import Function
 from rowmill.model.options import OptionError
-from rowmill.model.params import PARAM_TYPES, REQUIRED, Param, converted
+from rowmill.model.params import PARAM_TYPES, REQUIRED, Param, as_written, converted
 from rowmill.model.resolve import blamed, split
 from rowmill.model.step import MAIN, STEPS, Ref, Source, Step
 
@@ -61,7 +61,7 @@ def _param(name: str, entry: str | ParamEntry, earlier: Mapping[str, Param]) -> 
         raise CheckError(f"a secret has no default but null; it comes from ${name.upper()}")
     if entry.type != "connection" and not templates.placeholders(entry.default):
         try:
-            converted(name, param, entry.default)
+            converted(name, param, as_written(name, param, entry.default))
         except ParamError as error:
             raise CheckError(error.cause) from None
     return param

@@ -1,6 +1,7 @@
 """YAML as plain values that remember their lines, with no value changed by the way it is read."""
 
 import base64
+import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -13,7 +14,9 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 from ruamel.yaml import YAML, nodes
 from ruamel.yaml.error import YAMLError
+from ruamel.yaml.reader import ReaderError
 
+from rowmill.files.yaml_faults import lookalike_in, syntax_error
 from rowmill.model import options
 from rowmill.model.configured import place
 from rowmill.model.errors import CheckError
@@ -23,6 +26,8 @@ FORMAT_VERSION = 1
 TAG = "tag:yaml.org,2002:"
 _MAX_DEPTH = 100
 _MAX_VALUES = 1_000_000
+_TOO_DEEP = f"the YAML is nested more than {_MAX_DEPTH} deep"
+_TOO_LARGE = f"the YAML has more than {_MAX_VALUES:,} values once its aliases are expanded"
 
 Route = tuple[Any, ...]
 """The keys and indexes that lead to a value."""
@@ -80,41 +85,43 @@ def _check_version(version: object) -> None:
 
 
 def _composed(path: Path) -> nodes.Node | None:
+    text, parser = _text(path), YAML(typ="safe", pure=True)
+    parser.composer.warn_double_anchors = False
     try:
-        text = path.read_text(encoding="utf-8-sig")
-        root: nodes.Node | None = YAML(typ="safe", pure=True).compose(text)
-    except OSError as error:
-        raise CheckError(f"{path}: {error.strerror}") from None
-    except UnicodeError:
-        raise CheckError(f"{path} is not UTF-8") from None
+        root: nodes.Node | None = parser.compose(text)
     except RecursionError:
-        raise CheckError(f"{path} is nested more than {_MAX_DEPTH} deep") from None
+        raise CheckError(_TOO_DEEP, where=str(path)) from None
+    except AssertionError:
+        raise CheckError("the %YAML version should be 1.2", where=place(path, 1)) from None
+    except ReaderError as error:
+        cause = f"YAML cannot hold the control character {text[error.position]!r}"
+        raise CheckError(cause, where=place(path, _line_at(text, error.position))) from None
     except YAMLError as error:
-        raise _syntax_error(error, path) from None
+        raise syntax_error(error, path, text) from None
     return root
 
 
-def _syntax_error(error: YAMLError, path: Path) -> CheckError:
-    problem = str(getattr(error, "problem", None) or error).splitlines()[0]
-    mark = getattr(error, "problem_mark", None)
-    if "<stream end>" in problem or "end of stream" in problem:
-        problem, mark = "a quote or a bracket is never closed", getattr(error, "context_mark", mark)
-    elif "but got '{'" in problem or "mapping values are not allowed" in problem:
-        problem += '; put quotes around a value that holds "${...}" or ": "'
-    elif "'\\t'" in problem:
-        problem = "YAML is indented with spaces, not tabs"
-    elif "but found '<scalar>'" in problem or "expected a comment" in problem:
-        problem = "a value that starts with a quote, > or | must be quoted as a whole"
-    elif "expected <block end>" in problem:
-        problem = "this line is not indented like those before it"
-    return CheckError(problem, where=place(path, mark.line + 1 if mark else 1))
+def _text(path: Path) -> str:
+    try:
+        text = path.read_text(encoding="utf-8-sig", errors="surrogateescape")
+    except OSError as error:
+        raise CheckError(f"{path}: {error.strerror}") from None
+    if foreign := re.search("[\0\udc80-\udcff]", text):
+        where = place(path, _line_at(text, foreign.start()))
+        raise CheckError("the file is not UTF-8; save it with that encoding", where=where)
+    return text
+
+
+def _line_at(text: str, position: int) -> int:
+    return text.count("\n", 0, position) + 1
 
 
 def _value(node: nodes.Node, route: Route, document: Document) -> Any:
     document.lines.setdefault(route, node.start_mark.line + 1)
     # Aliases can make a short file endless.
     if len(route) > _MAX_DEPTH or len(document.lines) > _MAX_VALUES:
-        raise CheckError("the YAML is too deep or too large", where=document.where(route))
+        cause = _TOO_DEEP if len(route) > _MAX_DEPTH else _TOO_LARGE
+        raise CheckError(cause, where=document.where(route[:1]))
     if isinstance(node, nodes.SequenceNode):
         return [_value(item, (*route, n), document) for n, item in enumerate(node.value)]
     if isinstance(node, nodes.MappingNode):
@@ -125,11 +132,11 @@ def _value(node: nodes.Node, route: Route, document: Document) -> Any:
 def _mapping(node: nodes.MappingNode, route: Route, document: Document) -> dict[Any, Any]:
     own: dict[Any, Any] = {}
     merged: dict[Any, Any] = {}
-    for key_node, item in node.value:
+    for number, (key_node, item) in enumerate(node.value):
         if not isinstance(key_node, nodes.ScalarNode):
             raise _fault("a key must be a plain value; is a quote missing?", key_node, document)
         if key_node.tag == TAG + "merge":
-            merged |= _merged(item, (*route, "<<"), document)
+            merged |= _merged(item, (*route, f"<<{number}"), document)
             continue
         key = _scalar(key_node, document)
         if key in own:
@@ -160,6 +167,8 @@ _TAGGED: dict[str, Callable[[str], object]] = {
 
 def _scalar(node: nodes.Node, document: Document) -> Any:
     tag = str(node.tag)
+    if not getattr(node, "style", None) and (cause := lookalike_in(node.value)):
+        raise _fault(cause, node, document)
     if tag in _TAGGED:
         with suppress(ValueError, ArithmeticError):
             return _TAGGED[tag](node.value)
@@ -172,14 +181,16 @@ def _plain(text: str, tag: str) -> Any:
     """As in SQL, 1.50 is a decimal and 1.5e0 a float. 007, 0x1F and 1_000 stay text."""
     if tag == "null":
         return None
-    if tag == "bool":
+    if tag == "bool" and text.lower() in ("true", "false"):
         return text.lower() == "true"
-    if tag == "int" and re.fullmatch(r"0|-?[1-9]\d*", text):
+    if tag == "int" and re.fullmatch(r"0|-?[1-9]\d{0,999}", text):
         return int(text)
     if tag == "float" and re.fullmatch(r"-?(0|[1-9]\d*)\.\d+", text):
         return Decimal(text)
-    if tag == "float" and re.fullmatch(r"(?i)-?(\d(\.\d+)?e[-+]?\d{1,3}|\.inf|\.nan)", text):
-        return float(re.sub(r"(?i)\.(inf|nan)", r"\1", text))
+    if tag == "float" and re.fullmatch(r"(?i)-?\.(inf|nan)", text):
+        return float(text.replace(".", ""))
+    if tag == "float" and re.fullmatch(r"(?i)-?\d(\.\d+)?e[-+]?\d{1,3}", text):
+        return float(text) if math.isfinite(float(text)) else text
     if tag == "timestamp":
         with suppress(ValueError):  # 2024-02-30 stays text, which a declared type will reject.
             return date.fromisoformat(text) if len(text) == 10 else datetime.fromisoformat(text)

@@ -11,6 +11,7 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.representer import SafeRepresenter
 
+from rowmill.files.yaml_faults import lookalike_in
 from rowmill.files.yaml_text import TAG
 from rowmill.model.errors import CheckError
 
@@ -55,7 +56,7 @@ def _style(text: str) -> str | None:
         return '"'
     # Within brackets, the emitter would leave bare what the parser takes for punctuation.
     needs_quotes = _SPECIAL_IN_OLDER_YAML.fullmatch(text) or text.startswith(("?", ":"))
-    return "'" if needs_quotes else None
+    return "'" if needs_quotes or lookalike_in(text) else None
 
 
 def _tagged(value: object) -> tuple[str, str]:

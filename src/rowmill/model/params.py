@@ -115,9 +115,17 @@ def _from_project(
 ) -> Any:
     # An earlier path is relative to the working folder, and this one to the project's.
     paths = {key: each.absolute() for key, each in earlier.items() if isinstance(each, Path)}
-    value = templates.fill(project.params[name], {**project.params, **earlier, **paths}, secrets)
+    written = as_written(name, param, project.params[name])
+    value = templates.fill(written, {**project.params, **earlier, **paths}, secrets)
     if param.type_name == "path" and value is not None:
         return project.folder / location(str(value))
+    return value
+
+
+def as_written(name: str, param: Param, value: Any) -> Any:
+    """A value from YAML, unless text is wanted and its spelling is lost, as that of 1e3 is."""
+    if param.type_name in ("text", "path") and isinstance(value, float | datetime):
+        raise ParamError(f"YAML reads the parameter {name} as {value}; put quotes around it")
     return value
 
 
@@ -162,6 +170,8 @@ def _prepared(param: Param, value: Any) -> Any:
         return [item.strip() for item in value.split(",")] if value else []
     if kind in ("text", "path") and isinstance(value, date | Path | int):
         return str(value).lower() if isinstance(value, bool) else str(value)
+    if kind in ("text", "path") and isinstance(value, Decimal):
+        return f"{value:f}"
     if kind in ("date", "timestamp") and not re.match(r"\d{4}-", str(value)):
         raise ValueError  # A number would count as seconds since 1970.
     if kind == "path" and value == "":
