@@ -24,21 +24,57 @@ Pairs = Annotated[
 Several = Annotated[list[str] | None, Parameter(consume_multiple=False, json_list=False)]
 Env = Annotated[str | None, Parameter(help="An environment of the project file.")]
 
+_CMD_QUOTES = "use double quotes, as cmd.exe passes single ones on"
+
 
 def param_values(flow: Flow | Job, args: Sequence[str], pairs: list[str] | None) -> dict[str, str]:
     """Values for parameters: `args` in their order, then pairs by name."""
     names = [name for name, each in flow.params.items() if each.type_name != "secret"]
+    named = named_values(pairs)
+    _check_arguments(args, names, named)
+    values = dict(zip(names, args, strict=False)) | named
+    for name in values.keys() & flow.params.keys():
+        if cause := _misreading(values[name], flow.params[name].type_name):
+            raise ParamError(f"the parameter {name} cannot be {values[name]!r}: {cause}")
+    return values
+
+
+def _check_arguments(args: Sequence[str], names: list[str], named: dict[str, str]) -> None:
+    opened = [each for each in (*args, *named.values()) if re.fullmatch("'[^']*", each)]
+    if opened and any(re.fullmatch("[^']*'", each) for each in args):
+        raise ParamError(f"the value {opened[0]} was split at a space; {_CMD_QUOTES}")
+    for arg in args:
+        if "=" in arg and arg.partition("=")[0] in names:
+            raise ParamError(f"to give a parameter by name, write -p {arg}")
     if len(args) > len(names):
         raise ParamError(f"too many arguments; the parameters are: {listed(names) or 'none'}")
-    return named_values([*map("=".join, zip(names, args, strict=False)), *(pairs or [])])
+    for name, arg in zip(names, args, strict=False):
+        if name in named:
+            fix = "put double quotes around a value with spaces"
+            raise ParamError(f"the parameter {name} is given twice, by -p and as {arg!r}; {fix}")
+
+
+def _misreading(value: str, kind: str | None) -> str | None:
+    """Why a value is not what was meant, though its type might take it."""
+    if kind != "text" and re.fullmatch("'[^']*'", value):
+        return _CMD_QUOTES
+    if kind == "path" and value.count('"') == 1:
+        return 'on Windows \\" is a plain quote, so leave out the last backslash'
+    if kind == "integer" and re.fullmatch(r"-?\d+\.000", value):
+        return "it should be a whole number, with no mark between thousands"
+    if kind != "path" and re.search("[\udc80-\udcff]", value):
+        return "it is not UTF-8"
+    return None
 
 
 def named_values(pairs: list[str] | None) -> dict[str, str]:
     values: dict[str, str] = {}
     for pair in pairs or []:
         name, equals, value = pair.partition("=")
-        if not equals:
-            raise ParamError(f"write -p {name}=VALUE")
+        if name.startswith("'"):
+            raise ParamError(f"-p {pair} starts with a quote; {_CMD_QUOTES}")
+        if not (name and equals):
+            raise ParamError(f"write -p {name or 'NAME'}=VALUE")
         if name in values:
             raise ParamError(f"the parameter {name} is given twice")
         values[name] = value
