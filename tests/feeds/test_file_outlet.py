@@ -110,6 +110,14 @@ def test_an_open_file_is_sealed_when_its_sink_is_edited_but_not_if_it_has_been_c
         once(watch() >> rm.Select("n") >> rm.WriteCsv("out/x.csv", roll="1h"))
 
 
+def test_a_value_cannot_lead_out_of_its_folder():
+    drop("a.csv", "../up,1", "..,2", "/root,3", "ok,4")
+    summary = once(watch() >> rm.WriteCsv("out/{id}/a.csv"))
+    assert summary.rejected == {"write_csv": 3}
+    assert [each.name for each in Path("out").iterdir()] == ["ok"]
+    assert not any(Path(each).exists() for each in ("up", "a.csv"))
+
+
 def test_a_row_that_no_file_can_take_is_a_reject():
     drop("a.csv", "a,1", "x" * 300 + ",2", "€,3", "z,4")
     summary = once(watch() >> rm.WriteCsv("out/{id}.csv", encoding="latin-1"))

@@ -44,6 +44,14 @@ def test_files_are_ordered_by_part_of_their_names_or_by_time():
     assert not Path("state").exists()
 
 
+def test_a_file_with_an_old_time_is_read_after_newer_ones_have_been():
+    drop("b.csv", "new,1")
+    once(copying(order="time"))
+    os.utime(drop("a.csv", "old,1"), (0, 0))
+    once(copying(order="time"))
+    assert ids() == ["new", "old"]
+
+
 def test_a_file_that_is_still_growing_is_waited_for_and_holds_up_the_next():
     with running(copying(settle=1.5)), Path("in/a.csv").open("w", buffering=1) as file:
         file.write("id,n\n")

@@ -113,6 +113,14 @@ def test_old_buckets_are_freed_and_a_wider_window_opens_none_again():
     assert status()["metrics"]["totals.late"] == 1
 
 
+def test_a_record_far_in_the_future_is_rejected_and_expires_no_other_key():
+    day("a.csv", "a,1,2024-01-01", "b,1,2999-01-01")
+    assert once(totals(window=2)).rejected == {"totals": 1}
+    day("b.csv", "a,2,2024-01-01")
+    once(totals(window=2))
+    assert [(each["id"], each["t"]) for each in records("out.jsonl")] == [("a", 1), ("a", 3)]
+
+
 def test_a_duplicate_is_one_only_for_as_long_as_its_key_is_kept(monkeypatch):
     feed, start = (
         watch() >> rm.Deduplicate("id", keep="3d") >> rm.WriteJson("out.jsonl"),

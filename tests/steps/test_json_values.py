@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import pytest
 from steps.outcomes import body, kept, reasons, refusal, types, values
-from support import SHARED, needs_shared
+from support import SHARED, needs_shared, write
 
 import rowmill as rm
 
@@ -45,6 +45,13 @@ def test_a_loop_makes_a_row_of_each_value(options, expected):
     source = rm.Rows(id=[1, 2, 3, 4], doc=[{"x": {"a": 1}, "y": {}}, {}, None, [{"a": 3}]])
     step = rm.ExtractJson("doc", {"a": "$.a"}, loop="$.*", key="name", **options)
     assert body(source >> step >> rm.Drop("doc")) == expected
+
+
+def test_a_parent_with_an_empty_array_keeps_its_row_with_a_null_child():
+    parents = '[{"id":1,"kids":[{"a":"x"}]}, {"id":2,"kids":[]}, {"id":3,"kids":[{"a":"y"}]}]'
+    source = rm.ReadJson(write("parents.json", parents))
+    flat = source >> rm.ExtractJson("kids", {"a": "$.a"}, loop="$[*]") >> rm.Drop("kids")
+    assert body(flat) == [(1, "x"), (2, None), (3, "y")]
 
 
 def test_bad_json_and_values_of_the_wrong_type_are_rejected():

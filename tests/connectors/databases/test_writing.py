@@ -244,3 +244,21 @@ def test_a_time_with_no_zone_never_gains_one(postgres):
     execute(postgres, "create table t (at timestamptz)")
     with pytest.raises(rm.CheckError, match="say which zone is meant"):
         rm.check(rm.Rows(at=[datetime(2024, 1, 1)]) >> rm.WriteDatabase(postgres, "t"))
+
+
+def test_a_nul_character_for_postgres_rejects_its_row_by_line_and_column(postgres):
+    execute(postgres, "create table t (id int, note text)")
+    source = rm.ReadJson(
+        write("a.jsonl", '{"id":1,"note":"a"}\n{"id":2,"note":"b\\u0000"}\n{"id":3}')
+    )
+    _, [bad] = load(source >> rm.WriteDatabase(postgres, "t"))
+    assert (bad["line"], "column note" in bad["reason"], "NUL" in bad["reason"]) == (2, True, True)
+    assert table(postgres) == [(1, "a"), (3, None)]
+
+
+def test_values_are_never_read_as_sql(database):
+    texts = ["it's", "'); drop table t; --", "a\\", "\\N", "\\.", "%s ? $1 :a", "a\tb\nc", "NULL"]
+    given = [{"id": n, "v": text} for n, text in enumerate(texts)]
+    for mode in ({"create": True}, {"mode": "upsert"}):
+        rm.run(rm.Rows(given) >> rm.WriteDatabase(database, "t", key="id", **mode))
+        assert rows(rm.ReadDatabase(database, "select * from t order by id")) == given

@@ -168,3 +168,10 @@ def test_no_content_is_the_last_page(web, capsys):
     paging = {"by": "cursor", "next": "$.next", "more": "$.more"}
     assert rows(rm.ReadHttp(api.url, loop="$.data", paging=paging)) == ALL[:3]
     assert capsys.readouterr().err == ""
+
+
+@pytest.mark.parametrize("paging", [BY_CURSOR["paging"], "page", "offset"])
+def test_a_last_page_whose_list_is_null_ends_the_rows(web, paging):
+    api = web(in_turn(page(1, 3, "a"), page(4, 7, "b"), {"data": None, "next": None}))
+    assert rows(rm.ReadHttp(api.url, loop="$.data", paging=paging)) == ALL
+    assert len(api.requests) == 3
