@@ -3,11 +3,12 @@ import signal
 import time
 from contextlib import ExitStack
 from random import Random
+from threading import Event
 
 import pytest
 from confluent_kafka import Producer, TopicPartition
 from confluent_kafka.admin import AdminClient
-from feeding import ask, drop, once, process, records, status, until, watch
+from feeding import ask, drop, once, process, records, running, status, until, watch
 from support import rows, write
 
 import rowmill as rm
@@ -69,6 +70,27 @@ def test_kafka_to_kafka_gives_every_event_once_through_kills_and_a_broker_restar
         own = [event["id"] for event in events if event["key"] == f"k{key}"]
         assert own == list(range(key, rounds * each, 10))[2::3]
     assert len({event["event_id"] for event in events}) == len(events)
+
+
+def test_a_client_that_never_answers_is_replaced(kafka, monkeypatch):
+    topic, ended, calls = kafka.topic(), Event(), []
+
+    class Stuck(Producer):
+        def send_offsets_to_transaction(self, *given):
+            calls.append(given)
+            if len(calls) == 1:
+                return ended.wait()
+            return super().send_offsets_to_transaction(*given)
+
+    monkeypatch.setattr("confluent_kafka.Producer", Stuck)
+    monkeypatch.setattr(kafka_sink, "TIMEOUT", 3)
+    feed = watch() >> rm.WriteKafka(kafka.url, topic, format="csv")
+    drop("a.csv", "a,1", "b,2")
+    with running(feed) as log:
+        until(lambda: len(calls) > 1 and not status()["outbox"])
+    ended.set()
+    assert any("no answer came" in line for line in log)
+    assert [message.value() for message in kafka.committed(topic)] == [b"a,1", b"b,2"]
 
 
 @pytest.mark.parametrize("point", ["flush", "commit"])

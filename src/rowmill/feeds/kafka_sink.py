@@ -2,14 +2,17 @@
 
 import uuid
 from collections.abc import Iterator
+from concurrent.futures import Future, wait
 from contextlib import closing, suppress
 from dataclasses import KW_ONLY
+from threading import Thread
 from typing import Any, Literal
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rowmill.connectors.delimited import Delimiter, WriteCsv
+from rowmill.connectors.csv_writing import WriteCsv
+from rowmill.connectors.delimited import Delimiter
 from rowmill.connectors.json_files import WriteJson
 from rowmill.connectors.lines import WriteLines
 from rowmill.connectors.text_writer import TextLayout, TextSink
@@ -146,6 +149,25 @@ class _Publisher:
                     self.brokers.is_down = False
                     self.brokers.partitions(self.producer, self.topic)
 
+    def mark(self, place: Any, group: Any) -> None:
+        """If a broker dies meanwhile, the client may wait for ever, whatever its time-out.
+
+        It is then left to wait. It commits nothing, and the next producer shuts it out.
+        """
+        producer, answer = self.producer, Future[None]()
+
+        def ask() -> None:
+            try:
+                answer.set_result(producer.send_offsets_to_transaction([place], group, TIMEOUT))
+            except Exception as error:
+                answer.set_exception(error)
+
+        Thread(target=ask, daemon=True).start()
+        if not wait([answer], TIMEOUT * 1.5).done:
+            raise RunError(f"{self.brokers.shown}: no answer came within a transaction")
+        with self.brokers.failing(producer):
+            answer.result()
+
     def commit(self) -> None:
         with self.brokers.failing(self.producer):
             self.producer.commit_transaction(TIMEOUT)
@@ -242,8 +264,7 @@ class _Topic(Outlet):
         publisher.send(rows)
         publisher.flush()
         place = self.brokers.module.TopicPartition(self.topic, 0, parcel.number)
-        with self.brokers.failing(publisher.producer):
-            publisher.producer.send_offsets_to_transaction([place], group, TIMEOUT)
+        publisher.mark(place, group)
         publisher.commit()
 
     def close(self) -> None:
