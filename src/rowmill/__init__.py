@@ -8,6 +8,7 @@ gc.disable()
 try:
     from rowmill import tasks
     from rowmill.api import check, load, run, save, to_arrow, to_pandas, to_polars
+    from rowmill.connectors.csv_writing import WriteCsv
     from rowmill.connectors.cursors import Cursor, NewRows
     from rowmill.connectors.databases.dimension import WriteDimension
     from rowmill.connectors.databases.lookup import LookupDatabase
@@ -15,7 +16,7 @@ try:
     from rowmill.connectors.databases.reading import ReadDatabase
     from rowmill.connectors.databases.writing import WriteDatabase
     from rowmill.connectors.definitions import Read, Write
-    from rowmill.connectors.delimited import ReadCsv, WriteCsv
+    from rowmill.connectors.delimited import ReadCsv
     from rowmill.connectors.excel_reading import ReadExcel
     from rowmill.connectors.excel_writing import WriteExcel
     from rowmill.connectors.fixed_width import ReadFixedWidth, WriteFixedWidth

@@ -44,7 +44,7 @@ def test_every_way_to_write_a_table_gives_the_same_rows(content, options):
 @pytest.mark.parametrize(
     ("content", "expected"),
     [
-        ("a;b\n1,5;2,5\n", [("1,5", "2,5")]),
+        ("a;b\n1,5;2,5\n", [(1.5, 2.5)]),
         ("a,b;c\n1;2\n3;4\n", [(1, 2), (3, 4)]),
         ('"a,b,c";d\n"1,2,3";4\n', [("1,2,3", 4)]),
         ("a\nx;y\nz|w\n", [("x;y",), ("z|w",)]),

@@ -46,7 +46,7 @@ def test_a_declared_type_wins(declared, written, expected):
         ("integer", "1_000"),
         ("integer", "9223372036854775808"),
         ("float", "1e999"),
-        ("float", "1,5"),
+        ("float", "1,500"),
         ("decimal(4,2)", "1.005"),
         ("decimal(4,2)", "100"),
         ("decimal(4,2)", "."),

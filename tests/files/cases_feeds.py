@@ -15,6 +15,7 @@ def cases(d):
         "nulls": d.names,
         "encoding": d.of("latin-1", "1252"),
         "pad": d.flag,
+        "trim": d.flag,
         "widths": lambda: d.mapping(d.count),
         "layouts": lambda: {d.choice(["1", "007", "no"]): d.texts()},
         "layout_field": d.count,

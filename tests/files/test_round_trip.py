@@ -61,8 +61,15 @@ class Draw(random.Random):
         return self.choice([self.text, self.text, *[lambda: self.choice(VALUES)] * 3, *nested])()
 
     def declared(self):
-        dated = rm.Column(type="date", format=self.text())
-        marked = rm.Column(type="decimal(9,2)", decimal=",", thousands=self.choice(" .'"))
+        dated = rm.Column(
+            type="date", format=self.text(), months=self.choice([None, list("abcdefghijkl")])
+        )
+        marked = rm.Column(
+            type="decimal(9,2)",
+            decimal=",",
+            thousands=self.choice(" .'"),
+            currency=self.choice([None, "$", " kr"]),
+        )
         return self.choice(["text", "integer", "decimal(18,2)", "text[]", dated, marked])
 
     def columns(self):
@@ -190,7 +197,7 @@ def cases(d):
         "read": {"file": d.path, "path": d.path},
         "read_csv": {
             **typed | margins | marks,
-            **dict.fromkeys(["header", "pad", "skip_blank"], d.flag),
+            **dict.fromkeys(["header", "pad", "skip_blank", "trim"], d.flag),
             "layouts": lambda: {d.choice(["1", "007", "no"]): ["a", "b"]},
             "layout_field": d.of(1, 2),
         },
@@ -265,7 +272,14 @@ def cases(d):
             "frame": d.of("all", "running", 3),
         },
         "write": {"file": d.path, "path": d.path},
-        "write_csv": {**text_out, **marks, "quote_all": d.flag, "header": d.flag, "nulls": d.text},
+        "write_csv": {
+            **text_out,
+            **marks,
+            "spreadsheet_safe": d.flag,
+            "quote_all": d.flag,
+            "header": d.flag,
+            "nulls": d.text,
+        },
         "write_excel": {
             "path": d.path,
             "sheet": d.of("007", "null", "${x}"),

@@ -46,9 +46,11 @@ def schema(
         "skip": skip,
         "delimiter": delimiter,
     }
-    definition = propose(file, {key: value for key, value in given.items() if value is not None})
+    definition, notes = propose(file, {k: value for k, value in given.items() if value is not None})
     files = Block({name or file.name.partition(".")[0]: definition})
     print(text_of({"files": files}), end="")
+    for note in notes:
+        print("#", *note.split())
 
 
 def steps(

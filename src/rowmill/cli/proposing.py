@@ -1,17 +1,23 @@
 """Propose a file definition from the file itself."""
 
+import re
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from rowmill.api import Launch
 from rowmill.connectors.definitions import file_step, format_of
-from rowmill.connectors.delimited import ReadCsv
-from rowmill.connectors.file_source import matching
+from rowmill.connectors.delimited import Delimited, ReadCsv
+from rowmill.connectors.file_source import InputFile, matching
+from rowmill.connectors.rewriting import Rewriter, is_open
+from rowmill.connectors.text_reader import TextSource
 from rowmill.files.project_search import find_project, project_file
 from rowmill.files.yaml_writing import Block
-from rowmill.model import code, schema, sql, templates
-from rowmill.model.context import RunContext
+from rowmill.model import code, conversion, schema, sql, templates
+from rowmill.model.context import Reporter, RunContext
 from rowmill.model.errors import ParamError, RowmillError
 from rowmill.model.locations import is_remote, location, shown
 from rowmill.model.options import OptionError
@@ -20,34 +26,75 @@ from rowmill.model.structure import PassThrough
 from rowmill.steps.grouping import GroupBy
 
 _NULL_WORDS = ("NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "NaN", "\\N", "-")
+_OF_TIME = re.compile(r"(?i)dat[eu]|day|time|_at$|_on$|born|creat|due")
 
 Definition = dict[str, Any]
 
 
-def propose(path: Path, given: Definition) -> Block:
-    """An entry for `files` in the project file, with the options given and those guessed."""
+class _Notes(Reporter):
+    def __init__(self) -> None:
+        self.said: list[str] = []
+
+    def say(self, step: str, message: str) -> None:
+        self.said.append(message)
+
+
+def propose(path: Path, given: Definition) -> tuple[Block, list[str]]:
+    """An entry for `files` in the project file, and what the file leaves for the user to settle."""
     path = location(path) if is_remote(path) else path
     definition = {"path": str(path), **({} if format_of(path) else {"format": "csv"}), **given}
+    notes = _Notes()
     try:
-        definition |= _guessed_options(path, definition)
-        columns = {name: _type_name(kind) for name, kind in _types(definition).items()}
+        with closing(RunContext(find_project(None), _Notes())) as run:
+            definition |= _guessed_options(definition, matching(path, run), run)
+            kinds = Launch(_source(definition), reporter=notes).columns()
+            columns = _columns(kinds, _source(definition), matching(path, run), run, notes)
     except OptionError as error:
         raise ParamError(error.cause) from None
     except RowmillError as error:
         error.step = error.where = None  # The user wrote no step.
         raise
     definition["path"] = _seen_from_project(path)
-    return Block(templates.escape(definition), columns=Block(templates.escape(columns)))
+    entry = Block(templates.escape(definition), columns=Block(templates.escape(columns)))
+    return entry, list(dict.fromkeys(notes.said))
 
 
-def _guessed_options(path: Path, definition: Definition) -> Definition:
+def _guessed_options(definition: Definition, files: list[InputFile], run: RunContext) -> Definition:
     source = _source(definition)
     if not isinstance(source, ReadCsv):
         return {}
-    with closing(RunContext(find_project(None))) as run:
-        guessed: Definition = {"delimiter": source.delimiter_of(matching(path, run))}
+    guessed: Definition = {"delimiter": source.delimiter_of(files)}
+    if Delimited(source, files, run, "").is_spaced:
+        guessed["trim"] = True
     nulls = _null_words(definition | guessed)
     return guessed | ({"nulls": nulls} if nulls else {})
+
+
+def _columns(
+    kinds: dict[str, str], source: Source, files: list[InputFile], run: RunContext, notes: _Notes
+) -> Definition:
+    columns: Definition = {name: _type_name(kind) for name, kind in kinds.items()}
+    if not isinstance(source, TextSource):
+        return columns
+    rewriter = Rewriter(source.text_format(files, run, ""), lambda _: None)
+    for name, kind in kinds.items():
+        if kind == schema.TEXT or not is_open(conversion.column(columns[name])):
+            continue
+        if schema.is_number(kind) and _may_be_days(name, rewriter.head(name)):
+            meant = "date" if schema.is_integer(kind) else "timestamp"
+            notes.say(
+                "", f"if column {name} counts days, make it {{type: {meant}, format: serial}}"
+            )
+        notation = None if rewriter.text.has_types else rewriter.notation(name, kind)
+        if notation and (options := notation.options()):
+            columns[name] = {"type": columns[name], **options}
+    return columns
+
+
+def _may_be_days(name: str, head: list[pa.ChunkedArray]) -> bool:
+    """Whether the name speaks of time, and the numbers are spreadsheets' for 1954 to 2064."""
+    serials = [pc.all(pc.match_substring_regex(each, r"^[2-5]\d{4}([.,]\d+)?$")) for each in head]
+    return bool(_OF_TIME.search(name)) and all(each.as_py() for each in serials)
 
 
 def _null_words(definition: Definition) -> list[str]:
@@ -63,7 +110,7 @@ def _words_in(texts: Source, columns: list[str]) -> list[str]:
         for number, word in enumerate(_NULL_WORDS)
     }
     flow = [texts >> GroupBy([], tests), texts.rejects >> PassThrough()]
-    seen = Launch(flow).rows([None])[0].table.to_pylist()[0]
+    seen = Launch(flow, reporter=_Notes()).rows([None])[0].table.to_pylist()[0]
     return [word for word, test in zip(_NULL_WORDS, tests, strict=True) if seen[test]]
 
 
@@ -74,7 +121,7 @@ def _source(definition: Definition) -> Source:
 
 
 def _types(definition: Definition) -> dict[str, str]:
-    return Launch(_source(definition)).columns()
+    return Launch(_source(definition), reporter=_Notes()).columns()
 
 
 def _type_name(kind: str) -> str:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from rowmill.connectors.blocks import LINE_END, Block, as_array, line_start
+from rowmill.connectors.blocks import LINE_END, Block, as_array, count_lines, line_start
 from rowmill.model import batches
 from rowmill.model.errors import RunError, counted
 from rowmill.model.schema import REASON
@@ -95,6 +95,20 @@ class Dialect:
         if not found:
             raise self._misquoted(block, 0)
         return self.values(found[0].decode()), found.end()
+
+    def leading(self, block: Block, most: int) -> list[tuple[int, list[str]]]:
+        """The line and the fields of a prepared block's first records, however they are quoted."""
+        records: list[tuple[int, list[str]]] = []
+        record, offset, line = re.compile(self._record.encode()), 0, block.line
+        while offset < len(block.data) and len(records) < most:
+            if found := record.match(block.data, offset):
+                text, fields = found[0], self.values(found[0].decode())
+            else:
+                text = block.data[offset:].splitlines(keepends=True)[0]
+                fields = text.decode().split(self.separator)
+            records.append((line, fields))
+            offset, line = offset + len(text), line + count_lines(text)
+        return records
 
     def values(self, record: str) -> list[str]:
         """The fields of a well-formed record."""

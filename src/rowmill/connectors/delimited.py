@@ -1,30 +1,28 @@
 """Delimited text: CSV and its relatives."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import KW_ONLY
-from functools import cache, partial, reduce
-from typing import Annotated, Literal
+from functools import cache, partial
+from typing import Annotated
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import Field
 
-from rowmill.connectors.blocks import Block, BlockPart, blocks
+from rowmill.connectors import margins
+from rowmill.connectors.blocks import Block, BlockPart, blocks, line_start
 from rowmill.connectors.csv_parsing import Dialect
 from rowmill.connectors.file_source import InputFile, column_names, headless_names, same_columns
 from rowmill.connectors.layouts import Layouts
-from rowmill.connectors.survey import TextFormat
+from rowmill.connectors.text_format import TextFormat
 from rowmill.connectors.text_reader import TextSource
-from rowmill.connectors.text_writer import TextLayout, TextSink, as_texts, printed
-from rowmill.model import batches, schema, sql
+from rowmill.model import batches, schema
 from rowmill.model.context import RunContext
 from rowmill.model.errors import CheckError
 from rowmill.model.operations import Part
-from rowmill.model.options import Count, Encoding, Names, Positive, each
-from rowmill.model.query import Query
+from rowmill.model.options import Count, Encoding, Positive, each
 from rowmill.model.schema import ORIGIN
 from rowmill.model.step import step
 
@@ -38,7 +36,7 @@ _SEPARATOR_LINE = re.compile(r"(?i)sep=([^\w\r\n])(?:\r\n?|\n)")
 """A first line that tells Excel the delimiter."""
 
 
-def _check_marks(delimiter: str | None, quote: str) -> None:
+def check_marks(delimiter: str | None, quote: str) -> None:
     if delimiter and quote and quote in delimiter:
         raise CheckError(f"the delimiter cannot hold the quote, {quote}")
 
@@ -66,10 +64,12 @@ class ReadCsv(TextSource):
     """Whether the first record names the columns. If not, `columns` does, in order."""
     encoding: Encoding = "utf-8"
     """Any text encoding that Python has."""
-    skip: Count = 0
-    """Lines to skip at the start of each file, above the header."""
+    skip: Count | None = None
+    """Lines to skip at the start of each file. By default, any title above the header."""
     footer: Count = 0
     """Lines to skip at the end of each file."""
+    trim: bool = False
+    """Whether the spaces around text are dropped. Around numbers and dates they always are."""
     pad: bool = False
     """Whether a record with too few fields is filled with nulls instead of rejected."""
     skip_blank: bool = True
@@ -80,7 +80,7 @@ class ReadCsv(TextSource):
     """Which field holds a record's mark, counting from 1."""
 
     def validate(self) -> None:
-        _check_marks(self.delimiter, self.quote)
+        check_marks(self.delimiter, self.quote)
         for mark, names in self.layouts.items():
             schema.ensure_distinct(names)
             schema.ensure_allowed(names)
@@ -89,35 +89,53 @@ class ReadCsv(TextSource):
         schema.ensure_distinct({name for names in self.layouts.values() for name in names})
 
     def text_format(self, files: list[InputFile], run: RunContext, name: str) -> TextFormat:
-        return Delimited(self, files, run)
+        return Delimited(self, files, run, name)
 
     def delimiter_of(self, files: list[InputFile]) -> str:
         """The delimiter that is set, or else the one that splits the first lines alike."""
         if self.delimiter:
             return "\t" if self.delimiter == "\\t" else self.delimiter
-        heads = (b for file in files for b in blocks(file, self.encoding, _HEAD_BYTES, self.skip))
+        heads = (
+            b for file in files for b in blocks(file, self.encoding, _HEAD_BYTES, self.skip or 0)
+        )
         text = next((b.data for b in heads if b.data.strip()), b"").decode(errors="replace")
         if stated := _SEPARATOR_LINE.match(text):
             return stated[1]
         if quote := re.escape(self.quote):
             quoted = rf"(?<![^{_DELIMITERS}\r\n])(?:{quote}[^{quote}]*{quote})+"
             text = re.sub(quoted, "q", text)
-        lines = [line for line in re.split(r"[\r\n]+", text)[:100] if line.strip()]
+        lines = re.split(r"\r\n?|\n", text.strip("\r\n"))[:100]
 
         def agreement(mark: str) -> tuple[int, int]:
-            counts = Counter(line.count(mark) for line in lines)
-            first = lines[0].count(mark)
-            return (counts[first], first) if first else (0, 0)
+            rows = [line.split(mark) for line in lines]
+            if self.finds_header:
+                rows = rows[margins.header_place(rows[: margins.HEAD_ROWS], self.columns) :]
+            widths = [len(row) for row in rows if row[0].strip() or len(row) > 1]
+            return (widths.count(widths[0]), widths[0]) if widths and widths[0] > 1 else (0, 0)
 
-        return max(_DELIMITERS, key=agreement) if lines else ","
+        return max(_DELIMITERS, key=agreement)
+
+    @property
+    def finds_header(self) -> bool:
+        return self.header and self.skip is None and not self.layouts
 
 
 class Delimited(TextFormat):
+    is_spaced = False
+    """Whether its header has a space after each delimiter."""
+
     def __init__(
-        self, source: ReadCsv, files: list[InputFile], run: RunContext, *, fixed: bool = False
+        self,
+        source: ReadCsv,
+        files: list[InputFile],
+        run: RunContext,
+        name: str,
+        *,
+        fixed: bool = False,
     ) -> None:
         """If `fixed`, a file with no header has just the declared columns, however it starts."""
         self.source, self.files, self.origins = source, files, run.origins
+        self.warn = cache(partial(run.say, name))
         nulls = each(source.nulls)
         delimiter = source.delimiter_of(files)
         self.dialect = Dialect(delimiter, source.quote, nulls, source.pad, source.skip_blank)
@@ -147,16 +165,20 @@ class Delimited(TextFormat):
                 if block.data:
                     yield BlockPart.of(block, load, records=records, fields=self._fields, head=head)
 
-    def _blocks(self, file: InputFile, size: int) -> Iterator[tuple[list[str], str, Block, bool]]:
+    def _blocks(
+        self, file: InputFile, size: int, skip: int | None = None
+    ) -> Iterator[tuple[list[str], str, Block, bool]]:
         """Each block of records, with the file's column names and header, and if it is prepared."""
-        source, names, head = self.source, None, ""
-        for block in blocks(
-            file, source.encoding, size, source.skip, source.footer, self.dialect.cut
-        ):
+        source, names, head, block = self.source, None, "", None
+        above = skip or source.skip or 0
+        for block in blocks(file, source.encoding, size, above, source.footer, self.dialect.cut):
             if names is not None:
                 yield names, head, block, False
                 continue
             block = self.dialect.prepared(_past_separator_line(block))
+            if source.finds_header and skip is None and not self._starts_as_expected(block):
+                yield from self._blocks(file, size, self._title_lines(file))
+                return
             while block.data and names is None:
                 fields, end = self.dialect.first_record(block)
                 if "".join(fields).strip() or not (self.has_header or source.skip_blank):
@@ -166,9 +188,40 @@ class Delimited(TextFormat):
             head = head.replace(self.dialect.separator, self.dialect.delimiter) * self.has_header
             if names is not None:
                 yield names, head, block, True
+        if block and self.has_header and not source.footer:
+            self._mind_the_end(block)
+
+    def _starts_as_expected(self, block: Block) -> bool:
+        first = self.dialect.leading(block, 1)
+        return bool(first) and margins.has_names(first[0][1], self._names or self.source.columns)
+
+    def _title_lines(self, file: InputFile) -> int:
+        head = next(blocks(file, self.source.encoding, _HEAD_BYTES, cut=self.dialect.cut))
+        head = self.dialect.prepared(_past_separator_line(head))
+        records = self.dialect.leading(head, margins.HEAD_ROWS)
+        rows, expected = [fields for _, fields in records], self.source.columns or self._names
+        place = margins.header_place(rows, expected)
+        title = next((row for row in rows[:place] if "".join(row).strip()), None)
+        if title is None:
+            return 0
+        line = records[place][0]
+        if not margins.has_names(rows[place], self.source.columns):
+            self.warn(margins.passed_over(f"{file.path}, line {line}", title, "`skip`"))
+        return line - 1
+
+    def _mind_the_end(self, last: Block) -> None:
+        start = line_start(last.data, max(len(last.data.rstrip()) - 1, 0))
+        text = last.data[start:].decode(errors="replace").replace(self.dialect.quote, "")
+        if margins.is_total(text.replace(self.dialect.delimiter, "\x1f").split("\x1f")):
+            self.warn(margins.total_below(last.place(start)))
 
     def _named(self, first: list[str]) -> list[str]:
         if self.has_header:
+            self.is_spaced = [name[:1] == " " for name in first] == [False] + [True] * max(
+                len(first) - 1, 1
+            )
+            if self.is_spaced and not self.source.trim:
+                self.warn("a space follows each delimiter, and text keeps it; `trim` drops it")
             return column_names(first)
         return self._names or headless_names(self.source.columns, len(first))
 
@@ -183,6 +236,8 @@ class Delimited(TextFormat):
             table, lines = self.layouts.parse(block, wanted)
         else:
             table, lines = self.dialect.parse(block, names, wanted)
+        if self.source.trim:
+            table = batches.put(table, {n: _trimmed(table[n]) for n in table.column_names})
         return table.append_column(ORIGIN, self.origins.of(str(block.path), lines))
 
     def _records(self, ready: Callable[[], Block]) -> tuple[pa.Array, np.ndarray]:
@@ -195,112 +250,12 @@ class Delimited(TextFormat):
         return self.dialect.values(record.replace(self.dialect.delimiter, self.dialect.separator))
 
 
+def _trimmed(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    """A field of spaces alone is as empty as one without."""
+    nothing = pa.nulls(len(texts), pa.string())
+    return pc.if_else(pc.utf8_is_space(texts), nothing, pc.utf8_trim_whitespace(texts))
+
+
 def _past_separator_line(block: Block) -> Block:
     stated = block.line == 1 and _SEPARATOR_LINE.match(block.data[:8].decode("ascii", "replace"))
     return block.after(stated.end()) if stated else block
-
-
-@step
-class WriteCsv(TextSink):
-    """Write delimited text. Null is an empty field, and the empty string is `""`.
-
-    >>> sales = Rows(region=["north", "south"], item=["nuts, salted", "figs"])
-    >>> _ = run(sales >> WriteCsv("sales_{region}.csv"))
-    >>> print(Path("sales_north.csv").read_text(), end="")
-    region,item
-    north,"nuts, salted"
-    """
-
-    _: KW_ONLY
-    delimiter: Delimiter = ","
-    """What stands between fields."""
-    quote: Quote = '"'
-    """The mark around a field that needs it. With `''`, such a field rejects its row."""
-    quote_all: bool | Literal["but numbers"] = False
-    """Whether every value is quoted, whether it needs it or not; or all `but numbers`."""
-    header: bool = True
-    """Whether the first line names the columns."""
-    nulls: Names = ""
-    """The text for null. Of several, the first is written, and all are quoted as values."""
-
-    def validate(self) -> None:
-        _check_marks(self.delimiter, self.quote)
-
-    def layout(self, rows: Query) -> tuple[Query, TextLayout]:
-        if not rows.columns:
-            return rows, TextLayout([], lambda batch: pa.nulls(len(batch), pa.string()))
-        delimiter = "\t" if self.delimiter == "\\t" else self.delimiter
-        joiner = _Joiner(delimiter, self.quote, each(self.nulls), self.line_end)
-        if re.search(joiner.special, joiner.null):
-            raise CheckError("`nulls` cannot hold a delimiter, a quote or a line break")
-        kinds, is_all = rows.columns.values(), self.quote_all is True
-        forced = [is_all or (bool(self.quote_all) and not schema.is_number(k)) for k in kinds]
-        rows, texts = as_texts(rows, self.columns)
-        if not self.quote:
-            rows = rows.reject(joiner.unquotable(rows, texts))
-            if self.header and any(re.search(joiner.special, name) for name in texts):
-                raise CheckError("a column's name holds the delimiter, so it needs a `quote`")
-        names = [pa.chunked_array([_array(name)]) for name in texts]
-        header = joiner.lines(names, [bool(self.quote_all)] * len(names))[0].as_py()
-        columns = list(texts.values())
-        return rows, TextLayout(
-            columns,
-            lambda batch: joiner.lines([batch[column] for column in columns], forced),
-            head=header if self.header else "",
-        )
-
-
-def _array(text: str) -> pa.Array:
-    return pa.repeat(batches.text(text), 1)
-
-
-class _Joiner:
-    def __init__(self, delimiter: str, quote: str, nulls: list[str], end: str) -> None:
-        self.delimiter, self.quote, self.end = delimiter, quote, end
-        self.null, self.null_words = [*nulls, ""][0], list(filter(None, nulls))
-        self.marks = f"{delimiter}{quote}\r\n"
-        # At either end of a value, part of a long delimiter would run into the real one.
-        edge, whole = f"[{re.escape(delimiter)}]", re.escape(delimiter)
-        self.special = f"[{re.escape(self.marks)}]"
-        if len(delimiter) > 1 and not quote:
-            self.special = rf"[\r\n]|{whole}|^{edge}|{edge}$"
-
-    def unquotable(self, rows: Query, texts: dict[str, str]) -> str:
-        special = sql.literal(self.special)
-        tests = [
-            f"WHEN regexp_matches(CAST({sql.name(column)} AS VARCHAR), {special}) "
-            f"THEN {sql.literal(f'column {name} holds a delimiter or a line break')}"
-            for name, column in texts.items()
-            if rows.types[column] != schema.NOTHING
-        ]
-        return f"CASE {' '.join(tests)} END" if tests else "NULL"
-
-    def lines(self, columns: list[pa.ChunkedArray], forced: list[bool]) -> pa.Array:
-        """Columns that are `forced` are quoted whether they need it or not."""
-        fields = list(map(self._field, columns, forced))
-        nulls = {"null_handling": "replace", "null_replacement": self.null}
-        ending = [batches.text(""), batches.text(self.end)]
-        fields[-1] = pc.binary_join_element_wise(fields[-1], *ending, **nulls)
-        joined = pc.binary_join_element_wise(*fields, batches.text(self.delimiter), **nulls)
-        return batches.whole(joined)
-
-    def _field(self, column: pa.ChunkedArray, is_forced: bool) -> pa.ChunkedArray:
-        """The values as text, quoted where a reader would otherwise misread them."""
-        texts = printed(column)
-        if not self.quote or is_forced:
-            return self._quoted(texts) if self.quote else texts
-        tests = []
-        if batches.contains_any(texts, self.marks.encode()):
-            tests.append(pc.match_substring_regex(texts, self.special))
-        tests += [pc.equal(texts, batches.text(word)) for word in self.null_words]
-        if column.type == pa.string() and pc.min(pc.binary_length(texts)).as_py() == 0:
-            tests.append(pc.equal(texts, batches.text("")))
-        if not tests:
-            return texts
-        return pc.if_else(reduce(pc.or_, tests), self._quoted(texts), texts)
-
-    def _quoted(self, texts: pa.ChunkedArray) -> pa.ChunkedArray:
-        if batches.contains_any(texts, self.quote.encode()):
-            texts = pc.replace_substring(texts, self.quote, self.quote * 2)
-        quote = batches.text(self.quote)
-        return pc.binary_join_element_wise(quote, texts, quote, batches.text(""))

@@ -1,5 +1,6 @@
 """Read workbooks: xlsx, xls, xlsb and ods."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass
 from datetime import timedelta
@@ -10,12 +11,14 @@ import numpy as np
 import pyarrow as pa
 from pydantic import Field
 
+from rowmill.connectors import guessing, margins
+from rowmill.connectors.evidence import Evidence, any_notated, evidence_of
 from rowmill.connectors.excel_cells import RANGE, Area, ErrorCell
 from rowmill.connectors.excel_opening import Grid, Workbook
 from rowmill.connectors.file_source import InputFile, column_names, headless_names, same_columns
-from rowmill.connectors.survey import TextFormat
+from rowmill.connectors.text_format import TextFormat
 from rowmill.connectors.text_reader import TextSource
-from rowmill.model import conversion, schema, values
+from rowmill.model import batches, conversion, schema, values
 from rowmill.model.context import RunContext
 from rowmill.model.conversion import Column
 from rowmill.model.errors import CheckError, RunError, unknown
@@ -25,6 +28,8 @@ from rowmill.model.schema import ORIGIN
 from rowmill.model.step import step
 
 _EXACT_IN_FLOAT = 2**53
+_SAMPLE_ROWS = 1000
+_UNTYPED = (schema.TEXT, schema.NOTHING)
 
 Cells = tuple[Any, ...]
 
@@ -43,12 +48,12 @@ class ReadExcel(TextSource):
     """
 
     _: KW_ONLY
-    sheet: Positive | str | list[Positive | str] = 1
-    """A sheet's name, or its place counting from 1; a list of them; or `*` for all."""
+    sheet: Positive | str | list[Positive | str] | None = None
+    """A sheet's name, or its place counting from 1; a list; or `*` for all. Else the first."""
     range: Annotated[str, Field(pattern=RANGE)] | None = None
     """The cells to read, such as `B2:F90`, `B:F`, or `B2` for all from there on."""
     header: bool | Positive = True
-    """Whether the first row names the columns, or the number of the sheet's row that does."""
+    """Whether a row names the columns, below any title; or the number of the row that does."""
     footer: Count = 0
     """Rows to skip at the end of each sheet."""
 
@@ -57,7 +62,7 @@ class ReadExcel(TextSource):
             raise CheckError(f"a range goes from top left to bottom right, unlike {self.range}")
 
     def text_format(self, files: list[InputFile], run: RunContext, name: str) -> TextFormat:
-        return _Workbooks(self, files, run)
+        return _Workbooks(self, files, run, name)
 
 
 @dataclass
@@ -73,7 +78,12 @@ class _Sheet:
 
 
 class _Workbooks(TextFormat):
-    def __init__(self, source: ReadExcel, files: list[InputFile], run: RunContext) -> None:
+    has_types = True
+
+    def __init__(
+        self, source: ReadExcel, files: list[InputFile], run: RunContext, name: str
+    ) -> None:
+        self.warn = partial(run.say, name)
         self.source, self.origins = source, run.origins
         self.nulls = set(each(source.nulls))
         read = (self._sheet(file, *found) for file in files for found in self._grids(file))
@@ -101,14 +111,34 @@ class _Workbooks(TextFormat):
     def _type(self, name: str) -> str:
         cells = [cell for sheet in self.sheets for cell in sheet.columns[name]]
         kind = values.infer([c for c in cells if _is_filled(c) and type(c) is not ErrorCell])
+        if kind == schema.TEXT and self.source.guess and not schema.find(name, self.source.columns):
+            self._mind_the_text(name, cells)
         return schema.TEXT if kind == schema.NOTHING and any(cells) else kind
+
+    def _mind_the_text(self, name: str, cells: list[Any]) -> None:
+        """Tell of numbers and dates that will be text, as a sum or an order would show too late."""
+        some = [values.text_of(cell) for cell in cells[:_SAMPLE_ROWS] if cell is not None]
+        texts = pa.chunked_array([batches.texts(some)])
+        is_plain = guessing.profile(texts, guessing.TEXT_SHAPES).type not in _UNTYPED
+        seen = evidence_of(texts) if any_notated(texts) else Evidence()
+        places = ((sheet, number) for sheet in self.sheets for number in sheet.numbers)
+        worded = ((*at, cell) for at, cell in zip(places, cells, strict=True) if type(cell) is str)
+        if (is_plain or seen.is_of_numbers or seen.is_of_dates) and (first := next(worded, None)):
+            sheet, number, text = first
+            self.warn(
+                f"column {name} is read as text, as {sheet}, row {number} holds the text "
+                f"{text[:40]!r}; `columns` gives it another type"
+            )
 
     def _grids(self, file: InputFile) -> Iterator[tuple[str, Grid]]:
         book = Workbook(file)
         return ((name, book.grid(name)) for name in self._chosen(book.names, file))
 
     def _chosen(self, names: list[str], file: InputFile) -> Iterator[str]:
-        sheet = self.source.sheet
+        sheet = self.source.sheet or 1
+        if self.source.sheet is None and len(names) > 1:
+            others = ", ".join(names[1:6])
+            self.warn(f"{file.path}: sheet {names[0]} is read, and not {others}; `sheet` chooses")
         for wanted in names if sheet == "*" else sheet if isinstance(sheet, list) else [sheet]:
             by_place = isinstance(wanted, int) and wanted <= len(names)
             found = names[int(wanted) - 1] if by_place else schema.find(str(wanted), names)
@@ -118,6 +148,15 @@ class _Workbooks(TextFormat):
 
     def _sheet(self, file: InputFile, name: str, grid: Grid) -> _Sheet:
         header, rows = self.source.header, self._rows(grid)
+        if header is True and not re.match(r"[A-Za-z]+\d", self.source.range or ""):
+            rows = self._below_titles(rows, f"{file.path}, sheet {name}")
+        if (
+            header
+            and len(rows) > 1
+            and not self.source.footer
+            and margins.is_total(_shown(rows[max(rows)]))
+        ):
+            self.warn(margins.total_below(f"{file.path}, sheet {name}, row {max(rows)}"))
         if rows and not isinstance(header, bool) and header not in rows:
             raise RunError(f"{file.path}, sheet {name}: row {header} is empty, so it is no header")
         columns = list(zip(*rows.values(), strict=True))
@@ -130,6 +169,14 @@ class _Workbooks(TextFormat):
             names = headless_names([], len(columns))
         cleaned = {n: tuple(map(self._value, c)) for n, c in zip(names, columns, strict=True)}
         return _Sheet(file, name, list(rows)[bool(header) :], cleaned)
+
+    def _below_titles(self, rows: dict[int, list[Any]], sheet: str) -> dict[int, list[Any]]:
+        first = min(rows, default=1)
+        head = [_shown(rows.get(first + n, [])) for n in range(margins.HEAD_ROWS)]
+        place = margins.header_place(head, self.source.columns)
+        if place and not margins.has_names(head[place], self.source.columns):
+            self.warn(margins.passed_over(f"{sheet}, row {first + place}", head[0], "`header`"))
+        return {n: row for n, row in rows.items() if n >= first + place} if place else rows
 
     def _rows(self, grid: Grid) -> dict[int, list[Any]]:
         """The header and the rows of data, by number."""
@@ -163,6 +210,10 @@ class _Workbooks(TextFormat):
             style = conversion.column(self.source.columns[declared] if declared else "text")
             columns[name] = _texts(sheet.columns[name][rows], style)
         return pa.table(columns)
+
+
+def _shown(row: list[Any]) -> list[str]:
+    return [values.text_of(cell) or "" for cell in row]
 
 
 def _is_filled(cell: Any) -> bool:

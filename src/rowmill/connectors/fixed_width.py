@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from rowmill.connectors.blocks import Block, BlockPart, blocks
 from rowmill.connectors.file_source import InputFile
-from rowmill.connectors.survey import TextFormat
+from rowmill.connectors.text_format import TextFormat
 from rowmill.connectors.text_reader import TextSource, nullify
 from rowmill.connectors.text_writer import TextLayout, TextSink, text_of
 from rowmill.model import schema, sql

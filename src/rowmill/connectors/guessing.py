@@ -29,7 +29,7 @@ TEXT_SHAPES = {
     "timestamptz": _MOMENT + r"(Z|\+00(:?00)?)",
     "finer time": _DAY + r"[ T]\d\d:\d\d.*",
     # Such as 007, +4420, 12A, A/5 211 and 90210-1234: the numbers beside them are labels too.
-    "code": r"[-+]?\d+(\.\d+)?|\pL.*\d.*|\d+\pL.*|\d+(-\d+)+",
+    "code": r"[-+]?\d+(\.\d+)?|\pL.*\d.*|\d+\pL.*|\d+(-\d+)+|\d+([.,]\d+){2,}",
 }
 JSON_SHAPES = {
     **{name: TEXT_SHAPES[name] for name in ("integer", "decimal", "boolean")},

@@ -1,57 +1,33 @@
 """Find the columns of a source of text, and their types."""
 
 import threading
-from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from typing import Any
 
 import pyarrow as pa
 
-from rowmill.connectors import guessing
 from rowmill.connectors.guessing import Profile
+from rowmill.connectors.rewriting import Rewriter, is_open, may_mislead
+from rowmill.connectors.text_format import SAMPLE_BYTES, TextFormat, sound
 from rowmill.model import conversion, schema
 from rowmill.model.conversion import Declared
-from rowmill.model.operations import Part
-from rowmill.model.schema import REASON, TEXT
-
-_SAMPLE_BYTES = 128 << 10
-
-
-class TextFormat(ABC):
-    """One kind of file, as batches of text with ORIGIN and, for unreadable records, REASON."""
-
-    open_ended = False
-    """Whether a record may lack columns, or bring new ones."""
-    sample_rows: int | None = 1000
-    """How many records the first guess is made from; None for all."""
-
-    def names(self) -> list[str]:
-        """The columns that are known before any record is read."""
-        return []
-
-    def known_types(self) -> Mapping[str, str]:
-        """The types that the file itself states."""
-        return {}
-
-    @abstractmethod
-    def parts(self, columns: Collection[str] | None, size: int) -> Iterator[Part]:
-        """Batches of about `size` bytes, with at least these columns, or all if None."""
-
-    def profile(self, column: pa.ChunkedArray) -> Profile:
-        return guessing.profile(column, guessing.TEXT_SHAPES)
-
-    def plain(self, column: pa.ChunkedArray, kind: str) -> pa.ChunkedArray:
-        """A column as plain text, if the format has quoted it."""
-        return column
+from rowmill.model.schema import TEXT
 
 
 class Survey:
     """What is known of a source's columns: first from a sample, and from all of it once settled."""
 
     def __init__(
-        self, text: TextFormat, declared: Mapping[str, Declared], guess: bool, size: int
+        self,
+        text: TextFormat,
+        declared: Mapping[str, Declared],
+        guess: bool,
+        size: int,
+        warn: Callable[[str], None] | None = None,
     ) -> None:
+        """Numbers and dates that are not plain are only read if there is a way to `warn`."""
+        self.rewriter = Rewriter(text, warn) if warn else None
         self.text, self.guess, self.size = text, guess, size
         self.declared = {name.lower(): conversion.column(each) for name, each in declared.items()}
         self.spelling = {name.lower(): name for name in declared}
@@ -59,7 +35,7 @@ class Survey:
         self._settling = threading.Lock()
         self.settled = not text.open_ended and not self._in_doubt()
         if not self.settled:
-            self.settled = self._scan(None, min(size, _SAMPLE_BYTES), text.sample_rows)
+            self.settled = self._scan(None, min(size, SAMPLE_BYTES), text.sample_rows)
         for name in declared:
             if text.open_ended or not self.profiles or not text.names():
                 self.profiles.setdefault(schema.find(name, self.profiles) or name, Profile())
@@ -103,19 +79,31 @@ class Survey:
                     break
                 batch = part.load()
                 rows += len(batch)
-                if REASON in batch.column_names:
-                    batch = batch.filter(batch[REASON].is_null())
-                for name in batch.column_names:
-                    if not schema.is_hidden(name):
-                        found.setdefault(name, Profile())
-                    if name in found and name not in final and self.is_guessed(name):
-                        found[name] += self.text.profile(batch[name])
+                for name, texts in sound(batch).items():
+                    found.setdefault(name, Profile())
+                    if name not in final and self.is_guessed(name):
+                        found[name] += self._profile(name, texts)
         self.profiles = found
         return whole
 
+    def _profile(self, name: str, texts: pa.ChunkedArray) -> Profile:
+        found = self.text.profile(texts)
+        if found.shapes["other"] or found.shapes["code"] or may_mislead(texts, found.type):
+            plain = self.rewritten(name, texts)
+            return found if plain is texts else self.text.profile(plain)
+        return found
+
+    def rewritten(self, name: str, texts: pa.ChunkedArray) -> pa.ChunkedArray:
+        """The column with its numbers or dates in plain form, as far as the file settles them."""
+        target = self.declared.get(name.lower())
+        may = is_open(target) if target else self.is_guessed(name) and not self.text.has_types
+        if not (may and self.rewriter):
+            return texts
+        return self.rewriter.plain(name, texts, target.kind if target else None)
+
     def fits(self, name: str, column: pa.ChunkedArray, kind: str) -> bool:
         """Whether these values leave a column's guessed type as it is."""
-        known, found = self.profiles[name], self.text.profile(column)
+        known, found = self.profiles[name], self._profile(name, column)
         if kind == TEXT:
             return found.type in (TEXT, schema.NOTHING)
         return (known + found).type == kind and (known + found).strays == known.strays

@@ -10,7 +10,7 @@ import pyarrow as pa
 from pydantic import Field
 
 from rowmill.connectors.file_source import column_names
-from rowmill.connectors.survey import TextFormat
+from rowmill.connectors.text_format import TextFormat
 from rowmill.connectors.text_reader import read_text
 from rowmill.model import batches, conversion, schema, session, values
 from rowmill.model.context import RunContext

@@ -11,7 +11,9 @@ import pyarrow.compute as pc
 from pydantic import Field
 
 from rowmill.connectors.file_source import FileSource, InputFile, numbered_apart
-from rowmill.connectors.survey import Survey, TextFormat
+from rowmill.connectors.rewriting import Rewriter, is_open, may_mislead
+from rowmill.connectors.survey import Survey
+from rowmill.connectors.text_format import TextFormat
 from rowmill.model import batches, conversion, schema, session, sql
 from rowmill.model.context import RunContext
 from rowmill.model.conversion import Column, Declared
@@ -41,7 +43,8 @@ class TextSource(FileSource):
 
     def read_files(self, files: list[InputFile], context: StepContext) -> Query:
         make = partial(self.text_format, files, context.run, context.owner.name)
-        return read_text(context, make, self.columns, guess=self.guess)
+        warn = partial(context.run.say, context.owner.name)
+        return read_text(context, make, self.columns, guess=self.guess, warn=warn)
 
 
 def read_text(
@@ -50,10 +53,12 @@ def read_text(
     declared: Mapping[str, Declared],
     *,
     guess: bool = True,
+    warn: Callable[[str], None] | None = None,
 ) -> Query:
     run = context.run
     survey = run.memo.get(
-        (context.owner, "survey"), lambda: Survey(make_format(), declared, guess, run.batch_bytes)
+        (context.owner, "survey"),
+        lambda: Survey(make_format(), declared, guess, run.batch_bytes, warn),
     )
     reader = TextReader(survey)
     if REJECTS in context.ports_read:
@@ -104,15 +109,18 @@ class TextReader(Reader):
         nothing = pa.chunked_array([pa.nulls(len(batch), pa.string())])
         raw = {name: batch[name] if name in batch.column_names else nothing for name in names}
         texts = {name: self.survey.text.plain(raw[name], self.kinds[name]) for name in names}
-        typed = {name: _quickly(texts[name], self._target(name)) for name in names}
-        for name in filter(self.survey.is_guessed, names):
-            if not self._is_borne_out(name, typed[name], raw[name]):
+        plain, typed = {}, {}
+        for name in names:
+            rewritten = partial(self.survey.rewritten, name)
+            plain[name], typed[name] = _attempted(texts[name], self._target(name), rewritten)
+            seen = raw[name] if plain[name] is texts[name] else plain[name]
+            if self.survey.is_guessed(name) and not self._is_borne_out(name, typed[name], seen):
                 self._verify(name, raw[name])
 
         reasons = batch[REASON] if REASON in batch.column_names else nothing
         slow = {self.labels[name]: name for name in names if typed[name] is None}
         guessed = {label for label, name in slow.items() if self.survey.is_guessed(name)}
-        given = {label: (texts[name], self._target(name)) for label, name in slow.items()}
+        given = {label: (plain[name], self._target(name)) for label, name in slow.items()}
         converted, reasons = _slowly(given, reasons, guessed)
         typed |= {name: converted[label] for label, name in slow.items()}
         columns = {self.labels[name]: column for name, column in typed.items()}
@@ -140,11 +148,33 @@ Texts = Mapping[str, tuple[pa.ChunkedArray, Column]]
 """Columns of text, each with the type that it is to have."""
 
 
-def as_typed(texts: Texts, reasons: pa.ChunkedArray) -> dict[str, pa.ChunkedArray]:
+def as_typed(
+    texts: Texts, reasons: pa.ChunkedArray, rewriter: Rewriter | None = None
+) -> dict[str, pa.ChunkedArray]:
     """The columns in their types, and REASON: the one given, or else why a value does not fit."""
-    typed = {name: _quickly(*given) for name, given in texts.items()}
-    converted, reasons = _slowly({n: texts[n] for n in texts if typed[n] is None}, reasons)
+    typed, slow = {}, {}
+    for name, (given, target) in texts.items():
+        rewritten = None
+        if rewriter and is_open(target):
+            rewritten = partial(rewriter.plain, name, kind=target.kind)
+        plain, typed[name] = _attempted(given, target, rewritten)
+        if typed[name] is None:
+            slow[name] = plain, target
+    converted, reasons = _slowly(slow, reasons)
     return typed | converted | {REASON: reasons}
+
+
+def _attempted(
+    texts: pa.ChunkedArray,
+    target: Column,
+    rewritten: Callable[[pa.ChunkedArray], pa.ChunkedArray] | None,
+) -> tuple[pa.ChunkedArray, pa.ChunkedArray | None]:
+    """The texts in plain form, and their values if Arrow can convert them all."""
+    values = _quickly(texts, target)
+    if rewritten and (values is None or may_mislead(texts, target.kind)):
+        plain = rewritten(texts)
+        return plain, values if plain is texts else _quickly(plain, target)
+    return texts, values
 
 
 def _slowly(
@@ -178,7 +208,7 @@ def _quickly(texts: pa.ChunkedArray, target: Column) -> pa.ChunkedArray | None:
     arrow_type = session.arrow_type(kind)
     if texts.null_count == len(texts):
         return pa.chunked_array([pa.nulls(len(texts), arrow_type)])
-    if target.format or target.thousands or target.decimal != ".":
+    if target.format or target.decimal not in (None, "."):
         return None
     with suppress(pa.ArrowInvalid):
         if kind == schema.FLOAT:

@@ -18,7 +18,8 @@ from rowmill.connectors.delimited import Delimited, ReadCsv
 from rowmill.connectors.file_source import InputFile
 from rowmill.connectors.fixed_width import ReadFixedWidth
 from rowmill.connectors.json_files import ReadJson
-from rowmill.connectors.survey import TextFormat
+from rowmill.connectors.rewriting import Rewriter
+from rowmill.connectors.text_format import TextFormat
 from rowmill.connectors.text_reader import as_typed
 from rowmill.engine.failures import cause_of
 from rowmill.feeds.grouping import Grouping
@@ -120,13 +121,17 @@ class Decoder:
     def pieces(self, file: InputFile) -> Iterator[Piece]:
         even = file.size // (file.size // self.run.batch_bytes + 1) + 1024
         size = self.run.batch_bytes if file.path.suffix == ".gz" else even
+        rewriter = None
         for text, part in self.parts(self.reader, file, size):
-            yield Piece(part.last_line, partial(self._of_file, text, part))
+            rewriter = rewriter or Rewriter(text, partial(self.run.say, self.context.owner.name))
+            yield Piece(part.last_line, partial(self._of_file, text, part, rewriter))
 
     def parts(self, reader: Any, file: InputFile, size: int) -> Iterator[tuple[TextFormat, Any]]:
         with _reading():
             if isinstance(reader, ReadCsv):
-                text: TextFormat = Delimited(reader, [file], self.run, fixed=True)
+                text: TextFormat = Delimited(
+                    reader, [file], self.run, self.context.owner.name, fixed=True
+                )
             else:
                 text = reader.text_format([file], self.run, self.context.owner.name)
             for name in self.targets if text.names() and not self.parse else ():
@@ -135,17 +140,19 @@ class Decoder:
             for part in text.parts(_AnyCase(map(str.lower, self.names)), size):
                 yield text, part
 
-    def decoded(self, text: TextFormat, part: BlockPart) -> pa.Table:
-        """The declared columns, LINE and REASON."""
-        return self._parsed(part) if self.parse else self._converted(text, part)
+    def decoded(
+        self, text: TextFormat, part: BlockPart, rewriter: Rewriter | None = None
+    ) -> pa.Table:
+        """The declared columns, LINE and REASON. Only a whole file can settle a notation."""
+        return self._parsed(part) if self.parse else self._converted(text, part, rewriter)
 
-    def _of_file(self, text: TextFormat, part: BlockPart) -> pa.Table:
+    def _of_file(self, text: TextFormat, part: BlockPart, rewriter: Rewriter) -> pa.Table:
         def texts(lines: np.ndarray) -> pa.Array:
             records, starts = part.records()
             own = records.take(batches.integers(starts.searchsorted(lines)))
             return pc.ascii_rtrim(own, "\r\n")
 
-        return self.completed(self.decoded(text, part), texts, part.head)
+        return self.completed(self.decoded(text, part, rewriter), texts, part.head)
 
     def completed(
         self, rows: pa.Table, texts: Callable[[np.ndarray], pa.Array], head: str
@@ -159,7 +166,7 @@ class Decoder:
         more = {TEXT_AS_READ: kept.take(batches.places(places)), HEAD: heads}
         return batches.put(rows, {**more, BYTES_AS_READ: pa.nulls(len(rows), pa.binary())})
 
-    def _converted(self, text: TextFormat, part: BlockPart) -> pa.Table:
+    def _converted(self, text: TextFormat, part: BlockPart, rewriter: Rewriter | None) -> pa.Table:
         with _reading():
             batch = part.load()
         nothing, lines = (
@@ -174,7 +181,8 @@ class Decoder:
             spelt = [batch[each] for each in batch.column_names if each.lower() == name.lower()]
             column = pc.coalesce(*spelt) if len(spelt) > 1 else [*spelt, nothing][0]
             texts[name] = text.plain(column, self.targets[name].kind), self.targets[name]
-        return pa.table({**as_typed(texts, reasons), LINE: lines})
+        with _reading():
+            return pa.table({**as_typed(texts, reasons, rewriter), LINE: lines})
 
     def _parsed(self, part: BlockPart) -> pa.Table:
         with _reading():

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 GroupName = Annotated[str, Field(pattern=r"^\w[\w.-]{0,63}$")]
 _OF_THE_FORMAT = (
     *("columns", "format", "delimiter", "quote", "nulls", "encoding", "pad", "widths"),
-    *("layouts", "layout_field", "header", "skip", "footer"),
+    *("layouts", "layout_field", "header", "skip", "footer", "trim"),
 )
 
 
@@ -66,6 +66,8 @@ class FeedSource(Source):
     """The texts that mean null, such as `NA`. An empty field always does."""
     encoding: Encoding = "utf-8"
     """Any text encoding that Python has."""
+    trim: bool | None = None
+    """Whether the spaces around text are dropped. By default they are in fixed width alone."""
     pad: bool = False
     """Whether a record with too few fields is filled with nulls instead of rejected."""
     widths: dict[str, Positive] = Field(default_factory=dict)

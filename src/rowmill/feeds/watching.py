@@ -60,8 +60,8 @@ class Watch(FeedSource):
     """Where duplicates go. By default `duplicates` in the archive."""
     header: bool | None = None
     """Whether the first record names the columns. By default it does in csv without `layouts`."""
-    skip: Count = 0
-    """Lines to skip at the start of each file, above the header."""
+    skip: Count | None = None
+    """Lines to skip at the start of each file. By default, any title above a header."""
     footer: Count = 0
     """Lines to skip at the end of each file."""
 

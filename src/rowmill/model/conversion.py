@@ -1,9 +1,11 @@
 """Strict conversion between types: a value arrives whole, or its row is rejected."""
 
 import json
-import re
+from typing import Annotated
 
-from rowmill.model import schema, sql
+from pydantic import Field
+
+from rowmill.model import formats, schema, sql
 from rowmill.model.errors import CheckError
 from rowmill.model.options import Options, TypeName
 from rowmill.model.schema import TEXT
@@ -19,6 +21,8 @@ _SHAPES = {
 }
 _FLOAT = r"(?i)[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity|nan)"
 
+Mark = Annotated[str, Field(min_length=1)]
+
 
 class Column(Options):
     """A column's type, and how its values are written as text."""
@@ -27,11 +31,23 @@ class Column(Options):
     """text, integer, decimal(18,2), float, boolean, date, time, timestamp, timestamptz, json."""
     format: str | None = None
     """The layout of a date or time, in strptime codes such as `%d/%m/%Y`. ISO 8601 by default.
-    For an integer, `hex`."""
-    decimal: str = "."
-    """The decimal mark of a number."""
+    `serial` is a spreadsheet's count of days. For an integer, `hex`."""
+    months: Annotated[list[Mark], Field(min_length=12, max_length=12)] | None = None
+    """The twelve names that `%b` or `%B` stands for. English by default."""
+    decimal: Mark | None = None
+    """The decimal mark of a number. By default a point, or the comma that a file shows it to be."""
     thousands: str | None = None
     """The mark between the groups of digits of a number."""
+    currency: str | None = None
+    """A sign that a number may have. It is written in front, or behind if a space starts it."""
+
+    @property
+    def is_plain(self) -> bool:
+        return not (self.format or self.decimal or self.thousands or self.currency)
+
+    @property
+    def marks(self) -> tuple[str, str | None, str | None]:
+        return self.decimal or ".", self.thousands, self.currency
 
     @property
     def kind(self) -> str:
@@ -90,10 +106,12 @@ def complaint(label: str, value: str, source: str, target: Column, result: str) 
         wanted += f" of the form {target.format}"
     elif target.kind in _SHAPES and source == TEXT:
         wanted += " in ISO form"
-    return (
-        f"CASE WHEN {result} IS NULL AND {present} THEN {sql.literal(f'column {label}: ')} || "
-        f"{sql.shown(value)} || {sql.literal(f' is not {wanted}')} END"
-    )
+    words = f"{sql.shown(value)} || {sql.literal(f' is not {wanted}')}"
+    has_options = schema.is_number(target.kind) or target.kind in _SHAPES
+    if source == TEXT and has_options and not target.format:
+        words += f" || {formats.advice(value, target.kind)}"
+    said = sql.literal(f"column {label}: ")
+    return f"CASE WHEN {result} IS NULL AND {present} THEN {said} || {words} END"
 
 
 def from_text(value: str, target: Column) -> str:
@@ -105,9 +123,11 @@ def from_text(value: str, target: Column) -> str:
         digits = f"regexp_full_match({text}, '[0-9a-fA-F]+')"
         return f"CASE WHEN {digits} THEN TRY_CAST('0x' || {text} AS {kind}) END"
     if target.format:
-        return _formatted_time(text, kind, target.format)
+        return _formatted_time(text, target.format, target)
+    if target.months:
+        raise CheckError("`months` needs a `format`, such as %d %B %Y")
     if schema.is_number(kind):
-        return _number(_plain_number(text, target), kind)
+        return _number(text if target.is_plain else formats.plain_number(text, *target.marks), kind)
     if kind == schema.BOOLEAN:
         return (
             f"CASE WHEN lower({text}) IN ('true', 't', 'yes', 'y', '1') THEN true "
@@ -134,31 +154,19 @@ def _number(text: str, kind: str) -> str:
     return _shaped(text, rf"[-+]?(\d+|\d*\.\d{{0,{scale}}}0*)", kind)
 
 
-def _plain_number(text: str, target: Column) -> str:
-    """The text with a point for its decimal mark and no other marks; null if they are misplaced."""
-    if target.decimal == "." and target.thousands is None:
-        return text
-    whole, plain = r"\d*", text
-    if target.thousands:
-        mark = re.escape(target.thousands)
-        whole = rf"(\d*|\d{{1,3}}({mark}\d{{2,3}})*{mark}\d{{3}})"
-        plain = f"replace({text}, {sql.literal(target.thousands)}, '')"
-    pattern = rf"[-+]?{whole}({re.escape(target.decimal)}\d*)?"
-    return (
-        f"CASE WHEN regexp_full_match({text}, {sql.literal(pattern)}) "
-        f"THEN replace({plain}, {sql.literal(target.decimal)}, '.') END"
-    )
-
-
-def _formatted_time(text: str, kind: str, layout: str) -> str:
+def _formatted_time(text: str, layout: str, target: Column) -> str:
+    kind = target.kind
     if kind not in _SHAPES:
         shown = schema.type_name(kind)
         raise CheckError(f"only dates and times have a format, and integers {HEX}; not {shown}")
     if ("%z" in layout.lower()) != (kind == schema.TIMESTAMPTZ):
         raise CheckError(f"the format {layout} and its type must both have a zone (%z), or neither")
-    parsed = f"try_strptime({text}, {sql.literal(layout)})"
-    # strptime takes the words 'epoch' and 'infinity' whatever the format.
-    return f"CASE WHEN regexp_matches({text}, '\\d') THEN CAST({parsed} AS {kind}) END"
+    if layout == formats.SERIAL and kind == schema.TIME:
+        raise CheckError(f"the format {layout} is for a date or a timestamp")
+    parsed = formats.parsed_time(text, layout, target.months)
+    if layout == formats.SERIAL and kind == schema.DATE:
+        return convert(parsed, schema.TIMESTAMP, target)
+    return f"CAST({parsed} AS {kind})"
 
 
 def to_text(value: str, kind: str, style: Column | None = None) -> str:
@@ -169,7 +177,7 @@ def to_text(value: str, kind: str, style: Column | None = None) -> str:
         return f"(if({value} < 0, '-', '') || to_hex(abs(CAST({value} AS HUGEINT))))"
     if style and style.format:
         moment = f"(DATE '1970-01-01' + {value})" if kind == schema.TIME else value
-        return f"strftime({moment}, {sql.literal(style.format)})"
+        return formats.written_time(moment, style.format, style.months)
     if schema.is_nested(kind):
         return f"CAST(to_json({value}) AS VARCHAR)"
     text = f"CAST({value} AS VARCHAR)"
@@ -177,18 +185,9 @@ def to_text(value: str, kind: str, style: Column | None = None) -> str:
         text = f"CASE WHEN ends_with({text}, '.0') THEN {text}[:-3] ELSE {text} END"
     elif (scale := schema.scale_of(kind)) and kind == f"DECIMAL({scale},{scale})":
         text = f"replace({text}, '.', '0.')"
-    if style and schema.is_number(kind) and (style.decimal != "." or style.thousands):
-        return _marked(text, style)
+    if style and schema.is_number(kind) and not style.is_plain:
+        return formats.marked_number(text, *style.marks)
     return text
-
-
-def _marked(text: str, style: Column) -> str:
-    whole = f"split_part({text}, '.', 1)"
-    if style.thousands:
-        grouped = f"regexp_replace(reverse({whole}), '(\\d{{3}})\\B', '\\1,', 'g')"
-        whole = f"replace(reverse({grouped}), ',', {sql.literal(style.thousands)})"
-    fraction = f"{sql.literal(style.decimal)} || nullif(split_part({text}, '.', 2), '')"
-    return f"({whole} || coalesce({fraction}, ''))"
 
 
 def to_json(value: str, kind: str) -> str:

@@ -1,5 +1,6 @@
 """Python values as typed columns, with none of them changed on the way."""
 
+import re
 from collections.abc import Collection, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -8,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rowmill.model import batches, conversion, schema, session
+from rowmill.model import batches, conversion, formats, schema, session
 from rowmill.model.conversion import Column
 
 _TYPES: dict[type, str] = {
@@ -187,10 +188,14 @@ def texts(values: Sequence[Any], target: Column) -> pa.Array:
 
 def _styled(value: Any, target: Column) -> str | None:
     """A value that is no text, written as the column's text would be."""
+    if target.format == formats.SERIAL and isinstance(value, date):
+        moment = value if isinstance(value, datetime) else datetime.combine(value, time())
+        return str((moment.replace(tzinfo=None) - datetime(1899, 12, 30)) / timedelta(days=1))
     if target.format and isinstance(value, date | time):
-        return value.strftime(target.format)
+        month = target.months[value.month - 1] if target.months and isinstance(value, date) else ""
+        return value.strftime(re.sub("%[bB]", month, target.format) if month else target.format)
     text = text_of(value)
     if text is not None and isinstance(value, float | Decimal):
         exact = "e" in text and schema.scale_of(target.kind) is not None
-        return (f"{Decimal(text):f}" if exact else text).replace(".", target.decimal)
+        return (f"{Decimal(text):f}" if exact else text).replace(".", target.decimal or ".")
     return text

@@ -1,0 +1,137 @@
+"""Write delimited text."""
+
+import re
+from dataclasses import KW_ONLY
+from functools import reduce
+from typing import Literal
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rowmill.connectors.delimited import Delimiter, Quote, check_marks
+from rowmill.connectors.text_writer import TextLayout, TextSink, as_texts, printed
+from rowmill.model import batches, schema, sql
+from rowmill.model.errors import CheckError
+from rowmill.model.options import Names, each
+from rowmill.model.query import Query
+from rowmill.model.step import step
+
+_FORMULA = r"^[\t\r\n]|^\s*[-=+@\x{ff1d}\x{ff0b}\x{ff0d}\x{ff20}]"
+
+
+@step
+class WriteCsv(TextSink):
+    """Write delimited text. Null is an empty field, and the empty string is `""`.
+
+    >>> sales = Rows(region=["north", "south"], item=["nuts, salted", "figs"])
+    >>> _ = run(sales >> WriteCsv("sales_{region}.csv"))
+    >>> print(Path("sales_north.csv").read_text(), end="")
+    region,item
+    north,"nuts, salted"
+    """
+
+    _: KW_ONLY
+    delimiter: Delimiter = ","
+    """What stands between fields."""
+    quote: Quote = '"'
+    """The mark around a field that needs it. With `''`, such a field rejects its row."""
+    quote_all: bool | Literal["but numbers"] = False
+    """Whether every value is quoted, whether it needs it or not; or all `but numbers`."""
+    header: bool = True
+    """Whether the first line names the columns."""
+    nulls: Names = ""
+    """The text for null. Of several, the first is written, and all are quoted as values."""
+    spreadsheet_safe: bool = False
+    """Whether text is quoted, with a `'` before any that a spreadsheet would take for a formula."""
+
+    def validate(self) -> None:
+        check_marks(self.delimiter, self.quote)
+
+    def layout(self, rows: Query) -> tuple[Query, TextLayout]:
+        if not rows.columns:
+            return rows, TextLayout([], lambda batch: pa.nulls(len(batch), pa.string()))
+        delimiter = "\t" if self.delimiter == "\\t" else self.delimiter
+        joiner = _Joiner(delimiter, self.quote, each(self.nulls), self.line_end)
+        if re.search(joiner.special, joiner.null):
+            raise CheckError("`nulls` cannot hold a delimiter, a quote or a line break")
+        kinds, is_all = rows.columns.values(), self.quote_all is True
+        forced = [is_all or (bool(self.quote_all) and not schema.is_number(k)) for k in kinds]
+        risky = [self.spreadsheet_safe and kind in (schema.TEXT, schema.JSON) for kind in kinds]
+        forced = [either or other for either, other in zip(forced, risky, strict=True)]
+        rows, texts = as_texts(rows, self.columns)
+        if not self.quote:
+            rows = rows.reject(joiner.unquotable(rows, texts))
+            if self.header and any(re.search(joiner.special, name) for name in texts):
+                raise CheckError("a column's name holds the delimiter, so it needs a `quote`")
+        names = [pa.chunked_array([_array(name)]) for name in texts]
+        names = list(map(_defused, names)) if self.spreadsheet_safe else names
+        is_quoted = bool(self.quote_all) or self.spreadsheet_safe
+        header = joiner.lines(names, [is_quoted] * len(names))[0].as_py()
+        columns = dict(zip(texts.values(), risky, strict=True))
+
+        def lines(batch: pa.Table) -> pa.Array:
+            fields = [_defused(batch[n]) if risk else batch[n] for n, risk in columns.items()]
+            return joiner.lines(fields, forced)
+
+        return rows, TextLayout(list(columns), lines, head=header if self.header else "")
+
+
+def _defused(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    marked = pc.binary_join_element_wise(batches.text("'"), texts, batches.text(""))
+    return pc.if_else(pc.match_substring_regex(texts, _FORMULA), marked, texts)
+
+
+def _array(text: str) -> pa.Array:
+    return pa.repeat(batches.text(text), 1)
+
+
+class _Joiner:
+    def __init__(self, delimiter: str, quote: str, nulls: list[str], end: str) -> None:
+        self.delimiter, self.quote, self.end = delimiter, quote, end
+        self.null, self.null_words = [*nulls, ""][0], list(filter(None, nulls))
+        self.marks = f"{delimiter}{quote}\r\n"
+        # At either end of a value, part of a long delimiter would run into the real one.
+        edge, whole = f"[{re.escape(delimiter)}]", re.escape(delimiter)
+        self.special = f"[{re.escape(self.marks)}]"
+        if len(delimiter) > 1 and not quote:
+            self.special = rf"[\r\n]|{whole}|^{edge}|{edge}$"
+
+    def unquotable(self, rows: Query, texts: dict[str, str]) -> str:
+        special = sql.literal(self.special)
+        tests = [
+            f"WHEN regexp_matches(CAST({sql.name(column)} AS VARCHAR), {special}) "
+            f"THEN {sql.literal(f'column {name} holds a delimiter or a line break')}"
+            for name, column in texts.items()
+            if rows.types[column] != schema.NOTHING
+        ]
+        return f"CASE {' '.join(tests)} END" if tests else "NULL"
+
+    def lines(self, columns: list[pa.ChunkedArray], forced: list[bool]) -> pa.Array:
+        """Columns that are `forced` are quoted whether they need it or not."""
+        fields = list(map(self._field, columns, forced))
+        nulls = {"null_handling": "replace", "null_replacement": self.null}
+        ending = [batches.text(""), batches.text(self.end)]
+        fields[-1] = pc.binary_join_element_wise(fields[-1], *ending, **nulls)
+        joined = pc.binary_join_element_wise(*fields, batches.text(self.delimiter), **nulls)
+        return batches.whole(joined)
+
+    def _field(self, column: pa.ChunkedArray, is_forced: bool) -> pa.ChunkedArray:
+        """The values as text, quoted where a reader would otherwise misread them."""
+        texts = printed(column)
+        if not self.quote or is_forced:
+            return self._quoted(texts) if self.quote else texts
+        tests = []
+        if batches.contains_any(texts, self.marks.encode()):
+            tests.append(pc.match_substring_regex(texts, self.special))
+        tests += [pc.equal(texts, batches.text(word)) for word in self.null_words]
+        if column.type == pa.string() and pc.min(pc.binary_length(texts)).as_py() == 0:
+            tests.append(pc.equal(texts, batches.text("")))
+        if not tests:
+            return texts
+        return pc.if_else(reduce(pc.or_, tests), self._quoted(texts), texts)
+
+    def _quoted(self, texts: pa.ChunkedArray) -> pa.ChunkedArray:
+        if batches.contains_any(texts, self.quote.encode()):
+            texts = pc.replace_substring(texts, self.quote, self.quote * 2)
+        quote = batches.text(self.quote)
+        return pc.binary_join_element_wise(quote, texts, quote, batches.text(""))

@@ -1,0 +1,51 @@
+"""What the reading of text asks of each kind of file."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator, Mapping
+
+import pyarrow as pa
+
+from rowmill.connectors import guessing
+from rowmill.connectors.guessing import Profile
+from rowmill.model import schema
+from rowmill.model.operations import Part
+from rowmill.model.schema import REASON
+
+SAMPLE_BYTES = 128 << 10
+
+
+class TextFormat(ABC):
+    """One kind of file, as batches of text with ORIGIN and, for unreadable records, REASON."""
+
+    open_ended = False
+    """Whether a record may lack columns, or bring new ones."""
+    has_types = False
+    """Whether the file tells text from numbers, so that no guess makes a number of text."""
+    sample_rows: int | None = 1000
+    """How many records the first guess is made from; None for all."""
+
+    def names(self) -> list[str]:
+        """The columns that are known before any record is read."""
+        return []
+
+    def known_types(self) -> Mapping[str, str]:
+        """The types that the file itself states."""
+        return {}
+
+    @abstractmethod
+    def parts(self, columns: Collection[str] | None, size: int) -> Iterator[Part]:
+        """Batches of about `size` bytes, with at least these columns, or all if None."""
+
+    def profile(self, column: pa.ChunkedArray) -> Profile:
+        return guessing.profile(column, guessing.TEXT_SHAPES)
+
+    def plain(self, column: pa.ChunkedArray, kind: str) -> pa.ChunkedArray:
+        """A column as plain text, if the format has quoted it."""
+        return column
+
+
+def sound(batch: pa.Table) -> dict[str, pa.ChunkedArray]:
+    """The user's columns, without the records that are unreadable."""
+    if REASON in batch.column_names:
+        batch = batch.filter(batch[REASON].is_null())
+    return {name: batch[name] for name in batch.column_names if not schema.is_hidden(name)}

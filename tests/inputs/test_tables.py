@@ -1,0 +1,222 @@
+"""Tables as people save them: in delimited text and in workbooks."""
+
+import csv
+from datetime import date
+from decimal import Decimal
+from pathlib import Path
+
+import openpyxl
+import pytest
+import xlsxwriter
+from connectors.file_support import at_any_batch_size, failure, outcome, run, table, text
+from connectors.test_excel_reading import book
+from feeding import Heard, names, once, watch
+from inputs.reading import by_flow, in_every_way, when_declared
+from support import with_rejects, write
+
+import rowmill as rm
+
+COLUMNS = {"item": "text", "day": "date", "amount": "decimal(18,2)"}
+CLEAN = "item,day,amount\nnuts,2024-02-29,1.50\nfigs,2024-03-01,12.00\n"
+ROWS = [("nuts", date(2024, 2, 29), Decimal("1.5")), ("figs", date(2024, 3, 1), Decimal(12))]
+SAVED = {
+    "semicolons": CLEAN.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "mixed ends": CLEAN.replace("\n", "\r\n", 1).replace("50\n", "50\r"),
+    "bom": "\ufeff" + CLEAN,
+    "no last line end": CLEAN.rstrip(),
+    "title": "Sales\n" + CLEAN,
+    "padded title": "Sales,,\n,,\n" + CLEAN,
+    "title with a comma": "Sales, 2024\n\n" + CLEAN.replace(",", ";"),
+    "title with quotes": '"Big" sales\n' + CLEAN,
+    "title of two lines": '"Sales\nof nuts",,\n' + CLEAN,
+    "notes": "# made: 2024-05-01\nBy:,the shop\n" + CLEAN,
+    "separator line and title": "sep=;\nSales\n" + CLEAN.replace(",", ";"),
+    "empty rows": "\n" + CLEAN.replace("50\n", "50\n\n  \n,,\n") + "\n\n",
+    "spaced names": CLEAN.replace("amount", " Amount "),
+}
+
+
+@in_every_way
+@pytest.mark.parametrize("content", SAVED.values(), ids=SAVED)
+def test_a_saved_table_gives_the_clean_rows(read, content):
+    assert read(content, COLUMNS) == (ROWS, [])
+
+
+@in_every_way
+def test_quoted_line_breaks_are_kept_and_later_lines_stay_true(read):
+    content = 'Sales\n\nitem,n,note\n"a\r\nb",1,"say ""hi"""\nc,2,d\ne,?,f\n'
+    kept, [(line, _)] = read(content, {"item": "text", "n": "integer", "note": "text"})
+    assert (kept, line) == ([("a\r\nb", 1, 'say "hi"'), ("c", 2, "d")], 7)
+
+
+def test_columns_are_matched_by_name_in_any_order():
+    source = rm.ReadCsv(
+        write("a.csv", " Amount ,ITEM\n1.5,007\n"), columns={"item": "text", "amount": "float"}
+    )
+    assert rm.to_arrow(source).to_pylist() == [{"item": "007", "amount": 1.5}]
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (",name\n0,nuts\n1,figs\n", [(0, "nuts"), (1, "figs")]),
+        (",name\na,nuts\nb,figs\n", [("a", "nuts"), ("b", "figs")]),
+        ("id,,\n1,a,b\n2,c,d\n", [(1, "a", "b"), (2, "c", "d")]),
+        ("tags\na;b\nc;d\n", [("a;b",), ("c;d",)]),
+    ],
+)
+def test_a_header_with_few_names_is_no_title(content, expected):
+    assert by_flow(content, {}) == (expected, [])
+
+
+@at_any_batch_size
+def test_a_title_is_passed_over_in_each_file_and_with_a_word(batch_rows, capsys):
+    write("1.csv", CLEAN)
+    write("2.csv", "Sales\n\n" + CLEAN)
+    assert table(rm.ReadCsv("*.csv"), batch_rows=batch_rows) == ROWS * 2
+    said = "2.csv, line 3 is taken for the header, below the title 'Sales'; `skip` states it"
+    assert capsys.readouterr().err.count(said) == 1
+
+
+def test_a_stated_skip_is_the_last_word():
+    assert by_flow("Sales,,\n" + CLEAN, {}, skip=0, guess=False)[0][0] == ("item", "day", "amount")
+
+
+@in_every_way
+@pytest.mark.parametrize(
+    ("line", "column", "value"),
+    [
+        ("dates,2025-05-55,1", "day", "2025-05-55"),
+        ("dates,2025-05-05,12 kg", "amount", "12 kg"),
+        ("dates,2025-05-05,#N/A", "amount", "#N/A"),
+        (",Total,13.50", "day", "Total"),
+    ],
+)
+def test_a_bad_value_is_a_reject_that_says_where(read, line, column, value):
+    kept, [(number, reason)] = read(CLEAN + line, COLUMNS)
+    assert (kept, number) == (ROWS, 4)
+    assert reason.startswith(f"column {column}: '{value}' is not a")
+
+
+def test_a_total_that_fits_the_types_is_pointed_out(capsys):
+    _, [reject] = with_rejects(rm.ReadCsv(write("b.csv", CLEAN + "x,y,z\n")))
+    assert reject["file"] == "b.csv"
+    assert not capsys.readouterr().err
+    assert len(by_flow(CLEAN + "Total,,13.50\n", COLUMNS)[0]) == 3
+    assert "a.csv, line 4 looks like a total" in capsys.readouterr().err
+
+
+@in_every_way
+def test_text_that_looks_like_other_things_is_untouched(read):
+    assert read("v\n1987-03-01\n21\n007\n", {"v": "text"})[0] == [
+        ("1987-03-01",),
+        ("21",),
+        ("007",),
+    ]
+
+
+@pytest.mark.parametrize("columns", [{}, {"v": "decimal(18,2)"}])
+@pytest.mark.parametrize("usual", ["12", "12.50"])
+@pytest.mark.parametrize("odd", ["#N/A", "0.25", "45,38", "1,234.50", "$5", "(3)"])
+def test_a_late_value_has_the_outcome_of_an_early_one(columns, usual, odd):
+    def outcome_at(place):
+        values = [usual] * 12_000
+        values.insert(place, odd)
+        path = write("a.csv", "v;k\n" + "".join(f"{value};some filling\n" for value in values))
+        kept, rejected = outcome(rm.ReadCsv(path, columns=columns), batch_rows=4096)
+        return len(kept), set(map(repr, kept)), [reason for _, reason in rejected]
+
+    assert outcome_at(11_900) == outcome_at(2)
+
+
+@pytest.mark.parametrize("columns", [{}, COLUMNS])
+def test_files_without_rows_add_none(columns):
+    for name, content in {"1": "item,day,amount\n", "2": "", "3": CLEAN}.items():
+        write(f"in/{name}.csv", content)
+    assert table(rm.ReadCsv("in/*.csv", columns=columns)) == ROWS
+    assert table(rm.ReadCsv("in/2.csv", columns=columns)) == []
+    once(watch(columns=COLUMNS) >> rm.WriteCsv("out.csv"))
+    assert (table(rm.ReadCsv("out.csv")), names("done")) == (ROWS, ["1.csv", "2.csv", "3.csv"])
+
+
+@in_every_way
+@pytest.mark.parametrize("encoding", ["cp1252", "mac_roman", "utf-16"])
+def test_a_stated_encoding_is_read(read, encoding):
+    assert read("v\ncafé\n".encode(encoding), {"v": "text"}, encoding=encoding)[0] == [("café",)]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "mac_roman", "utf-16"])
+def test_an_encoding_that_is_not_stated_is_asked_for(encoding):
+    feed, heard = watch(columns={"v": "text"}) >> rm.WriteCsv("out.csv"), Heard()
+    path = write("in/a.csv", "v\ncafé\n".encode(encoding))
+    cause = failure(rm.ReadCsv(path))
+    once(feed, reporter=heard)
+    for said in (cause, "".join(line for line in heard.lines if not line.startswith("info"))):
+        assert "a.csv" in said
+        assert "set `encoding`" in said
+
+
+@when_declared
+def test_trim_drops_the_spaces_after_delimiters(read):
+    columns = {"n": "integer", "v": "text"}
+    assert read("n, v\n1, a b \n2, \n", columns, trim=True) == ([(1, "a b"), (2, None)], [])
+
+
+def test_spaces_after_delimiters_are_pointed_out(capsys):
+    assert by_flow("n, v\n1, a\n", {})[0] == [(1, " a")]
+    assert "`trim` drops it" in capsys.readouterr().err
+
+
+def test_a_sheet_gives_nulls_in_place_and_stored_results():
+    with xlsxwriter.Workbook("a.xlsx") as made:
+        sheet = made.add_worksheet()
+        sheet.write_row(0, 0, ["a", "b", "c"])
+        sheet.write_row(1, 0, [45711720, None])
+        sheet.write_formula(1, 2, "=1+1", value=2)
+    run(rm.ReadExcel("a.xlsx") >> rm.WriteCsv("a.csv"))
+    assert text("a.csv") == "a,b,c\n45711720,,2\n"
+
+
+def test_a_sheet_with_numbers_and_text_in_a_column_gives_text_and_says_so(capsys):
+    assert table(rm.ReadExcel(book([["v"], [1], [2.5], ["none"]]))) == [("1",), ("2.5",), ("none",)]
+    assert "sheet Data, row 4 holds the text 'none'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("columns", [{}, {"count": "integer"}])
+@pytest.mark.parametrize(
+    "above", [[["Stock"]], [["Stock"], []], [[], ["Goods", None, "Notes"], []]]
+)
+def test_a_sheet_is_read_below_its_title(above, columns):
+    cells = [*above, ["item", "count", "note", "more"], ["nuts", 3, "a", "b"]]
+    assert table(rm.ReadExcel(book(cells), columns=columns)) == [("nuts", 3, "a", "b")]
+
+
+def test_other_sheets_and_a_total_are_pointed_out(capsys):
+    path = book(Stock=[["item", "n"], ["nuts", 3], ["Total:", 3]], Notes=[["x"]])
+    assert len(table(rm.ReadExcel(path))) == 2
+    said = capsys.readouterr().err
+    assert "sheet Stock is read, and not Notes" in said
+    assert "row 3 looks like a total" in said
+    assert table(rm.ReadExcel(path, sheet=1, footer=1)) == [("nuts", 3)]
+    assert not capsys.readouterr().err
+
+
+def test_a_formula_written_to_a_workbook_is_text():
+    run(rm.Rows(v=["=1+1"]) >> rm.WriteExcel("a.xlsx"))
+    cell = openpyxl.load_workbook("a.xlsx").active["A2"]
+    assert (cell.value, cell.data_type) == ("=1+1", "s")
+
+
+def test_csv_for_a_spreadsheet_has_no_formula():
+    risky = ["=1+1", "+1", "-1", "@a", "\t=1", "\r=1", " =1", "\uff1d1"]
+    given = [*risky, "a;=1", "a=1"]
+    source = rm.Rows([{"=v": value, "n": -1} for value in given])
+    run(source >> rm.WriteCsv("a.csv", spreadsheet_safe=True))
+    with Path("a.csv").open(newline="") as file:
+        found = list(csv.reader(file))
+    assert found == [["'=v", "n"], *(["'" * (v in risky) + v, "-1"] for v in given)]
+    assert '\n"a;=1",-1\n' in text("a.csv")
