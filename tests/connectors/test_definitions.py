@@ -85,3 +85,12 @@ def test_a_path_is_relative_to_the_project_file(tmp_path, monkeypatch):
 def test_a_wrong_definition_is_explained(name, message):
     write("rowmill.yaml", PROJECT)
     assert message in failure(rm.Read(name))
+
+
+@pytest.mark.parametrize("target", ["out", '"${name}.csv"', '{file: out, path: "${name}.csv"}'])
+def test_pasted_braces_name_no_column(target, cli):
+    write("rowmill.yaml", 'rowmill: 1\nfiles:\n  out: {path: "${name}.csv"}\n')
+    write("n.csv", "n\n1\n")
+    flow = f"rowmill: 1\nparams: {{name: text}}\nflow:\n  - read: n.csv\n  - write: {target}\n"
+    cli(f"run {write('a.yaml', flow)} -p name={{n}}")
+    assert rows(rm.ReadCsv("{n}.csv")) == [{"n": 1}]

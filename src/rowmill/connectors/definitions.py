@@ -3,13 +3,13 @@
 import re
 from dataclasses import KW_ONLY
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from rowmill.model import templates
 from rowmill.model.configured import option_model, positional_options
 from rowmill.model.errors import CheckError, unknown
 from rowmill.model.locations import is_remote, location, shown
-from rowmill.model.options import OptionError
+from rowmill.model.options import NAMES_COLUMNS, OptionError, pasted_as_text
 from rowmill.model.query import Query, StepContext
 from rowmill.model.step import STEPS, Sink, Source, Step, step
 
@@ -60,7 +60,7 @@ def _defined(verb: str, file: Path | str, path: Path | str | None, context: Step
     project = context.run.project
     if str(file) not in project.files and (format_of(file) or is_remote(file)):
         return file_step(verb, {"path": path or file})
-    options = options_of(str(file), path, context)
+    options = options_of(str(file), path, context, writes=verb == "write")
     try:
         return file_step(verb, options)
     except OptionError as error:
@@ -68,7 +68,9 @@ def _defined(verb: str, file: Path | str, path: Path | str | None, context: Step
         raise CheckError(f"in the definition at {where}: {error.cause}") from None
 
 
-def options_of(name: str, path: Path | str | None, context: StepContext) -> dict[str, Any]:
+def options_of(
+    name: str, path: Path | str | None, context: StepContext, *, writes: bool = False
+) -> dict[str, Any]:
     """A definition with its parameters filled in, and perhaps with another path."""
     project = context.run.project
     if name not in project.files:
@@ -80,6 +82,8 @@ def options_of(name: str, path: Path | str | None, context: StepContext) -> dict
     written = project.files[name].options
     given = {key: value for key, value in written.items() if key != "path" or not path}
     options: dict[str, Any] = templates.fill(given, params, context.run.secrets)
+    if writes and "path" in options:
+        options["path"] = pasted_as_text(options["path"])
     if path or "path" in options:
         options["path"] = path or project.folder / location(options["path"])
     return options
@@ -115,10 +119,10 @@ class Write(Sink):
     '{"n":1}\\n'
     """
 
-    file: Path | str
+    file: Annotated[Path | str, NAMES_COLUMNS]
     """The name of a definition, or a path."""
     _: KW_ONLY
-    path: Path | str | None = None
+    path: Annotated[Path | str | None, NAMES_COLUMNS] = None
     """Another file to write with that definition."""
 
     def sink(self, context: StepContext) -> Sink:

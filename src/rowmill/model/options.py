@@ -46,13 +46,13 @@ def unescape_braces(text: str) -> str:
     return text.replace("{{", "{").replace("}}", "}")
 
 
-def _pasted_as_text(value: object) -> object:
+def pasted_as_text(value: object) -> object:
     if isinstance(value, list):
-        return list(map(_pasted_as_text, value))
+        return list(map(pasted_as_text, value))
     return (value.escaped or escape_braces(value)) if isinstance(value, Filled) else value
 
 
-NAMES_COLUMNS = BeforeValidator(_pasted_as_text)
+NAMES_COLUMNS = BeforeValidator(pasted_as_text)
 """Marks an option that takes `{column}`, so that braces in a pasted value name none."""
 
 _PASTED_IN_SQL = "write $name in SQL, not ${name}, so that the value stays a value"
