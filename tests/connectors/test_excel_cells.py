@@ -3,7 +3,7 @@ import zipfile
 
 import pytest
 
-from rowmill.connectors.excel_cells import Area, error_cells
+from rowmill.connectors.excel_cells import Area, xlsx_errors, xlsx_sheet
 
 
 @pytest.mark.parametrize(
@@ -34,4 +34,5 @@ def test_error_cells_are_found_however_the_sheet_is_written(sheet, expected):
         archive.writestr("xl/workbook.xml", '<w xmlns:r="urn:r"><sheet name="S" r:id="1"/></w>')
         archive.writestr("xl/_rels/workbook.xml.rels", '<l><link Id="1" Target="s.xml"/></l>')
         archive.writestr("xl/s.xml", f'<sheet xmlns="urn:main">{sheet}</sheet>')
-    assert list(error_cells(book.getvalue(), "S")) == expected
+    found = xlsx_errors(xlsx_sheet(book.getvalue(), "S"))
+    assert [(*rows, *columns, error) for rows, columns, error in found] == expected

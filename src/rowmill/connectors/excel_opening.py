@@ -1,23 +1,38 @@
 """Open a workbook of any format, and give the cells of its sheets."""
 
+import copy
 import io
+import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from rowmill.connectors.excel_cells import error_cells
-from rowmill.connectors.file_source import InputFile
+from rowmill.connectors import excel_cells
+from rowmill.connectors.excel_cells import Extent
+from rowmill.connectors.file_source import InputFile, unpacked_limit
 from rowmill.model.errors import RunError
 
 Grid = list[list[Any]]
 
 
 class Workbook:
+    """Calamine makes room for every cell up to the last, and ends the process if it cannot.
+
+    So each sheet is measured before calamine sees it: in ods, before the workbook is opened.
+    """
+
     def __init__(self, file: InputFile) -> None:
         from python_calamine import CalamineWorkbook, SheetTypeEnum
 
         self.file, self.data = file, file.read_bytes()
+        if not self.data:
+            raise RunError(f"{file.path} cannot be read as a workbook: the file is empty")
         with self._reading():
+            self._check_expansion()
+            self.ods = excel_cells.ods_sheets(self.data)
+            for name, (extent, _) in self.ods.items():
+                self._check_extent(name, extent)
             self.book = CalamineWorkbook.from_filelike(io.BytesIO(self.data))
         # The chart sheet of an xls file holds a copy of the cells that it draws.
         self.names = [s.name for s in self.book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
@@ -25,16 +40,58 @@ class Workbook:
     def grid(self, name: str) -> Grid:
         """A sheet's rows, from cell A1 on."""
         with self._reading():
+            content = excel_cells.xlsx_sheet(self.data, name)
+            self._check_extent(name, excel_cells.xlsx_extent(content))
+            runs = self.ods[name][1] if name in self.ods else list(excel_cells.xlsx_errors(content))
+            del content
             grid: Grid = self.book.get_sheet_by_name(name).to_python(skip_empty_area=False)
-        for row, column, error in error_cells(self.data, name):
-            grid[row][column] = error
+        for rows, columns, error in runs:
+            _widen(grid, rows.stop, columns.stop)
+            for row in rows:
+                grid[row][columns.start : columns.stop] = [error] * len(columns)
         return grid
+
+    def _check_expansion(self) -> None:
+        if not self.data.startswith(b"PK"):
+            return
+        left = limit = unpacked_limit(self.file.size)
+        with zipfile.ZipFile(io.BytesIO(self.data)) as archive:
+            for member in map(copy.copy, archive.infolist()):
+                # Calamine reads on past the size that a member states, so that cannot be trusted.
+                stated, member.file_size = member.file_size, 2 * limit
+                with archive.open(member) as content:
+                    while stated <= left and (piece := content.read(1 << 20)):
+                        left, stated = left - len(piece), max(stated - len(piece), 0)
+                if stated > left:
+                    raise RunError(
+                        f"{self.file.path} unpacks to more than {limit >> 20:,} MB, "
+                        "the limit for a workbook of its size"
+                    )
+
+    def _check_extent(self, name: str, extent: Extent) -> None:
+        if extent.is_too_sparse:
+            raise RunError(
+                f"{self.file.path}, sheet {name}: its values reach row {extent.rows:,} and column "
+                f"{extent.columns:,}, past the limit of {excel_cells.MAX_SPARSE_CELLS:,} cells for "
+                "a sheet that is mostly empty; delete the stray cells"
+            )
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
+        from lxml import etree
         from python_calamine import CalamineError
 
+        of_zip = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, KeyError)
         try:
             yield
-        except CalamineError as error:
+        except (CalamineError, etree.XMLSyntaxError, ValueError, OverflowError, *of_zip) as error:
             raise RunError(f"{self.file.path} cannot be read as a workbook: {error}") from None
+
+
+def _widen(grid: Grid, rows: int, columns: int) -> None:
+    """Calamine may leave out the last rows and columns, if they hold only errors."""
+    width = len(grid[0]) if grid else 0
+    if columns > width:
+        for row in grid:
+            row += [""] * (columns - width)
+    grid += ([""] * max(width, columns) for _ in range(rows - len(grid)))

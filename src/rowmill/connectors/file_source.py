@@ -1,6 +1,7 @@
 """What every step that reads files has in common."""
 
 import gzip
+import io
 import re
 import zlib
 from abc import abstractmethod
@@ -24,6 +25,10 @@ from rowmill.model.origins import Origins
 from rowmill.model.query import Query, StepContext
 from rowmill.model.schema import ORIGIN
 from rowmill.model.step import Source, step
+
+ALWAYS_UNPACKED = 256 << 20
+MAX_EXPANSION = 200
+MAX_UNPACKED = 4 << 30
 
 
 @dataclass(frozen=True)
@@ -56,7 +61,21 @@ class InputFile:
 
     def read_bytes(self) -> bytes:
         with self.open() as (content, _):
-            return content.read()
+            if not is_packed(self.path):
+                return content.read()
+            whole, limit = io.BytesIO(), unpacked_limit(self.size)
+            while whole.write(content.read(1 << 20)):
+                if whole.tell() > limit:
+                    raise RunError(
+                        f"{self.path} unpacks to more than {limit >> 20:,} MB, the limit for a "
+                        "file of its size that is read whole; unpack it first"
+                    )
+            return whole.getvalue()
+
+
+def unpacked_limit(size: int) -> int:
+    """How many bytes a packed file of this size may become in memory."""
+    return min(max(ALWAYS_UNPACKED, MAX_EXPANSION * size), MAX_UNPACKED)
 
 
 def is_packed(path: Path | str) -> bool:

@@ -57,6 +57,8 @@ class ReadParquet(FileSource):
 def _open(file: InputFile) -> Iterator[Any]:
     import pyarrow.parquet
 
+    if not file.size:
+        raise RunError(f"{file.path} is not a whole Parquet file: the file is empty")
     with file.raw() as raw:
         # Some programs put .gz in the name of a file that is packed only within.
         packed = is_packed(file.path) and raw.read(4) != b"PAR1"
