@@ -149,14 +149,53 @@ def test_a_malformed_line_is_rejected_with_its_number(bad, end, batch_rows):
         ('[\n{"a": 1}', "a.json, line 2: "),
         ('{"a": 1}\n{"a": 2}', "for JSON Lines, set `lines`"),
         ('["é"]'.encode("cp1252"), "a.json: the text is not utf-8; set `encoding`"),
-        ('[{"a": NaN}]', "invalid character, at 'NaN}]'"),
-        ("[" * 100_000, "a.json, line 1: "),
+        ('["a"]'.encode("utf-16-le"), "a.json: the text is not utf-8; set `encoding`"),
+        ('[{"a": x}]', "invalid character, at 'x}]'"),
         ('{"__rm_origin": 1}', "reserved"),
     ],
     ids=range(7),
 )
 def test_a_malformed_document_fails_with_its_place(content, message):
     assert message in failure(rm.ReadJson(write("a.json", content)))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{"a": NaN}', "no NaN or Infinity"),
+        ('{"a": -Infinity}', "no NaN or Infinity"),
+        ('{"a": 1,}', "trailing comma"),
+        ('{"a": [1,]}', "trailing comma"),
+        ('{"a": 1} // one', "no comments"),
+        ('{/* one */ "a": 1}', "no comments"),
+        ('```json {"a": 1}```', "Markdown fence"),
+        ("{'a': 1}", "double quotes"),
+        ('{"a": None}', "null, true and false"),
+    ],
+)
+def test_what_is_nearly_json_is_named_for_what_it_is(text, cause):
+    assert cause in failure(rm.ReadJson(write("a.json", text)))
+    kept, [(line, reason)] = outcome(rm.ReadJson(write("a.jsonl", f'{{"a": 1}}\n{text}')))
+    assert (kept, line) == ([(1,)], 2)
+    assert cause in reason
+
+
+@pytest.mark.parametrize("other", ['{"a": 3}', '{"a": 3, "b :": {"c": "\\": 1"}}', "7", "{"])
+@pytest.mark.parametrize("twice", ['{"a":1,"a":2}', '{"a" : 1, "\\u0061" : 2}'])
+def test_two_values_for_a_key_reject_their_record(twice, other):
+    _, rejected = outcome(rm.ReadJson(write("a.jsonl", f"{twice}\n{other}")))
+    assert rejected[0] == (1, "an object has two values for the key 'a'")
+    assert len(rejected) == 1 + (other == "{")
+
+
+def test_a_repeated_key_that_loses_nothing_is_read():
+    source = rm.ReadJson(write("a.json", '[{"a": 1, "a": 1, "b": {"c":1,"c":2}}]'))
+    assert table(source) == [(1, '{"c":1,"c":2}')]
+
+
+def test_two_values_for_a_key_fail_a_document_with_a_loop():
+    source = rm.ReadJson(write("a.json", '{"d": [{"a": 1}], "d": [{"a": 2}]}'), loop="$.d[*]")
+    assert failure(source) == "a.json: an object has two values for the key 'd'"
 
 
 @pytest.mark.parametrize(

@@ -17,10 +17,10 @@ import pyarrow.compute as pc
 from rowmill.connectors import guessing
 from rowmill.connectors.blocks import Block, BlockPart, as_array, blocks, count_lines, undecodable
 from rowmill.connectors.file_source import InputFile
-from rowmill.connectors.survey import TextFormat
+from rowmill.connectors.text_format import TextFormat
 from rowmill.connectors.text_reader import TextSource, nullify
 from rowmill.connectors.text_writer import TextLayout, TextSink, text_of
-from rowmill.model import batches, conversion, jsonpath, schema, session, sql
+from rowmill.model import batches, conversion, json_faults, jsonpath, schema, session, sql
 from rowmill.model.context import RunContext
 from rowmill.model.errors import CheckError, RunError
 from rowmill.model.jsonpath import JsonPath
@@ -45,14 +45,36 @@ def _spellings(text: str) -> set[str]:
     return {*quoted, *(each.replace("/", "\\/") for each in quoted), *number}
 
 
-def _malformed(path: Path, data: bytes, complaint: str) -> RunError:
-    cause, _, byte = complaint.partition(" (byte ")
-    offset = int(byte.rstrip(")")) if byte else len(data.rstrip())
+def _malformed(path: Path, data: bytes, error: Exception) -> RunError:
+    if limit := json_faults.too_deep(error):
+        return RunError(f"{path}: {limit}")
+    offset, cause = json_faults.located(error, data)
     if "trailing characters" in cause:
-        cause += "; for JSON Lines, set `lines`"
-    elif near := data[offset : offset + 20].decode(errors="ignore"):
-        cause += f", at {near!r}"
+        cause = "JSON is malformed: trailing characters; for JSON Lines, set `lines`"
     return RunError(f"{path}, line {1 + count_lines(data[:offset])}: {cause}")
+
+
+def _colons(data: bytes) -> int:
+    """How many of its colons could follow a key. Those of a time or a URL could not."""
+    codes = np.frombuffer(data, np.uint8)
+    return int(np.count_nonzero((codes[1:] == ord(":")) & (codes[:-1] <= ord('"'))))
+
+
+def _joined(records: list[dict[str, Any]], name: str) -> bytes:
+    """JSON text cannot hold a NUL, so that can part the values."""
+    return b"\0".join([record.get(name, b"null") for record in records])
+
+
+def _lost_members(
+    texts: Sequence[Any], records: list[dict[str, Any]], joined: dict[str, bytes | None]
+) -> bool:
+    """Whether the texts have a colon that no member accounts for, as when a key is repeated."""
+    spare = _colons(b"".join(texts)) - sum(map(len, records))
+    for name in sorted(joined, key=lambda name: joined[name] is None):
+        if not spare:
+            break
+        spare -= _colons(joined[name] or _joined(records, name))
+    return bool(spare)
 
 
 @step
@@ -84,7 +106,7 @@ class ReadJson(TextSource):
 class JsonRecords(TextFormat):
     """Values are carried as their JSON text, so that no digit is lost before a type is chosen."""
 
-    open_ended = True
+    open_ended = has_types = True
 
     def __init__(self, nulls: Names) -> None:
         import msgspec
@@ -98,32 +120,38 @@ class JsonRecords(TextFormat):
     def load(
         self, texts: Sequence[Any], origins: pa.Array, wanted: Collection[str] | None
     ) -> pa.Table:
-        columns = {ORIGIN: origins}
+        columns, reasons = {ORIGIN: origins}, []
         try:
             records = list(map(self.members, texts))
         except (ValueError, RecursionError):
             records, reasons = map(list, zip(*map(self._record, texts), strict=True))
-            columns[REASON] = pa.array(reasons, pa.string())
-        for name in dict.fromkeys(chain.from_iterable(records)):
+        joined: dict[str, bytes | None] = dict.fromkeys(chain.from_iterable(records))
+        for name in joined:
             if schema.is_hidden(name):
                 raise RunError(f"names that start with {schema.HIDDEN} are reserved: {name}")
             columns[name or "column"] = pa.nulls(len(records), pa.string())
             if wanted is None or (name or "column") in wanted:
-                # JSON text cannot hold a NUL.
-                joined = b"\0".join([record.get(name, b"null") for record in records])
-                values = pc.split_pattern(as_array(joined, pa.string()), "\0").values
+                joined[name] = data = _joined(records, name)
+                values = pc.split_pattern(as_array(data, pa.string()), "\0").values
                 columns[name or "column"] = nullify(values, self.nulls)
+        if not reasons and _lost_members(texts, records, joined):
+            reasons = [self._record(text)[1] for text in texts]
+        if reasons:
+            columns[REASON] = pa.array(reasons, pa.string())
         return pa.table(columns)
 
     def _record(self, text: Any) -> tuple[dict[str, Any], str | None]:
         try:
             try:
-                return self.members(text), None
+                record = self.members(text)
             except self.wrong_type:
                 value = self.any_value(text)
                 return {} if bytes(value) == b"null" else {_VALUE: value}, None
         except (ValueError, RecursionError) as error:
-            return {}, f"{error}: {bytes(text).decode()}"
+            return {}, f"{json_faults.located(error, bytes(text))[1]}: {bytes(text).decode()}"
+        if bytes(text).count(b":") == len(record) + b"".join(record.values()).count(b":"):
+            return record, None
+        return record, json_faults.repeated_key(bytes(text), nested=False)
 
     def profile(self, column: pa.ChunkedArray) -> guessing.Profile:
         return guessing.profile(column, guessing.JSON_SHAPES)
@@ -165,21 +193,28 @@ class _Json(JsonRecords):
                 yield Part(partial(self.load, some, origins, columns), progress)
 
     def _records(self, file: InputFile) -> Sequence[Any]:
+        from jsonpath_rfc9535 import JSONPathRecursionError
+
         try:
             data = file.read_bytes().decode(self.source.encoding).removeprefix("\ufeff").encode()
         except UnicodeError:
             raise undecodable(file.path, self.source.encoding) from None
+        if b"\0" in data[:4]:
+            raise undecodable(file.path, self.source.encoding)
         try:
             if not data.strip():
                 return []
             if self.source.loop:
-                return self._looped(self.source.loop, jsonpath.decoder()(data), file)
+                return self._looped(self.source.loop, data, file)
             return self.items(data) if data.lstrip().startswith(b"[") else [self.any_value(data)]
-        except (ValueError, RecursionError) as error:
-            raise _malformed(file.path, data, str(error)) from None
+        except (ValueError, RecursionError, JSONPathRecursionError) as error:
+            raise _malformed(file.path, data, error) from None
 
-    def _looped(self, loop: str, document: Any, file: InputFile) -> list[bytes]:
-        path = jsonpath.compiled(loop)
+    def _looped(self, loop: str, data: bytes, file: InputFile) -> list[bytes]:
+        path, document = jsonpath.compiled(loop), jsonpath.decoder()(data)
+        lost = _colons(data) != _colons(jsonpath.encoder()(document))
+        if lost and (complaint := json_faults.repeated_key(data, nested=True)):
+            raise RunError(f"{file.path}: {complaint}")
         found = path.find(document).values()
         if not found:
             self.warn(f"the loop {loop} finds nothing in {file.path}")
