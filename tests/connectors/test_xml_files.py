@@ -231,3 +231,15 @@ def test_a_name_that_xml_forbids_is_refused(name, options):
 def test_each_part_is_a_whole_document(count, sizes):
     run(rm.Generate(count) >> rm.WriteXml("a.xml", rows_per_file=2))
     assert [len(ElementTree.parse(path).getroot()) for path in sorted(Path().iterdir())] == sizes
+
+
+@pytest.mark.parametrize(
+    ("declared", "actual"),
+    [("", "cp1252"), ("utf-8", "mac-roman"), ("utf-16", "utf-8"), ("", "utf-16-le")],
+)
+def test_an_encoding_that_is_not_the_declared_one_must_be_stated(declared, actual):
+    head = f'<?xml version="1.0" encoding="{declared}"?>' if declared else ""
+    path = write("a.xml", f"{head}<a><b>é</b></a>".encode(actual))
+    expected = f"a.xml, line 1: the text is not {declared or 'utf-8'}; set `encoding`"
+    assert failure(rm.ReadXml(path)).startswith(expected)
+    assert table(rm.ReadXml(path, encoding=actual)) == [("é",)]

@@ -12,16 +12,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import Field
 
+from rowmill.connectors.blocks import undecodable
 from rowmill.connectors.file_source import InputFile
 from rowmill.connectors.guessing import Profile
-from rowmill.connectors.survey import TextFormat
+from rowmill.connectors.text_format import TextFormat
 from rowmill.connectors.text_reader import TextSource, nullify
 from rowmill.connectors.text_writer import TextLayout, TextSink, text_of
 from rowmill.model import schema, sql, values
 from rowmill.model.context import RunContext
 from rowmill.model.errors import CheckError, RunError
 from rowmill.model.operations import Part
-from rowmill.model.options import Names, each
+from rowmill.model.options import Encoding, Names, each
 from rowmill.model.query import Query
 from rowmill.model.schema import ORIGIN, REASON
 from rowmill.model.step import step
@@ -40,6 +41,14 @@ _ENCODING_NAMES = {
     "^ascii$": "us-ascii",
     "_(?=jp|kr)": "-",
 }
+_CAUSES = {
+    r"Excessive depth in document: (\d+)": r"elements nest deeper than the limit of \1 levels",
+    "Maximum entity amplification": "entities expand past the limit of 5 times the document's size",
+    "Maximum entity nesting": "entities nest deeper than the limit of 39 levels",
+    "Resource limit exceeded": "a value is longer than the limit of 1 GB",
+    "(Entity .* not defined)": r"\1 in the file itself, and no external entity or DTD is loaded",
+}
+_WRONG_ENCODING = "Invalid bytes in character encoding|Unsupported encoding|not proper UTF-8"
 
 Record = dict[str, str | None]
 
@@ -65,6 +74,8 @@ class ReadXml(TextSource):
     """An XPath for each column, from the record. By default, all its attributes and elements."""
     namespaces: dict[str, str] = Field(default_factory=dict)
     """The URI of each prefix in the paths. With none, paths name elements without namespaces."""
+    encoding: Encoding | None = None
+    """Any text encoding that Python has. By default the one that the file declares, or UTF-8."""
 
     def validate(self) -> None:
         if not all(self.namespaces) or not all(self.namespaces.values()):
@@ -119,7 +130,7 @@ class _Xml(TextFormat):
                 yield Part(load, file.progress((start + len(some)) / len(elements)))
 
     def _elements(self, file: InputFile) -> list[Any]:
-        if (root := _parsed(file)) is None:
+        if (root := _parsed(file, self.source.encoding)) is None:
             return []
         if not self.source.namespaces:
             _drop_namespaces(root)
@@ -134,7 +145,7 @@ class _Xml(TextFormat):
         if self.paths:
             found = [(n, v) for n, path in self.paths.items() for v in _texts(path(element))]
         else:
-            found = list(_flattened(element, ""))
+            found = list(_flattened(element))
         record = dict(found)
         if len(record) < len(found):
             names = [name for name, _ in found]
@@ -157,27 +168,50 @@ class _Xml(TextFormat):
         return column if kind == schema.TEXT else pc.ascii_trim_whitespace(column)
 
 
-def _parsed(file: InputFile) -> Any:
+def _parsed(file: InputFile, encoding: str | None) -> Any:
     """The root element, or None if the file is empty."""
     from lxml import etree
 
-    options: dict[str, Any] = {"resolve_entities": "internal", "no_network": True}
-    parser = etree.XMLParser(remove_comments=True, remove_pis=True, **options)
     data = file.read_bytes()
+    options: dict[str, Any] = {"resolve_entities": "internal", "no_network": True}
+    if encoding:
+        try:
+            data, options["encoding"] = data.decode(encoding).encode(), "utf-8"
+        except UnicodeError:
+            raise undecodable(file.path, encoding) from None
+    # huge_tree allows a text of over 10 MB. The limit on the expansion of entities still holds.
+    parser = etree.XMLParser(remove_comments=True, remove_pis=True, huge_tree=True, **options)
     try:
         return etree.fromstring(data, parser) if data.strip(codecs.BOM_UTF8 + b" \t\r\n") else None
     except etree.XMLSyntaxError as error:
+        place = f"{file.path}, line {error.lineno}"
         cause = re.sub(r"\s*, line \d+, column \d+$", "", error.msg)
-        raise RunError(f"{file.path}, line {error.lineno}: {cause}") from None
+        if re.search(_WRONG_ENCODING, cause) or _is_mislabelled(data, encoding):
+            raise undecodable(place, encoding or _declared(data)) from None
+        plain = (found.expand(to) for at, to in _CAUSES.items() if (found := re.match(at, cause)))
+        raise RunError(f"{place}: {next(plain, cause)}") from None
+
+
+def _declared(data: bytes) -> str:
+    found = re.match(rb"""[^>]*<\?xml[^>]*encoding=["']([\w.-]+)""", data[:200])
+    return found[1].decode() if found else "utf-8"
+
+
+def _is_mislabelled(data: bytes, encoding: str | None) -> bool:
+    """Whether it is UTF-16 with nothing to say so, or says so and is not."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, b"<\0?", b"\0<\0?")):
+        return False
+    return b"\0" in data[:4] or (not encoding and _declared(data).lower().startswith("utf-16"))
 
 
 def _drop_namespaces(root: Any) -> None:
-    for element in root.xpath("//*[namespace-uri()]"):
-        element.tag = _local(element.tag)
-    for value in root.xpath("//@*[namespace-uri()]"):
-        attributes, name = value.getparent().attrib, value.attrname
-        if not name.startswith((_INSTANCE, _XML)) and _local(name) not in attributes:
-            attributes[_local(name)] = attributes.pop(name)
+    for element in root.iter("{*}*"):  # An XPath can visit only ten million nodes.
+        if element.tag[0] == "{":
+            element.tag = _local(element.tag)
+        for name in element.keys():  # noqa: SIM118
+            attributes = element.attrib
+            if not name.startswith((_INSTANCE, _XML)) and _local(name) not in attributes:
+                attributes[_local(name)] = attributes.pop(name)
 
 
 def _local(name: str) -> str:
@@ -194,18 +228,20 @@ def _texts(found: Any) -> list[str | None]:
     return [_text(each) if hasattr(each, "tag") else values.text_of(each) for each in found]
 
 
-def _flattened(element: Any, name: str) -> Iterator[tuple[str, str | None]]:
+def _flattened(record: Any) -> Iterator[tuple[str, str | None]]:
     """The values in and under an element, named by the tags that lead to them."""
-    prefix = f"{name}_" if name else ""
-    attributes = {k: v for k, v in element.attrib.items() if not k.startswith(_INSTANCE)}
-    for key, value in attributes.items():
-        yield prefix + _local(key), value
-    children = list(element.iterchildren("{*}*"))
-    own = "".join(filter(None, [element.text, *(child.tail for child in element)]))
-    if own.strip() or (name and not children and not attributes):
-        yield name or _local(element.tag), _text(element)
-    for child in children:
-        yield from _flattened(child, prefix + _local(child.tag))
+    waiting = [(record, "")]
+    while waiting:
+        element, name = waiting.pop()
+        prefix = f"{name}_" if name else ""
+        attributes = {k: v for k, v in element.attrib.items() if not k.startswith(_INSTANCE)}
+        for key, value in attributes.items():
+            yield prefix + _local(key), value
+        children = list(element.iterchildren("{*}*", reversed=True))
+        own = "".join(filter(None, [element.text, *(child.tail for child in element)]))
+        if own.strip() or (name and not children and not attributes):
+            yield name or _local(element.tag), _text(element)
+        waiting += [(child, prefix + _local(child.tag)) for child in children]
 
 
 @step
