@@ -32,6 +32,7 @@ _FIRST_DAY = "1900-03-01"
 _DAY, _TIME = r"\d{4}-\d\d-\d\d", r"([01]\d|2[0-3]):\d\d:\d\d(\.\d{1,3})?"
 _MOMENT = re.compile(f"{_DAY}( {_TIME})?|{_TIME}")
 _FORMATS = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss", time: "hh:mm:ss"}
+_ESCAPED = re.compile(r"_(?=x[0-9A-Fa-f]{4})|[\x00-\x08\x0b-\x1f\ufffe\uffff]")
 
 Cell = str | bool | float | date | time
 
@@ -154,6 +155,8 @@ class _Workbook:
             self.formats = {k: self.book.add_format({"num_format": f}) for k, f in _FORMATS.items()}
             self.bold = self.book.add_format({"bold": True})
             self.sheets = {each: self.book.add_worksheet(each) for each in self.steps}
+            for sheet in self.sheets.values():
+                sheet._escape_control_characters = _escaped
             self.unfinished = set(self.steps)
         return self.sheets[name]
 
@@ -193,7 +196,7 @@ class _SheetWriter(Writer):
         for column, name in enumerate(self.makers):
             sheet.set_column(column, column, min(max(len(name) + 2, 12), 50))
             if self.header:
-                _put_text(sheet, 0, column, name, self.book.bold)
+                sheet.write_string(0, column, name, self.book.bold)
         if self.header:
             sheet.freeze_panes(1, 0)
             self.row = 1
@@ -218,7 +221,7 @@ class _SheetWriter(Writer):
     def _put(self, sheet: Any, column: int, cell: Cell) -> None:
         match cell:
             case str():
-                _put_text(sheet, self.row, column, cell)
+                sheet.write_string(self.row, column, cell)
             case bool():
                 sheet.write_boolean(self.row, column, cell)
             case float():
@@ -245,9 +248,6 @@ class _SheetWriter(Writer):
         self.book.close()
 
 
-def _put_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -> None:
-    if text.startswith("<r>") and text.endswith("</r>"):
-        # XlsxWriter would take this for its own markup, and write it unescaped.
-        sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:])
-    else:
-        sheet.write_string(row, column, text, style)
+def _escaped(value: object) -> str:
+    """XlsxWriter's own misses a text such as _x0041 where the next escape supplies the last _."""
+    return _ESCAPED.sub(lambda found: f"_x{ord(found[0]):04X}_", str(value))
