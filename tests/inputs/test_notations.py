@@ -127,6 +127,7 @@ def test_without_a_type_it_stays_text_with_a_word(written, option, capsys):
         ["555 123 456", "555 987 654"],
         ["192.168.100.200", "192.168.100.201"],
         ["1,2", "3,4", "1,2,3"],
+        ["500,300,200", "600,400,300"],
         ["(1)", "(2)"],
         ["007,5", "008,5"],
         ["1.2.3", "1.10.0"],
@@ -145,18 +146,67 @@ def test_a_stray_does_not_change_how_a_column_is_read(read, stray):
 
 
 @pytest.mark.parametrize(
-    "content", [lines("1.234", "2.345", "45,38"), lines("1.234", beside="0,5")]
+    "content",
+    [
+        lines("1.234", "2.345", "45,38"),
+        lines("1.234", beside="0,5"),
+        lines("2.125", "4,50", "3,50"),
+        lines("1.250€", "12€"),
+    ],
 )
 def test_numbers_that_could_be_a_thousand_times_off_are_not_read(content):
     feed, heard = watch(columns={"v": MONEY}) >> rm.WriteCsv("out.csv"), Heard()
     path = write("in/a.csv", content)
-    for columns in ({}, {"v": MONEY}):
-        assert "set its `decimal` and `thousands`" in failure(rm.ReadCsv(path, columns=columns))
+    assert "set its `decimal` and `thousands`" in failure(rm.ReadCsv(path, columns={"v": MONEY}))
+    assert firsts(by_guess(content, {}))[0] == content.split()[1].split(";")[0]
     stated = {"v": rm.Column(type=MONEY, decimal=".")}
-    assert firsts(by_flow(content, stated))[0] == Decimal("1.234")
+    assert firsts(by_flow(content.replace("€", ""), stated))[0] < 3
     once(feed, reporter=heard)
     assert names("done/failed") == ["a.csv"]
     assert any("`decimal`" in line for line in heard.lines)
+
+
+@pytest.mark.parametrize(
+    ("label", "beside"),
+    [("192.168.100.200", "1.234,50"), ("555 123 456", "1 234,50"), ("1,2", "3.50")],
+)
+def test_labels_stay_text_beside_numbers(label, beside):
+    assert firsts(by_guess(lines(label, beside=beside), {})) == [label]
+
+
+@in_every_way
+def test_labels_settle_nothing(read):
+    assert firsts(read(lines("1.250", beside="192.168.100.200"), {"v": MONEY})) == [1.25]
+
+
+@pytest.mark.parametrize("kind", [None, MONEY])
+@pytest.mark.parametrize(
+    ("usual", "few", "odd"),
+    [
+        ("1.250", "1.250", "1.234,5"),
+        ("1,250", "1,25", "2.5"),
+        ("03/04/2024", "04/15/2024", "15/04/2024"),
+    ],
+)
+def test_where_a_value_stands_settles_nothing(kind, usual, few, odd):
+    def outcome_of(values):
+        columns = {"v": "date" if "/" in usual else kind} if kind else {}
+        try:
+            kept, rejected = by_flow(lines(*values, beside="k" * 40), columns)
+        except rm.RunError as error:
+            return error.cause
+        return set(kept), len(rejected)
+
+    rest = [usual] * 7000 + [few] * 50
+    assert outcome_of([odd, *rest]) == outcome_of([*rest, odd])
+
+
+@pytest.mark.parametrize("columns", [{}, {"v": MONEY, "w": "date"}])
+def test_each_file_of_a_glob_settles_its_own(columns):
+    write("1.csv", "v;w\n1.234,50;15/04/2024\n1.200;03/04/2024\n")
+    write("2.csv", "v;w\n2.125;04/15/2024\n1.200;03/04/2024\n")
+    found = table(rm.ReadCsv("*.csv", columns=columns))
+    assert found[1::2] == [(1200, date(2024, 4, 3)), (Decimal("1.2"), date(2024, 3, 4))]
 
 
 def test_other_formats_settle_their_declared_columns_too():
@@ -249,4 +299,4 @@ def test_schema_proposes_options_and_says_what_is_open(cli):
     write("rowmill.yaml", "rowmill: 1\n" + found)
     assert table(rm.Read("a")) == [(5.5, date(2024, 3, 4), 1200.5, 45355)]
     write("b.csv", lines("03/04/2024"))
-    assert "# column v is read as it is written: nothing tells" in cli("schema b.csv").out
+    assert "# b.csv, column v: nothing tells" in cli("schema b.csv").out

@@ -66,6 +66,8 @@ def test_columns_are_matched_by_name_in_any_order():
         (",name\n0,nuts\n1,figs\n", [(0, "nuts"), (1, "figs")]),
         (",name\na,nuts\nb,figs\n", [("a", "nuts"), ("b", "figs")]),
         ("id,,\n1,a,b\n2,c,d\n", [(1, "a", "b"), (2, "c", "d")]),
+        (",name\nr1,Ann\nr2,Bob\n3,Cy\n", [("r1", "Ann"), ("r2", "Bob"), ("3", "Cy")]),
+        ("tags\na;b;c\n", [("a;b;c",)]),
         ("tags\na;b\nc;d\n", [("a;b",), ("c;d",)]),
     ],
 )
@@ -73,12 +75,54 @@ def test_a_header_with_few_names_is_no_title(content, expected):
     assert by_flow(content, {}) == (expected, [])
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "name,qty,,\napple,5,,\npear,6,,\n,,,\nPrepared by,Ann,Checked by,Bob\n",
+        "id,name,,\n1,Ann,,\n2,Bob,,\nx9,Di,left,ask HR\n5,Ed,,\n",
+        "id,name,,\nx9,Di,left,ask HR\n1,Ann,,\n2,Bob,,\n",
+    ],
+)
+def test_notes_beside_a_table_are_no_header(content):
+    cells = [line.split(",") for line in content.splitlines()]
+    for source in (rm.ReadCsv(write("a.csv", content), guess=False), rm.ReadExcel(book(cells))):
+        assert table(source)[0][:2] == tuple(cells[1][:2])
+
+
+@pytest.mark.parametrize(
+    ("above", "header"),
+    [
+        ("Sales by year\n\n", "region,2022,2023"),
+        ("Report,,\nFrom,2024-01-01,\n,,\n", "day,text,amount"),
+        ("Account,12345\nCurrency,USD\n\n", "day,text,amount,balance"),
+        ("Report, March 2024\n\n", "name;amount"),
+    ],
+)
+def test_what_is_set_apart_above_a_table_is_a_title(above, header):
+    names = header.replace(";", ",").split(",")
+    row = ("," if "," in header else ";").join(
+        ["a"] + ["1,5" if ";" in header else "1"] * (len(names) - 1)
+    )
+    found = rm.to_arrow(rm.ReadCsv(write("a.csv", f"{above}{header}\n{row}\n{row}\n")))
+    assert (found.column_names, len(found)) == (names, 2)
+
+
+def test_a_title_that_may_be_a_header_is_pointed_out(capsys):
+    assert len(by_flow("Customers\nname,city\nAnn,Paris\n", {})[1]) == 2
+    assert "if it is a title, set `skip`" in capsys.readouterr().err
+
+
+def test_full_rows_above_the_declared_names_are_never_passed_over():
+    source = rm.ReadCsv(write("a.csv", "3,4\nid,n\n5,6\n"), columns={"id": "integer"})
+    assert failure(source).startswith("no column 'id'")
+
+
 @at_any_batch_size
 def test_a_title_is_passed_over_in_each_file_and_with_a_word(batch_rows, capsys):
     write("1.csv", CLEAN)
     write("2.csv", "Sales\n\n" + CLEAN)
     assert table(rm.ReadCsv("*.csv"), batch_rows=batch_rows) == ROWS * 2
-    said = "2.csv, line 3 is taken for the header, below the title 'Sales'; `skip` states it"
+    said = "2.csv, line 3 is taken for the header, passing over 1 row from 'Sales' on; `skip`"
     assert capsys.readouterr().err.count(said) == 1
 
 

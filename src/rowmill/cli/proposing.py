@@ -1,7 +1,8 @@
 """Propose a file definition from the file itself."""
 
 import re
-from contextlib import closing
+from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +13,12 @@ from rowmill.api import Launch
 from rowmill.connectors.definitions import file_step, format_of
 from rowmill.connectors.delimited import Delimited, ReadCsv
 from rowmill.connectors.file_source import InputFile, matching
-from rowmill.connectors.rewriting import Rewriter, is_open
+from rowmill.connectors.rewriting import Misleading, Rewriter, is_open
 from rowmill.connectors.text_reader import TextSource
 from rowmill.files.project_search import find_project, project_file
 from rowmill.files.yaml_writing import Block
 from rowmill.model import code, conversion, schema, sql, templates
-from rowmill.model.context import Reporter, RunContext
+from rowmill.model.context import Notes, RunContext
 from rowmill.model.errors import ParamError, RowmillError
 from rowmill.model.locations import is_remote, location, shown
 from rowmill.model.options import OptionError
@@ -31,21 +32,13 @@ _OF_TIME = re.compile(r"(?i)dat[eu]|day|time|_at$|_on$|born|creat|due")
 Definition = dict[str, Any]
 
 
-class _Notes(Reporter):
-    def __init__(self) -> None:
-        self.said: list[str] = []
-
-    def say(self, step: str, message: str) -> None:
-        self.said.append(message)
-
-
 def propose(path: Path, given: Definition) -> tuple[Block, list[str]]:
     """An entry for `files` in the project file, and what the file leaves for the user to settle."""
     path = location(path) if is_remote(path) else path
     definition = {"path": str(path), **({} if format_of(path) else {"format": "csv"}), **given}
-    notes = _Notes()
+    notes = Notes()
     try:
-        with closing(RunContext(find_project(None), _Notes())) as run:
+        with closing(RunContext(find_project(None), Notes())) as run:
             definition |= _guessed_options(definition, matching(path, run), run)
             kinds = Launch(_source(definition), reporter=notes).columns()
             columns = _columns(kinds, _source(definition), matching(path, run), run, notes)
@@ -71,12 +64,13 @@ def _guessed_options(definition: Definition, files: list[InputFile], run: RunCon
 
 
 def _columns(
-    kinds: dict[str, str], source: Source, files: list[InputFile], run: RunContext, notes: _Notes
+    kinds: dict[str, str], source: Source, files: list[InputFile], run: RunContext, notes: Notes
 ) -> Definition:
     columns: Definition = {name: _type_name(kind) for name, kind in kinds.items()}
     if not isinstance(source, TextSource):
         return columns
-    rewriter = Rewriter(source.text_format(files, run, ""), lambda _: None)
+    make = partial(source.text_format, files, run, "")
+    rewriter = Rewriter(files[0].path, make, partial(notes.say, ""))
     for name, kind in kinds.items():
         if kind == schema.TEXT or not is_open(conversion.column(columns[name])):
             continue
@@ -85,7 +79,9 @@ def _columns(
             notes.say(
                 "", f"if column {name} counts days, make it {{type: {meant}, format: serial}}"
             )
-        notation = None if rewriter.text.has_types else rewriter.notation(name, kind)
+        notation = None
+        with suppress(Misleading):  # Files may differ, and each then settles its own.
+            notation = None if rewriter.text.has_types else rewriter.notation(name, kind)
         if notation and (options := notation.options()):
             columns[name] = {"type": columns[name], **options}
     return columns
@@ -94,7 +90,7 @@ def _columns(
 def _may_be_days(name: str, head: list[pa.ChunkedArray]) -> bool:
     """Whether the name speaks of time, and the numbers are spreadsheets' for 1954 to 2064."""
     serials = [pc.all(pc.match_substring_regex(each, r"^[2-5]\d{4}([.,]\d+)?$")) for each in head]
-    return bool(_OF_TIME.search(name)) and all(each.as_py() for each in serials)
+    return bool(_OF_TIME.search(name)) and bool(head) and all(each.as_py() for each in serials)
 
 
 def _null_words(definition: Definition) -> list[str]:
@@ -110,7 +106,7 @@ def _words_in(texts: Source, columns: list[str]) -> list[str]:
         for number, word in enumerate(_NULL_WORDS)
     }
     flow = [texts >> GroupBy([], tests), texts.rejects >> PassThrough()]
-    seen = Launch(flow, reporter=_Notes()).rows([None])[0].table.to_pylist()[0]
+    seen = Launch(flow, reporter=Notes()).rows([None])[0].table.to_pylist()[0]
     return [word for word, test in zip(_NULL_WORDS, tests, strict=True) if seen[test]]
 
 
@@ -121,7 +117,7 @@ def _source(definition: Definition) -> Source:
 
 
 def _types(definition: Definition) -> dict[str, str]:
-    return Launch(_source(definition), reporter=_Notes()).columns()
+    return Launch(_source(definition), reporter=Notes()).columns()
 
 
 def _type_name(kind: str) -> str:

@@ -106,12 +106,16 @@ class ReadCsv(TextSource):
             text = re.sub(quoted, "q", text)
         lines = re.split(r"\r\n?|\n", text.strip("\r\n"))[:100]
 
-        def agreement(mark: str) -> tuple[int, int]:
+        def agreement(mark: str) -> tuple[bool, bool, int, int]:
             rows = [line.split(mark) for line in lines]
             if self.finds_header:
                 rows = rows[margins.header_place(rows[: margins.HEAD_ROWS], self.columns) :]
             widths = [len(row) for row in rows if row[0].strip() or len(row) > 1]
-            return (widths.count(widths[0]), widths[0]) if widths and widths[0] > 1 else (0, 0)
+            if not widths or widths[0] == 1:
+                return False, False, 0, 0
+            alike = widths.count(widths[0])
+            is_named = margins.has_names(rows[0], self.columns)
+            return True, is_named, alike * 2 - len(widths), widths[0]
 
         return max(_DELIMITERS, key=agreement)
 
@@ -201,17 +205,16 @@ class Delimited(TextFormat):
         records = self.dialect.leading(head, margins.HEAD_ROWS)
         rows, expected = [fields for _, fields in records], self.source.columns or self._names
         place = margins.header_place(rows, expected)
-        title = next((row for row in rows[:place] if "".join(row).strip()), None)
-        if title is None:
-            return 0
-        line = records[place][0]
-        if not margins.has_names(rows[place], self.source.columns):
-            self.warn(margins.passed_over(f"{file.path}, line {line}", title, "`skip`"))
-        return line - 1
+        line = records[place][0] if records else 1
+        if remark := margins.remark(rows, place, "`skip`"):
+            self.warn(f"{file.path}, line {line} {remark}")
+        return line - 1 if any("".join(row).strip() for row in rows[:place]) else 0
 
     def _mind_the_end(self, last: Block) -> None:
-        start = line_start(last.data, max(len(last.data.rstrip()) - 1, 0))
-        text = last.data[start:].decode(errors="replace").replace(self.dialect.quote, "")
+        blank = f" \t\r\n{self.dialect.delimiter}{self.dialect.separator}".encode()
+        end = len(last.data.rstrip(blank))
+        start = line_start(last.data, end)
+        text = last.data[start:end].decode(errors="replace").replace(self.dialect.quote, "")
         if margins.is_total(text.replace(self.dialect.delimiter, "\x1f").split("\x1f")):
             self.warn(margins.total_below(last.place(start)))
 

@@ -8,13 +8,14 @@ import pyarrow.compute as pc
 
 from rowmill.model import formats, session
 
-_SIGN = r"[$€£¥₹₩₽₺₪¢]|R\$|US\$"
+_SIGN = r"[$€£¥₹₩₽₺₪]|R\$|US\$"
 _FIRST = r"[1-9]\d{0,2}"
 _BODIES = {
     "whole": r"\d+",
     "either .": rf"{_FIRST}\.\d{{3}}",
     "either ,": rf"{_FIRST},\d{{3}}",
-    "grouped ,": rf"{_FIRST}(,\d{{2,3}})*,\d{{3}}(\.\d+)?",
+    "grouped ,": rf"{_FIRST}(,\d{{2,3}})*,\d{{3}}\.\d+",
+    "commas": rf"{_FIRST}(,\d{{2,3}})*,\d{{3}}",
     "grouped .": rf"{_FIRST}(\.\d{{3}})+,\d+",
     "point": rf"(\d*|{_FIRST}([ ']\d{{3}})+)\.\d+",
     "comma": rf"(\d+|{_FIRST}([ ']\d{{3}})+),\d+",
@@ -26,6 +27,7 @@ _NUMBER = rf"^[-+(]?(({_SIGN}) ?-?)?({{}})( ?({_SIGN}))?[-)]?$"
 _TRAITS = {
     " ": r"\d \d",
     "'": r"\d'\d",
+    "triples": r"^\d{3}(,\d{3})+$",
     "bracketed": r"^\(|-$",
 }
 

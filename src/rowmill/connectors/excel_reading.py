@@ -97,6 +97,9 @@ class _Workbooks(TextFormat):
     def known_types(self) -> Mapping[str, str]:
         return self.types
 
+    def holds_text(self, name: str, column: pa.ChunkedArray) -> bool:
+        return self.types[name] == schema.TEXT
+
     def _align(self) -> None:
         """Give every sheet the same columns."""
         width = max((len(sheet.columns) for sheet in self.sheets), default=0)
@@ -173,9 +176,11 @@ class _Workbooks(TextFormat):
     def _below_titles(self, rows: dict[int, list[Any]], sheet: str) -> dict[int, list[Any]]:
         first = min(rows, default=1)
         head = [_shown(rows.get(first + n, [])) for n in range(margins.HEAD_ROWS)]
+        start = min((n for row in head for n, cell in enumerate(row) if cell.strip()), default=0)
+        head = [row[start:] for row in head]
         place = margins.header_place(head, self.source.columns)
-        if place and not margins.has_names(head[place], self.source.columns):
-            self.warn(margins.passed_over(f"{sheet}, row {first + place}", head[0], "`header`"))
+        if remark := margins.remark(head, place, "`header`"):
+            self.warn(f"{sheet}, row {first + place} {remark}")
         return {n: row for n, row in rows.items() if n >= first + place} if place else rows
 
     def _rows(self, grid: Grid) -> dict[int, list[Any]]:

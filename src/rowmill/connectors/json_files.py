@@ -156,6 +156,9 @@ class JsonRecords(TextFormat):
     def profile(self, column: pa.ChunkedArray) -> guessing.Profile:
         return guessing.profile(column, guessing.JSON_SHAPES)
 
+    def holds_text(self, name: str, column: pa.ChunkedArray) -> bool:
+        return batches.contains_any(column, b'"')
+
     def plain(self, column: pa.ChunkedArray, kind: str) -> pa.ChunkedArray:
         if kind == schema.JSON or not batches.contains_any(column, b'"'):
             return column

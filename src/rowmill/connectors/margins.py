@@ -4,10 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 
+from rowmill.model.errors import counted
+
 HEAD_ROWS = 50
 """How far down a header is looked for."""
 _VALUE = re.compile(r"[-+($€£]*\d[-\d.,:/ TZ+%)]*|(?i:true|false)")
-_TOTAL = re.compile(r"(?i)(grand )?totals?:?")
+_TOTAL = re.compile(r"(?i)(grand )?totals?\b")
 
 Row = Sequence[str]
 
@@ -17,44 +19,74 @@ def has_names(row: Row, names: Collection[str]) -> bool:
 
 
 def header_place(rows: Sequence[Row], expected: Collection[str] = ()) -> int:
-    """Which of a table's first rows is its header, counting blank ones.
-
-    It is the first that has all the expected names. Failing that, rows are passed over only if
-    they are much emptier than one that holds nothing but names.
-    """
+    """Which of a table's first rows is its header, counting blank ones. In doubt, the first."""
     filled = {n: cells for n, row in enumerate(rows) if (cells := _filled(row))}
-    named = (n for n, cells in filled.items() if has_names(cells, expected))
     first = min(filled, default=0)
-    if (place := next(named, None)) is not None or not filled:
-        return place or 0
-    width = Counter(len(rows[n]) for n in reversed(filled)).most_common(1)[0][0]
-    fullest = max(min(len(cells), width) for cells in filled.values())
-    place = next(n for n, cells in filled.items() if not _is_sparse(cells, fullest))
-    names, below = filled[place], [c for n, cells in filled.items() if n > place for c in cells]
-    if place == first or any(map(_VALUE.fullmatch, names)) or len(set(names)) < len(names):
+    for place, names in filled.items():
+        if has_names(names, expected):
+            fullest = max((len(filled[n]) for n in filled if n < place), default=0)
+            return place if fullest < max(len(names), 2) else first
+    if not filled:
         return first
-    is_set_apart = place - 1 not in filled or any(map(_VALUE.fullmatch, below))
-    return place if is_set_apart or (len(names) > 2 and len(filled[first]) == 1) else first
+    width = Counter(len(rows[n]) for n in reversed(filled)).most_common(1)[0][0]
+    width = max(min(len(cells), width) for cells in filled.values())
+    place = next((n for n, cells in filled.items() if not _is_sparse(cells, width)), first)
+    below = [cells for n, cells in filled.items() if n > place]
+    is_table = sum(_is_sparse(cells, width) for cells in below) * 2 <= len(below)
+    return place if is_table and _is_below_a_title(rows[first:place], rows[place], below) else first
+
+
+def _is_below_a_title(above: Sequence[Row], header: Row, below: Sequence[Row]) -> bool:
+    if not above or _VALUE.fullmatch(_filled(header)[0]):
+        return False
+    title, is_set_apart = _filled(above[0]), not _filled(above[-1])
+    is_title = len(title) == 1 or _is_label_and_value(title)
+    if is_title and is_set_apart:
+        return True
+    if _has_values([header]) or all(cell.startswith(" ") for cell in header[1:]):
+        return False
+    if is_title and above[0][0].strip():
+        return _has_values(below) or (len(_filled(header)) > 2 and bool(below))
+    # It may name groups of columns.
+    return len(list(filter(_filled, above))) == 1 and len(header) > 2 and _has_values(below)
 
 
 def _filled(row: Row) -> list[str]:
     return [cell.strip() for cell in row if cell.strip()]
 
 
+def _has_values(rows: Sequence[Row]) -> bool:
+    return any(_VALUE.fullmatch(cell.strip()) for row in rows for cell in row)
+
+
+def _is_label_and_value(cells: Row) -> bool:
+    return len(cells) == 2 and (cells[0].endswith(":") or bool(_VALUE.fullmatch(cells[1])))
+
+
 def _is_sparse(cells: Row, width: int) -> bool:
-    is_label_and_value = len(cells) == 2 < width and cells[0].endswith(":")
-    return len(cells) * 2 <= width or is_label_and_value
+    return len(cells) * 2 <= width or (width == 3 and _is_label_and_value(cells))
 
 
-def passed_over(place: object, title: Row, option: str) -> str:
-    text = " ".join(_filled(title))[:40]
-    return f"{place} is taken for the header, below the title {text!r}; {option} states it"
+def remark(rows: Sequence[Row], place: int, option: str) -> str | None:
+    """What a user should hear of the row that is taken for the header."""
+    if above := list(filter(None, map(_filled, rows[:place]))):
+        passed = f"{counted(len(above), 'row')} from {' '.join(above[0])[:40]!r} on"
+        return f"is taken for the header, passing over {passed}; {option} states where it is"
+    below = list(filter(None, map(_filled, rows[place + 1 :])))
+    names = _filled(rows[place]) if below else []
+    if (
+        names
+        and rows[place][0].strip()
+        and sum(len(r) > len(names) for r in below) * 2 > len(below)
+    ):
+        return f"names fewer columns than the rows fill; if it is a title, set {option}"
+    return None
 
 
 def is_total(row: Row) -> bool:
     cells = _filled(row)
-    return len(cells) > 1 and bool(_TOTAL.fullmatch(cells[0]))
+    return len(cells) > 1 and bool(_TOTAL.match(cells[0]))
 
 
 def total_below(place: object) -> str:
-    return f"{place} looks like a total, and is read as a row; `footer: 1` leaves it out"
+    return f"{place} looks like a total, and is read as a row; `footer` leaves it out"

@@ -1,7 +1,7 @@
 """Settle how a column's numbers or dates are written, from evidence and never by a guess."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import pyarrow as pa
@@ -12,6 +12,11 @@ from rowmill.model import batches, formats, session, sql
 
 _OVERWHELMING = 10
 """So many times more proofs make the other side's mere typing errors."""
+_ORDERS = ("%d", "%m"), ("%m", "%d")
+_COMMAS = ("grouped .", "comma")
+
+Others = Callable[[], list[Evidence]]
+"""Gives the evidence of the file's other columns."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +26,11 @@ class Doubt:
     words: str
     is_grave: bool = False
     """Whether its values would pass for plain ones, with another meaning."""
+
+
+_EITHER = "may be a fraction or a whole number here; set its `decimal` and `thousands` marks"
+POINTS = Doubt(f"a value such as 1.234 {_EITHER}", is_grave=True)
+_COMMAS_UNSETTLED = Doubt(f"a value such as 1,234 {_EITHER}")
 
 
 @dataclass(frozen=True)
@@ -42,7 +52,7 @@ class Numbers:
 
     def options(self) -> dict[str, str]:
         other = "," if self.decimal == "." else "."
-        grouped = self.seen.count(f"either {other}", f"grouped {other}", "dotted")
+        grouped = self.seen.count(f"either {other}", f"grouped {other}", "dotted", "commas")
         counts = {other: grouped, **{mark: self.seen.traits[mark] for mark in formats.ALIKE}}
         thousands = max(counts, key=counts.__getitem__) if any(counts.values()) else None
         options = {"thousands": thousands, "currency": self.currency}
@@ -65,7 +75,7 @@ class Dates:
             f"WHEN {sql.literal(found)} THEN CAST({formats.parsed_time('trim(text)', layout)} "
             f"AS {'TIMESTAMP' if '%M' in layout else 'DATE'})::VARCHAR"
             for found in pc.unique(layouts.drop_null()).to_pylist()
-            if (layout := self._settled(found))
+            if (layout := _ordered(found, self.order))
         ]
         if not cases:
             return texts
@@ -73,89 +83,90 @@ class Dates:
         table = pa.table({"text": coded.dictionary, "layout": layouts})
         return session.query(query, table).column(0).take(coded.indices)
 
-    def _settled(self, layout: str) -> str | None:
-        """The layout with day and month in this order, if they are given in digits and first."""
-        unsure = re.match(rf"(?:%[dm]|{re.escape(OPEN)})(.)(?:%[dm]|{re.escape(OPEN)})", layout)
-        if not unsure:
-            return layout
-        return self.order and unsure[1].join(self.order) + layout[unsure.end() :]
-
     def options(self) -> dict[str, str]:
-        layouts = {self._settled(each) or "" for each in self.seen.layouts}
+        layouts = {_ordered(each, self.order) or "" for each in self.seen.layouts}
         return {"format": layouts.pop()} if len(layouts) == 1 and not self.seen.iso_dates else {}
 
 
 Notation = Numbers | Dates
 
 
+def _ordered(layout: str, order: tuple[str, str] | None) -> str | None:
+    """The layout with day and month in this order, if they are given in digits and first."""
+    either = rf"(?:%[dm]|{re.escape(OPEN)})"
+    if not (unsure := re.match(f"{either}(.){either}", layout)):
+        return layout
+    return order and unsure[1].join(order) + layout[unsure.end() :]
+
+
 def _holds(texts: pa.ChunkedArray, mark: str) -> bool:
     return batches.contains_any(texts, formats.ALIKE.get(mark, mark).encode())
 
 
-def is_decisive(own: Evidence) -> bool:
-    """Whether more values could not settle more."""
-    if own.is_of_dates:
-        return own.starting("%d", "%m") > 0 or (bool(own.layouts) and not own.starting(OPEN))
-    proofs = own.count("point", "comma", "grouped ,", "grouped .", "either .")
-    return proofs > 0 if own.is_of_numbers else own.values >= _OVERWHELMING**2
-
-
-def dates(own: Evidence, others: Sequence[Evidence]) -> Dates | Doubt:
-    rest = sum((each for each in others if each.is_of_dates), Evidence())
-    proofs = own if own.starting("%d", "%m") else rest
+def dates(own: Evidence, others: Others) -> Dates | Doubt:
+    proofs = own
+    if own.starting(OPEN) and not own.starting("%d", "%m"):
+        proofs = sum((each for each in others() if each.is_of_dates), Evidence())
     day_first, month_first = proofs.starting("%d"), proofs.starting("%m")
     if day_first > month_first * _OVERWHELMING:
-        return Dates(("%d", "%m"), own)
+        return Dates(_ORDERS[0], own)
     if month_first > day_first * _OVERWHELMING:
-        return Dates(("%m", "%d"), own)
-    unsure = [each for each in own.layouts if Dates(None, own)._settled(each) is None]
+        return Dates(_ORDERS[1], own)
     if own.starting("%d", "%m", OPEN) * 2 <= own.values:
         return Dates(None, own)
-    either = (Dates(order, own)._settled(unsure[0]) for order in (("%d", "%m"), ("%m", "%d")))
+    unsure = next(each for each in own.layouts if _ordered(each, None) is None)
+    either = " or ".join(str(_ordered(unsure, order)) for order in _ORDERS)
     cause = "some dates have the day first and some the month" if day_first else ""
-    cause = cause or "nothing tells the day from the month"
-    return Doubt(f"{cause}; set its `format` to {' or '.join(map(str, either))}")
+    return Doubt(f"{cause or 'nothing tells the day from the month'}; set its `format` to {either}")
 
 
-def numbers(own: Evidence, others: Sequence[Evidence], *, has_types: bool) -> Numbers | Doubt:
+def numbers(own: Evidence, others: Others, *, has_types: bool) -> Numbers | Doubt:
     """With `has_types`, a number with a point may be a true one, which shows no one's habit."""
-    if len(own.currencies) > 1 and own.currencies.total() * 2 > own.values:
-        return Doubt(f"it has the signs {' and '.join(own.currencies)}, but `currency` takes one")
     currency = next((sign for sign, n in own.currencies.items() if n * 2 > own.values), None)
-    rest = sum((each for each in others if each.is_of_numbers), Evidence())
-    mark = _decimal_mark(own, rest, has_types)
+    if not currency and own.currencies.total() * 2 > own.values:
+        return Doubt(f"it has the signs {' and '.join(own.currencies)}, but `currency` takes one")
+    mark = _decimal_mark(own, others, has_types)
     return mark if isinstance(mark, Doubt) else Numbers(mark, currency, own)
 
 
-def _decimal_mark(own: Evidence, rest: Evidence, has_types: bool) -> str | Doubt:
-    points = ("grouped ,",) if has_types else ("grouped ,", "point")
-    commas = ("grouped .", "comma", "dotted")
-    proofs = own if own.count(*points, *commas) else rest
-    point, comma = proofs.count(*points), proofs.count(*commas)
-    if proofs is rest and point and comma:
-        point = comma = 0
-    advice = "set its `decimal` and `thousands` marks"
-    if comma <= point or (proofs is own and comma <= own.count("point")):
-        if own.count("either ,") and not point > comma * _OVERWHELMING:
-            return Doubt(f"nothing tells whether 1,234 is a fraction or a whole number; {advice}")
-        return "."
+def _decimal_mark(own: Evidence, others: Others, has_types: bool) -> str | Doubt:
+    point, comma = own.count("grouped ,", "commas", "point"), own.count(*_COMMAS, "dotted")
+    if not own.count("either .", "either ,"):
+        return "," if comma > point else "."
+    rest = sum((each for each in others() if each.is_of_numbers), Evidence())
+    is_own = bool(point or comma)
+    if not is_own:
+        point, comma = rest.count("grouped ,", "point"), rest.count(*_COMMAS)
+    if own.count("either ,"):
+        habit = point - (own if is_own else rest).count("point") * has_types
+        if not (habit > comma * _OVERWHELMING or comma > point * _OVERWHELMING):
+            return _COMMAS_UNSETTLED
+    if comma <= point or (point and not is_own and not own.count("either ,")):
+        return POINTS if own.currencies and own.count("either .") and not point else "."
     if not own.count("either ."):
         return ","
-    if has_types and proofs is rest and not rest.count("grouped ."):
-        return "."
-    is_shown = proofs.count("grouped .", "dotted") or own.count("comma") >= own.count("either .")
-    if is_shown and not has_types and not own.count("point"):
-        return ","
-    return Doubt(f"the file has decimal commas, so 1.234 may be a whole number; {advice}", True)
+    is_grouped = own.count("grouped .", "dotted") or rest.count("grouped .")
+    is_usual = not is_own or comma * _OVERWHELMING >= own.count("either .")
+    return "," if is_grouped and is_usual and not point and not has_types else POINTS
 
 
-def may_be_labels(own: Evidence, others: Sequence[Evidence]) -> bool:
-    """Such as 555 123 456, 192.168.100.200 and (1), where no fraction in the file has that mark."""
-    if own.currencies or own.count("point", "comma", "grouped ,", "grouped ."):
+def may_be_labels(own: Evidence, others: Others) -> bool:
+    """Such as 555 123 456, 192.168.100.200, 500,300,200, (1), and 1,2 in a file of 3.50."""
+    if own.currencies or own.count("point", "grouped ,", "grouped ."):
         return False
-    fractions = [each for each in others if each.count("point", "comma", "grouped .")]
-    if own.count("dotted") and not any(each.count("grouped .") for each in fractions):
+    if own.numbers.total() in (
+        own.traits["bracketed"],
+        own.count("commas") and own.traits["triples"],
+    ):
         return True
-    if own.count("spaced") and not any(e.traits[" "] or e.traits["'"] for e in fractions):
-        return True
-    return own.traits["bracketed"] == own.numbers.total()
+    if not own.count("comma", "dotted", "spaced"):
+        return False
+    rest = [each for each in others() if each.is_of_numbers]
+    if own.count("comma"):
+        return any(e.count("point") for e in rest) and not any(e.count(*_COMMAS) for e in rest)
+    fractions = [each for each in rest if each.count("point", *_COMMAS)]
+    shown = (
+        each.count("grouped .") if own.count("dotted") else each.traits[" "] + each.traits["'"]
+        for each in fractions
+    )
+    return not (own.count("whole", "either .") and any(shown))

@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from rowmill.connectors.guessing import Profile
-from rowmill.connectors.rewriting import Rewriter, is_open, may_mislead
+from rowmill.connectors.rewriting import Misleading, Rewriter, is_open, may_mislead
 from rowmill.connectors.text_format import SAMPLE_BYTES, TextFormat, sound
 from rowmill.model import conversion, schema
 from rowmill.model.conversion import Declared
@@ -24,10 +24,12 @@ class Survey:
         declared: Mapping[str, Declared],
         guess: bool,
         size: int,
-        warn: Callable[[str], None] | None = None,
+        rewriter_of: Callable[[pa.Table], Rewriter] | None = None,
     ) -> None:
-        """Numbers and dates that are not plain are only read if there is a way to `warn`."""
-        self.rewriter = Rewriter(text, warn) if warn else None
+        """Numbers and dates that are not plain are read by the rewriter of each batch's file."""
+        self.rewriter_of = rewriter_of
+        self.misleading: set[str] = set()
+        """Guessed columns that stay text, as their numbers could mean two things."""
         self.text, self.guess, self.size = text, guess, size
         self.declared = {name.lower(): conversion.column(each) for name, each in declared.items()}
         self.spelling = {name.lower(): name for name in declared}
@@ -51,7 +53,7 @@ class Survey:
     def kind(self, name: str) -> str:
         if name.lower() in self.declared:
             return self.declared[name.lower()].kind
-        if not self.guess:
+        if not self.guess or name in self.misleading:
             return TEXT
         return self.text.known_types().get(name) or self.profiles[name].type
 
@@ -82,28 +84,35 @@ class Survey:
                 for name, texts in sound(batch).items():
                     found.setdefault(name, Profile())
                     if name not in final and self.is_guessed(name):
-                        found[name] += self._profile(name, texts)
+                        found[name] += self._profile(name, texts, batch)
         self.profiles = found
         return whole
 
-    def _profile(self, name: str, texts: pa.ChunkedArray) -> Profile:
+    def _profile(self, name: str, texts: pa.ChunkedArray, batch: pa.Table) -> Profile:
         found = self.text.profile(texts)
         if found.shapes["other"] or found.shapes["code"] or may_mislead(texts, found.type):
-            plain = self.rewritten(name, texts)
+            plain = self.rewritten(name, batch, texts)
             return found if plain is texts else self.text.profile(plain)
         return found
 
-    def rewritten(self, name: str, texts: pa.ChunkedArray) -> pa.ChunkedArray:
-        """The column with its numbers or dates in plain form, as far as the file settles them."""
+    def rewritten(self, name: str, batch: pa.Table, texts: pa.ChunkedArray) -> pa.ChunkedArray:
+        """A batch's column with its numbers or dates in plain form, if its file settles them."""
         target = self.declared.get(name.lower())
-        may = is_open(target) if target else self.is_guessed(name) and not self.text.has_types
-        if not (may and self.rewriter):
+        if not self.rewriter_of or not batch or name not in batch.column_names:
             return texts
-        return self.rewriter.plain(name, texts, target.kind if target else None)
+        if target:
+            may = is_open(target) and self.text.holds_text(name, batch[name])
+            return self.rewriter_of(batch).plain(name, texts, target.kind) if may else texts
+        if self.is_guessed(name) and not self.text.has_types:
+            try:
+                return self.rewriter_of(batch).plain(name, texts, None)
+            except Misleading:
+                self.misleading.add(name)
+        return texts
 
-    def fits(self, name: str, column: pa.ChunkedArray, kind: str) -> bool:
+    def fits(self, name: str, column: pa.ChunkedArray, kind: str, batch: pa.Table) -> bool:
         """Whether these values leave a column's guessed type as it is."""
-        known, found = self.profiles[name], self._profile(name, column)
+        known, found = self.profiles[name], self._profile(name, column, batch)
         if kind == TEXT:
             return found.type in (TEXT, schema.NOTHING)
         return (known + found).type == kind and (known + found).strays == known.strays

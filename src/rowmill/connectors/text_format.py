@@ -39,6 +39,10 @@ class TextFormat(ABC):
     def profile(self, column: pa.ChunkedArray) -> Profile:
         return guessing.profile(column, guessing.TEXT_SHAPES)
 
+    def holds_text(self, name: str, column: pa.ChunkedArray) -> bool:
+        """Whether any of these values may have been text in the file, and not a true number."""
+        return True
+
     def plain(self, column: pa.ChunkedArray, kind: str) -> pa.ChunkedArray:
         """A column as plain text, if the format has quoted it."""
         return column

@@ -3,8 +3,8 @@
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import KW_ONLY
-from functools import partial
+from dataclasses import KW_ONLY, replace
+from functools import cache, partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,7 +15,7 @@ from rowmill.connectors.rewriting import Rewriter, is_open, may_mislead
 from rowmill.connectors.survey import Survey
 from rowmill.connectors.text_format import TextFormat
 from rowmill.model import batches, conversion, schema, session, sql
-from rowmill.model.context import RunContext
+from rowmill.model.context import Notes, RunContext
 from rowmill.model.conversion import Column, Declared
 from rowmill.model.operations import Part, Reader, Retyped
 from rowmill.model.options import Names
@@ -42,9 +42,22 @@ class TextSource(FileSource):
     def text_format(self, files: list[InputFile], run: RunContext, name: str) -> TextFormat: ...
 
     def read_files(self, files: list[InputFile], context: StepContext) -> Query:
-        make = partial(self.text_format, files, context.run, context.owner.name)
-        warn = partial(context.run.say, context.owner.name)
-        return read_text(context, make, self.columns, guess=self.guess, warn=warn)
+        run, name = context.run, context.owner.name
+        make = cache(partial(self.text_format, files, run, name))
+        by_path = {str(file.path): file for file in files}
+
+        @cache
+        def rewriter(path: str) -> Rewriter:
+            quiet = replace(run, reporter=Notes())  # What the file has to tell is told once.
+            alone = (
+                make if len(files) == 1 else partial(self.text_format, [by_path[path]], quiet, name)
+            )
+            return Rewriter(by_path[path].path, alone, partial(run.say, name))
+
+        def rewriter_of(batch: pa.Table) -> Rewriter:
+            return rewriter(run.origins.split(batch[ORIGIN][:1])[0][0].as_py())
+
+        return read_text(context, make, self.columns, guess=self.guess, rewriter_of=rewriter_of)
 
 
 def read_text(
@@ -53,12 +66,12 @@ def read_text(
     declared: Mapping[str, Declared],
     *,
     guess: bool = True,
-    warn: Callable[[str], None] | None = None,
+    rewriter_of: Callable[[pa.Table], Rewriter] | None = None,
 ) -> Query:
     run = context.run
     survey = run.memo.get(
         (context.owner, "survey"),
-        lambda: Survey(make_format(), declared, guess, run.batch_bytes, warn),
+        lambda: Survey(make_format(), declared, guess, run.batch_bytes, rewriter_of),
     )
     reader = TextReader(survey)
     if REJECTS in context.ports_read:
@@ -111,11 +124,13 @@ class TextReader(Reader):
         texts = {name: self.survey.text.plain(raw[name], self.kinds[name]) for name in names}
         plain, typed = {}, {}
         for name in names:
-            rewritten = partial(self.survey.rewritten, name)
+            rewritten = partial(self.survey.rewritten, name, batch)
             plain[name], typed[name] = _attempted(texts[name], self._target(name), rewritten)
             seen = raw[name] if plain[name] is texts[name] else plain[name]
             if self.survey.is_guessed(name) and not self._is_borne_out(name, typed[name], seen):
-                self._verify(name, raw[name])
+                self._verify(name, raw[name], batch)
+            if name in self.survey.misleading and self.kinds[name] != TEXT:
+                raise Retyped
 
         reasons = batch[REASON] if REASON in batch.column_names else nothing
         slow = {self.labels[name]: name for name in names if typed[name] is None}
@@ -132,9 +147,9 @@ class TextReader(Reader):
             return not self.survey.is_in_doubt(name)
         return _prints_back(typed, raw)
 
-    def _verify(self, name: str, column: pa.ChunkedArray) -> None:
+    def _verify(self, name: str, column: pa.ChunkedArray, batch: pa.Table) -> None:
         survey, kind = self.survey, self.kinds[name]
-        if not survey.settled and not survey.fits(name, column, kind):
+        if not survey.settled and not survey.fits(name, column, kind, batch):
             survey.settle()
         if survey.settled and survey.kind(name) != kind:
             raise Retyped
@@ -149,14 +164,14 @@ Texts = Mapping[str, tuple[pa.ChunkedArray, Column]]
 
 
 def as_typed(
-    texts: Texts, reasons: pa.ChunkedArray, rewriter: Rewriter | None = None
+    texts: Texts, reasons: pa.ChunkedArray, rewriters: Mapping[str, Rewriter]
 ) -> dict[str, pa.ChunkedArray]:
     """The columns in their types, and REASON: the one given, or else why a value does not fit."""
     typed, slow = {}, {}
     for name, (given, target) in texts.items():
         rewritten = None
-        if rewriter and is_open(target):
-            rewritten = partial(rewriter.plain, name, kind=target.kind)
+        if name in rewriters and is_open(target):
+            rewritten = partial(rewriters[name].plain, name, kind=target.kind)
         plain, typed[name] = _attempted(given, target, rewritten)
         if typed[name] is None:
             slow[name] = plain, target

@@ -123,8 +123,11 @@ class Decoder:
         size = self.run.batch_bytes if file.path.suffix == ".gz" else even
         rewriter = None
         for text, part in self.parts(self.reader, file, size):
-            rewriter = rewriter or Rewriter(text, partial(self.run.say, self.context.owner.name))
+            rewriter = rewriter or self._rewriter(file, text)
             yield Piece(part.last_line, partial(self._of_file, text, part, rewriter))
+
+    def _rewriter(self, file: InputFile, text: TextFormat) -> Rewriter:
+        return Rewriter(file.path, lambda: text, partial(self.run.say, self.context.owner.name))
 
     def parts(self, reader: Any, file: InputFile, size: int) -> Iterator[tuple[TextFormat, Any]]:
         with _reading():
@@ -176,13 +179,15 @@ class Decoder:
         reasons = batch[REASON] if REASON in batch.column_names else nothing
         if text.open_ended and "value" in batch.column_names:
             reasons = pc.coalesce(reasons, _unless_objects(part, lines))
-        texts = {}
+        texts, rewriters = {}, {}
         for name in self.names:
             spelt = [batch[each] for each in batch.column_names if each.lower() == name.lower()]
             column = pc.coalesce(*spelt) if len(spelt) > 1 else [*spelt, nothing][0]
             texts[name] = text.plain(column, self.targets[name].kind), self.targets[name]
+            if rewriter and text.holds_text(name, column):
+                rewriters[name] = rewriter
         with _reading():
-            return pa.table({**as_typed(texts, reasons, rewriter), LINE: lines})
+            return pa.table({**as_typed(texts, reasons, rewriters), LINE: lines})
 
     def _parsed(self, part: BlockPart) -> pa.Table:
         with _reading():

@@ -60,6 +60,16 @@ class _Within(Reporter):
         self.outer.progress(f"{self.name}/{step}", rows, share)
 
 
+class Notes(Reporter):
+    """Keeps what steps say, and prints nothing."""
+
+    def __init__(self) -> None:
+        self.said: list[str] = []
+
+    def say(self, step: str, message: str) -> None:
+        self.said.append(message)
+
+
 class Memo:
     """Objects that are made once and shared, by key."""
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import pyarrow as pa
 from pydantic import AfterValidator, Field, TypeAdapter
 
-from rowmill.model import batches, conversion, jsonpath, schema, sql
+from rowmill.model import batches, conversion, json_faults, jsonpath, schema, sql
 from rowmill.model.conversion import Declared
 from rowmill.model.errors import CheckError
 from rowmill.model.jsonpath import JsonPath
@@ -105,7 +105,7 @@ class _Extractor(Processor):
                 key | self._record(n.value) for key, n in zip(keys, nodes, strict=True)
             ] or nothing
         except (ValueError, RecursionError, JSONPathError) as error:
-            return [{REASON: f"column {step.column}: {error}"}]
+            return [{REASON: f"column {step.column}: {json_faults.too_deep(error) or error}"}]
 
     def _record(self, value: Any) -> dict[str, Any]:
         record = {}

@@ -8,7 +8,7 @@ from email.message import Message
 from typing import Any
 from urllib.parse import quote, unquote_plus, urlencode, urlsplit
 
-from rowmill.model import jsonpath, values
+from rowmill.model import json_faults, jsonpath, values
 
 CONTENT_TYPES = {
     "json": "application/json",
@@ -113,7 +113,7 @@ class Reply:
                 return [decode(line) for line in text.split("\n") if line.strip()]
             return decode(text) if text.strip() else None
         except (ValueError, RecursionError) as error:
-            cause = str(error).removeprefix("JSON is malformed: ")
+            cause = json_faults.too_deep(error) or str(error).removeprefix("JSON is malformed: ")
             raise Failure(self.call, f"the response is not JSON ({cause})", self) from None
 
 
