@@ -56,7 +56,7 @@ def test_a_column_settles_its_numbers(read, written, meant):
     ],
 )
 def test_other_columns_settle_a_number(read, written, beside, meant):
-    assert firsts(read(lines(written, beside=beside), {"v": MONEY})) == [meant]
+    assert firsts(read(lines(written, 7, beside=beside), {"v": MONEY})) == [meant, 7]
 
 
 @in_every_way
@@ -152,6 +152,8 @@ def test_a_stray_does_not_change_how_a_column_is_read(read, stray):
         lines("1.234", beside="0,5"),
         lines("2.125", "4,50", "3,50"),
         lines("1.250€", "12€"),
+        lines("2.520", beside="1.234,50"),
+        lines("1.250", "12", beside="15.03.2024"),
     ],
 )
 def test_numbers_that_could_be_a_thousand_times_off_are_not_read(content):
@@ -172,6 +174,12 @@ def test_numbers_that_could_be_a_thousand_times_off_are_not_read(content):
 )
 def test_labels_stay_text_beside_numbers(label, beside):
     assert firsts(by_guess(lines(label, beside=beside), {})) == [label]
+
+
+@pytest.mark.parametrize("content", ['v,w\n"1,2",a\n7,b\n', lines("2-", "3")])
+def test_numbers_that_might_be_labels_are_pointed_out(content, capsys):
+    by_guess(content, {})
+    assert "column v is read as numbers; declare it if it is text" in capsys.readouterr().err
 
 
 @in_every_way

@@ -94,7 +94,7 @@ def test_notes_beside_a_table_are_no_header(content):
     [
         ("Sales by year\n\n", "region,2022,2023"),
         ("Report,,\nFrom,2024-01-01,\n,,\n", "day,text,amount"),
-        ("Account,12345\nCurrency,USD\n\n", "day,text,amount,balance"),
+        ("Account,12345\nCurrency,USD\n\n", "day,text,amount"),
         ("Report, March 2024\n\n", "name;amount"),
     ],
 )
@@ -109,7 +109,7 @@ def test_what_is_set_apart_above_a_table_is_a_title(above, header):
 
 def test_a_title_that_may_be_a_header_is_pointed_out(capsys):
     assert len(by_flow("Customers\nname,city\nAnn,Paris\n", {})[1]) == 2
-    assert "if it is a title, set `skip`" in capsys.readouterr().err
+    assert "though it looks like a title; `skip`" in capsys.readouterr().err
 
 
 def test_full_rows_above_the_declared_names_are_never_passed_over():

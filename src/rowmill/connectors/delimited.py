@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import KW_ONLY
 from functools import cache, partial
+from pathlib import Path
 from typing import Annotated
 
 import numpy as np
@@ -144,6 +145,8 @@ class Delimited(TextFormat):
         delimiter = source.delimiter_of(files)
         self.dialect = Dialect(delimiter, source.quote, nulls, source.pad, source.skip_blank)
         self.layouts = Layouts(self.dialect, source.layouts, source.layout_field - 1)
+        self.quotes_commas = delimiter == ","
+        self._titles: dict[Path, int] = {}
         self.has_header = source.header and not source.layouts
         self._names, self._first = self.layouts.names, files[0].path
         if fixed and not self.has_header:
@@ -181,7 +184,9 @@ class Delimited(TextFormat):
                 continue
             block = self.dialect.prepared(_past_separator_line(block))
             if source.finds_header and skip is None and not self._starts_as_expected(block):
-                yield from self._blocks(file, size, self._title_lines(file))
+                if file.path not in self._titles:
+                    self._titles[file.path] = self._title_lines(file)
+                yield from self._blocks(file, size, self._titles[file.path])
                 return
             while block.data and names is None:
                 fields, end = self.dialect.first_record(block)

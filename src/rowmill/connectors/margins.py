@@ -31,6 +31,9 @@ def header_place(rows: Sequence[Row], expected: Collection[str] = ()) -> int:
     width = Counter(len(rows[n]) for n in reversed(filled)).most_common(1)[0][0]
     width = max(min(len(cells), width) for cells in filled.values())
     place = next((n for n, cells in filled.items() if not _is_sparse(cells, width)), first)
+    wide = next((n for n, cells in filled.items() if len(cells) > 2), first)
+    if wide > place and wide - 1 not in filled and _is_label_and_value(filled[first]):
+        place = wide  # More labels and values stood between.
     below = [cells for n, cells in filled.items() if n > place]
     is_table = sum(_is_sparse(cells, width) for cells in below) * 2 <= len(below)
     return place if is_table and _is_below_a_title(rows[first:place], rows[place], below) else first
@@ -73,13 +76,12 @@ def remark(rows: Sequence[Row], place: int, option: str) -> str | None:
         passed = f"{counted(len(above), 'row')} from {' '.join(above[0])[:40]!r} on"
         return f"is taken for the header, passing over {passed}; {option} states where it is"
     below = list(filter(None, map(_filled, rows[place + 1 :])))
-    names = _filled(rows[place]) if below else []
-    if (
-        names
-        and rows[place][0].strip()
-        and sum(len(r) > len(names) for r in below) * 2 > len(below)
-    ):
-        return f"names fewer columns than the rows fill; if it is a title, set {option}"
+    if not below or not rows[place][0].strip():
+        return None
+    names = len(_filled(rows[place]))
+    is_lone = names == 1 and not _filled(rows[place + 1])
+    if is_lone or sum(len(row) > names for row in below) * 2 > len(below):
+        return f"is taken for the header, though it looks like a title; {option} states where it is"
     return None
 
 

@@ -142,11 +142,13 @@ def _decimal_mark(own: Evidence, others: Others, has_types: bool) -> str | Doubt
         if not (habit > comma * _OVERWHELMING or comma > point * _OVERWHELMING):
             return _COMMAS_UNSETTLED
     if comma <= point or (point and not is_own and not own.count("either ,")):
-        return POINTS if own.currencies and own.count("either .") and not point else "."
+        has_dotted_dates = any("." in layout[:3] for each in others() for layout in each.layouts)
+        is_suspect = own.currencies or (has_dotted_dates and own.count("whole"))
+        return POINTS if is_suspect and own.count("either .") and not point else "."
     if not own.count("either ."):
         return ","
     is_grouped = own.count("grouped .", "dotted") or rest.count("grouped .")
-    is_usual = not is_own or comma * _OVERWHELMING >= own.count("either .")
+    is_usual = comma * _OVERWHELMING >= own.count("either .") if is_own else own.count("whole")
     return "," if is_grouped and is_usual and not point and not has_types else POINTS
 
 

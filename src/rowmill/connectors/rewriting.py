@@ -109,8 +109,18 @@ class Rewriter:
         if kind is None and notations.may_be_labels(own, others):
             return None
         verdict = notations.numbers(own, others, has_types=self.text.has_types)
+        if kind is None and isinstance(verdict, notations.Numbers) and self._is_thin(own):
+            self.warn(f"{self.path}, column {name} is read as numbers; declare it if it is text")
         has_commas = isinstance(verdict, notations.Numbers) and verdict.decimal == ","
         return notations.POINTS if has_commas and self._starts_with_fractions(name) else verdict
+
+    def _is_thin(self, own: Evidence) -> bool:
+        """Whether it might also hold lists such as 1,2, or marks such as 2- and (2)."""
+        if own.currencies or own.count("point", "grouped ,", "grouped ."):
+            return False
+        if own.count("comma", "commas"):
+            return self.text.quotes_commas
+        return own.traits["bracketed"] > 0
 
     def _others(self, name: str) -> notations.Others:
         return lambda: [self._first(each) for each in self._head[0] if each != name]

@@ -21,6 +21,8 @@ class TextFormat(ABC):
     """Whether a record may lack columns, or bring new ones."""
     has_types = False
     """Whether the file tells text from numbers, so that no guess makes a number of text."""
+    quotes_commas = False
+    """Whether a comma in a value needs quotes, and so is as likely to make a list as a number."""
     sample_rows: int | None = 1000
     """How many records the first guess is made from; None for all."""
 
