@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rowmill.model import formats, session
+from rowmill.model import batches, formats, session
 
 _SIGN = r"[$€£¥₹₩₽₺₪]|R\$|US\$"
 _FIRST = r"[1-9]\d{0,2}"
@@ -30,6 +30,7 @@ _TRAITS = {
     "triples": r"^\d{3}(,\d{3})+$",
     "bracketed": r"^\(|-$",
 }
+_ONES = bytes.maketrans(b"23456789", b"1" * 8)
 
 OPEN = "%?"
 """In a layout: the day or the month."""
@@ -103,11 +104,7 @@ def any_notated(texts: pa.ChunkedArray) -> bool:
 
 
 def evidence_of(column: pa.ChunkedArray) -> Evidence:
-    tally = pc.value_counts(column.drop_null())
-    query = f"SELECT {formats.narrow('trim(text)')} FROM batch"
-    values = session.query(query, pa.table({"text": tally.field("values")})).column(0)
-    table = pa.table({"text": values, "count": tally.field("counts")})
-    table = _matching(table, ".")
+    table = _tallied(_outlines(column))
     rest = numbers = _matching(table, _number("|".join(_BODIES.values())))
     bodies = Counter[str]()
     for body, pattern in _BODIES.items():
@@ -116,6 +113,7 @@ def evidence_of(column: pa.ChunkedArray) -> Evidence:
             bodies[body], rest = _total(rest.filter(fits)), rest.filter(pc.invert(fits))
     traits = Counter({trait: _total(_matching(numbers, each)) for trait, each in _TRAITS.items()})
     signed, dates = _matching(numbers, _SIGN), _matching(table, DATE)
+    dates = _matching(_tallied(column), DATE) if dates else dates
     signs = pc.struct_field(pc.extract_regex(signed["text"], f"(?P<sign>{_SIGN})"), 0)
     return Evidence(
         _total(table),
@@ -125,6 +123,23 @@ def evidence_of(column: pa.ChunkedArray) -> Evidence:
         _counted(signs, signed),
         _counted(layouts_of(dates["text"]), dates),
     )
+
+
+def _outlines(column: pa.ChunkedArray) -> pa.Array:
+    """The values with 1 for every digit but 0. Few differ, and they tell as much of numbers."""
+    valid, offsets, data = (texts := batches.whole(column)).buffers()
+    buffers = [valid, offsets, pa.py_buffer(bytes(data or b"").translate(_ONES))]
+    return pa.Array.from_buffers(texts.type, len(texts), buffers, offset=texts.offset)
+
+
+def _tallied(texts: pa.Array | pa.ChunkedArray) -> pa.Table:
+    """Each text that is not blank, tidied, with its count."""
+    tally = pc.value_counts(texts.drop_null())
+    values = pc.ascii_trim(tally.field("values"), " ")
+    if not pc.all(pc.string_is_ascii(values), min_count=0).as_py():
+        query = f"SELECT {formats.narrow('text')} FROM batch"
+        values = session.query(query, pa.table({"text": values})).column(0)
+    return _matching(pa.table({"text": values, "count": tally.field("counts")}), ".")
 
 
 def layouts_of(dates: pa.ChunkedArray) -> pa.ChunkedArray:

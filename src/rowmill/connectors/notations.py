@@ -40,9 +40,9 @@ class Numbers:
     seen: Evidence
 
     def plain(self, texts: pa.ChunkedArray) -> pa.ChunkedArray:
-        if self.decimal == "." and pc.all(pc.match_substring_regex(texts, r"^-?[\d.]*$")).as_py():
-            return texts
         marks = [m for m in (*",.", *formats.ALIKE) if m != self.decimal and _holds(texts, m)]
+        if (simple := unmarked(texts, self.decimal, next(iter(marks), None))) is not None:
+            return simple
         readings = [
             formats.plain_number("trim(text)", self.decimal, mark, self.currency)
             for mark in marks or [None]
@@ -89,6 +89,16 @@ class Dates:
 
 
 Notation = Numbers | Dates
+
+
+def unmarked(texts: pa.ChunkedArray, decimal: str, thousands: str | None) -> pa.ChunkedArray | None:
+    """As `formats.plain_number`, and far quicker, if no value has more to it than these marks."""
+    grouped = rf"|[1-9]\d{{0,2}}({re.escape(thousands)}\d{{3}})+" if thousands else ""
+    simple = rf"^-?(\d+{grouped})({re.escape(decimal)}\d+)?$"
+    if not pc.all(pc.match_substring_regex(texts, simple)).as_py():
+        return None
+    texts = pc.replace_substring(texts, thousands, "") if thousands else texts
+    return pc.replace_substring(texts, decimal, ".")
 
 
 def _ordered(layout: str, order: tuple[str, str] | None) -> str | None:

@@ -43,7 +43,8 @@ def may_mislead(texts: pa.ChunkedArray, kind: str) -> bool:
         return False
     if pc.any(pc.match_substring_regex(texts[:512], _SURELY_A_FRACTION)).as_py():
         return False
-    return bool(pc.any(pc.match_substring_regex(texts, _LIKE_THOUSANDS)).as_py())
+    found = (pc.match_substring_regex(some, _LIKE_THOUSANDS) for some in (texts[:512], texts))
+    return any(pc.any(each).as_py() for each in found)
 
 
 class Rewriter:
@@ -64,10 +65,11 @@ class Rewriter:
 
     def plain(self, name: str, texts: pa.ChunkedArray, kind: str | None) -> pa.ChunkedArray:
         """For a column of this type, or of none yet. What cannot be read stays as it is."""
-        if not any_notated(texts):
+        is_bare = batches.contains_only(texts, b"0123456789.-")
+        if not is_bare and not (any_notated(texts[:512]) or any_notated(texts)):
             return texts
         with self._settling:
-            if _has_points_alone(texts) and self._starts_with_fractions(name.lower()):
+            if is_bare and (self._starts_with_fractions(name.lower()) or not any_notated(texts)):
                 return texts
             notation = self.notation(name, kind)
         return notation.plain(texts) if notation else texts
@@ -92,7 +94,7 @@ class Rewriter:
     def _starts_with_fractions(self, name: str) -> bool:
         """A file with values such as 1.234 and no sign of commas is not read twice for them."""
         own = self._first(name)
-        if not own.count("either ."):
+        if not own.count("either .") or own.is_of_dates:
             return False
         verdict = notations.numbers(own, self._others(name), has_types=self.text.has_types)
         return isinstance(verdict, notations.Numbers) and verdict.decimal == "."
@@ -174,9 +176,3 @@ class Rewriter:
                         plain = self.text.plain(raw, schema.FLOAT)
                         columns.setdefault(name.lower(), []).append(plain)
                 yield len(batch), columns
-
-
-def _has_points_alone(texts: pa.ChunkedArray) -> bool:
-    """Whether its numbers are all plain. Words, such as NA, may be among them."""
-    others = texts.filter(pc.invert(pc.match_substring_regex(texts, _LIKE_THOUSANDS)))
-    return not any_notated(others)

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from pydantic import Field
 
 from rowmill.connectors.file_source import FileSource, InputFile, numbered_apart
+from rowmill.connectors.notations import unmarked
 from rowmill.connectors.rewriting import Rewriter, is_open, may_mislead
 from rowmill.connectors.survey import Survey
 from rowmill.connectors.text_format import TextFormat
@@ -223,8 +224,12 @@ def _quickly(texts: pa.ChunkedArray, target: Column) -> pa.ChunkedArray | None:
     arrow_type = session.arrow_type(kind)
     if texts.null_count == len(texts):
         return pa.chunked_array([pa.nulls(len(texts), arrow_type)])
-    if target.format or target.decimal not in (None, "."):
+    if target.format:
         return None
+    if schema.is_number(kind) and not target.is_plain:
+        if (plain := unmarked(texts, *target.marks[:2])) is None:
+            return None
+        texts = plain
     with suppress(pa.ArrowInvalid):
         if kind == schema.FLOAT:
             values = texts.cast(arrow_type)

@@ -77,6 +77,10 @@ def contains_any(texts: pa.ChunkedArray, wanted: bytes) -> bool:
     return any(byte in content for content in contents for byte in wanted)
 
 
+def contains_only(texts: pa.ChunkedArray, wanted: bytes) -> bool:
+    return not any(bytes(text_bytes(chunk)).translate(None, wanted) for chunk in texts.chunks)
+
+
 def texts(values: Sequence[str | None]) -> pa.Array:
     """A few texts as an array."""
     encoded = [(value or "").encode() for value in values]

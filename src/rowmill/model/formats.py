@@ -27,22 +27,25 @@ def plain_number(text: str, decimal: str, thousands: str | None, currency: str |
     """The number with a point, a minus in front and no other marks; null if they are misplaced."""
     if decimal == thousands:
         raise CheckError(f"`decimal` and `thousands` cannot both be {decimal!r}; set them both")
-    text = narrow(text)
+    given, text = text, narrow(text)
     if currency and (sign := re.escape(currency.strip())):
         before, behind = rf"^([-+(]?){sign} ?", rf" ?{sign}([-)]?)$"
         text = f"regexp_replace({text}, {sql.literal(f'{before}|{behind}')}, '\\1\\2')"
     text = rf"regexp_replace({text}, '^\(([^-+].*)\)$|^([^-+].*)-$', '-\1\2')"
-    whole, plain = r"\d*", text
+    whole = r"\d*"
     if thousands:
         thousands = next((own for own, alike in ALIKE.items() if thousands in alike), thousands)
         mark = re.escape(thousands)
         whole = rf"(\d*|[1-9]\d{{0,2}}({mark}\d{{2,3}})*{mark}\d{{3}})"
-        plain = f"replace({text}, {sql.literal(thousands)}, '')"
     pattern = rf"(?i)[-+]?({whole}({re.escape(decimal)}\d*)?(e[-+]?\d+)?|inf|infinity|nan)"
-    return (
-        f"CASE WHEN regexp_full_match({text}, {sql.literal(pattern)}) "
-        f"THEN replace({plain}, {sql.literal(decimal)}, '.') END"
-    )
+
+    def reading(value: str) -> str:
+        digits = f"replace({value}, {sql.literal(thousands)}, '')" if thousands else value
+        fits = f"regexp_full_match({value}, {sql.literal(pattern)})"
+        return f"WHEN {fits} THEN replace({digits}, {sql.literal(decimal)}, '.')"
+
+    # Most values need no tidying, which is slow.
+    return f"CASE {reading(given)} {reading(text)} END"
 
 
 def marked_number(text: str, decimal: str, thousands: str | None, currency: str | None) -> str:
