@@ -86,3 +86,9 @@ def test_a_reader_that_leaves_early_is_no_error():
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+def test_what_is_piped_is_utf_8_in_any_locale():
+    command = [*ROWMILL, "preview", write("a.csv", "name\nZoë\n")]
+    ascii_only = os.environ | {"PYTHONIOENCODING": "ascii"}
+    assert "Zoë".encode() in subprocess.check_output(command, env=ascii_only)

@@ -299,7 +299,6 @@ def test_random_amounts_in_any_convention_are_read_exactly(seed):
 def test_schema_proposes_options_and_says_what_is_open(cli):
     write("a.csv", "sum, day, size, due\n$5.50, 4 Mar 2024, 1 200.5, 45355\n".replace(",", ";"))
     found = cli("schema a.csv").out
-    assert "trim: true" in found
     assert "sum: {type: 'decimal(18,2)', decimal: ., currency: $}" in found
     assert "day: {type: date, format: '%d %b %Y'}" in found
     assert "thousands: ' '" in found

@@ -204,15 +204,28 @@ def test_an_encoding_that_is_not_stated_is_asked_for(encoding):
         assert "set `encoding`" in said
 
 
+@in_every_way
+def test_a_space_after_each_delimiter_is_dropped(read):
+    content = 'n, "v"\n1, a\n2, "say ""hi"""\n3, \n4, ""\n'
+    expected = [(1, "a"), (2, 'say "hi"'), (3, None), (4, "")]
+    assert read(content, {"n": "integer", "v": "text"}) == (expected, [])
+
+
 @when_declared
 def test_trim_drops_the_spaces_after_delimiters(read):
     columns = {"n": "integer", "v": "text"}
-    assert read("n, v\n1, a b \n2, \n", columns, trim=True) == ([(1, "a b"), (2, None)], [])
+    assert read("n,v\n1, a b \n2, \n", columns, trim=True) == ([(1, "a b"), (2, None)], [])
 
 
-def test_spaces_after_delimiters_are_pointed_out(capsys):
-    assert by_flow("n, v\n1, a\n", {})[0] == [(1, " a")]
-    assert "`trim` drops it" in capsys.readouterr().err
+@in_every_way
+def test_a_word_for_null_among_numbers_may_be_quoted_or_spaced(read):
+    content = 'n,v\n"1","NA"\n"NA",NA\n NA,b\n2,c\n3,d\n'
+    kept, rejected = read(content, {"n": "integer", "v": "text"}, nulls="NA")
+    assert (kept[:3], rejected) == ([(1, "NA"), (None, None), (None, "b")], [])
+
+
+def test_spaces_after_delimiters_are_kept_on_request():
+    assert by_flow("n, v\n1, a\n", {}, trim=False)[0] == [(1, " a")]
 
 
 def test_a_sheet_gives_nulls_in_place_and_stored_results():

@@ -1,6 +1,7 @@
 """The command line. Data goes to standard output, and all else to standard error."""
 
 import gc
+import io
 import os
 import signal
 import sys
@@ -57,6 +58,10 @@ def main() -> NoReturn:
     for each in _STOP_SIGNALS:
         if signal.getsignal(each) != signal.SIG_IGN:  # As under nohup.
             signal.signal(each, _stop)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # What is piped is UTF-8, as files are. A terminal may lack a character of the data.
+        encoding = None if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     gc.freeze()  # What the imports made stays to the end, so no collection need look at it.
     code = invoke(sys.argv[1:])
     if threads.any_left():  # Python would wait for what a time-out gave up on.

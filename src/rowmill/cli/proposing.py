@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from rowmill.api import Launch
 from rowmill.connectors.definitions import file_step, format_of
-from rowmill.connectors.delimited import Delimited, ReadCsv
+from rowmill.connectors.delimited import ReadCsv
 from rowmill.connectors.file_source import InputFile, matching
 from rowmill.connectors.rewriting import Misleading, Rewriter, is_open
 from rowmill.connectors.text_reader import TextSource
@@ -39,7 +39,7 @@ def propose(path: Path, given: Definition) -> tuple[Block, list[str]]:
     notes = Notes()
     try:
         with closing(RunContext(find_project(None), Notes())) as run:
-            definition |= _guessed_options(definition, matching(path, run), run)
+            definition |= _guessed_options(definition, matching(path, run))
             kinds = Launch(_source(definition), reporter=notes).columns()
             columns = _columns(kinds, _source(definition), matching(path, run), run, notes)
     except OptionError as error:
@@ -52,13 +52,11 @@ def propose(path: Path, given: Definition) -> tuple[Block, list[str]]:
     return entry, list(dict.fromkeys(notes.said))
 
 
-def _guessed_options(definition: Definition, files: list[InputFile], run: RunContext) -> Definition:
+def _guessed_options(definition: Definition, files: list[InputFile]) -> Definition:
     source = _source(definition)
     if not isinstance(source, ReadCsv):
         return {}
     guessed: Definition = {"delimiter": source.delimiter_of(files)}
-    if Delimited(source, files, run, "").is_spaced:
-        guessed["trim"] = True
     nulls = _null_words(definition | guessed)
     return guessed | ({"nulls": nulls} if nulls else {})
 

@@ -157,6 +157,27 @@ class Dialect:
             return field[1:-1].replace(self.quote * 2, self.quote)
         return field
 
+    def past_space(self, field: str) -> str:
+        """A quote that follows a space opens no field, but was meant to."""
+        inner = field.strip()
+        is_quoted = field[:1] == " " and len(inner) > 1 and inner[0] == inner[-1] == self.quote
+        return self._unquoted(inner) if is_quoted else field
+
+    def trimmed(self, texts: pa.ChunkedArray) -> pa.ChunkedArray:
+        """What had spaces around it is read as if it had had none."""
+        inner = pc.utf8_trim_whitespace(texts)
+        is_null = pc.is_in(inner, batches.texts(["", *self.nulls]))
+        values = pc.if_else(is_null, pa.nulls(len(texts), pa.string()), inner)
+        if self.quote and batches.contains_any(texts, self.quote.encode()):
+            quote = re.escape(self.quote)
+            bare = pc.replace_substring(
+                pc.utf8_slice_codeunits(inner, 1, -1), self.quote * 2, self.quote
+            )
+            values = pc.if_else(
+                pc.match_substring_regex(inner, f"^{quote}.*{quote}$"), bare, values
+            )
+        return pc.if_else(pc.equal(inner, texts), texts, values)
+
     def parse(
         self, block: Block, names: list[str], wanted: Collection[str]
     ) -> tuple[pa.Table, np.ndarray]:

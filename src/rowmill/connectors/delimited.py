@@ -18,7 +18,7 @@ from rowmill.connectors.csv_parsing import Dialect
 from rowmill.connectors.file_source import InputFile, column_names, headless_names, same_columns
 from rowmill.connectors.layouts import Layouts
 from rowmill.connectors.text_format import TextFormat
-from rowmill.connectors.text_reader import TextSource
+from rowmill.connectors.text_reader import TextSource, nullify
 from rowmill.model import batches, schema
 from rowmill.model.context import RunContext
 from rowmill.model.errors import CheckError
@@ -33,6 +33,7 @@ Mark = Annotated[str, Field(pattern=r"^\S(.*\S)?$")]
 
 _DELIMITERS = ",;\t|"
 _HEAD_BYTES = 1 << 16
+_NO_VALUE = re.compile(r"(?i)(?![-+]?(nan|inf))\D+")
 _SEPARATOR_LINE = re.compile(r"(?i)sep=([^\w\r\n])(?:\r\n?|\n)")
 """A first line that tells Excel the delimiter."""
 
@@ -69,8 +70,8 @@ class ReadCsv(TextSource):
     """Lines to skip at the start of each file. By default, any title above the header."""
     footer: Count = 0
     """Lines to skip at the end of each file."""
-    trim: bool = False
-    """Whether the spaces around text are dropped. Around numbers and dates they always are."""
+    trim: bool | None = None
+    """Whether spaces around text are dropped. By default, if the header is like `a, b, c`."""
     pad: bool = False
     """Whether a record with too few fields is filled with nulls instead of rejected."""
     skip_blank: bool = True
@@ -126,9 +127,6 @@ class ReadCsv(TextSource):
 
 
 class Delimited(TextFormat):
-    is_spaced = False
-    """Whether its header has a space after each delimiter."""
-
     def __init__(
         self,
         source: ReadCsv,
@@ -159,6 +157,16 @@ class Delimited(TextFormat):
     def names(self) -> list[str]:
         return self._names
 
+    def plain(self, column: pa.ChunkedArray, kind: str) -> pa.ChunkedArray:
+        """Among numbers or dates a word for null is null, even in quotes or with spaces."""
+        words = [word for word in self.dialect.nulls if _NO_VALUE.fullmatch(word)]
+        is_typed = schema.is_number(kind) or kind.startswith(("DATE", "TIME"))
+        if not (
+            is_typed and words and batches.contains_any(column, bytes(w.encode()[0] for w in words))
+        ):
+            return column
+        return nullify(pc.ascii_trim(column, " "), words)
+
     def parts(self, columns: Collection[str] | None, size: int) -> Iterator[Part]:
         for file in self.files:
             for names, head, block, prepared in self._blocks(file, size):
@@ -167,7 +175,8 @@ class Delimited(TextFormat):
                 else:
                     names = self._names
                 ready = cache(partial(self._ready, block, prepared))
-                load = partial(self._load, ready, names, names if columns is None else columns)
+                wanted = names if columns is None else columns
+                load = partial(self._load, ready, names, wanted, self._trims(head))
                 records = partial(self._records, ready)
                 if block.data:
                     yield BlockPart.of(block, load, records=records, fields=self._fields, head=head)
@@ -223,29 +232,32 @@ class Delimited(TextFormat):
         if margins.is_total(text.replace(self.dialect.delimiter, "\x1f").split("\x1f")):
             self.warn(margins.total_below(last.place(start)))
 
+    def _trims(self, header: str) -> bool:
+        if self.source.trim is not None:
+            return self.source.trim
+        first, *rest = header.split(self.dialect.delimiter)
+        return bool(rest) and not first.startswith(" ") and all(n.startswith(" ") for n in rest)
+
     def _named(self, first: list[str]) -> list[str]:
         if self.has_header:
-            self.is_spaced = [name[:1] == " " for name in first] == [False] + [True] * max(
-                len(first) - 1, 1
-            )
-            if self.is_spaced and not self.source.trim:
-                self.warn("a space follows each delimiter, and text keeps it; `trim` drops it")
-            return column_names(first)
+            return column_names(list(map(self.dialect.past_space, first)))
         return self._names or headless_names(self.source.columns, len(first))
 
     def _ready(self, block: Block, prepared: bool) -> Block:
         return block if prepared else self.dialect.prepared(block)
 
     def _load(
-        self, ready: Callable[[], Block], names: list[str], wanted: Collection[str]
+        self, ready: Callable[[], Block], names: list[str], wanted: Collection[str], trims: bool
     ) -> pa.Table:
         block = ready()
         if self.source.layouts:
             table, lines = self.layouts.parse(block, wanted)
         else:
             table, lines = self.dialect.parse(block, names, wanted)
-        if self.source.trim:
-            table = batches.put(table, {n: _trimmed(table[n]) for n in table.column_names})
+        if trims:
+            table = batches.put(
+                table, {n: self.dialect.trimmed(table[n]) for n in table.column_names}
+            )
         return table.append_column(ORIGIN, self.origins.of(str(block.path), lines))
 
     def _records(self, ready: Callable[[], Block]) -> tuple[pa.Array, np.ndarray]:
@@ -256,12 +268,6 @@ class Delimited(TextFormat):
 
     def _fields(self, record: str) -> list[str]:
         return self.dialect.values(record.replace(self.dialect.delimiter, self.dialect.separator))
-
-
-def _trimmed(texts: pa.ChunkedArray) -> pa.ChunkedArray:
-    """A field of spaces alone is as empty as one without."""
-    nothing = pa.nulls(len(texts), pa.string())
-    return pc.if_else(pc.utf8_is_space(texts), nothing, pc.utf8_trim_whitespace(texts))
 
 
 def _past_separator_line(block: Block) -> Block:

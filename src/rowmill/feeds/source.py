@@ -67,7 +67,7 @@ class FeedSource(Source):
     encoding: Encoding = "utf-8"
     """Any text encoding that Python has."""
     trim: bool | None = None
-    """Whether the spaces around text are dropped. By default they are in fixed width alone."""
+    """Whether the spaces around text are dropped. By default, as a flow's reader does."""
     pad: bool = False
     """Whether a record with too few fields is filled with nulls instead of rejected."""
     widths: dict[str, Positive] = Field(default_factory=dict)
