@@ -216,7 +216,13 @@ def cases(d):
         "read_json": {**typed, **encoding, "loop": paths, "lines": d.flag},
         "read_lines": {**file, **margins, "column": d.text},
         "read_parquet": {**file, "columns": d.columns},
-        "read_xml": {**typed, "loop": d.text, "paths": d.mapping, "namespaces": d.mapping},
+        "read_xml": {
+            **typed,
+            "encoding": d.of(None, "cp1252"),
+            "loop": d.text,
+            "paths": d.mapping,
+            "namespaces": d.mapping,
+        },
         "rename": {"columns": d.mapping},
         "replace": {
             "columns": d.names,
