@@ -21,16 +21,20 @@ def failure(task):
 
 
 def test_everyone_gets_it_once_and_nobody_sees_the_blind_copy(smtp):
-    others = {"cc": ["b@example.org", TO], "bcc": "c@example.org", "reply_to": "help@example.org"}
+    others = {
+        "cc": ["b@example.org", TO],
+        "bcc": "blind@example.org",
+        "reply_to": "help@example.org",
+    }
     perform(Mail(smtp.url, to=f"{TO}; a@example.org", sender="ETL <etl@example.org>", **others))
     (mail,) = smtp.mails
     assert mail.sender == "etl@example.org"
-    assert mail.recipients == [TO, "a@example.org", "b@example.org", "c@example.org"]
+    assert mail.recipients == [TO, "a@example.org", "b@example.org", "blind@example.org"]
     assert [mail.message[name] for name in ("From", "To", "Cc", "Reply-To")] == [
         *("ETL <etl@example.org>", f"{TO}, a@example.org"),
         *(f"b@example.org, {TO}", "help@example.org"),
     ]
-    assert b"c@example.org" not in mail.raw
+    assert b"blind@example.org" not in mail.raw
 
 
 def test_attachments_arrive_byte_for_byte(smtp):
