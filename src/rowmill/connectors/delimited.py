@@ -229,7 +229,7 @@ class Delimited(TextFormat):
         end = len(last.data.rstrip(blank))
         start = line_start(last.data, end)
         text = last.data[start:end].decode(errors="replace").replace(self.dialect.quote, "")
-        if margins.is_total(text.replace(self.dialect.delimiter, "\x1f").split("\x1f")):
+        if margins.is_total(self._fields(text)):
             self.warn(margins.total_below(last.place(start)))
 
     def _trims(self, header: str) -> bool:

@@ -27,7 +27,6 @@ from rowmill.model.options import Count, Positive, each
 from rowmill.model.schema import ORIGIN
 from rowmill.model.step import step
 
-_EXACT_IN_FLOAT = 2**53
 _SAMPLE_ROWS = 1000
 _UNTYPED = (schema.TEXT, schema.NOTHING)
 
@@ -196,7 +195,7 @@ class _Workbooks(TextFormat):
     def _value(self, cell: Any) -> Any:
         if cell == "" or (self.nulls and values.text_of(cell) in self.nulls):
             return None
-        whole = type(cell) is float and cell.is_integer() and abs(cell) <= _EXACT_IN_FLOAT
+        whole = type(cell) is float and cell.is_integer() and abs(cell) <= values.EXACT_IN_FLOAT
         return int(cell) if whole else cell
 
     def parts(self, columns: Collection[str] | None, size: int) -> Iterator[Part]:

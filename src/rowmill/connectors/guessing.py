@@ -40,7 +40,7 @@ JSON_SHAPES = {
 _MONEY_SCALE = 4
 _FLOAT_DIGITS = 15
 _BEYOND_FLOATS = r"[eE][-+]?0*(30[89]|3[1-9]\d|[4-9]\d\d|[1-9]\d{3,})$"
-_ENOUGH_TEXT = 100
+ENOUGH_TEXT = 100
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class Profile:
     @property
     def is_surely_text(self) -> bool:
         """A few words may prove to be strays among numbers that come later. Many are trusted."""
-        return self.type == schema.TEXT and self._values >= _ENOUGH_TEXT
+        return self.type == schema.TEXT and self._values >= ENOUGH_TEXT
 
     @property
     def strays(self) -> int:

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from rowmill.connectors import notations
 from rowmill.connectors.evidence import Evidence, any_notated, evidence_of
+from rowmill.connectors.guessing import ENOUGH_TEXT
 from rowmill.connectors.notations import Doubt, Notation
 from rowmill.connectors.text_format import SAMPLE_BYTES, TextFormat, sound
 from rowmill.model import batches, schema
@@ -19,7 +20,6 @@ from rowmill.model.conversion import Column
 from rowmill.model.errors import RunError
 
 _HEAD_ROWS = 1000
-_ENOUGH_TEXT = 100
 _SCAN_BYTES = 4 << 20
 _LIKE_THOUSANDS = r"^ *[-+]?[1-9]\d{0,2}\.\d{3} *$"
 _SURELY_A_FRACTION = r"\.(\d{1,2}|\d{4,})$|^-?(0|\d{4,})\."
@@ -101,7 +101,7 @@ class Rewriter:
 
     def _verdict(self, name: str, kind: str | None) -> Notation | Doubt | None:
         own = self._first(name)
-        if kind or own.is_of_dates or own.is_of_numbers or own.values < _ENOUGH_TEXT:
+        if kind or own.is_of_dates or own.is_of_numbers or own.values < ENOUGH_TEXT:
             own = self._whole(name)
         if kind is None and not (own.is_of_dates or own.is_of_numbers):
             return None

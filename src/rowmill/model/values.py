@@ -22,7 +22,7 @@ _TYPES: dict[type, str] = {
     timedelta: "INTERVAL",
     bytes: "BLOB",
 }
-_EXACT_IN_FLOAT = 2**53
+EXACT_IN_FLOAT = 2**53
 
 
 def infer(values: Sequence[Any]) -> str:
@@ -53,7 +53,7 @@ def _number_type(numbers: Sequence[Any], classes: Collection[type]) -> str:
     if classes == {int} and min(numbers) >= -(2**63) and max(numbers) < 2**63:
         return schema.INTEGER
     if float in classes:
-        exact = all(abs(n) <= _EXACT_IN_FLOAT for n in numbers if type(n) is int)
+        exact = all(abs(n) <= EXACT_IN_FLOAT for n in numbers if type(n) is int)
         return schema.FLOAT if exact and Decimal not in classes else schema.TEXT
     decimals = [Decimal(number) for number in numbers]
     if not all(number.is_finite() for number in decimals):
@@ -113,7 +113,7 @@ def text_of(value: Any) -> str | None:
             return value
         case bool():
             return str(value).lower()
-        case float() if value.is_integer() and abs(value) <= _EXACT_IN_FLOAT:
+        case float() if value.is_integer() and abs(value) <= EXACT_IN_FLOAT:
             return str(int(value))
         case Decimal():
             return f"{value:f}"
