@@ -12,7 +12,7 @@ services:
 	PYTHON=$(PYTHON) tests/servers/install
 
 test: $(VENV)/installed-dev
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses=2 --dist=loadfile
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check

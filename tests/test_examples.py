@@ -30,3 +30,13 @@ def test_fund_sources_takes_the_first_rule_that_holds():
         *("FEDERAL_GOVERNMENT", "STATE_GOVERNMENT", "LOCAL_GOVERNMENT", "UNRESTRICTED"),
         *("LARGE_RESTRICTED", None),
     ]
+
+
+def test_order_lines_gives_each_line_its_order():
+    rm.run(EXAMPLES / "order_lines" / "flow.py")
+    assert (
+        Path("out/lines.csv")
+        .read_text()
+        .endswith("042,Corner & Co,2024-11-28,roaster,1,1234.50,1234.50\n")
+    )
+    assert Path("out/by_shop.csv").read_text().splitlines()[1] == "Café Nord,913.50"

@@ -124,7 +124,7 @@ def test_an_error_cell_among_numbers_is_rejected_with_its_row(batch_rows):
 @pytest.mark.parametrize(
     ("options", "expected"),
     [
-        ({"header": 3}, [("nuts", 3, "a"), ("figs", 7, "b"), ("Total", 10, None)]),
+        ({"header": 3, "footer": 0}, [("nuts", 3, "a"), ("figs", 7, "b"), ("Total", 10, None)]),
         ({"header": 3, "footer": 1}, [("nuts", 3, "a"), ("figs", 7, "b")]),
         ({"range": "B3:C6"}, [("nuts", 3), ("figs", 7)]),
         ({"range": "b3:c4"}, [("nuts", 3)]),

@@ -317,3 +317,14 @@ def test_a_broken_package_is_named(installed):
         "flow.yaml:3: cannot load the steps of loud_steps: "
         "ModuleNotFoundError: No module named 'absent_module'"
     )
+
+
+@pytest.mark.parametrize("written", ["1e3", "0.0000001", "1.10", "2E5"])
+def test_a_number_where_text_is_wanted_stays_as_written(written):
+    Path("a.csv").write_text(f"v,w\n{written},{written}0\n")
+    rm.run(
+        flow(
+            f"  - read_csv: {{path: a.csv, guess: false, nulls: {written}}}\n  - write_csv: b.csv\n"
+        )
+    )
+    assert Path("b.csv").read_text() == f"v,w\n,{written}0\n"

@@ -112,8 +112,8 @@ def test_a_value_stays_as_written_where_text_is_wanted(cli, head, value):
     ("params", "project"),
     [
         ("{a: {type: text, default: 2024-01-01T10:00:00Z}}", "{}"),
-        ("{a: {type: text, default: 1e3}}", "{}"),
-        ("{a: text}", "{a: 1e3}"),
+        ("{a: {type: text, default: 1.5e3}}", "{}"),
+        ("{a: text}", "{a: 1.5e3}"),
     ],
 )
 def test_a_text_parameter_whose_spelling_would_be_lost_needs_quotes(cli, params, project):

@@ -12,7 +12,7 @@ from connectors.file_support import at_any_batch_size, failure, outcome, run, ta
 from connectors.test_excel_reading import book
 from feeding import Heard, names, once, watch
 from inputs.reading import by_flow, in_every_way, when_declared
-from support import with_rejects, write
+from support import rows, write
 
 import rowmill as rm
 
@@ -137,7 +137,7 @@ def test_a_stated_skip_is_the_last_word():
         ("dates,2025-05-55,1", "day", "2025-05-55"),
         ("dates,2025-05-05,12 kg", "amount", "12 kg"),
         ("dates,2025-05-05,#N/A", "amount", "#N/A"),
-        (",Total,13.50", "day", "Total"),
+        (",Sum,13.50", "day", "Sum"),
     ],
 )
 def test_a_bad_value_is_a_reject_that_says_where(read, line, column, value):
@@ -146,11 +146,39 @@ def test_a_bad_value_is_a_reject_that_says_where(read, line, column, value):
     assert reason.startswith(f"column {column}: '{value}' is not a")
 
 
-def test_a_total_that_fits_the_types_is_pointed_out(capsys):
-    _, [reject] = with_rejects(rm.ReadCsv(write("b.csv", CLEAN + "x,y,z\n")))
-    assert reject["file"] == "b.csv"
+@in_every_way
+@pytest.mark.parametrize("end", ["", "\n", "\r\n,,\n\n"])
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [("Total,,13.50", "item: 'Total'"), (',"GRAND TOTAL:",13.50', "day: 'GRAND TOTAL:'")],
+)
+def test_a_total_is_a_reject_though_it_fits_the_types(read, line, cause, end):
+    kept, [(number, reason)] = read(CLEAN + line + end, COLUMNS)
+    assert (kept, number) == (ROWS, 4)
+    assert reason.startswith(f"column {cause} marks a total; `footer: 1`")
+
+
+@in_every_way
+@pytest.mark.parametrize(("footer", "count"), [(0, 3), (1, 2)])
+def test_footer_settles_what_a_total_is(read, footer, count):
+    kept, rejected = read(CLEAN + "Total,,13.50\n", COLUMNS, footer=footer)
+    assert (len(kept), rejected) == (count, [])
+
+
+@pytest.mark.parametrize("batch_rows", [1, 2, 1000])
+def test_only_the_last_row_is_a_total_whatever_the_batch_size(batch_rows):
+    source = rm.ReadCsv(write("a.csv", "firm,n\n" + "Total,1\n" * 300 + ",\n" * 300))
+    summary = run(
+        [source >> rm.WriteCsv("b"), source.rejects >> rm.WriteCsv("c")], batch_rows=batch_rows
+    )
+    assert summary.rejected == {"read_csv": 1}
+    assert [each["line"] for each in rows(rm.ReadCsv("c"))] == [301]
+
+
+def test_what_only_may_be_a_total_is_a_row(capsys):
+    assert by_flow('a,b\n1,"x\nTotal,5"\n', {}) == ([(1, "x\nTotal,5")], [])
     assert not capsys.readouterr().err
-    assert len(by_flow(CLEAN + "Total,,13.50\n", COLUMNS)[0]) == 3
+    assert len(by_flow(CLEAN + "Total Energies,,13.50\n", COLUMNS)[0]) == 3
     assert "a.csv, line 4 looks like a total" in capsys.readouterr().err
 
 
@@ -253,12 +281,12 @@ def test_a_sheet_is_read_below_its_title(above, columns):
 
 
 def test_other_sheets_and_a_total_are_pointed_out(capsys):
-    path = book(Stock=[["item", "n"], ["nuts", 3], ["Total:", 3]], Notes=[["x"]])
-    assert len(table(rm.ReadExcel(path))) == 2
-    said = capsys.readouterr().err
-    assert "sheet Stock is read, and not Notes" in said
-    assert "row 3 looks like a total" in said
-    assert table(rm.ReadExcel(path, sheet=1, footer=1)) == [("nuts", 3)]
+    path = book(Stock=[["id", "n"], [7, 3], ["Total:", 3]], Notes=[["x"]])
+    kept, [(number, reason)] = outcome(rm.ReadExcel(path))
+    assert (kept, number) == ([(7, 3)], 3)
+    assert reason.startswith("column id: 'Total:' marks a total")
+    assert "sheet Stock is read, and not Notes" in capsys.readouterr().err
+    assert table(rm.ReadExcel(path, sheet=1, footer=1)) == [(7, 3)]
     assert not capsys.readouterr().err
 
 

@@ -48,7 +48,7 @@ class Line:
         self._to, self._listener = port, socket.create_server(("127.0.0.1", 0))
         self.port = self._listener.getsockname()[1]
         self.passed, self.limit, self.then = 0, None, None
-        self._sockets, self._threads = [], []
+        self._sockets, self._threads, self._is_cut = [], [], False
         self._flowing, self._counting = threading.Event(), threading.Lock()
         self._flowing.set()
         self._spawn(self._accept)
@@ -76,6 +76,8 @@ class Line:
                 self._flowing.wait()
                 target.sendall(data)
             target.shutdown(socket.SHUT_WR)
+        if self._is_cut:
+            source.close()  # After a shutdown alone, a peer that fills the window waits for ever.
 
     def after(self, limit, then):
         self.then, self.limit = then, self.passed + limit
@@ -90,6 +92,7 @@ class Line:
                 each.shutdown(socket.SHUT_RDWR)
 
     def cut(self):
+        self._is_cut = True
         with suppress(OSError):
             self._listener.shutdown(socket.SHUT_RDWR)
         self.drop()

@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import pytest
 from steps.outcomes import body, kept, reasons, refusal, types, values
-from support import SHARED, needs_shared, write
+from support import SHARED, needs_shared, with_rejects, write
 
 import rowmill as rm
 
@@ -138,3 +138,10 @@ def test_build_json_follows_a_shape(members, text):
 def test_build_json_rejects_a_row_on_which_a_member_fails():
     built = rm.Rows(n=[0, 2]) >> rm.BuildJson("doc", {"half": "4 // n"})
     assert kept(built) == [(2, '{"half":2}')]
+
+
+def test_two_values_for_a_key_reject_the_row():
+    docs = rm.Rows(doc=['{"a": {"b": 1, "b": 2}}', '{"a": {"b": 3, "b": 3}}'])
+    kept, [reject] = with_rejects(docs >> rm.ExtractJson("doc", {"b": "$.a.b"}))
+    assert [row["b"] for row in kept] == ["3"]
+    assert reject["reason"] == "column doc: an object has two values for the key 'b'"

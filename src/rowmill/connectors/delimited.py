@@ -13,11 +13,12 @@ import pyarrow.compute as pc
 from pydantic import Field
 
 from rowmill.connectors import margins
-from rowmill.connectors.blocks import Block, BlockPart, blocks, line_start
+from rowmill.connectors.blocks import Block, BlockPart, blocks, count_lines, line_start
 from rowmill.connectors.csv_parsing import Dialect
 from rowmill.connectors.file_source import InputFile, column_names, headless_names, same_columns
 from rowmill.connectors.layouts import Layouts
-from rowmill.connectors.text_format import TextFormat
+from rowmill.connectors.margins import total_remark
+from rowmill.connectors.text_format import TextFormat, rejecting
 from rowmill.connectors.text_reader import TextSource, nullify
 from rowmill.model import batches, schema
 from rowmill.model.context import RunContext
@@ -36,6 +37,9 @@ _HEAD_BYTES = 1 << 16
 _NO_VALUE = re.compile(r"(?i)(?![-+]?(nan|inf))\D+")
 _SEPARATOR_LINE = re.compile(r"(?i)sep=([^\w\r\n])(?:\r\n?|\n)")
 """A first line that tells Excel the delimiter."""
+
+_Piece = tuple[list[str], str, Block, bool]
+"""A file's column names and header, a block of its records, and whether that is prepared."""
 
 
 def check_marks(delimiter: str | None, quote: str) -> None:
@@ -68,8 +72,8 @@ class ReadCsv(TextSource):
     """Any text encoding that Python has."""
     skip: Count | None = None
     """Lines to skip at the start of each file. By default, any title above the header."""
-    footer: Count = 0
-    """Lines to skip at the end of each file."""
+    footer: Count | None = None
+    """Lines to skip at the end of each file. By default none, but a last `Total` is rejected."""
     trim: bool | None = None
     """Whether spaces around text are dropped. By default, if the header is like `a, b, c`."""
     pad: bool = False
@@ -169,7 +173,7 @@ class Delimited(TextFormat):
 
     def parts(self, columns: Collection[str] | None, size: int) -> Iterator[Part]:
         for file in self.files:
-            for names, head, block, prepared in self._blocks(file, size):
+            for (names, head, block, prepared), is_last in self._to_the_end(file, size):
                 if self.has_header:
                     names = same_columns(names, self._names, file.path, self._first)
                 else:
@@ -177,17 +181,30 @@ class Delimited(TextFormat):
                 ready = cache(partial(self._ready, block, prepared))
                 wanted = names if columns is None else columns
                 load = partial(self._load, ready, names, wanted, self._trims(head))
+                if is_last:
+                    load = self._without_total(load, block, names)
                 records = partial(self._records, ready)
                 if block.data:
                     yield BlockPart.of(block, load, records=records, fields=self._fields, head=head)
 
-    def _blocks(
-        self, file: InputFile, size: int, skip: int | None = None
-    ) -> Iterator[tuple[list[str], str, Block, bool]]:
-        """Each block of records, with the file's column names and header, and if it is prepared."""
-        source, names, head, block = self.source, None, "", None
-        above = skip or source.skip or 0
-        for block in blocks(file, source.encoding, size, above, source.footer, self.dialect.cut):
+    def _to_the_end(self, file: InputFile, size: int) -> Iterator[tuple[_Piece, bool]]:
+        """Each piece, and whether it ends the file's records with what may be a total."""
+        held: list[_Piece] = []
+        for piece in self._blocks(file, size):
+            last = self._last_record(piece[2])[0]
+            if any(last):
+                yield from ((each, False) for each in held)
+                held = []
+            if held or (self.has_header and self.source.footer is None and total_remark(last)):
+                held.append(piece)
+            else:
+                yield piece, False
+        yield from ((each, each is held[0]) for each in held)
+
+    def _blocks(self, file: InputFile, size: int, skip: int | None = None) -> Iterator[_Piece]:
+        source, names, head = self.source, None, ""
+        above, below = skip or source.skip or 0, source.footer or 0
+        for block in blocks(file, source.encoding, size, above, below, self.dialect.cut):
             if names is not None:
                 yield names, head, block, False
                 continue
@@ -206,8 +223,6 @@ class Delimited(TextFormat):
             head = head.replace(self.dialect.separator, self.dialect.delimiter) * self.has_header
             if names is not None:
                 yield names, head, block, True
-        if block and self.has_header and not source.footer:
-            self._mind_the_end(block)
 
     def _starts_as_expected(self, block: Block) -> bool:
         first = self.dialect.leading(block, 1)
@@ -224,13 +239,28 @@ class Delimited(TextFormat):
             self.warn(f"{file.path}, line {line} {remark}")
         return line - 1 if any("".join(row).strip() for row in rows[:place]) else 0
 
-    def _mind_the_end(self, last: Block) -> None:
+    def _last_record(self, block: Block) -> tuple[list[str], int]:
+        """The fields of the last line that has any, and where it starts."""
         blank = f" \t\r\n{self.dialect.delimiter}{self.dialect.separator}".encode()
-        end = len(last.data.rstrip(blank))
-        start = line_start(last.data, end)
-        text = last.data[start:end].decode(errors="replace").replace(self.dialect.quote, "")
-        if margins.is_total(self._fields(text)):
-            self.warn(margins.total_below(last.place(start)))
+        end = len(block.data)
+        while end and block.data[end - 1] in blank:
+            end -= 1
+        start = line_start(block.data, end)
+        text = block.data[start:end].decode(errors="replace").replace(self.dialect.quote, "")
+        return self._fields(text), start
+
+    def _without_total(
+        self, load: Callable[[], pa.Table], last: Block, names: list[str]
+    ) -> Callable[[], pa.Table]:
+        fields, start = self._last_record(last)
+        if self.dialect.cut(last.data, start) != start:
+            return load  # The line is part of a quoted value.
+        if not (reason := margins.total_reason(fields, names)):
+            self.warn(f"{last.place(start)} {total_remark(fields)}")
+            return load
+        line = last.line + count_lines(last.data[:start])
+        total = self.origins.of(str(last.path), np.array([line]))[0]
+        return lambda: rejecting(load(), total, reason)
 
     def _trims(self, header: str) -> bool:
         if self.source.trim is not None:

@@ -74,14 +74,19 @@ def xlsx_sheet(workbook: bytes, sheet: str) -> bytes:
     """A sheet's XML. Empty for a workbook of another format."""
     from lxml import etree
 
-    if not (content := _member(workbook, "xl/workbook.xml")):
+    if not (content := member(workbook, "xl/workbook.xml")):
         return b""
-    parser = etree.XMLParser(resolve_entities=False)
-    book = etree.fromstring(content, parser)
-    links = etree.fromstring(_member(workbook, "xl/_rels/workbook.xml.rels"), parser)
+    book = etree.fromstring(content, etree.XMLParser(resolve_entities=False))
     link = book.xpath("string(//*[@name=$name]/@*[local-name()='id'])", name=sheet)
+    return linked_member(workbook, "xl/_rels/workbook.xml.rels", link)
+
+
+def linked_member(workbook: bytes, index: str, link: str) -> bytes:
+    from lxml import etree
+
+    links = etree.fromstring(member(workbook, index), etree.XMLParser(resolve_entities=False))
     target = str(links.xpath("string(*[@Id=$link]/@Target)", link=link))
-    return _member(workbook, posixpath.normpath(posixpath.join("/xl", target))[1:].lower())
+    return member(workbook, posixpath.normpath(posixpath.join("/xl", target))[1:].lower())
 
 
 def xlsx_extent(content: bytes) -> Extent:
@@ -119,8 +124,8 @@ def _xlsx_cells(content: bytes) -> Iterator[tuple[int, int, Any]]:
 
 def ods_sheets(workbook: bytes) -> dict[str, tuple[Extent, list[ErrorRun]]]:
     """Empty for a workbook of another format, or with a password."""
-    content = _member(workbook, "content.xml")
-    if not content or b"encryption-data" in _member(workbook, "meta-inf/manifest.xml"):
+    content = member(workbook, "content.xml")
+    if not content or b"encryption-data" in member(workbook, "meta-inf/manifest.xml"):
         return {}
     sheets: dict[str, tuple[Extent, list[ErrorRun]]] = {}
     heights: dict[str, int] = {}
@@ -147,7 +152,7 @@ def _elements(content: bytes, tag: str) -> Iterator[Any]:
         element.clear()
 
 
-def _member(workbook: bytes, wanted: str) -> bytes:
+def member(workbook: bytes, wanted: str) -> bytes:
     if not workbook.startswith(b"PK"):
         return b""
     with zipfile.ZipFile(io.BytesIO(workbook)) as archive:

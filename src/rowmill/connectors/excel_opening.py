@@ -2,14 +2,15 @@
 
 import copy
 import io
+import struct
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from rowmill.connectors import excel_cells
-from rowmill.connectors.excel_cells import Extent
+from rowmill.connectors import excel_binary, excel_cells
+from rowmill.connectors.excel_cells import ErrorRun, Extent
 from rowmill.connectors.file_source import InputFile, unpacked_limit
 from rowmill.model.errors import RunError
 
@@ -23,7 +24,7 @@ class Workbook:
     """
 
     def __init__(self, file: InputFile) -> None:
-        from python_calamine import CalamineWorkbook, SheetTypeEnum
+        from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
         self.file, self.data = file, file.read_bytes()
         if not self.data:
@@ -35,21 +36,31 @@ class Workbook:
                 self._check_extent(name, extent)
             self.book = CalamineWorkbook.from_filelike(io.BytesIO(self.data))
         # The chart sheet of an xls file holds a copy of the cells that it draws.
-        self.names = [s.name for s in self.book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
+        sheets = [each for each in self.book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+        self.names = [each.name for each in sheets]
+        self.visible = [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible]
 
     def grid(self, name: str) -> Grid:
         """A sheet's rows, from cell A1 on."""
         with self._reading():
-            content = excel_cells.xlsx_sheet(self.data, name)
-            self._check_extent(name, excel_cells.xlsx_extent(content))
-            runs = self.ods[name][1] if name in self.ods else list(excel_cells.xlsx_errors(content))
-            del content
+            runs = self._measured(name)
             grid: Grid = self.book.get_sheet_by_name(name).to_python(skip_empty_area=False)
         for rows, columns, error in runs:
             _widen(grid, rows.stop, columns.stop)
             for row in rows:
                 grid[row][columns.start : columns.stop] = [error] * len(columns)
         return grid
+
+    def _measured(self, name: str) -> list[ErrorRun]:
+        """The errors of a sheet that is not too sparse."""
+        if name in self.ods:
+            return self.ods[name][1]
+        if content := excel_cells.xlsx_sheet(self.data, name):
+            self._check_extent(name, excel_cells.xlsx_extent(content))
+            return list(excel_cells.xlsx_errors(content))
+        extent, errors = excel_binary.xlsb_sheet(self.data, name)
+        self._check_extent(name, extent)
+        return [*errors, *excel_binary.xls_errors(self.data, name)]
 
     def _check_expansion(self) -> None:
         if not self.data.startswith(b"PK"):
@@ -81,7 +92,7 @@ class Workbook:
         from lxml import etree
         from python_calamine import CalamineError
 
-        of_zip = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, KeyError)
+        of_zip = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, KeyError, struct.error)
         try:
             yield
         except (CalamineError, etree.XMLSyntaxError, ValueError, OverflowError, *of_zip) as error:

@@ -16,7 +16,7 @@ from rowmill.connectors.evidence import Evidence, any_notated, evidence_of
 from rowmill.connectors.excel_cells import RANGE, Area, ErrorCell
 from rowmill.connectors.excel_opening import Grid, Workbook
 from rowmill.connectors.file_source import InputFile, column_names, headless_names, same_columns
-from rowmill.connectors.text_format import TextFormat
+from rowmill.connectors.text_format import TextFormat, rejecting
 from rowmill.connectors.text_reader import TextSource
 from rowmill.model import batches, conversion, schema, values
 from rowmill.model.context import RunContext
@@ -53,8 +53,8 @@ class ReadExcel(TextSource):
     """The cells to read, such as `B2:F90`, `B:F`, or `B2` for all from there on."""
     header: bool | Positive = True
     """Whether a row names the columns, below any title; or the number of the row that does."""
-    footer: Count = 0
-    """Rows to skip at the end of each sheet."""
+    footer: Count | None = None
+    """Rows to skip at the end of each sheet. By default none, but a last `Total` is rejected."""
 
     def validate(self) -> None:
         if Area.of(self.range).is_backwards:
@@ -71,6 +71,12 @@ class _Sheet:
     numbers: list[int]
     """The number of each row of data."""
     columns: dict[str, Cells]
+    total: str | None = None
+    """Why the last row is rejected, if it is."""
+
+    def cells(self, name: str) -> Cells:
+        """A column, without any total."""
+        return self.columns[name][: -1 if self.total else None]
 
     def __str__(self) -> str:
         return f"{self.file.path}, sheet {self.name}"
@@ -111,7 +117,7 @@ class _Workbooks(TextFormat):
             sheet.columns = dict(zip(names, [*sheet.columns.values(), *empty], strict=True))
 
     def _type(self, name: str) -> str:
-        cells = [cell for sheet in self.sheets for cell in sheet.columns[name]]
+        cells = [cell for sheet in self.sheets for cell in sheet.cells(name)]
         kind = values.infer([c for c in cells if _is_filled(c) and type(c) is not ErrorCell])
         if kind == schema.TEXT and self.source.guess and not schema.find(name, self.source.columns):
             self._mind_the_text(name, cells)
@@ -123,7 +129,7 @@ class _Workbooks(TextFormat):
         texts = pa.chunked_array([batches.texts(some)])
         is_plain = guessing.profile(texts, guessing.TEXT_SHAPES).type not in _UNTYPED
         seen = evidence_of(texts) if any_notated(texts) else Evidence()
-        places = ((sheet, number) for sheet in self.sheets for number in sheet.numbers)
+        places = ((s, number) for s in self.sheets for number in s.numbers[: len(s.cells(name))])
         worded = ((*at, cell) for at, cell in zip(places, cells, strict=True) if type(cell) is str)
         if (is_plain or seen.is_of_numbers or seen.is_of_dates) and (first := next(worded, None)):
             sheet, number, text = first
@@ -134,12 +140,12 @@ class _Workbooks(TextFormat):
 
     def _grids(self, file: InputFile) -> Iterator[tuple[str, Grid]]:
         book = Workbook(file)
-        return ((name, book.grid(name)) for name in self._chosen(book.names, file))
+        return ((name, book.grid(name)) for name in self._chosen(book))
 
-    def _chosen(self, names: list[str], file: InputFile) -> Iterator[str]:
-        sheet = self.source.sheet or 1
-        if self.source.sheet is None and len(names) > 1:
-            others = ", ".join(names[1:6])
+    def _chosen(self, book: Workbook) -> Iterator[str]:
+        sheet, names, file = self.source.sheet or 1, book.names, book.file
+        others = ", ".join([name for name in book.visible if name != names[0]][:5])
+        if self.source.sheet is None and others:
             self.warn(f"{file.path}: sheet {names[0]} is read, and not {others}; `sheet` chooses")
         for wanted in names if sheet == "*" else sheet if isinstance(sheet, list) else [sheet]:
             by_place = isinstance(wanted, int) and wanted <= len(names)
@@ -152,13 +158,6 @@ class _Workbooks(TextFormat):
         header, rows = self.source.header, self._rows(grid)
         if header is True and not re.match(r"[A-Za-z]+\d", self.source.range or ""):
             rows = self._below_titles(rows, f"{file.path}, sheet {name}")
-        if (
-            header
-            and len(rows) > 1
-            and not self.source.footer
-            and margins.is_total(_shown(rows[max(rows)]))
-        ):
-            self.warn(margins.total_below(f"{file.path}, sheet {name}, row {max(rows)}"))
         if rows and not isinstance(header, bool) and header not in rows:
             raise RunError(f"{file.path}, sheet {name}: row {header} is empty, so it is no header")
         columns = list(zip(*rows.values(), strict=True))
@@ -170,7 +169,13 @@ class _Workbooks(TextFormat):
             columns = columns[: max(filled, default=-1) + 1]
             names = headless_names([], len(columns))
         cleaned = {n: tuple(map(self._value, c)) for n, c in zip(names, columns, strict=True)}
-        return _Sheet(file, name, list(rows)[bool(header) :], cleaned)
+        sheet = _Sheet(file, name, list(rows)[bool(header) :], cleaned)
+        if header and sheet.numbers and self.source.footer is None:
+            last = _shown([cells[-1] for cells in cleaned.values()])
+            sheet.total = margins.total_reason(last, names)
+            if not sheet.total and (remark := margins.total_remark(last)):
+                self.warn(f"{sheet}, row {sheet.numbers[-1]} {remark}")
+        return sheet
 
     def _below_titles(self, rows: dict[int, list[Any]], sheet: str) -> dict[int, list[Any]]:
         first = min(rows, default=1)
@@ -190,7 +195,7 @@ class _Workbooks(TextFormat):
             numbers = [header, *(number for number in numbers if number > header)]
         rows = [(number, grid[number - 1][area.columns]) for number in numbers]
         rows = [(number, row) for number, row in rows if any(map(_is_filled, row))]
-        return dict(rows[: max(len(rows) - self.source.footer, bool(header))])
+        return dict(rows[: max(len(rows) - (self.source.footer or 0), bool(header))])
 
     def _value(self, cell: Any) -> Any:
         if cell == "" or (self.nulls and values.text_of(cell) in self.nulls):
@@ -213,6 +218,8 @@ class _Workbooks(TextFormat):
             declared = schema.find(name, self.source.columns)
             style = conversion.column(self.source.columns[declared] if declared else "text")
             columns[name] = _texts(sheet.columns[name][rows], style)
+        if sheet.total and rows.stop >= len(sheet.numbers):
+            return rejecting(pa.table(columns), columns[ORIGIN][-1], sheet.total)
         return pa.table(columns)
 
 

@@ -54,12 +54,6 @@ def _malformed(path: Path, data: bytes, error: Exception) -> RunError:
     return RunError(f"{path}, line {1 + count_lines(data[:offset])}: {cause}")
 
 
-def _colons(data: bytes) -> int:
-    """How many of its colons could follow a key. Those of a time or a URL could not."""
-    codes = np.frombuffer(data, np.uint8)
-    return int(np.count_nonzero((codes[1:] == ord(":")) & (codes[:-1] <= ord('"'))))
-
-
 def _joined(records: list[dict[str, Any]], name: str) -> bytes:
     """JSON text cannot hold a NUL, so that can part the values."""
     return b"\0".join([record.get(name, b"null") for record in records])
@@ -69,11 +63,11 @@ def _lost_members(
     texts: Sequence[Any], records: list[dict[str, Any]], joined: dict[str, bytes | None]
 ) -> bool:
     """Whether the texts have a colon that no member accounts for, as when a key is repeated."""
-    spare = _colons(b"".join(texts)) - sum(map(len, records))
+    spare = json_faults.colons(b"".join(texts)) - sum(map(len, records))
     for name in sorted(joined, key=lambda name: joined[name] is None):
         if not spare:
             break
-        spare -= _colons(joined[name] or _joined(records, name))
+        spare -= json_faults.colons(joined[name] or _joined(records, name))
     return bool(spare)
 
 
@@ -215,8 +209,7 @@ class _Json(JsonRecords):
 
     def _looped(self, loop: str, data: bytes, file: InputFile) -> list[bytes]:
         path, document = jsonpath.compiled(loop), jsonpath.decoder()(data)
-        lost = _colons(data) != _colons(jsonpath.encoder()(document))
-        if lost and (complaint := json_faults.repeated_key(data, nested=True)):
+        if complaint := json_faults.lost_value(data, document):
             raise RunError(f"{file.path}: {complaint}")
         found = path.find(document).values()
         if not found:

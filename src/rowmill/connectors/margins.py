@@ -10,6 +10,7 @@ HEAD_ROWS = 50
 """How far down a header is looked for."""
 _VALUE = re.compile(r"[-+($€£]*\d[-\d.,:/ TZ+%)]*|(?i:true|false)")
 _TOTAL = re.compile(r"(?i)(grand )?totals?\b")
+_PLAIN_TOTAL = re.compile(r"(?=[GT])(?i:(grand )?totals?) ?:?")
 
 Row = Sequence[str]
 
@@ -85,10 +86,18 @@ def remark(rows: Sequence[Row], place: int, option: str) -> str | None:
     return None
 
 
-def is_total(row: Row) -> bool:
+def total_reason(row: Row, names: Row) -> str | None:
+    """Why a table's last row is no row of it, if it is plainly a total."""
+    label, *sums = _filled(row) or [""]
+    if not (_PLAIN_TOTAL.fullmatch(label) and _has_values([sums]) and len(row) <= len(names)):
+        return None
+    column = names[[cell.strip() for cell in row].index(label)]
+    advice = "`footer: 1` leaves it out, and `footer: 0` reads it as a row"
+    return f"column {column}: '{label}' marks a total; {advice}"
+
+
+def total_remark(row: Row) -> str | None:
+    """What a user should hear of a last row that may be a total."""
     cells = _filled(row)
-    return len(cells) > 1 and bool(_TOTAL.match(cells[0]))
-
-
-def total_below(place: object) -> str:
-    return f"{place} looks like a total, and is read as a row; `footer` leaves it out"
+    may_be = len(cells) > 1 and _TOTAL.match(cells[0])
+    return "looks like a total, and is read as a row; `footer` leaves it out" if may_be else None

@@ -4,12 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from rowmill.connectors import guessing
 from rowmill.connectors.guessing import Profile
-from rowmill.model import schema
+from rowmill.model import batches, schema
 from rowmill.model.operations import Part
-from rowmill.model.schema import REASON
+from rowmill.model.schema import ORIGIN, REASON
 
 SAMPLE_BYTES = 128 << 10
 
@@ -55,3 +56,10 @@ def sound(batch: pa.Table) -> dict[str, pa.ChunkedArray]:
     if REASON in batch.column_names:
         batch = batch.filter(batch[REASON].is_null())
     return {name: batch[name] for name in batch.column_names if not schema.is_hidden(name)}
+
+
+def rejecting(batch: pa.Table, origin: pa.Scalar, reason: str) -> pa.Table:
+    """The batch with a reason for the row that has this origin."""
+    others = batch[REASON] if REASON in batch.column_names else pa.nulls(len(batch), pa.string())
+    reasons = pc.if_else(pc.equal(batch[ORIGIN], origin), reason, others)
+    return batches.put(batch, {REASON: reasons})

@@ -62,8 +62,8 @@ class Watch(FeedSource):
     """Whether the first record names the columns. By default it does in csv without `layouts`."""
     skip: Count | None = None
     """Lines to skip at the start of each file. By default, any title above a header."""
-    footer: Count = 0
-    """Lines to skip at the end of each file."""
+    footer: Count | None = None
+    """Lines to skip at the end of each file. By default none, but a last `Total` is rejected."""
 
     def validate(self) -> None:
         super().validate()

@@ -21,6 +21,7 @@ from rowmill.model import options
 from rowmill.model.configured import place
 from rowmill.model.errors import CheckError
 from rowmill.model.options import OptionError
+from rowmill.model.values import SmallDecimal
 
 FORMAT_VERSION = 1
 TAG = "tag:yaml.org,2002:"
@@ -178,7 +179,7 @@ def _scalar(node: nodes.Node, document: Document) -> Any:
 
 
 def _plain(text: str, tag: str) -> Any:
-    """As in SQL, 1.50 is a decimal and 1.5e0 a float. 007, 0x1F and 1_000 stay text."""
+    """As in SQL, 1.50 is a decimal and 1.5e0 a float. 007, 2E5, 0x1F and 1_000 stay text."""
     if tag == "null":
         return None
     if tag == "bool" and text.lower() in ("true", "false"):
@@ -186,10 +187,10 @@ def _plain(text: str, tag: str) -> Any:
     if tag == "int" and re.fullmatch(r"0|-?[1-9]\d{0,999}", text):
         return int(text)
     if tag == "float" and re.fullmatch(r"-?(0|[1-9]\d*)\.\d+", text):
-        return Decimal(text)
+        return Decimal(text) if str(Decimal(text)) == text else SmallDecimal(text)
     if tag == "float" and re.fullmatch(r"(?i)-?\.(inf|nan)", text):
         return float(text.replace(".", ""))
-    if tag == "float" and re.fullmatch(r"(?i)-?\d(\.\d+)?e[-+]?\d{1,3}", text):
+    if tag == "float" and re.fullmatch(r"(?i)-?\d\.\d+e[-+]?\d{1,3}", text):
         return float(text) if math.isfinite(float(text)) else text
     if tag == "timestamp":
         with suppress(ValueError):  # 2024-02-30 stays text, which a declared type will reject.

@@ -83,7 +83,9 @@ def _tagged(value: object) -> tuple[str, str]:
 def _with_exponent(number: float) -> str:
     """Without one, it would be read as a decimal."""
     special = {"inf": ".inf", "-inf": "-.inf", "nan": ".nan"}
-    return special.get(repr(number)) or f"{Decimal(repr(number)).normalize():e}".replace("+", "")
+    digits, _, power = f"{Decimal(repr(number)).normalize():e}".partition("e")
+    point = "" if "." in digits else ".0"
+    return special.get(repr(number)) or f"{digits}{point}e{int(power)}"
 
 
 def _is_short(items: Sequence[Any]) -> bool:

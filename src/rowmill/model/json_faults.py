@@ -4,6 +4,10 @@ import json
 import re
 from typing import Any
 
+import numpy as np
+
+from rowmill.model import jsonpath
+
 _CAUSES = {
     rb"-?(?i:nan|inf)": "JSON has no NaN or Infinity; write null, or put it in quotes",
     rb"//|/\*|#": "JSON has no comments; remove them",
@@ -37,6 +41,18 @@ def located(error: Exception, data: bytes) -> tuple[int, str]:
         if re.match(start, near) and "escape" not in cause:
             cause = plain
     return offset, f"{cause}, at {near.decode(errors='ignore')!r}" if near else cause
+
+
+def colons(data: bytes) -> int:
+    """How many of its colons could follow a key. Those of a time or a URL could not."""
+    codes = np.frombuffer(data, np.uint8)
+    return int(np.count_nonzero((codes[1:] == ord(":")) & (codes[:-1] <= ord('"'))))
+
+
+def lost_value(text: bytes, decoded: Any) -> str | None:
+    """A complaint if decoding has dropped one of two values for a key."""
+    is_whole = colons(text) == colons(jsonpath.encoder()(decoded))
+    return None if is_whole else repeated_key(text, nested=True)
 
 
 def repeated_key(text: bytes, *, nested: bool) -> str | None:

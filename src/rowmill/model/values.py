@@ -25,6 +25,13 @@ _TYPES: dict[type, str] = {
 EXACT_IN_FLOAT = 2**53
 
 
+class SmallDecimal(Decimal):
+    """Where text is wanted, 0.0000001 stays as written, though Python would print 1E-7."""
+
+    def __str__(self) -> str:
+        return f"{self:f}"
+
+
 def infer(values: Sequence[Any]) -> str:
     """The narrowest type that holds all the values. A mixture is text."""
     classes = set(map(type, values)) - {type(None)}
@@ -99,7 +106,9 @@ def widest(kinds: Collection[str]) -> str:
 
 
 def _plain(value: Any) -> Any:
-    """Python's own value for one of numpy's."""
+    """Python's own value for one of numpy's, or of YAML's."""
+    if type(value) is SmallDecimal:
+        return Decimal(value)
     if type(value).__module__ != "numpy":
         return value
     # At nanoseconds, a time would come as a bare count of them.
@@ -114,7 +123,7 @@ def text_of(value: Any) -> str | None:
         case bool():
             return str(value).lower()
         case float() if value.is_integer() and abs(value) <= EXACT_IN_FLOAT:
-            return str(int(value))
+            return f"{value:.0f}"
         case Decimal():
             return f"{value:f}"
         case datetime():

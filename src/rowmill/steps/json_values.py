@@ -119,11 +119,14 @@ class _Extractor(Processor):
 
 def _decoded(text: str) -> Any:
     try:
-        return jsonpath.decoder()(text)
+        document = jsonpath.decoder()(text)
     except ValueError as error:
         shown = text if len(text) <= 60 else text[:60] + "..."
         cause = str(error).removeprefix("JSON is malformed: ")
         raise ValueError(f"'{shown}' is not JSON: {cause}") from None
+    if complaint := json_faults.lost_value(text.encode(), document):
+        raise ValueError(complaint)
+    return document
 
 
 def _shape(part: Any) -> Any:

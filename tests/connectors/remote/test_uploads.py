@@ -1,4 +1,5 @@
 import gzip
+import re
 from contextlib import closing
 from pathlib import Path
 
@@ -141,7 +142,10 @@ def test_a_server_that_is_lost_keeps_the_old_file_and_debris_is_reported(remote,
     url = f"{through(line, remote)}/a.txt"
     found = cause([copy_of_noise(url), ONE >> rm.WriteCsv("here.csv")])
     assert found.startswith(f"cannot write {url}: ")
-    assert found.endswith((f"127.0.0.1:{line.port} was lost", "cannot be reached"))
+    # Which of these comes depends on where each of the parts was when the line went.
+    assert re.search(
+        rf":{line.port} (was lost|cannot be reached|did not answer within \d+ s)$", found
+    )
     assert (remote.files()["a.txt"], Path("here.csv").exists()) == (b"old", False)
     assert "left on the server" in capsys.readouterr().err
 
