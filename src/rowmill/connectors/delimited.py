@@ -180,6 +180,7 @@ class Delimited(TextFormat):
                     names = self._names
                 ready = cache(partial(self._ready, block, prepared))
                 wanted = names if columns is None else columns
+                load: Callable[[], pa.Table]
                 load = partial(self._load, ready, names, wanted, self._trims(head))
                 if is_last:
                     load = self._without_total(load, block, names)
