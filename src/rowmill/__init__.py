@@ -6,7 +6,7 @@ import gc
 _was_collecting = gc.isenabled()
 gc.disable()
 try:
-    from rowmill import tasks
+    from rowmill import dialects, tasks  # noqa: F401
     from rowmill.api import check, load, run, save, to_arrow, to_pandas, to_polars
     from rowmill.connectors.csv_writing import WriteCsv
     from rowmill.connectors.cursors import Cursor, NewRows
@@ -42,6 +42,7 @@ try:
     from rowmill.model.errors import CheckError, ParamError, RowmillError, RunError
     from rowmill.model.flow import Flow, Outputs, flow
     from rowmill.model.functions import function
+    from rowmill.model.gaps import Gap
     from rowmill.model.params import Secret
     from rowmill.model.project import Connection
     from rowmill.model.query import Query
@@ -63,11 +64,19 @@ try:
     from rowmill.steps.raw_sql import Sql
     from rowmill.steps.replacing import MapValues, Replace, ReplaceFromList
     from rowmill.steps.reshape import Denormalize, Normalize, Pivot, Unpivot
-    from rowmill.steps.routing import Filter, Switch, Validate
+    from rowmill.steps.routing import Distribute, Filter, Switch, Validate
     from rowmill.steps.rules import RuleLookup
     from rowmill.steps.running import Aggregate
     from rowmill.steps.splitting import ExtractRegex, Split
     from rowmill.steps.triggers import ContactPolicy, Trigger
+
+    for _file in __import__("pathlib").Path(__file__).parent.rglob("*.py"):
+        if "importers" not in _file.parts and any(
+            m in _file.read_text() for m in ("\n@step\n", "\n@task\n")
+        ):
+            __import__(
+                "rowmill." + ".".join(_file.relative_to(__file__[:-12]).with_suffix("").parts)
+            )
 finally:
     if not gc.get_freeze_count():
         gc.freeze()
@@ -91,11 +100,13 @@ __all__ = [
     "Deduplicate",
     "Denormalize",
     "Derive",
+    "Distribute",
     "Drop",
     "ExtractJson",
     "ExtractRegex",
     "Filter",
     "Flow",
+    "Gap",
     "Generate",
     "GroupBy",
     "JavaScript",

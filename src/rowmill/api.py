@@ -39,7 +39,11 @@ Runnable = Flow | Outputs | Job | Tasks | Path | str
 
 
 def load(path: str | Path) -> Flow | Job:
-    """The flow or the job in a `.yaml` or `.py` file. `file.py:name` picks one of several."""
+    """The flow or the job in a file: rowmill's, Kettle's or Hop's. `file.py:name` picks one."""
+    if Path(path).suffix.lower() in loading.IMPORTED_SUFFIXES and Path(path).is_file():
+        from rowmill.importers import running
+
+        return running.load(Path(path))
     return loading.load(path)
 
 
@@ -111,7 +115,9 @@ def work_of(given: Any) -> Flow | Job:
 
 
 def flow_of(given: Runnable) -> Flow:
-    work = loading.load_flow(given) if isinstance(given, str | Path) else work_of(given)
+    work = (
+        loading.only_flow(load(given), given) if isinstance(given, str | Path) else work_of(given)
+    )
     if isinstance(work, Job):
         raise CheckError(f"{work.name} is a job, not a flow")
     return work

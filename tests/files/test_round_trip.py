@@ -95,12 +95,16 @@ class Draw(random.Random):
 CONNECTORS = [runpy.run_path(each) for each in Path(__file__).parent.glob("cases_*.py")]
 
 
-def connector_cases(d):
-    return {kind: drawn for each in CONNECTORS for kind, drawn in each["cases"](d).items()}
-
-
 def cases(d):
     """For each step, how to draw each option."""
+    found = plain_cases(d)
+    for each in CONNECTORS:
+        for kind, drawn in each["cases"](d).items():
+            found[kind] = found.get(kind, {}) | drawn
+    return found
+
+
+def plain_cases(d):
     missing, match = d.of("keep", "drop", "reject"), d.of("unique", "first", "last", "all")
     encoding = {"encoding": d.of("utf-8", "latin-1", "1252", "utf-16")}
     file = {"path": d.path, "file_column": d.text}
@@ -126,7 +130,7 @@ def cases(d):
     def output():
         return d.choice([{}, {"columns": d.mapping(), "where": d.text()}, {"takes": "rest"}])
 
-    return connector_cases(d) | {
+    return {
         "abort": {"message": d.text, "when": d.text},
         "build_json": {"into": d.text, "members": d.keys},
         "cast": {"columns": d.columns},

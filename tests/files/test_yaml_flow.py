@@ -201,7 +201,7 @@ def test_a_wrong_step_is_refused_with_its_line_and_the_nearest_name(steps, messa
         ("a: int", "params.a: it should be 'text', 'integer',"),
         ("a: {type: integer, default: x}", "the parameter a cannot be 'x': it should be a whole"),
         ("a: {typ: text}", "no option 'typ'; did you mean 'type'?"),
-        ("a-b: text", "a parameter's name has only letters, digits and _, unlike 'a-b'"),
+        ("a b: text", "a parameter's name has only letters, digits and _.-, unlike 'a b'"),
         ("a: {default: '${b}'}\n  b: text", "no earlier parameter 'b'; there are none"),
         ("key: {type: secret, default: hunter2}", "a secret has no default but null; it comes"),
     ],

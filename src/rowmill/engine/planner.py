@@ -124,6 +124,7 @@ class Planner:
         rows = rows.apply(tally, [REASON, ORIGIN], {file: schema.TEXT, line: schema.INTEGER})
         columns = dict(context.originals)
         for name, source in (("reason", REASON), ("file", file), ("line", line)):
+            name = placed.reject_prefix + name
             while schema.find(name, columns):
                 name = f"reject_{name}"
             columns[name] = source

@@ -19,7 +19,7 @@ from rowmill.model.resolve import blamed
 from rowmill.model.step import MAIN
 from rowmill.model.structure import Subflow
 
-_MARKER = re.compile(r"\0(\w+)\0")
+_MARKER = re.compile(r"\0([\w.-]+)\0")
 _PYTHON_FILE = re.compile(r"[^$].*\.py:\w+")
 
 
@@ -58,6 +58,7 @@ def _entry(node: Node, above: str | None, folder: Path) -> Block:
         node.cls.kind: shortened(node.cls, options(node, folder)),
         "enabled": None if node.enabled is True else node.enabled,
         "max_rejects": node.max_rejects,
+        "reject_prefix": node.reject_prefix or None,
         **remarks(node.note, node.position),
     }
     return Block({key: value for key, value in entry.items() if value is not None})

@@ -34,6 +34,8 @@ class StepEntry(Settings):
 
     source: str | None = Field(None, alias="from")
     """The step to read, or `step.output`. By default the step above."""
+    reject_prefix: str = ""
+    """Goes before the names of the columns that its rejects add: `reason`, `file` and `line`."""
     note: str | None = None
     """A remark for readers."""
     position: tuple[float, float] | None = None

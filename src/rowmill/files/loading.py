@@ -9,6 +9,7 @@ from rowmill.model.errors import CheckError, unknown
 from rowmill.model.flow import Flow
 
 YAML_SUFFIXES = (".yaml", ".yml")
+IMPORTED_SUFFIXES = (".ktr", ".kjb", ".hpl", ".hwf")
 
 
 def file_of(path: str | Path) -> Path:
@@ -17,11 +18,10 @@ def file_of(path: str | Path) -> Path:
 
 
 def names_flow(path: str | Path) -> bool:
-    return file_of(path).suffix.lower() in (".py", *YAML_SUFFIXES)
+    return file_of(path).suffix.lower() in (".py", *YAML_SUFFIXES, *IMPORTED_SUFFIXES)
 
 
-def load_flow(path: str | Path) -> Flow:
-    found = load(path)
+def only_flow(found: Flow | Job, path: str | Path) -> Flow:
     if isinstance(found, Job):
         flows = _flows_beside(found)
         choices = f"; name one of its flows: {' or '.join(flows)}" if flows else ""
@@ -43,7 +43,7 @@ def load(path: str | Path) -> Flow | Job:
     if file.suffix.lower() == ".py":
         return _defined_in(file, name)
     if file.suffix.lower() not in YAML_SUFFIXES:
-        raise CheckError(f"{file} is no flow: a flow's name ends in .yaml or .py")
+        raise CheckError(f"{file} is no flow: a flow's name ends in .yaml, .py, .ktr or .hpl")
     if file.name == FILE_NAME:
         raise CheckError(f"{file} is the project file, not a flow")
     from rowmill.files.yaml_job import read_flow_or_job  # Python starts sooner without YAML.

@@ -75,6 +75,13 @@ def load_project(path: Path, environment: str | None = None) -> Project:
     )
 
 
+def connection_names(path: Path) -> set[str]:
+    document = yaml_text.read(path)
+    with document.at():
+        layers = _layers(document, validated(ProjectFile, document.content))
+    return {name for layer in layers.values() for name in layer.connections}
+
+
 def _feeds(document: Document, layers: dict[Route, Environment]) -> dict[str, FeedEntry]:
     feeds: dict[str, FeedEntry] = {}
     for route, layer in layers.items():

@@ -13,7 +13,7 @@ from rowmill.model.errors import CheckError, ParamError, unknown
 from rowmill.model.flow import Flow, Graph, Node, Template, name_steps
 from rowmill.model.functions import Function
 from rowmill.model.options import OptionError
-from rowmill.model.params import PARAM_TYPES, REQUIRED, Param, as_written, converted
+from rowmill.model.params import NAME, PARAM_TYPES, REQUIRED, Param, as_written, converted
 from rowmill.model.resolve import blamed, split
 from rowmill.model.step import MAIN, STEPS, Ref, Source, Step
 
@@ -50,8 +50,8 @@ def read_params(document: Document, entries: Mapping[str, str | ParamEntry]) -> 
 
 
 def _param(name: str, entry: str | ParamEntry, earlier: Mapping[str, Param]) -> Param:
-    if not re.fullmatch(r"[^\W\d]\w*", name):
-        raise CheckError(f"a parameter's name has only letters, digits and _, unlike {name!r}")
+    if not re.fullmatch(NAME, name):
+        raise CheckError(f"a parameter's name has only letters, digits and _.-, unlike {name!r}")
     if isinstance(entry, str):
         return Param(PARAM_TYPES[entry])
     default = entry.default if "default" in entry.model_fields_set else REQUIRED
@@ -134,9 +134,8 @@ class _Entry:
             )
             step = _ready(template, params)
         own = self.settings
-        return Node(
-            name, step, source, own.enabled, own.max_rejects, own.note, own.position, self.where
-        )
+        beside = own.enabled, own.max_rejects, own.note, own.position
+        return Node(name, step, source, *beside, self.where, own.reject_prefix)
 
     @property
     def _is_short(self) -> bool:

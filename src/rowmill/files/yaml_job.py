@@ -23,7 +23,10 @@ from rowmill.model.step import MAIN, STEPS, Ref
 
 
 def read_flow_or_job(path: Path) -> Flow | Job:
-    document = yaml_text.read(path)
+    return flow_or_job(yaml_text.read(path))
+
+
+def flow_or_job(document: Document) -> Flow | Job:
     return _job(document) if "job" in document.content else yaml_flow.read_flow(document)
 
 

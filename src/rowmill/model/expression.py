@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from rowmill.model import rewriting, schema, sql, syntax
+from rowmill.model import built_ins, rewriting, schema, sql, syntax
 from rowmill.model.binding import bound_type
 from rowmill.model.errors import CheckError, Unknown, unknown
-from rowmill.model.functions import Function
+from rowmill.model.functions import IN_PYTHON, Function, is_python
 from rowmill.model.session import Types
 from rowmill.model.syntax import Tree
 
@@ -68,12 +68,12 @@ def compile_expression(
     tree = syntax.parse(text)
     nodes = list(syntax.walk(tree))
     has_subquery = any(node["class"] == "SUBQUERY" for node in nodes)
-    calls_python = any(syntax.function_name(node) in bindings.functions for node in nodes)
     if not has_subquery and any(n["class"] in ("STAR", "POSITIONAL_REFERENCE") for n in nodes):
         raise CheckError(f"an expression names its columns one by one: {text}")
     types = {**types, schema.INDEX: schema.INTEGER}
 
     tree = syntax.rewrite(tree, lambda node: bind_names(node, bindings, types))
+    calls_python = any(map(is_python, map(syntax.function_name, syntax.walk(tree))))
     if has_subquery:
         tree = rewriting.strict(tree, {})  # A name in a subquery need not mean the row's column.
     else:
@@ -102,15 +102,20 @@ def bind_names(
 ) -> str | Tree | None:
     """Resolve a parameter, a Python function, the clock, or a column with a dot in its name."""
     if node["class"] == "PARAMETER":
-        name = schema.find(node["identifier"], bindings.params)
+        name = node["identifier"]
+        name = name if name in bindings.params else schema.find(name, bindings.params)
         if name is None:
             raise Unknown(unknown(bindings.noun, node["identifier"], bindings.params))
         return sql.literal(bindings.params[name])
     function, column = syntax.function_name(node), syntax.column_name(node)
-    if function and function in bindings.functions:
+    if function and (python := bindings.functions.get(function) or IN_PYTHON.get(function)):
         row = sql.name(schema.INDEX) if schema.INDEX in types else "NULL"
         given = [syntax.render(argument) for argument in syntax.arguments(node)]
-        return bindings.functions[function].call(given, node["query_location"], row)
+        return python.call(given, node["query_location"], row)
+    if function in built_ins.BUILT_IN:
+        written = syntax.parse(built_ins.expansion(node, types))
+        bound: Tree = syntax.rewrite(written, lambda each: bind_names(each, bindings, types))
+        return bound
     if column is not None and (found := schema.find(column, types)):
         return node | {"column_names": [found]} if columns else None
     # Batches are separate queries, and must agree on the time.

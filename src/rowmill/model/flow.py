@@ -73,6 +73,7 @@ class Node:
     note: str | None = None
     position: tuple[float, float] | None = None
     where: str | None = None
+    reject_prefix: str = ""
 
     @property
     def cls(self) -> type[Step]:

@@ -2,6 +2,7 @@
 
 import inspect
 import itertools
+import re
 import threading
 import types
 import typing
@@ -162,6 +163,20 @@ def _type_name(annotation: Any) -> str | None:
 
 
 REGISTERED: dict[str, Function] = {}
+IN_PYTHON: dict[str, Function] = {}
+"""Those of rowmill's own functions that SQL cannot express."""
+
+
+def in_python(returns: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    def register(body: Callable[..., Any]) -> Callable[..., Any]:
+        IN_PYTHON[body.__name__] = Function(body, returns)
+        return body
+
+    return register
+
+
+def is_python(sql_name: str | None) -> bool:
+    return bool(sql_name and re.fullmatch(r"python_\w+_\d+", sql_name))
 
 
 @typing.overload

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from rowmill.model import schema, session
 from rowmill.model.errors import CheckError
+from rowmill.model.params import NAME
 from rowmill.model.session import Types
 
 
@@ -44,8 +45,8 @@ def joined_types(earlier: Types, later: Types) -> dict[str, str]:
 
 
 def check_variable_name(name: str) -> None:
-    if not re.fullmatch(r"[^\W\d]\w*", name):
-        raise CheckError(f"a variable's name has only letters, digits and _, unlike {name!r}")
+    if not re.fullmatch(NAME, name):
+        raise CheckError(f"a variable's name has only letters, digits and _.-, unlike {name!r}")
 
 
 @dataclass

@@ -48,6 +48,8 @@ _EXPECTED = {
     "timestamp": "it should be a timestamp such as 2024-12-31T23:59:00",
     "path": "it should be a path",
 }
+NAME = r"(?!env\.)[^\W\d][\w.-]*"
+"""Of a parameter or a variable. One with a dot or a dash is `$"a.b"` in an expression."""
 REQUIRED: Any = inspect.Parameter.empty
 
 

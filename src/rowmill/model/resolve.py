@@ -1,6 +1,6 @@
 """From a flow and its parameters to the steps that will run, in an order that they can."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -12,6 +12,7 @@ from rowmill.model.context import RunContext
 from rowmill.model.errors import CheckError, ParamError, RowmillError, unknown
 from rowmill.model.expression import Bindings
 from rowmill.model.flow import Flow, Incoming, Node, Template
+from rowmill.model.gaps import Gap
 from rowmill.model.step import ANY_PORT, MAIN, REJECTS, Ref, Sink, Source, Step
 from rowmill.model.structure import SKIPPED, Subflow, When, holds
 
@@ -43,6 +44,7 @@ class Placed:
     where: str | None = None
     writes: bool = True
     """False in a preview, where a sink does all but write."""
+    reject_prefix: str = ""
 
     def reads(self) -> list[Output]:
         return [*([self.source] if self.source else []), *self.step.inputs()]
@@ -139,6 +141,7 @@ class _Placer:
         self.run, self.within, self.incoming = run, within, incoming
         values = params.bind(flow.params, given, run.context.project, run.context.secrets)
         self.graph = flow.build(values)
+        _refuse_gaps(self.graph.nodes, within)
         self.nodes = {node.name: node for node in self.graph.nodes}
         self.bindings = Bindings(values, self.graph.functions, run.now)
         self._entered: set[str] = set()
@@ -166,6 +169,7 @@ class _Placer:
     def _place(self, name: str, node: Node) -> Streams:
         source = self._read(node.source) if node.source else None
         placed = Placed(name, SKIPPED, source, self.bindings, node.max_rejects, node.where)
+        placed = replace(placed, reject_prefix=node.reject_prefix)
         if name in self.run.replacements:
             return self._keep(replace(placed, step=self.run.replacements[name], source=None))
         if node.cls is Incoming and self.incoming:
@@ -244,6 +248,14 @@ class _Placer:
             sides = self._filled(node).inputs()
         for reference in sides:
             self._read(reference)
+
+
+def _refuse_gaps(nodes: Sequence[Node], within: tuple[str, ...]) -> None:
+    """Before anything else that may be wrong, and before any source is opened."""
+    for node in nodes:
+        if isinstance(node.step, Gap) and node.enabled is not False:
+            with blamed("/".join([*within, node.name]), node.where):
+                raise node.step.refusal()
 
 
 def _can_do_without(cls: type[Step]) -> bool:

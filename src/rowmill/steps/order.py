@@ -42,6 +42,12 @@ def turns(rows: Query, key: ListOf[str], *, backwards: bool = False) -> tuple[Qu
     return rows.windowed({turn: f"row_number() OVER ({window})"}, key), turn
 
 
+def counted(rows: Query, start: int = 0, step: int = 1) -> tuple[Query, str]:
+    """The rows with a column that numbers them as they pass."""
+    held = rows.context.hidden("number")
+    return rows.apply(_Numbering(held, start, step), adds={held: schema.INTEGER}), held
+
+
 @step
 class Sort(Transform):
     """Sort the rows. Equal ones keep their order, nulls come last, and text goes by code point.
@@ -124,8 +130,7 @@ class Sequence(Transform):
             number = f"TRY_CAST({sql.literal(self.start)} + {steps} AS BIGINT)"
             rows = rows.fail(f"CASE WHEN {number} IS NULL THEN {sql.literal(_OUTGROWN)} END")
             return rows.compute({self.into: number})
-        held = rows.context.hidden("number")
-        rows = rows.apply(_Numbering(held, self.start, self.step), adds={held: schema.INTEGER})
+        rows, held = counted(rows, self.start, self.step)
         return rows.compute({self.into: sql.name(held)})
 
 

@@ -1,7 +1,9 @@
 """Steps that send each row one way or another."""
 
 from collections.abc import Mapping
-from typing import ClassVar
+from typing import Annotated, ClassVar
+
+from pydantic import Field
 
 from rowmill.model import sql
 from rowmill.model.errors import CheckError
@@ -10,6 +12,7 @@ from rowmill.model.options import Expression
 from rowmill.model.query import Query
 from rowmill.model.step import MAIN, Ports, Transform, check_port_names, step
 from rowmill.steps.operands import NonEmpty
+from rowmill.steps.order import counted
 
 
 @step
@@ -67,6 +70,37 @@ class Switch(Transform):
             rows, holds = rows.test(condition)
             outputs[name], rows = rows.keep(holds), rows.keep(holds, Test.NOT_TRUE)
         return {**outputs, MAIN: rows}
+
+
+@step
+class Distribute(Transform):
+    """Deal the rows out to several outputs in turn. The first output is also the main one.
+
+    >>> show((Generate(5) >> Distribute(["odd", "even"])).even)
+    n
+    2
+    4
+    """
+
+    outputs: Annotated[list[str], Field(min_length=1)]
+    """Their names."""
+
+    def validate(self) -> None:
+        check_port_names(self.outputs)
+        if len({MAIN, *self.outputs}) <= len(self.outputs):
+            raise CheckError(f"each output needs a name of its own, other than {MAIN}")
+
+    @property
+    def ports(self) -> tuple[str, ...]:
+        return tuple(self.outputs)
+
+    def query(self, rows: Query) -> Ports:
+        rows, turn = counted(rows)
+        dealt = {
+            name: rows.where(f"{sql.name(turn)} % {len(self.outputs)} = {number}")
+            for number, name in enumerate(self.outputs)
+        }
+        return {**dealt, MAIN: dealt[self.outputs[0]]}
 
 
 @step

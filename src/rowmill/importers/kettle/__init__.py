@@ -1,0 +1,3 @@
+"""Kettle's transformations and jobs, and Hop's pipelines and workflows."""
+
+JOB_SUFFIXES = (".kjb", ".hwf")

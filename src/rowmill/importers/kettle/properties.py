@@ -1,0 +1,26 @@
+"""Variables from outside the files: kettle.properties, and the folder of a Hop project."""
+
+import os
+from pathlib import Path
+
+from rowmill.model.errors import CheckError
+
+
+def read(path: Path) -> dict[str, str]:
+    """A Java properties file."""
+    import javaproperties
+
+    try:
+        return dict(javaproperties.loads(path.read_bytes()))
+    except (OSError, ValueError) as error:
+        raise CheckError(f"{path} cannot be read: {error}") from None
+
+
+def around(path: Path) -> dict[str, str]:
+    folders = path.resolve().parents
+    if path.suffix.lower() in (".hpl", ".hwf"):
+        marks = ("project-config.json", "metadata")
+        homes = (each for each in folders if any((each / mark).exists() for mark in marks))
+        return {"PROJECT_HOME": str(next(homes, folders[0]))}
+    file = Path(os.environ.get("KETTLE_HOME") or Path.home(), ".kettle", "kettle.properties")
+    return read(file) if file.is_file() else {}

@@ -1,0 +1,129 @@
+"""Kettle's variables, as the parameters of a flow or a job."""
+
+import re
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from rowmill.files.entries import marker, unmarked
+from rowmill.files.yaml_writing import Block
+from rowmill.importers.kettle.settings import SECRET
+from rowmill.importers.translated import Untranslatable
+from rowmill.model import sql, templates
+from rowmill.model.params import NAME
+
+_VARIABLE = re.compile(r"\$\{([^${}]+)\}|%%([^%\s]+)%%")
+_BYTES = re.compile(r"\$\[([0-9a-fA-F]{1,2}(?:, ?[0-9a-fA-F]{1,2})*)\]")
+_MARKED = re.compile("\0([^\0]+)\0")
+_ARGUMENT = re.compile(r"argument_(\d+)")
+_OF_JAVA = {"file.separator": "/", "line.separator": "\n", "path.separator": ":", "user.dir": "."}
+
+
+def has_variables(text: str) -> bool:
+    return bool(_VARIABLE.search(text))
+
+
+def marked_names(text: str) -> list[str]:
+    return _MARKED.findall(text)
+
+
+def written(options: Any) -> Any:
+    """Options as YAML holds them: only what `Variables.option` marked is a placeholder."""
+    return templates.map_text(options, lambda text: unmarked(templates.escape(text)))
+
+
+def environment_name(label: str) -> str:
+    return re.sub(r"[^A-Z0-9]+", "_", label.upper()).strip("_")
+
+
+@dataclass
+class Variables:
+    """Those that one file uses."""
+
+    known: Mapping[str, str]
+    """Values that come from outside the file, as from kettle.properties."""
+    aliases: Mapping[str, str]
+    """The parameters that stand for Kettle's internal variables."""
+    fixed: Mapping[str, str]
+    """The internal variables that never change, such as the file's name."""
+    declared: dict[str, tuple[str, str]] = field(default_factory=dict)
+    """The file's own parameters, each with its default and its description."""
+    used: dict[str, str | None] = field(default_factory=dict)
+    """Each with the value that it has if nothing sets it. By default that is its own `${name}`."""
+
+    def use(self, name: str, unset: str | None = None) -> str:
+        """The name of the parameter for a variable."""
+        name = self.aliases.get(name, name)
+        if name.startswith("Internal.") or not re.fullmatch(NAME, name):
+            raise Untranslatable(f"the variable {name} is not supported")
+        if self.used.get(name) is None:
+            self.used[name] = unset
+        return name
+
+    def argument(self, number: int) -> str:
+        """The parameter for an argument of the command line, counting from 1."""
+        return [self.use(f"argument_{n}", "") for n in range(1, number + 1)][-1]
+
+    def option(self, text: str) -> str:
+        """Text for an option, with its variables marked. It may be joined to other text."""
+
+        def marked(found: re.Match[str]) -> str:
+            name = (found[1] or found[2]).strip()
+            return self.fixed[name] if name in self.fixed else marker(self.use(name))
+
+        option = _BYTES.sub(_characters, _VARIABLE.sub(marked, text))
+        if re.search(r"\$\{[^}]*\0", option):
+            raise Untranslatable("the name of a variable is made from another")
+        return option
+
+    def sql(self, text: str) -> str:
+        """The same text as an expression."""
+        parts = _MARKED.split(self.option(text))
+        terms = [parameter(p) if n % 2 else sql.literal(p) for n, p in enumerate(parts) if p]
+        return f"concat({', '.join(terms)})" if len(terms) > 1 else "".join(terms) or "''"
+
+    def default(self, name: str) -> str:
+        """The value of a variable that nothing sets, with the variables in it marked."""
+        own = self.declared.get(name, ("", ""))[0] or self.known.get(name) or _system(name)
+        is_secret = (own or "").startswith("Encrypted ") or SECRET.search(name)
+        if is_secret and (own or (name in self.used and self.used[name] is None)):
+            return marker(templates.ENVIRONMENT + environment_name(name))
+        if own or name in self.declared or name in self.known:
+            return self.option(own or "")
+        unset = self.used.get(name)
+        return f"${{{name}}}" if unset is None else unset
+
+    def params(self) -> Block:
+        """For the head of the file. Arguments come first, and each after those that it uses."""
+        params = Block()
+
+        def put(name: str, within: tuple[str, ...]) -> None:
+            default = self.default(name)
+            for other in marked_names(default):
+                if other in (*within, name):
+                    default = default.replace(marker(other), f"${{{other}}}")
+                elif other not in params and not other.startswith(templates.ENVIRONMENT):
+                    put(other, (*within, name))
+            description = self.declared.get(name, ("", ""))[1]
+            described = {"description": description} if description else {}
+            params[name] = {"default": written(default), **described}
+
+        for name in (*filter(_ARGUMENT.fullmatch, list(self.used)), *self.declared, *self.used):
+            put(name, ())
+        return params
+
+
+def parameter(name: str) -> str:
+    """A parameter in an expression."""
+    return f"${name}" if re.fullmatch(r"[A-Za-z_]\w*", name) else f"${sql.name(name)}"
+
+
+def _characters(found: re.Match[str]) -> str:
+    return bytes(int(each, 16) for each in found[1].split(",")).decode("latin-1")
+
+
+def _system(name: str) -> str | None:
+    folders = {"java.io.tmpdir": tempfile.gettempdir(), "user.home": str(Path.home())}
+    return (_OF_JAVA | folders).get(name)

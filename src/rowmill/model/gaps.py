@@ -1,0 +1,43 @@
+"""What an importer could not translate."""
+
+from dataclasses import KW_ONLY
+from typing import Annotated, Any, ClassVar
+
+from pydantic import Field
+
+from rowmill.model.errors import CheckError
+from rowmill.model.options import one_or_more
+from rowmill.model.query import Query, StepContext
+from rowmill.model.step import ANY_PORT, Input, Source, step
+
+
+@step
+class Gap(Source):
+    """Stands for a step that `rowmill import` could not translate. A flow with one does not run.
+
+    >>> check(Gap("it calls Java"))  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    rowmill.model.errors.CheckError: step 'gap' (...): it could not be imported: it calls Java
+    """
+
+    acts: ClassVar[bool] = True
+
+    reason: str
+    """What is missing."""
+    _: KW_ONLY
+    type: str = ""
+    """What the other tool calls this kind of step."""
+    reads: Annotated[list[Input] | Input, one_or_more(str)] = Field(default_factory=list)
+    """The streams that led to it."""
+    settings: dict[str, Any] = Field(default_factory=dict)
+    """Its original settings, without any password."""
+
+    @property
+    def ports(self) -> tuple[str, ...]:
+        return (ANY_PORT,)
+
+    def refusal(self) -> CheckError:
+        return CheckError(f"it could not be imported: {self.reason}")
+
+    def read(self, context: StepContext) -> Query:
+        raise self.refusal()
