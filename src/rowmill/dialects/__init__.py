@@ -1,5 +1,7 @@
 """Functions for expressions that read, write and convert values as Java and Kettle do."""
 
-from rowmill.dialects import kettle_values
+import importlib
+import pkgutil
 
-__all__ = ["kettle_values"]
+for _module in pkgutil.iter_modules(__path__):
+    importlib.import_module(f"{__name__}.{_module.name}")
