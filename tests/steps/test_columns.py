@@ -6,6 +6,7 @@ from steps.outcomes import body, failure, kept, reasons, refusal, table, types, 
 from support import write
 
 import rowmill as rm
+from rowmill.steps.columns import DeriveEach
 
 ABC = rm.Rows(a=[1], b=[2], c=[3])
 
@@ -102,3 +103,38 @@ def test_rejects_of_several_expressions_keep_the_order_of_the_rows():
     derived = rm.Rows(n=[1, 0, 2, 1, 0]) >> rm.Derive(n="2 // n", m="4 // (n - 2)")
     assert kept(derived) == [(1, -4)]
     assert values(derived.rejects, "n") == [1, 0, 1, 0]
+
+
+MIXED = rm.Rows([{"a b": "x", "value": 1, "price": Decimal("1.5"), "ratio": 0.5}])
+
+
+@pytest.mark.parametrize(
+    ("step", "expected"),
+    [
+        (DeriveEach("value is null"), (False, False, False, False)),
+        (DeriveEach("upper(VALUE)", types="text"), ("X", 1, 1.5, 0.5)),
+        (DeriveEach("value * 2", types="number"), ("x", 2, 3, 1)),
+        (DeriveEach("-value", types=["integer", "float"]), ("x", -1, 1.5, -0.5)),
+        (DeriveEach("-value", types="decimal"), ("x", 1, -1.5, 0.5)),
+        (DeriveEach("-value", types="date"), ("x", 1, 1.5, 0.5)),
+        (DeriveEach("value + price", columns=["PRICE", "ratio"]), ("x", 1, 3, 2)),
+        (DeriveEach("0", types="number", but="price"), ("x", 0, 1.5, 0)),
+    ],
+    ids=repr,
+)
+def test_one_expression_replaces_each_chosen_column_in_its_place(step, expected):
+    assert table(MIXED >> step) == [("a b", "value", "price", "ratio"), expected]
+
+
+def test_a_failure_in_any_of_the_columns_rejects_the_row_as_it_came():
+    inverted = rm.Rows(a=[1, 2], b=[4, 0]) >> DeriveEach("1 / value")
+    assert kept(inverted) == [(1, 0.25)]
+    assert body(inverted.rejects >> rm.Select("a", "b")) == [(2, 0)]
+
+
+def test_a_column_of_nulls_counts_as_text():
+    assert body(rm.Rows(a=[None]) >> DeriveEach("coalesce(value, '-')", types="text")) == [("-",)]
+
+
+def test_a_misspelt_type_to_choose_by_is_refused():
+    assert "did you mean 'text'" in refusal(ABC >> DeriveEach("value", types="txet"))

@@ -1,13 +1,17 @@
 """Steps that choose, name, convert and compute columns."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY
 from typing import ClassVar
 
-from rowmill.model import conversion, schema
+from pydantic import Field
+
+from rowmill.model import conversion, schema, syntax
 from rowmill.model.conversion import Declared
 from rowmill.model.options import Expression, Names, each
 from rowmill.model.query import Query
 from rowmill.model.step import Ports, Transform, step
+from rowmill.model.syntax import Tree
 
 
 @step
@@ -112,3 +116,63 @@ class Derive(Transform):
 
     def query(self, rows: Query) -> Ports:
         return rows.derive_in_turn(self.columns)
+
+
+@step
+class DeriveEach(Transform):
+    """Replace many columns by one expression, in which `value` stands for each of them.
+
+    Other columns in it have the values that they came with. A failure rejects the row.
+
+    >>> show(Rows(a=[" x"], b=[1], c=["y "]) >> DeriveEach("upper(trim(value))", types="text"))
+    a  b  c
+    X  1  Y
+    """
+
+    expression: Expression
+    """The new value of a column."""
+    _: KW_ONLY
+    types: Names = Field(default_factory=list)
+    """Only columns of these types. `number`, `integer`, `float` and `decimal` take any size."""
+    columns: Names | None = None
+    """Only these columns."""
+    but: Names = Field(default_factory=list)
+    """Not these columns."""
+
+    def query(self, rows: Query) -> Ports:
+        tree = syntax.parse(self.expression)
+        texts = {column: _applied(tree, column) for column in self._chosen(rows)}
+        return rows.derive({c: rows.expression(text, f"{c} = {text}") for c, text in texts.items()})
+
+    def _chosen(self, rows: Query) -> list[str]:
+        named = rows.columns if self.columns is None else map(rows.column, each(self.columns))
+        left_out = {rows.column(name) for name in each(self.but)}
+        tests = [_type_test(name) for name in each(self.types)]
+        return [
+            column
+            for column in named
+            if column not in left_out
+            and (not tests or any(test(rows.types[column]) for test in tests))
+        ]
+
+
+_FAMILIES: dict[str, Callable[[str], bool]] = {
+    "text": lambda kind: schema.family(kind) in (schema.TEXT, schema.NOTHING),
+    "number": schema.is_number,
+    "integer": schema.is_integer,
+    "float": schema.is_float,
+    "decimal": lambda kind: schema.scale_of(kind) is not None,
+    "timestamp": lambda kind: schema.family(kind) == "local time" and kind != schema.DATE,
+}
+
+
+def _type_test(name: str) -> Callable[[str], bool]:
+    return _FAMILIES.get(name.lower()) or schema.parse_type(name).__eq__
+
+
+def _applied(expression: Tree, column: str) -> str:
+    def renamed(node: Tree) -> Tree | None:
+        first, *members = node.get("column_names") or [""]
+        return node | {"column_names": [column, *members]} if first.lower() == "value" else None
+
+    return syntax.render(syntax.rewrite(expression, renamed))
