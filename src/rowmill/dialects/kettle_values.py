@@ -1,7 +1,13 @@
 """Kettle's types, and how it converts between them."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import Any
+
+from rowmill.model import schema, sql
+from rowmill.model.built_ins import BUILT_IN, Argument
+from rowmill.model.errors import CheckError, TypeMismatch, unknown
 
 
 class Kind(StrEnum):
@@ -51,8 +57,194 @@ _TYPES = {
     Kind.BOOLEAN: "boolean",
     Kind.BINARY: "binary",
 }
+NUMBERS = (Kind.INTEGER, Kind.NUMBER, Kind.BIG_NUMBER)
+MOMENTS = (Kind.DATE, Kind.TIMESTAMP)
+_FUNCTIONS = {
+    Kind.STRING: "kettle_text",
+    Kind.INTEGER: "kettle_integer",
+    Kind.NUMBER: "kettle_number",
+    Kind.BIG_NUMBER: "kettle_big_number",
+    Kind.DATE: "kettle_date",
+    Kind.TIMESTAMP: "kettle_timestamp",
+    Kind.BOOLEAN: "kettle_boolean",
+    Kind.BINARY: "kettle_binary",
+}
+_MASKS = {
+    Kind.INTEGER: "0",
+    Kind.NUMBER: "0.0#########",
+    Kind.BIG_NUMBER: "0.0###################",
+    Kind.DATE: "yyyy/MM/dd HH:mm:ss.SSS",
+    Kind.TIMESTAMP: "yyyy/MM/dd HH:mm:ss.SSSSSSSSS",
+}
+_USUAL = {"decimal": ".", "group": ",", "locale": "en_US"}
+_SYMBOLS, _PLACE = ("decimal", "group", "currency"), ("locale", "zone")
+
+
+def kind_of(column_type: str) -> Kind | None:
+    """What Kettle calls a DuckDB type. None is for a column of nulls."""
+    if column_type == schema.NOTHING:
+        return None
+    if schema.is_integer(column_type):
+        return Kind.INTEGER
+    if schema.is_number(column_type):
+        return Kind.NUMBER if schema.is_float(column_type) else Kind.BIG_NUMBER
+    if column_type.startswith(schema.TIMESTAMP):
+        return Kind.TIMESTAMP
+    if column_type == schema.DATE or column_type.startswith(schema.TIME):
+        return Kind.DATE
+    return {schema.BOOLEAN: Kind.BOOLEAN, "BLOB": Kind.BINARY}.get(column_type, Kind.STRING)
+
+
+def as_its_kind(value: Argument) -> str:
+    """An argument in the one type that its kind has here. A decimal keeps its digits."""
+    given, kind = value.type, kind_of(value.type)
+    if kind in (None, Kind.BIG_NUMBER) or given == schema.parse_type(Style(kind).type):
+        return str(value)
+    if kind in MOMENTS and schema.family(given) not in ("instant", "local time"):
+        return f"(DATE '1970-01-01' + {cast(str(value), 'time')})"
+    return cast(cast(str(value), "text") if given == "FLOAT" else str(value), Style(kind).type)
+
+
+def cast(value: str, name: str) -> str:
+    """An expression for a value as one of rowmill's types."""
+    wide = {"integer": "bigint", "float": "double", "binary": "blob"}
+    return f"{operand(value)}::{wide.get(name, name)}"
+
+
+def operand(value: str) -> str:
+    """An expression, in brackets unless it is a name, a constant or one call."""
+    bare, count = re.sub(r"""('[^']*')+|("[^"]*")+""", "x", value), 1
+    while count:
+        bare, count = re.subn(r"\([^()]*\)", "", bare)
+    return value if re.fullmatch(r"\$?[\w.]*(::\w+)*", bare) else f"({value})"
 
 
 def converted(value: str, source: Style, target: Kind) -> str:
     """An expression for a value as another kind. `source` has the mask, whichever way it goes."""
-    return value if source.kind is target else f"({value})::{Style(target).type}"
+    if source.kind is target:
+        return value
+    is_plain = source.kind is Kind.STRING and target in (Kind.INTEGER, Kind.BOOLEAN)
+    is_plain |= source.kind is Kind.STRING and target is Kind.BIG_NUMBER
+    if source.kind and not is_plain:
+        return _conversion(value, source, target)
+    options = _options_for(target)
+    mask = source.mask if "mask" in options else ""
+    return _call(_FUNCTIONS[target], value, mask, source, [n for n in options if n != "mask"])
+
+
+def _options_for(target: Kind) -> tuple[str, ...]:
+    if target is Kind.STRING:
+        return ("mask", "length", "precision", *_SYMBOLS, *_PLACE)
+    if target in MOMENTS:
+        return ("mask", "trim", "lenient", *_PLACE)
+    if target in NUMBERS:
+        places = ("precision",) if target is Kind.BIG_NUMBER else ()
+        return ("mask", *places, *_SYMBOLS, "trim", "lenient")
+    return ("trim",) if target is Kind.BOOLEAN else ()
+
+
+def _call(function: str, value: str, mask: str, style: Style, options: Any, *more: str) -> str:
+    given = {name: getattr(style, name) for name in options}
+    named = [
+        f"{sql.name(name) if name in ('group', 'precision') else name} := {_constant(setting)}"
+        for name, setting in given.items()
+        if setting not in (getattr(Style, name), _USUAL.get(name))
+    ]
+    return f"{function}({', '.join([value, *([_constant(mask)] if mask else []), *named, *more])})"
+
+
+def _constant(setting: object) -> str:
+    """In text, a parameter's name stands between two NULs, as an importer marks it."""
+    if not isinstance(setting, str) or "\0" not in setting:
+        return sql.literal(setting)
+    parts = enumerate(setting.split("\0"))
+    return " || ".join(f"${sql.name(p)}" if n % 2 else sql.literal(p) for n, p in parts if p)
+
+
+def _conversion(value: str, source: Style, target: Kind) -> str:
+    kind, wanted = source.kind, replace(source, kind=target).type
+    if kind is target or (kind in MOMENTS and target is Kind.TIMESTAMP):
+        return value
+    if kind is Kind.STRING:
+        return _read(value, source, target)
+    if target is Kind.STRING:
+        return _printed(value, source)
+    if kind in MOMENTS and target is Kind.DATE:
+        return f"date_trunc('millisecond', {value})"
+    if kind in MOMENTS and target in NUMBERS:
+        return cast(f"epoch_ms({value})", wanted)
+    if kind in NUMBERS and target in MOMENTS:
+        whole = value if kind is Kind.INTEGER else cast(f"trunc({value})", "integer")
+        return f"epoch_ms({whole})" if target is Kind.DATE else f"make_timestamp({whole} // 1000)"
+    if kind in NUMBERS and target is Kind.BOOLEAN:
+        return f"({f'trunc({value})' if kind is Kind.NUMBER else operand(value)} <> 0)"
+    if kind in (*NUMBERS, Kind.BOOLEAN) and target in NUMBERS:
+        if target is Kind.INTEGER and kind is not Kind.BOOLEAN:
+            value = f"floor({operand(value)} + 0.5)" if kind is Kind.NUMBER else f"trunc({value})"
+        return cast(value, wanted)
+    raise TypeMismatch(f"Kettle converts no {kind} to {target}")
+
+
+def trimmed(text: str, sides: str) -> str:
+    """An expression for text without what Kettle takes for spaces, on `left`, `right` or `both`."""
+    function = {"left": "ltrim", "right": "rtrim", "both": "trim"}.get(sides)
+    return f"{function}({text}, E' \\t\\r\\n')" if function else text
+
+
+def _read(text: str, style: Style, target: Kind) -> str:
+    if target is Kind.BINARY:
+        return f"encode({text})"
+    text = trimmed(text, style.trim)
+    if target is Kind.BOOLEAN:
+        return f"(upper(nullif({text}, '')) IN ('Y', 'YES', 'TRUE', '1'))"
+    if target in MOMENTS:
+        function = "java_date" if target is Kind.DATE else "java_timestamp"
+        return _call(function, text, style.mask or _MASKS[target], style, ("lenient", *_PLACE))
+    wanted = [] if target is Kind.NUMBER else [f"type := '{replace(style, kind=target).type}'"]
+    return _call("java_number", text, style.mask, style, (*_SYMBOLS, "lenient"), *wanted)
+
+
+def _printed(value: str, style: Style) -> str:
+    if style.kind is Kind.BINARY:
+        return f"decode({value})"
+    if style.kind is Kind.BOOLEAN:
+        words = f"CASE {value} WHEN true THEN 'Y' WHEN false THEN 'N' END"
+        return cast(value, "text") if style.length >= 3 else words
+    mask = print_mask(style)
+    if style.kind is Kind.INTEGER and re.fullmatch(r"#*[#0](;-#*[#0])?", mask):
+        return cast(value, "text")
+    if style.kind is Kind.TIMESTAMP and ("SSSS" in mask or "\0" in mask):
+        return _call("java_format", value, mask, style, _PLACE, "nanoseconds := true")
+    return _call("java_format", value, mask, style, _PLACE if style.kind in MOMENTS else _SYMBOLS)
+
+
+def print_mask(style: Style) -> str:
+    """The mask by which a number or a date is printed."""
+    assert style.kind
+    if style.mask or style.kind in MOMENTS or style.length < 1:
+        return style.mask or _MASKS[style.kind]
+    digits = "0" * style.length
+    if style.kind is not Kind.INTEGER:
+        point = style.length - style.precision
+        if style.precision < 0:
+            digits += ".00"
+        else:
+            digits = f"{digits[:point]}.{digits[point:]}" if point >= 0 else digits + "0"
+    return f" {digits};-{digits}"
+
+
+def _register(target: Kind) -> None:
+    def convert(value: Argument, mask: Argument | None = None, **options: Argument) -> str:
+        given: dict[str, Any] = {name: option.constant for name, option in options.items()}
+        for name in given.keys() - _options_for(target):
+            raise CheckError(unknown("option", name, _options_for(target)))
+        style = Style(kind_of(value.type), mask=str(mask and mask.constant or ""), **given)
+        if style.kind is None:
+            return cast("NULL", replace(style, kind=target).type)
+        return _conversion(as_its_kind(value), style, target)
+
+    BUILT_IN[_FUNCTIONS[target]] = convert
+
+
+for _kind in Kind:
+    _register(_kind)
