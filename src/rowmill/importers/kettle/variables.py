@@ -78,6 +78,17 @@ class Variables:
             raise Untranslatable("the name of a variable is made from another")
         return option
 
+    def settled(self, text: str) -> str:
+        """The text with those variables filled in that no run changes, such as the file's folder."""
+
+        def value(found: re.Match[str]) -> str:
+            name = (found[1] or found[2]).strip()
+            if name in self.aliases or name == "PROJECT_HOME":
+                return self.known.get(self.aliases.get(name, name), found[0])
+            return self.fixed.get(name, found[0])
+
+        return _VARIABLE.sub(value, text)
+
     def sql(self, text: str) -> str:
         """The same text as an expression."""
         parts = _MARKED.split(self.option(text))

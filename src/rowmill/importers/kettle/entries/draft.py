@@ -1,0 +1,128 @@
+"""One entry of a Kettle job, while it becomes tasks."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from rowmill.files.entries import shortened
+from rowmill.files.job_format import INLINE
+from rowmill.files.yaml_writing import Block
+from rowmill.importers.kettle.settings import Settings
+from rowmill.importers.kettle.source_file import PARENT, ROOT, SourceFile
+from rowmill.importers.kettle.variables import marked_names, written
+from rowmill.jobs.task import TASKS
+from rowmill.model import templates
+from rowmill.model.configured import Configured, option_model
+from rowmill.model.step import STEPS
+
+RESULT_ROWS = "result_rows"
+"""The table in memory that holds Kettle's result rows."""
+THIS_JOB, PARENT_JOB, ROOT_JOB = PARENT, PARENT + 1, ROOT
+"""How many jobs, from this one outwards, get a variable that an entry sets."""
+
+FlowStep = tuple[str, Mapping[str, Any]]
+READ_ROWS: FlowStep = ("read_memory", {"table": RESULT_ROWS, "if_missing": {}})
+"""The first step of a flow over the result rows. With no rows, it has no columns either."""
+
+
+@dataclass
+class Work:
+    """A task, still without its name and its links."""
+
+    kind: str
+    content: Any
+    beside: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass
+class EntryDraft:
+    """A translator reads `settings` and adds tasks, which run one after the other.
+
+    The entry is true if all end well, an error if one fails, and false with no error if what it
+    `holds` does not. A setting that is on, and that it neither reads nor ignores, makes it a gap.
+    """
+
+    name: str
+    settings: Settings
+    file: SourceFile
+    may_follow_error: bool = False
+    """Whether an error may lead here. Its tasks then see `$error`, which is otherwise null."""
+    tasks: list[Work] = field(default_factory=list)
+    leaves_rows: bool = False
+    """Whether the result rows are sure to exist once it has ended well."""
+
+    def add(self, kind: str, options: Mapping[str, Any], **beside: Any) -> None:
+        """A task of rowmill's. `beside` has settings such as `timeout` or `for_each_row`.
+
+        Options that are None or have their defaults are left out.
+        """
+        given = {name: value for name, value in beside.items() if value is not None}
+        self.tasks.append(Work(kind, _content(TASKS[kind], options), given))
+
+    def flow(self, *steps: FlowStep, **beside: Any) -> None:
+        """A task that runs steps in a chain, as in `flow(READ_ROWS, ("limit", {...}), ...)`."""
+        content = [Block({kind: _content(STEPS[kind], options)}) for kind, options in steps]
+        self.tasks.append(Work(INLINE, content, beside))
+
+    def holds(self, condition: str) -> None:
+        """Unless this expression over `$variables` is true, the entry ends here, and is false."""
+        self.add("if", {"condition": condition})
+
+    def set(self, values: Mapping[str, str], scope: int = THIS_JOB) -> None:
+        """Set Kettle's variables, each to an expression that gives text."""
+        self.add("set", {"variables": dict(values)})
+        self.shares(*values, scope=scope)
+
+    def shares(self, *names: str, scope: int) -> None:
+        """Give this scope to all the variables that the last task sets, of which these are known."""
+        for name in names:
+            self.file.sets[name] = max(scope - 1, self.file.sets.get(name, 0))
+        if export := exported(scope):
+            self.tasks[-1].beside["export"] = export
+
+    def option(self, path: str, default: str = "") -> str:
+        """A setting in which Kettle fills in variables, for an option."""
+        return self.file.variables.option(self.settings.text(path, default))
+
+    def count(self, path: str, default: int) -> int | str:
+        """As `option`, for a whole number."""
+        text = self.option(path)
+        return text if marked_names(text) else self.settings.number(path, default)
+
+
+def exported(scope: int) -> int | str | None:
+    """A scope, as the value of `export`."""
+    return "all" if scope > ROOT // 2 else scope - 1 or None
+
+
+def _content(cls: type[Configured], options: Mapping[str, Any]) -> Any:
+    known = option_model(cls).model_fields
+    given = {
+        name: value
+        for name, value in options.items()
+        if value is not None and value != known[name].get_default(call_default_factory=True)
+    }
+    if not any(map(marked_names, templates.each_text(given))):
+        cls.from_options(templates.fill(written(given), {}, {}))
+    return shortened(cls, written(given))
+
+
+@dataclass(frozen=True)
+class Translator:
+    translate: Callable[[EntryDraft], None]
+    keeps_errors: bool
+    """Whether the error of an entry before it still counts. Most entries reset that."""
+
+
+TRANSLATORS: dict[str, Translator] = {}
+F = TypeVar("F", bound=Callable[[EntryDraft], None])
+
+
+def translates(*types: str, keeps_errors: bool = False) -> Callable[[F], F]:
+    """Register a function for these types of entry. Its docstring is their line in the manual."""
+
+    def register(function: F) -> F:
+        TRANSLATORS.update(dict.fromkeys(types, Translator(function, keeps_errors)))
+        return function
+
+    return register
