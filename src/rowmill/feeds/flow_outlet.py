@@ -99,7 +99,7 @@ class FlowOutlet(Outlet):
             given = context.scan(TableReader(rows, self.types, context.run))
             if not isinstance(sink.step, WriteDatabase | WriteDimension):
                 return given
-            transaction = Transaction.of(Database.of(sink.step.connection, context.run), context)
+            transaction = Transaction.of(Database.of_step(sink.step.connection, context), context)
             design = Design({"sink": schema.TEXT, "parcel": schema.INTEGER}, ["sink"])
             table = transaction.table(MARKERS, design).sql
             return given.apply(_Marker(transaction, table, *mark)) if mark else given

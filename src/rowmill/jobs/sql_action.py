@@ -9,16 +9,17 @@ from typing import Any
 from pydantic import Field
 
 from rowmill.connectors.databases.addresses import Database
+from rowmill.connectors.databases.pasting import Pasted, SqlText
 from rowmill.connectors.databases.scripts import Part, Result, Script, split, within_one_transaction
 from rowmill.connectors.databases.statements import Statement
 from rowmill.jobs import variables
 from rowmill.jobs.context import TaskContext
 from rowmill.jobs.task import Task, task
-from rowmill.model import schema
+from rowmill.model import schema, templates
 from rowmill.model.connections import Connects
 from rowmill.model.errors import Absent, CheckError, RunError, Unknown, unknown
 from rowmill.model.handover import check_variable_name
-from rowmill.model.options import Encoding, Expression, Names, each
+from rowmill.model.options import Encoding, Names, each
 
 
 @task
@@ -32,11 +33,11 @@ class Sql(Task):
 
     connection: Connects
     """A connection of the project, or a URL such as `postgresql://ann@db/shop`."""
-    statements: Expression | list[Expression] | None = None
+    statements: SqlText | list[SqlText] | None = None
     """The database's own SQL. A text is split at its semicolons; an item of a list is not."""
     _: KW_ONLY
-    file: Path | str | None = None
-    """A file with the statements."""
+    file: Path | str | Pasted | None = None
+    """A file with the statements. Given as `{paste: path}`, each `${name}` in it is replaced."""
     encoding: Encoding = "utf-8"
     """That file's encoding."""
     transaction: bool = True
@@ -56,11 +57,11 @@ class Sql(Task):
         return [*each(self.take), *filter(None, [self.count])]
 
     def check(self, context: TaskContext) -> None:
-        _values(self._parts(Database.of(self.connection, context.run).kind), context)
+        _values(self._parts(self._database(context).kind, context), context)
 
     def run(self, context: TaskContext) -> None:
-        database = Database.of(self.connection, context.run)
-        parts = self._parts(database.kind)
+        database = self._database(context)
+        parts = self._parts(database.kind, context)
         values = _values(parts, context)
         with closing(Script(database, atomic=self.transaction)) as script:
             result = script.run(parts, values)
@@ -69,27 +70,40 @@ class Sql(Task):
         for name, value in found.items():
             context.set(name, value)
 
-    def _parts(self, kind: str) -> Sequence[Part]:
+    def _database(self, context: TaskContext) -> Database:
+        return Database.of(self.connection, context.run, context.variables)
+
+    def _parts(self, kind: str, context: TaskContext) -> Sequence[Part]:
         if isinstance(self.statements, list):
             texts = [(f"statement {n}", text) for n, text in enumerate(self.statements, 1)]
         else:
-            within = f"{self.file}, " if self.file else ""
-            texts = [(f"{within}line {n}", text) for n, text in split(self._text(), kind)]
+            within = f"{self._path}, " if self.file else ""
+            texts = [(f"{within}line {n}", text) for n, text in split(self._text(context), kind)]
         if not texts:
             raise CheckError("there is no statement to run")
         parts = [Part(Statement(text, kind), place) for place, text in texts]
         return within_one_transaction(parts) if self.transaction else parts
 
-    def _text(self) -> str:
+    @property
+    def _path(self) -> Path:
+        return Path(self.file.paste if isinstance(self.file, Pasted) else self.file or "")
+
+    def _text(self, context: TaskContext) -> str:
         if self.file is None:
             return str(self.statements)
+        if not isinstance(self.file, Pasted):
+            return self._read()
+        known = {**context.run.project.params, **context.variables}
+        return str(templates.fill(self._read(), known, context.run.secrets))
+
+    def _read(self) -> str:
         try:
-            return Path(self.file).read_bytes().decode(self.encoding).removeprefix("\ufeff")
+            return self._path.read_bytes().decode(self.encoding).removeprefix("\ufeff")
         except FileNotFoundError:
-            raise Absent(f"no such file: {self.file}") from None
+            raise Absent(f"no such file: {self._path}") from None
         except UnicodeError:
             raise CheckError(
-                f"{self.file} is not in {self.encoding}; give its `encoding`"
+                f"{self._path} is not in {self.encoding}; give its `encoding`"
             ) from None
 
     def _taken(self, result: Result) -> dict[str, Any]:

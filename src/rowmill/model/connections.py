@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Annotated, Self
 from urllib.parse import unquote
 
@@ -31,9 +32,18 @@ class Hidden(str):
         return made
 
 
-def connection_of(given: Connection | str, project: Project, secrets: dict[str, str]) -> Connection:
-    """The connection. Its password, wherever it stands, joins the `secrets`."""
+def connection_of(
+    given: Connection | str,
+    project: Project,
+    secrets: dict[str, str],
+    own: Mapping[str, object] | None = None,
+) -> Connection:
+    """The connection. Its password, wherever it stands, joins the `secrets`.
+
+    `own` has the values of the running flow or job, which come before the project's.
+    """
     if isinstance(given, str):
+        project = replace(project, params={**project.params, **(own or {})})
         given = Connection(url=given) if "://" in given else _named(given, project, secrets)
     note_passwords(given.url, secrets)
     if given.password:
@@ -66,6 +76,8 @@ def _named(name: str, project: Project, secrets: dict[str, str]) -> Connection:
     if name not in project.connections:
         raise ParamError(unknown("connection", name, project.connections))
     definition = project.connections[name]
+    if not definition.options.get("url"):
+        raise ParamError(f"the connection {name} has no url yet; give it one at {definition.where}")
     try:
         filled: Mapping[str, object] = templates.fill(
             dict(definition.options), project.params, secrets

@@ -135,9 +135,11 @@ class RunContext:
             handover=Handover(earlier=tables),
         )
 
-    def connection(self, given: Connection | str) -> Connection:
-        """What a `Connects` option stands for."""
-        return connection_of(given, self.project, self.secrets)
+    def connection(
+        self, given: Connection | str, own: Mapping[str, object] | None = None
+    ) -> Connection:
+        """What a `Connects` option stands for, given the flow's or the job's `own` values."""
+        return connection_of(given, self.project, self.secrets, own)
 
     def say(self, step: str, message: str) -> None:
         self.reporter.say(step, self.masked(message))

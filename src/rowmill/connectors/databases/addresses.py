@@ -11,6 +11,7 @@ from rowmill.model.connections import HIDDEN_PASSWORD, Hidden, without_password
 from rowmill.model.context import RunContext
 from rowmill.model.errors import CheckError
 from rowmill.model.project import Connection
+from rowmill.model.query import StepContext
 
 _URL = re.compile(
     r"(?P<scheme>\w+)(?:\+(?P<driver>\w+))?://"
@@ -46,13 +47,19 @@ class Database:
     options: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
 
     @classmethod
-    def of(cls, given: Connection | str, run: RunContext) -> "Database":
-        """The database of a `Connects` option."""
+    def of_step(cls, given: Connection | str, context: StepContext) -> "Database":
+        return cls.of(given, context.run, context.bindings.params)
+
+    @classmethod
+    def of(
+        cls, given: Connection | str, run: RunContext, own: Mapping[str, object] | None = None
+    ) -> "Database":
+        """The database of a `Connects` option, given the flow's or the job's `own` values."""
         named = isinstance(given, str) and "://" not in given
         ending = _FILES.get(Path(str(given)).suffix.lower()) if named else None
         if ending and given not in run.project.connections:
             raise CheckError(f"no connection {given!r}; for a file, write {ending}:///{given}")
-        connection = run.connection(given)
+        connection = run.connection(given, own)
         url = _URL.fullmatch(connection.url)
         shown = str(given) if named else without_password(connection.url)
         if url and url["password"]:  # Even one that could pass for a port and a path.

@@ -70,7 +70,7 @@ class WriteDimension(Sink):
     """Make the table from the rows' types, if it is not there."""
 
     def query(self, rows: Query) -> Ports:
-        transaction = Transaction.of(Database.of(self.connection, rows.context.run), rows.context)
+        transaction = Transaction.of(Database.of_step(self.connection, rows.context), rows.context)
         keys = [rows.column(name) for name in each(self.key)]
         if not keys:
             raise CheckError("the option key is empty")

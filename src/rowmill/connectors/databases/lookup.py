@@ -13,6 +13,7 @@ from rowmill.connectors.databases.answers import Answering, Missing, Take
 from rowmill.connectors.databases.connecting import Session
 from rowmill.connectors.databases.fetching import Fetcher, Values
 from rowmill.connectors.databases.fields import Field, typed
+from rowmill.connectors.databases.pasting import SqlText
 from rowmill.connectors.databases.statements import Statement
 from rowmill.model import conversion, schema, sql
 from rowmill.model import session as engine
@@ -49,7 +50,7 @@ class LookupDatabase(Transform):
     key: dict[Expression, str] | Names = pydantic.Field(default_factory=list)
     """Columns that both have, or a mapping from columns or expressions to the table's columns."""
     _: KW_ONLY
-    sql: Expression | None = None
+    sql: SqlText | None = None
     """A query to look in, in place of a table. `$name` binds a parameter."""
     take: Take | None = None
     """The table's columns to add, or a mapping of them to new names. By default all but the key."""
@@ -67,7 +68,7 @@ class LookupDatabase(Transform):
         pairs = self.key if isinstance(self.key, dict) else {name: name for name in each(self.key)}
         if not pairs:
             raise CheckError("the option key is missing")
-        database = Database.of(self.connection, context.run)
+        database = Database.of_step(self.connection, context)
         query = asking.query_of(database, self.sql, self.table)
         given = asking.parameters(Statement(query, database.kind).names, context)
         fetcher = asking.described(

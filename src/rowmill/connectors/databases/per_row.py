@@ -14,12 +14,12 @@ from rowmill.connectors.databases.answers import Answering, Missing, Take
 from rowmill.connectors.databases.connecting import DatabaseError, Session
 from rowmill.connectors.databases.fetching import Chunk, Fetcher, Values
 from rowmill.connectors.databases.fields import Field
+from rowmill.connectors.databases.pasting import SqlText
 from rowmill.connectors.databases.statements import Statement
 from rowmill.model import batches, schema
 from rowmill.model.connections import Connects
 from rowmill.model.conversion import Declared
 from rowmill.model.errors import RunError
-from rowmill.model.options import Expression
 from rowmill.model.query import Query
 from rowmill.model.step import Ports, Transform, step
 
@@ -41,7 +41,7 @@ class QueryDatabase(Transform):
 
     connection: Connects
     """A connection of the project, or a URL such as `postgresql://ann@db/shop`."""
-    sql: Expression
+    sql: SqlText
     """A query in the database's own SQL. `$name` binds the row's column, or else a parameter."""
     _: KW_ONLY
     take: Take | None = None
@@ -53,7 +53,7 @@ class QueryDatabase(Transform):
 
     def query(self, rows: Query) -> Ports:
         context = rows.context
-        database = Database.of(self.connection, context.run)
+        database = Database.of_step(self.connection, context)
         names = Statement(self.sql, database.kind).names
         bound = {name: found for name in names if (found := schema.find(name, rows.columns))}
         given = asking.parameters([n for n in names if n not in bound], context, rows.columns)

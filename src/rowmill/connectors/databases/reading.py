@@ -16,13 +16,13 @@ from rowmill.connectors.databases.addresses import Database
 from rowmill.connectors.databases.connecting import Session, checking
 from rowmill.connectors.databases.fetching import Chunk, Fetcher, Values
 from rowmill.connectors.databases.fields import MISFIT, Field
+from rowmill.connectors.databases.pasting import SqlText
 from rowmill.connectors.databases.statements import Statement, tokens
 from rowmill.model import batches, conversion, schema, sql, values
 from rowmill.model.connections import Connects
 from rowmill.model.conversion import Declared
 from rowmill.model.errors import CheckError
 from rowmill.model.operations import Part, Reader, Retyped
-from rowmill.model.options import Expression
 from rowmill.model.query import Query, StepContext
 from rowmill.model.schema import ORIGIN, REASON, TEXT
 from rowmill.model.state import digest
@@ -45,7 +45,7 @@ class ReadDatabase(Source):
 
     connection: Connects
     """A connection of the project, or a URL such as `postgresql://ann@db/shop`."""
-    sql: Expression | None = None
+    sql: SqlText | None = None
     """A query in the database's own SQL. `$name` binds a parameter."""
     _: KW_ONLY
     table: str | None = None
@@ -56,7 +56,7 @@ class ReadDatabase(Source):
     """Read only what no earlier run has: a `name` and a `column`, and maybe `key` and `start`."""
 
     def read(self, context: StepContext) -> Query:
-        database = Database.of(self.connection, context.run)
+        database = Database.of_step(self.connection, context)
         query = asking.query_of(database, self.sql, self.table)
         given = asking.parameters(Statement(query, database.kind).names, context)
         fetcher = asking.described(

@@ -33,7 +33,7 @@ def _pattern(kind: str) -> re.Pattern[str]:
     quoted = "|".join(_QUOTED.get(kind, [_SINGLE, _DOUBLE]))
     return re.compile(
         rf"(?P<space>\s+|{line})|(?P<comment>/\*)|(?P<quoted>{quoted})"
-        r"|(?P<name>\$[^\W\d]\w*)|(?P<word>\w[\w$]*)|(?P<sign>.)",
+        r'|(?P<name>\$[^\W\d]\w*|\$"[^"]+")|(?P<word>\w[\w$]*)|(?P<sign>.)',
         re.DOTALL,
     )
 
@@ -47,6 +47,10 @@ def tokens(text: str, kind: str) -> Iterator[tuple[str, str]]:
             role, end = "space", _comment_end(text, end, nests=kind in _NESTING_COMMENTS)
         yield role, text[position:end]
         position = end
+
+
+def _named(piece: str) -> str:
+    return piece[1:].strip('"')
 
 
 def _comment_end(text: str, start: int, *, nests: bool) -> int:
@@ -75,7 +79,7 @@ class Statement:
     @property
     def uses(self) -> list[str]:
         """The name at each place where a value stands."""
-        return [piece[1:] for role, piece in tokens(self.text, self.kind) if role == "name"]
+        return [_named(piece) for role, piece in tokens(self.text, self.kind) if role == "name"]
 
     @property
     def names(self) -> list[str]:
@@ -84,7 +88,7 @@ class Statement:
     def replacing(self, change: Callable[[str], str]) -> "Statement":
         """The statement with other SQL in place of each name."""
         pieces = tokens(self.text, self.kind)
-        text = "".join(change(piece[1:]) if role == "name" else piece for role, piece in pieces)
+        text = "".join(change(_named(piece)) if role == "name" else piece for role, piece in pieces)
         return Statement(text, self.kind)
 
     def outermost(self) -> Iterator[tuple[str, int]]:

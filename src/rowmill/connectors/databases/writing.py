@@ -72,7 +72,7 @@ class WriteDatabase(Sink):
             raise CheckError("an insert looks for no key; give `mode` as upsert, update or delete")
 
     def query(self, rows: Query) -> Ports:
-        transaction = Transaction.of(Database.of(self.connection, rows.context.run), rows.context)
+        transaction = Transaction.of(Database.of_step(self.connection, rows.context), rows.context)
         table = self._table(rows, transaction)
         if self.truncate:
             transaction.empty_first(table)

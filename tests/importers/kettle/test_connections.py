@@ -1,0 +1,143 @@
+import json
+from pathlib import Path
+
+import pytest
+from kettle_files import ktr, xml
+from support import write
+
+from rowmill.importers.kettle.connections import Dialect, connection
+from rowmill.importers.kettle.library import Library
+from rowmill.importers.kettle.source_file import SourceFile
+from rowmill.importers.kettle.sql_text import sql_text
+from rowmill.importers.kettle.variables import written
+from rowmill.importers.translated import Untranslatable
+
+ODBC = "?driver=ODBC+Driver+18+for+SQL+Server&Encrypt=no"
+
+
+@pytest.fixture(autouse=True)
+def _no_home(monkeypatch, tmp_path):
+    monkeypatch.setenv("KETTLE_HOME", str(tmp_path))
+
+
+def block(kind, database="shop", attributes=None, **more):
+    pairs = [{"code": code, "attribute": value} for code, value in (attributes or {}).items()]
+    place = {"server": "db", "database": database, "attributes": {"attribute": pairs}}
+    return {"name": "Shop", "type": kind, **place, **more}
+
+
+def generic(url):
+    return block("GENERIC", attributes={"CUSTOM_URL": url})
+
+
+def source(*blocks, library=None):
+    return SourceFile(Path(ktr(connection=list(blocks))), library or Library())
+
+
+def option(*blocks):
+    return written(connection(source(*blocks), "shop"))
+
+
+@pytest.mark.parametrize(
+    ("given", "url"),
+    [
+        (block("MYSQL", "shop?useUnicode=true", port=3306), "mysql://db:3306/shop"),
+        (block("MARIADB", port=-1), "mariadb://db/shop"),
+        (block("GREENPLUM", "${DB}", port="${db.port}"), "postgresql://db:${db.port}/${DB}"),
+        (block("SQLITE", "/data/shop.db", username="x"), "sqlite:////data/shop.db"),
+        (block("ORACLE", "XE", port=1521), "oracle://db:1521/XE"),
+        (block("ORACLE", "/sales"), "oracle://db/?service_name=sales"),
+        (
+            block("MSSQL", attributes={"EXTRA_OPTION_MSSQL.instance": "a"}),
+            rf"mssql://db\a/shop{ODBC}",
+        ),
+        (generic("jdbc:postgresql://${H}:5433/a"), "postgresql://${H}:5433/a"),
+        (generic("jdbc:sqlserver://h:1;databaseName=a"), f"mssql://h:1/a{ODBC}"),
+        (generic("jdbc:oracle:thin:@//h:1/a"), "oracle://h:1/?service_name=a"),
+        (generic("jdbc:sqlite:a.db"), "sqlite:///a.db"),
+    ],
+)
+def test_a_connection_becomes_a_url(given, url):
+    assert option(given) == {"url": url}
+
+
+@pytest.mark.parametrize(
+    ("given", "variable"),
+    [
+        (block("MYSQL", username="ann", password="Encrypted 2be98af"), "SHOP_PASSWORD"),
+        (block("MYSQL", username="ann", password="${db.pass}"), "DB_PASS"),
+        (generic("jdbc:mysql://db/shop?user=ann&password=hunter2"), "SHOP_PASSWORD"),
+    ],
+)
+def test_a_password_comes_from_the_environment(given, variable):
+    login = {"user": "ann", "password": f"${{env.{variable}}}"}
+    assert option(given) == {"url": "mysql://db/shop", **login}
+
+
+def test_what_the_files_do_not_tell_is_a_name_to_define():
+    assert option() == "shop"
+    assert option(block("H2")) == "Shop"
+    assert option(block("MYSQL", "sales", access="JNDI")) == "sales"
+
+
+def test_a_connection_of_the_project_comes_first():
+    file = source(block("MYSQL", access="JNDI"), library=Library(defined=["Shop"]))
+    assert connection(file, "Shop") == "Shop"
+
+
+def test_a_jndi_name_is_found_in_its_properties():
+    write("simple-jndi/jdbc.properties", "sales/url=jdbc:mysql://h/a\nsales/user=ann\n")
+    assert option(block("MYSQL", "sales", access="JNDI")) == {"url": "mysql://h/a", "user": "ann"}
+
+
+def test_a_shared_connection_comes_before_the_own_and_a_repositorys_after_it():
+    write("Shop.kdb", xml("connection", block("MYSQL", "stored")))
+    assert option() == {"url": "mysql://db/stored"}
+    assert option(block("MYSQL")) == {"url": "mysql://db/shop"}
+    write(".kettle/shared.xml", xml("sharedobjects", {"connection": block("MYSQL", "shared")}))
+    assert option(block("MYSQL")) == {"url": "mysql://db/shared"}
+
+
+def test_hop_keeps_connections_in_its_metadata():
+    given = {"POSTGRESQL": {"hostname": "${HOST}", "databaseName": "a", "port": "5432"}}
+    write("metadata/rdbms/shop.json", json.dumps({"name": "shop", "rdbms": given}))
+    file = SourceFile(Path(write("flow.hpl", "<pipeline/>")), Library())
+    assert written(connection(file, "shop")) == {"url": "postgresql://${HOST}:5432/a"}
+
+
+def test_settings_at_the_opening_go_to_the_driver_and_other_statements_are_a_gap():
+    opening = {"SQL_CONNECT": "SET NAMES 'utf8'; set search_path to a, b;"}
+    found = option(block("POSTGRESQL", attributes=opening))
+    assert found["options"] == {"options": "-c search_path=a,b"}
+    with pytest.raises(Untranslatable, match="statements of its own"):
+        option(block("POSTGRESQL", attributes={"SQL_CONNECT": "call setup()"}))
+
+
+def test_names_are_quoted_and_folded_as_in_kettle():
+    mysql, postgres = (Dialect.of(source(block(kind)), "Shop") for kind in ("MYSQL", "POSTGRESQL"))
+    assert [mysql.quoted(name) for name in ("Id", "key", "a b")] == ["Id", "`key`", "`a b`"]
+    assert [postgres.stored(name) for name in ("Orders", "A b")] == ["orders", '"A b"']
+
+
+@pytest.mark.parametrize(
+    ("text", "result"),
+    [
+        ("select 1 where a = '${x}' and b > '${a.b}'", 'select 1 where a = $x and b > $"a.b"'),
+        ("select '$x ?', ? from v$session -- $y", "select '$x ?', ? from v$session -- $y"),
+        ("select * from ${s}.t where a = '${x}'", {"paste": "select * from ${s}.t where a = $x"}),
+        *(
+            (each, {"paste": each})
+            for each in (
+                "select 1 where a in ('${x}')",
+                "select date '${x}', '${x}%', ${x}, '${x}''s'",
+                "create view v as select '${x}'",
+            )
+        ),
+    ],
+)
+def test_a_variable_is_bound_only_where_that_means_the_same(text, result):
+    assert written(sql_text(source(), text, "shop")) == result
+
+
+def test_variables_stay_text_unless_kettle_substitutes_them():
+    assert sql_text(source(), "select '${x}'", "shop", substitutes=False) == "select '${x}'"
