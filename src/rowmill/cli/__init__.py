@@ -10,7 +10,7 @@ from typing import NoReturn
 
 from cyclopts import App, CycloptsError, Parameter
 
-from rowmill.cli import feeds, flows, previewing, project, runs, state
+from rowmill.cli import feeds, flows, importing, kettle_commands, previewing, project, runs, state
 from rowmill.cli.reporting import WRONG_USAGE, exit_code, report
 from rowmill.jobs import threads
 
@@ -32,6 +32,10 @@ COMMANDS: list[Callable[..., None]] = [
     project.schema,
     project.steps,
     project.init,
+    importing.import_,
+    kettle_commands.kitchen,
+    kettle_commands.pan,
+    kettle_commands.stand_ins,
 ]
 for order, function in enumerate(COMMANDS):
     app.command(function, sort_key=order, version_flags=[])
@@ -75,6 +79,8 @@ def invoke(arguments: list[str]) -> int:
     """Run a command, and give its exit code."""
     words = [each for each in arguments if each != "--debug"]
     try:
+        if words and words[0] in kettle_commands.TOOLS and words[1:] != ["--help"]:
+            return kettle_commands.run(words[0], words[1:])
         app(words, exit_on_error=False, print_error=False)
         sys.stdout.flush()
     except CycloptsError as error:

@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from rowmill.model import code, functions, templates
+from rowmill.model import code, functions, schema, session, templates
 from rowmill.model.configured import place
 from rowmill.model.errors import CheckError
 from rowmill.model.functions import Function
-from rowmill.model.options import OptionError
+from rowmill.model.options import OptionError, TypeName
 from rowmill.model.params import Param
 from rowmill.model.query import Query, StepContext
 from rowmill.model.step import MAIN, Link, Ref, Source, Step, Stream, acting_links, step
@@ -36,8 +36,14 @@ class Incoming(Source):
     HI
     """
 
+    columns: dict[str, TypeName] | None = None
+    """The types of the columns that it uses. With them it can be checked alone, on no rows."""
+
     def read(self, context: StepContext) -> Query:
-        raise CheckError("this flow takes rows from another, so it runs only as a subflow")
+        if self.columns is None:
+            raise CheckError("this flow takes rows from another, so it runs only as a subflow")
+        types = {name: schema.parse_type(kind) for name, kind in self.columns.items()}
+        return context.gather([], f"FROM {session.empty(types)}")
 
 
 @dataclass(frozen=True)

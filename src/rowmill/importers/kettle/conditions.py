@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 
-from rowmill.dialects.kettle_values import Kind, Style
-from rowmill.importers.kettle.fields import TEXT, Fields, Value, constant, parsed, style_of
+from rowmill.dialects.kettle_values import MOMENTS, NUMBERS, Kind, Style
+from rowmill.importers.kettle.fields import TEXT, Fields, Value, constant, style_of
 from rowmill.importers.kettle.settings import Settings
 from rowmill.importers.kettle.source_file import SourceFile
 from rowmill.importers.kettle.variables import has_variables
@@ -58,14 +57,14 @@ def _comparison(settings: Settings, fields: Fields, file: SourceFile) -> str:
         return _ordered(left, function, right, known)
     if function not in _OF_TEXT:
         raise Untranslatable(f"the comparison {function} is not supported")
-    if function == "IN LIST" and isinstance(known, str):
+    if function == "IN LIST" and known:
         items = [each.replace("\\", "") for each in re.split(r"(?<!\\);", known.removesuffix(";"))]
         return f"({_text(left)} in ({', '.join(map(sql.literal, items))})) is true"
     return f"({_OF_TEXT[function](_text(left), _text(right))}) is true"
 
 
-def _right(settings: Settings, fields: Fields, file: SourceFile) -> tuple[Value, object]:
-    """With its value if it is a constant that is not null."""
+def _right(settings: Settings, fields: Fields, file: SourceFile) -> tuple[Value, str | None]:
+    """With its text if it is a constant that is not null."""
     given = next(iter(settings.each("value")), None)
     if name := settings.text("rightvalue"):
         settings.ignore("value")
@@ -76,15 +75,16 @@ def _right(settings: Settings, fields: Fields, file: SourceFile) -> tuple[Value,
     text, style = given.text("text"), style_of(given)
     if given.flag("isnull") or not text:
         return Value("null", style), None
-    if has_variables(text) and style.kind is Kind.STRING and not file.is_hop:
+    if has_variables(text) and style.kind is Kind.STRING and file.is_hop:
         return Value(f"nullif({file.variables.sql(text)}, '')", style), None
-    # Whatever its mask, a constant is stored in one form.
-    stored = replace(style, mask=style.mask if file.is_hop else "", decimal="", group="")
-    value = constant(text, stored if style.kind is not Kind.INTEGER else Style(Kind.INTEGER))
-    return Value(value.sql.removesuffix("::integer"), style), parsed(text, TEXT)
+    # Whatever its mask, Kettle stores a constant in one form. Hop stores a date by its mask.
+    is_masked = file.is_hop and style.kind in MOMENTS
+    plain = Style(style.kind, precision=style.precision, mask=style.mask * is_masked)
+    value = constant(text if style.kind is Kind.STRING else text.strip(), plain)
+    return Value(value.sql.removesuffix("::bigint"), style), text
 
 
-def _ordered(left: Value, function: str, right: Value, known: object) -> str:
+def _ordered(left: Value, function: str, right: Value, known: str | None) -> str:
     """Null equals null and is below all else, yet `<` and `<=` are false for it."""
     if right.sql == "null":
         tests = {"=": "is null", "<>": "is not null", ">": "is not null"}
@@ -101,10 +101,9 @@ def _ordered(left: Value, function: str, right: Value, known: object) -> str:
 
 def _comparable(left: Value, right: Value) -> str:
     """The right side takes the type of the left, but that no fraction is lost to an Integer."""
-    numbers = (Kind.INTEGER, Kind.NUMBER, Kind.BIG_NUMBER)
     if left.kind is None:
         return f"kettle_like({right}, {left})"
-    if right.kind in numbers and left.kind in numbers:
+    if right.kind in NUMBERS and left.kind in NUMBERS:
         return right.sql
     return right.to(left.kind).sql
 

@@ -59,7 +59,7 @@ def _check_untouched(step: Draft, failing: Entry, received: Fields) -> None:
 
 def _described(names: list[str], reason: str, code: str) -> dict[str, Value]:
     values = (
-        Value("1::integer", INTEGER),
+        Value("1::bigint", INTEGER),
         Value(reason, TEXT),
         Value("null::text", TEXT),
         Value(sql.literal(code) if code else "null::text", TEXT),

@@ -95,7 +95,7 @@ def constant(text: str | None, style: Style) -> Value:
     if isinstance(value, float):
         is_plain = re.fullmatch(r"\d+\.\d+", repr(value))
         return Value(f"{value!r}e0" if is_plain else sql.literal(value), style)
-    return Value(f"{sql.literal(value)}::{style.type}", style)
+    return Value(kettle_values.cast(sql.literal(value), style.type), style)
 
 
 def quoted(name: str) -> str:

@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from rowmill.importers.kettle import properties
+from rowmill.importers.kettle.fields import Fields
 from rowmill.importers.kettle.source_file import SourceFile
-from rowmill.importers.kettle.variables import marked_names
-from rowmill.model import templates
 
 
 @dataclass
@@ -22,8 +21,6 @@ class Library:
     """Folders that stand for a repository."""
     files: dict[Path, SourceFile] = field(default_factory=dict)
     connections: dict[str, Mapping[str, Any]] = field(default_factory=dict)
-    params: dict[str, str] = field(default_factory=dict)
-    """The variables that those connections use, with their values."""
 
     def translate(self, path: Path) -> SourceFile:
         """A file that runs itself is given before it is finished."""
@@ -34,6 +31,13 @@ class Library:
             (job if file.is_job else transformation).translate(file)
         return self.files[key]
 
+    def given(self, mapping: SourceFile, fields: Fields) -> SourceFile:
+        """A mapping as it would be if it were only ever called with these fields."""
+        from rowmill.importers.kettle import transformation
+
+        transformation.translate(file := SourceFile(mapping.path, self, received=fields))
+        return file
+
     def link(self, parent: SourceFile, child: SourceFile) -> str:
         """How one file names another."""
         place = self.output or Path.resolve
@@ -41,6 +45,17 @@ class Library:
 
     def properties(self, path: Path) -> dict[str, str]:
         return properties.around(path)
+
+    def shared_values(self) -> dict[str, Any]:
+        """For the project file: what kettle.properties gives, where all the files agree on it."""
+        defaults: dict[str, set[str]] = {}
+        given = set()
+        for file in self.files.values():
+            given |= self.properties(file.path).keys() - file.variables.declared.keys()
+            for name, param in file.result.content.get("params", {}).items():
+                defaults.setdefault(name, set()).add(param["default"])
+        agreed = {n: min(each) for n, each in defaults.items() if n in given and len(each) == 1}
+        return {name: value for name, value in agreed.items() if "${" not in value}
 
     def connect(self, file: SourceFile, name: str, definition: Mapping[str, Any]) -> Any:
         if not self.output:
@@ -50,11 +65,4 @@ class Library:
             number += 1
             found = f"{name}_{number}"
         self.connections[found] = definition or self.connections.get(found, {})
-        pending = [
-            each for text in templates.texts(dict(definition)) for each in marked_names(text)
-        ]
-        for variable in pending:
-            if variable not in self.params and not variable.startswith(templates.ENVIRONMENT):
-                self.params[variable] = file.variables.default(variable)
-                pending += marked_names(self.params[variable])
         return found

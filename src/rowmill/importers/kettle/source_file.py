@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from rowmill.files.entries import marker
 from rowmill.files.yaml_text import FORMAT_VERSION
 from rowmill.importers.kettle import JOB_SUFFIXES
+from rowmill.importers.kettle.fields import Fields, Stream
 from rowmill.importers.kettle.settings import Settings
 from rowmill.importers.kettle.variables import Variables, environment_name, has_variables
 from rowmill.importers.translated import Translated
@@ -27,7 +28,7 @@ _ROOTS = {".ktr": "transformation", ".kjb": "job", ".hpl": "pipeline", ".hwf": "
 def read_xml(path: Path) -> Any:
     from lxml import etree
 
-    parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
+    parser = etree.XMLParser(resolve_entities="internal", remove_comments=True, remove_pis=True)
     try:
         return etree.fromstring(path.read_bytes(), parser)
     except OSError as error:
@@ -42,8 +43,10 @@ class SourceFile:
     library: "Library"
     sets: dict[str, int] = field(default_factory=dict)
     """The variables that it sets for the jobs around it, and for how many of those."""
-    outputs: dict[str, str] = field(default_factory=dict)
+    outputs: dict[str, Stream] = field(default_factory=dict)
     """The streams that it gives as a mapping, by the names of its output steps."""
+    received: Fields | None = None
+    """As a mapping, the fields that one caller gives it."""
 
     def __post_init__(self) -> None:
         self.root, self.result = Settings(read_xml(self.path)), Translated(self.path)
@@ -82,6 +85,9 @@ class SourceFile:
         """Whether an empty string differs from null."""
         tool = "HOP" if self.is_hop else "KETTLE"
         return self.variables.known.get(f"{tool}_EMPTY_STRING_DIFFERS_FROM_NULL", "").upper() == "Y"
+
+    def has_step(self, name: str) -> bool:
+        return any(each.text("name") == name for each in self.root.each("step|transform"))
 
     def password(self, label: str, stored: str) -> str | None:
         """For an option: the environment variable to use in place of what the file stores."""

@@ -64,7 +64,7 @@ class _Transformation:
         flow = [_written(e, last, names) for (_, e), last in zip(entries, above, strict=False)]
         for number, (draft, _) in enumerate(entries):
             self.file.result.lines["flow", number] = draft.settings.line
-        outputs = {port: _named(ref, names) for port, ref in self.file.outputs.items()}
+        outputs = {port: _named(each.ref, names) for port, each in self.file.outputs.items()}
         self.file.finish(flow=flow or [Block(rows=[])], outputs=outputs)
 
     def _in_order(self) -> list[str]:
