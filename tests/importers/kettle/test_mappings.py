@@ -79,7 +79,7 @@ def test_a_mask_that_the_mapping_cannot_know_is_a_gap():
 def test_a_gap_in_a_mapping_stops_its_caller():
     ktr(ENTRY, step("Unheard"), EXIT, path="parts/part.ktr")
     assert gaps(PRICES, calling()) == ["part.ktr has a gap"]
-    with pytest.raises(rm.CheckError, match="Mapping/Unheard"):
+    with pytest.raises(rm.CheckError, match=r"/Unheard. \(parts/part.ktr"):
         rm.run("flow.ktr")
 
 

@@ -13,10 +13,9 @@ from rowmill.model.step import MAIN, REJECTS
 @translates("FilterRows", row_by_row=True)
 def filter_rows(step: Draft) -> None:
     """`filter`"""
-    [test, *_] = step.settings.each("compare/condition") or [None]
-    if test is None:
+    if not (tests := step.settings.each("compare/condition")):
         raise Untranslatable("it has no condition")
-    kept = step.add("filter", {"condition": condition(test, step.fields, step.file)})
+    kept = step.add("filter", {"condition": condition(tests[0], step.fields, step.file)})
     for tag, stream in (("send_true_to", kept), ("send_false_to", kept.port("otherwise"))):
         if step.file.has_step(target := step.settings.text(tag)):
             step.route(target, stream)
