@@ -150,7 +150,7 @@ class Delimited(TextFormat):
         self.quotes_commas = delimiter == ","
         self._titles: dict[Path, int] = {}
         self.has_header = source.header and not source.layouts
-        self._names, self._first = self.layouts.names, files[0].path
+        self._names, self._first = self.layouts.names, files[0].path if files else None
         if fixed and not self.has_header:
             self._names = self._names or list(source.columns)
         for file in [] if self._names else files:

@@ -3,6 +3,7 @@
 import gzip
 import io
 import re
+import zipfile
 import zlib
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -10,12 +11,13 @@ from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import BinaryIO, Literal, cast
 
 import pyarrow as pa
 
 from rowmill.connectors import finding
-from rowmill.connectors.stores import store_of
+from rowmill.connectors.choosing import ChoosesFiles, after_kept
+from rowmill.connectors.stores import Entry, store_of
 from rowmill.model import batches, schema
 from rowmill.model.context import RunContext
 from rowmill.model.errors import CheckError, RunError
@@ -24,11 +26,13 @@ from rowmill.model.operations import Processor
 from rowmill.model.origins import Origins
 from rowmill.model.query import Query, StepContext
 from rowmill.model.schema import ORIGIN
-from rowmill.model.step import Source, step
+from rowmill.model.step import step
 
 ALWAYS_UNPACKED = 256 << 20
 MAX_EXPANSION = 200
 MAX_UNPACKED = 4 << 30
+
+Packing = Literal["gzip", "zip"]
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,12 @@ class InputFile:
     total: int
     opener: Callable[[], BinaryIO] | None = field(default=None, compare=False)
     """Gives the bytes, if they are not at `path` on this machine."""
+    packing: Packing | None = None
+    """How it is packed, whatever its name says."""
+
+    @property
+    def is_packed(self) -> bool:
+        return bool(self.packing) or is_packed(self.path)
 
     def raw(self) -> BinaryIO:
         return self.opener() if self.opener else self.path.open("rb")
@@ -51,17 +61,29 @@ class InputFile:
 
     @contextmanager
     def open(self) -> Iterator[tuple[BinaryIO, BinaryIO]]:
-        """Its content, unpacked if its name ends in .gz, and the file itself."""
+        """Its content, unpacked, and the file itself."""
         with self.raw() as raw:
             try:
-                packed = is_packed(self.path)
-                yield cast(BinaryIO, gzip.GzipFile(fileobj=raw) if packed else raw), raw
-            except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-                raise RunError(f"{self.path} is not a whole gzip file: {error}") from None
+                yield self._unpacked(raw), raw
+            except (gzip.BadGzipFile, zipfile.BadZipFile, EOFError, zlib.error) as error:
+                packing = self.packing or "gzip"
+                raise RunError(f"{self.path} is not a whole {packing} file: {error}") from None
+
+    def _unpacked(self, raw: BinaryIO) -> BinaryIO:
+        if self.packing != "zip":
+            return cast(BinaryIO, gzip.GzipFile(fileobj=raw)) if self.is_packed else raw
+        archive = zipfile.ZipFile(raw)
+        members = [each for each in archive.infolist() if not each.is_dir()]
+        if len(members) != 1:
+            raise RunError(f"{self.path} holds {len(members)} files, not one; unpack it first")
+        try:
+            return cast(BinaryIO, archive.open(members[0]))
+        except RuntimeError as error:  # It has a password, or a method that Python lacks.
+            raise RunError(f"cannot unpack {self.path}: {error}") from None
 
     def read_bytes(self) -> bytes:
         with self.open() as (content, _):
-            if not is_packed(self.path):
+            if not self.is_packed:
                 return content.read()
             whole, limit = io.BytesIO(), unpacked_limit(self.size)
             while whole.write(content.read(1 << 20)):
@@ -88,12 +110,18 @@ def matching(pattern: Path | str, run: RunContext) -> list[InputFile]:
     entries = finding.files(pattern, run)
     if not entries:
         raise finding.absent(pattern, run)
+    return input_files(entries, run)
+
+
+def input_files(
+    entries: list[Entry], run: RunContext, packing: Packing | None = None
+) -> list[InputFile]:
     files, before, total = [], 0, sum(each.size for each in entries)
     for entry in entries:
         path, opener = entry.path, None
         if isinstance(path, RemotePath):
-            path, opener = location(shown(path)), partial(store_of(pattern, run).open, entry)
-        files.append(InputFile(path, entry.size, before, total, opener))
+            path, opener = location(shown(path)), partial(store_of(path, run).open, entry)
+        files.append(InputFile(path, entry.size, before, total, opener, packing))
         before += entry.size
     return files
 
@@ -137,27 +165,36 @@ def same_columns(names: list[str], expected: list[str], place: object, first: ob
 
 
 @step
-class FileSource(Source):
-    path: Path | str
-    """A file or a glob, here or at `s3://` or `sftp://`, read in name order. `.gz` is unpacked."""
+class FileSource(ChoosesFiles):
     _: KW_ONLY
+    unpack: Packing | None = None
+    """How the files are packed; a zip holds one file. By default a name in `.gz` is unpacked."""
     file_column: str | None = None
     """The name of a column to add, with the path of each row's file."""
 
     @abstractmethod
-    def read_files(self, files: list[InputFile], context: StepContext) -> Query: ...
+    def read_files(self, files: list[InputFile], context: StepContext) -> Query:
+        """There may be no files, as in the check if a stream holds their paths."""
 
     def read(self, context: StepContext) -> Query:
-        files = context.run.memo.get(
-            (context.owner, "files"), lambda: matching(self.path, context.run)
-        )
-        context.run.paths[context.owner.name] = shown(self.path)
-        rows = self.read_files(files, context)
-        if self.file_column is None:
+        paths, kept = self.given_paths(context)
+        chosen = self.chosen(paths, context)
+        entries = [entry for path in paths for entry in chosen[path]]
+        entries = list({str(each): each for each in entries}.values()) if kept else entries
+        rows = self.read_files(input_files(entries, context.run, self.unpack), context)
+        if self.file_column is not None:
+            schema.ensure_distinct([*rows.columns, self.file_column])
+            rows = _with_file(rows, self.file_column)
+        if kept is None:
             return rows
-        schema.ensure_distinct([*rows.columns, self.file_column])
-        naming = FileName(context.run.origins, self.file_column)
-        return rows.apply(naming, [ORIGIN], {self.file_column: schema.TEXT})
+        links = [(path, str(entry)) for path, found in chosen.items() for entry in found]
+        column = context.hidden("file")
+        return after_kept(kept, links, _with_file(rows, column), column)
+
+
+def _with_file(rows: Query, column: str) -> Query:
+    naming = FileName(rows.context.run.origins, column)
+    return rows.apply(naming, [ORIGIN], {column: schema.TEXT})
 
 
 @dataclass

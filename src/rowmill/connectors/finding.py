@@ -1,8 +1,10 @@
 """Files by name or glob, on this machine or on a server."""
 
 import glob
+import re
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import unquote
 
 from rowmill.connectors.stores import Entry, Store, Unreachable, failing, store_of
 from rowmill.model.context import RunContext
@@ -11,6 +13,21 @@ from rowmill.model.locations import location, shown
 
 _OFFICE_LOCK = "~$"
 """Starts the name of the file that Excel keeps beside an open workbook."""
+
+
+def given_path(text: Path | str) -> Path:
+    """As `location`, and a `file:` URL too.
+
+    >>> given_path("file:///in/two%20words.csv").as_posix()
+    '/in/two words.csv'
+    """
+    url = re.fullmatch(r"(?is)file:(?://)?(?:/(?=[a-z]:))?(.+)", str(text))
+    return location(unquote(url[1]) if url else text)
+
+
+def folder_at(path: Path, run: RunContext) -> bool:
+    with failing("read", path):
+        return _is_folder(path, store_of(path, run))
 
 
 def find(pattern: Path, run: RunContext) -> tuple[Path | None, list[Entry]]:
@@ -48,9 +65,11 @@ def _named(path: Path, store: Store) -> Entry | None:
 
 
 def _is_plain_folder(path: Path, store: Store) -> bool:
-    return not _is_glob(path) or (
-        (entry := _named(path, store)) is not None and entry.kind == "folder"
-    )
+    return not _is_glob(path) or _is_folder(path, store)
+
+
+def _is_folder(path: Path, store: Store) -> bool:
+    return (entry := _named(path, store)) is not None and entry.kind == "folder"
 
 
 def files(pattern: Path, run: RunContext) -> list[Entry]:

@@ -46,8 +46,10 @@ class ReadParquet(FileSource):
     """Other types for some columns. A value that does not fit rejects its row."""
 
     def read_files(self, files: list[InputFile], context: StepContext) -> Query:
+        if not files:
+            context.require_data()
         make = partial(_Files, files, self.columns, context.run)
-        reader = context.run.memo.get((context.owner, "reader"), make)
+        reader = context.run.memo.get((context.owner, "reader", *files), make)
         rows = context.scan(reader).rejectable()
         targets = {n: (rows.column(n), conversion.column(c)) for n, c in self.columns.items()}
         return rows.convert(targets)
@@ -61,7 +63,7 @@ def _open(file: InputFile) -> Iterator[Any]:
         raise RunError(f"{file.path} is not a whole Parquet file: the file is empty")
     with file.raw() as raw:
         # Some programs put .gz in the name of a file that is packed only within.
-        packed = is_packed(file.path) and raw.read(4) != b"PAR1"
+        packed = file.is_packed and raw.read(4) != b"PAR1"
         source = pa.BufferReader(file.read_bytes()) if packed else raw if file.opener else file.path
         # On a server, each filling of the buffer is a request.
         options = {"pre_buffer": False, "buffer_size": (4 if file.opener else 1) << 20}
@@ -102,6 +104,7 @@ class _Files(Reader):
             for name, kind in zip(names, session.types_of(stored), strict=True):
                 kinds.setdefault(name, []).append((f"{name} in {file.path}", kind))
         types = {n: _common_type(each, bool(schema.find(n, declared))) for n, each in kinds.items()}
+        types = types if files else dict.fromkeys(declared, schema.TEXT)
         self.types = {**types, ORIGIN: schema.INTEGER}
 
     def parts(self, columns: Collection[str]) -> Iterator[Part]:

@@ -45,6 +45,8 @@ class TextSource(FileSource):
     def read_files(self, files: list[InputFile], context: StepContext) -> Query:
         run, name = context.run, context.owner.name
         make = cache(partial(self.text_format, files, run, name))
+        if not files and not make().names():
+            context.require_data()
         by_path = {str(file.path): file for file in files}
 
         @cache
@@ -58,7 +60,9 @@ class TextSource(FileSource):
         def rewriter_of(batch: pa.Table) -> Rewriter:
             return rewriter(run.origins.split(batch[ORIGIN][:1])[0][0].as_py())
 
-        return read_text(context, make, self.columns, guess=self.guess, rewriter_of=rewriter_of)
+        return read_text(
+            context, make, self.columns, guess=self.guess, rewriter_of=rewriter_of, files=files
+        )
 
 
 def read_text(
@@ -68,10 +72,11 @@ def read_text(
     *,
     guess: bool = True,
     rewriter_of: Callable[[pa.Table], Rewriter] | None = None,
+    files: Collection[InputFile] = (),
 ) -> Query:
     run = context.run
     survey = run.memo.get(
-        (context.owner, "survey"),
+        (context.owner, "survey", *files),
         lambda: Survey(make_format(), declared, guess, run.batch_bytes, rewriter_of),
     )
     reader = TextReader(survey)
