@@ -1,43 +1,131 @@
-"""Dates by the masks of Java's SimpleDateFormat."""
+"""Functions for dates by Java's masks. SQL takes the usual values, and Python the others."""
 
 import re
+from datetime import UTC, datetime
 
-from rowmill.model import schema, sql
-from rowmill.model.built_ins import Argument, built_in
+from rowmill.dialects.java_date_masks import DateMask, Field, date_mask, printed_zone
+from rowmill.dialects.java_date_reading import read_date
+from rowmill.model import sql
+from rowmill.model.built_ins import Argument, built_in, constants, once
+from rowmill.model.functions import pure
 
-_CODES = dict(yy="%y", y="%Y", MMMM="%B", MMM="%b", M="%m", d="%d", H="%H", h="%I", m="%M")
-_CODES |= dict(s="%S", S="%g", SSSSSSSSS="%f000", a="%p", EEEE="%A", E="%a", Z="%z")
-
-
-def _codes(mask: Argument) -> str:
-    def code(found: re.Match[str]) -> str:
-        return _CODES.get(found[0]) or _CODES.get(found[0][0]) or found[0].strip("'")
-
-    return sql.literal(re.sub(r"'[^']*'|([A-Za-z])\1*", code, str(mask.constant)))
+_CODES = {
+    **{"yyyy": "%Y", "yy": "%y", "M": "%-m", "MM": "%m", "MMM": "%b", "MMMM": "%B"},
+    **{"d": "%-d", "dd": "%d", "D": "%-j", "DDD": "%j", "u": "%u", "a": "%p", "aa": "%p"},
+    **{"E": "%a", "EE": "%a", "EEE": "%a", "EEEE": "%A", "H": "%-H", "HH": "%H"},
+    **{"h": "%-I", "hh": "%I", "m": "%-M", "mm": "%M", "s": "%-S", "ss": "%S", "SSS": "%g"},
+}
+_SHAPES = {
+    "%Y": r"[1-9]\d{3}",
+    "%y": r"[0-37-9]\d",  # Java and strptime put these years in the same century.
+    "%b": "[A-Z][a-z][a-z]",
+    "%B": "[A-Z][a-z]+",
+    "%p": "[AP]M",
+    "%g": r"\d{3}",
+}
+_JDBC = r"(\d{4})-(\d\d?)-(\d\d?) (\d+):(\d+):(\d+)(?:\.(\d{1,9}))?"
 
 
 @built_in
 def java_date(text: Argument, mask: Argument, **options: Argument) -> str:
-    return f"strptime(nullif(trim({text}), ''), {_codes(mask)})::timestamp"
+    return _reading(text, mask, options, is_jdbc=False)
 
 
 @built_in
 def java_timestamp(text: Argument, mask: Argument, **options: Argument) -> str:
-    return f"coalesce(try_cast({text} AS timestamp), {java_date(text, mask)})"
+    """Takes JDBC's form whatever the mask, and SSSS or longer as a fraction of a second."""
+    return _reading(text, mask, options, is_jdbc=True)
 
 
-@built_in
-def java_number(text: Argument, mask: Argument | None = None, **options: Argument) -> str:
-    given = {name: str(option.constant) for name, option in options.items()}
-    plain = f"replace(nullif(trim({text}), ''), {sql.literal(given.get('group', ','))}, '')"
-    number = f"replace({plain}, {sql.literal(given.get('decimal', '.'))}, '.')::double"
-    kind = schema.parse_type(given.get("type", "float"))
-    return f"{'trunc' if kind == schema.INTEGER else ''}({number})::{kind}"
+def _reading(text: Argument, mask: Argument, options: dict[str, Argument], is_jdbc: bool) -> str:
+    given = constants(options, ("lenient", "locale", "zone"))
+    place = given.get("locale") or "", given.get("zone") or ""
+    settings = ", ".join(map(sql.literal, (*place, bool(given.get("lenient")), is_jdbc)))
+    usual = _usual_form(date_mask(str(mask.constant), *place)) if mask.is_constant else None
+
+    def read(value: str) -> str:
+        ways = [f"_read_date({value}, {mask}, {settings})"]
+        if usual:
+            shape, codes = map(sql.literal, usual)
+            ways.insert(0, f"try_strptime(regexp_extract({value}, {shape}, 1), {codes})")
+        if is_jdbc:
+            is_so = f"regexp_full_match({value}, '{_JDBC}')"
+            ways = [
+                f"CASE WHEN {is_so} THEN coalesce(try_cast({value} AS TIMESTAMP_US), {ways[-1]}) "
+                f"ELSE coalesce({', '.join(ways)}) END"
+            ]
+        return f"CASE WHEN {value} <> '' THEN coalesce({', '.join(ways)}) END"
+
+    return once(f"CAST({text} AS VARCHAR)", read)
 
 
-@built_in
-def java_format(value: Argument, mask: Argument, **options: Argument) -> str:
-    if not schema.is_number(value.type):
-        return f"strftime({value}, {_codes(mask)})"
-    places = re.search(r"\.(0+)(?![0#])", str(mask.constant))
-    return f"printf('%.{len(places[1])}f', ({value})::double)" if places else f"({value})::text"
+def _is_usual(mask: DateMask) -> bool:
+    has_names = any(field.is_name for field in mask.fields)
+    return mask.zone is UTC and (mask.language == "en" or not has_names)
+
+
+def _usual_form(mask: DateMask) -> tuple[str, str] | None:
+    """A pattern for the texts that strptime reads as Java does, and strptime's codes."""
+    letters = [field.letter for field in mask.fields]
+    is_whole = {*"yMd"} <= {*letters} and ("a" in letters) == ("h" in letters)
+    is_distinct = len({letter.replace("h", "H") for letter in letters}) == len(letters)
+    if not (_is_usual(mask) and is_whole and is_distinct and {*letters} <= {*"yMdHhmsSa"}):
+        return None
+    shape = codes = ""
+    for part, following in zip(mask.parts, (*mask.parts[1:], ""), strict=True):
+        if isinstance(part, str):
+            if re.search(r"\d", part):
+                return None
+            shape, codes = shape + re.escape(part), codes + part.replace("%", "%%")
+            continue
+        code, is_abutted = _CODES.get(part.letter * part.width), isinstance(following, Field)
+        if not code or (is_abutted and part.width == 1):
+            return None
+        shape, codes = shape + _SHAPES.get(code, r"\d\d" if is_abutted else r"\d\d?"), codes + code
+    return rf"^({shape})(?:\D|$)", codes
+
+
+@pure("timestamp")
+def _read_date(
+    text: str, mask: str, locale: str, zone: str, lenient: bool, is_jdbc: bool
+) -> datetime | None:
+    if not text.strip(" "):
+        return None
+    if is_jdbc and re.fullmatch(_JDBC, plain := text.strip()):
+        form = "yyyy-MM-dd HH:mm:ss" + (".SSSSSSSSS" if "." in plain else "")
+        if 1 <= int(plain.split("-")[1]) <= 12 and 1 <= int(re.split("[- ]", plain)[2]) <= 31:
+            return read_date(plain, date_mask(form), True, True)
+    return read_date(text, date_mask(mask, locale, zone), lenient, is_jdbc)
+
+
+def printing(moment: Argument, mask: Argument, options: dict[str, Argument]) -> str:
+    given = constants(options, ("locale", "zone", "nanoseconds"))
+    place, nanoseconds = (given.get("locale") or "", given.get("zone") or ""), given.get("nanoseconds")
+    value = f"CAST({moment} AS TIMESTAMP_US)"
+    if mask.is_constant and _is_usual(known := date_mask(str(mask.constant), *place)):
+        codes = [_printing_code(part, bool(nanoseconds)) for part in known.parts]
+        if codes and all(codes):
+            return f"strftime({value}, {sql.literal(''.join(codes))})"
+    return f"_print_date({value}, {mask}, {', '.join(map(sql.literal, (*place, bool(nanoseconds))))})"
+
+
+def _printing_code(part: str | Field, nanoseconds: bool) -> str:
+    if isinstance(part, str):
+        return part.replace("%", "%%")
+    if part.letter == "z" and part.width > 3:
+        return "Coordinated Universal Time"
+    if part.letter in "zZX":
+        return printed_zone(part, datetime.min.replace(tzinfo=UTC))
+    if part.letter == "S" and part.width > 3 and not nanoseconds:
+        return "0" * (part.width - 3) + "%g"
+    if part.letter == "S" and part.width >= 6:
+        return "%f" + "0" * (part.width - 6)
+    return _CODES.get(part.letter * part.width, "")
+
+
+@pure("text")
+def _print_date(moment: datetime, mask: str, locale: str, zone: str, nanoseconds: bool) -> str:
+    try:
+        return date_mask(mask, locale, zone).printed(moment, nanoseconds)
+    except OverflowError:
+        raise ValueError(f"{moment} is out of range") from None

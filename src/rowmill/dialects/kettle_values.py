@@ -1,13 +1,15 @@
 """Kettle's types, and how it converts between them."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import Any
 
+from rowmill.dialects.java_date_masks import date_mask
+from rowmill.dialects.java_number_masks import number_mask
 from rowmill.model import schema, sql
-from rowmill.model.built_ins import BUILT_IN, Argument
-from rowmill.model.errors import CheckError, TypeMismatch, unknown
+from rowmill.model.built_ins import BUILT_IN, Argument, constants
+from rowmill.model.errors import TypeMismatch
 
 
 class Kind(StrEnum):
@@ -123,13 +125,24 @@ def converted(value: str, source: Style, target: Kind) -> str:
     """An expression for a value as another kind. `source` has the mask, whichever way it goes."""
     if source.kind is target:
         return value
-    is_plain = source.kind is Kind.STRING and target in (Kind.INTEGER, Kind.BOOLEAN)
-    is_plain |= source.kind is Kind.STRING and target is Kind.BIG_NUMBER
-    if source.kind and not is_plain:
+    if source.kind in (Kind.STRING, None) or target is Kind.STRING:
+        _check_mask(source, source.kind if target is Kind.STRING else target)
+    is_long = source.kind is Kind.STRING and target in (Kind.INTEGER, Kind.BIG_NUMBER, Kind.BOOLEAN)
+    if source.kind and not is_long:
         return _conversion(value, source, target)
     options = _options_for(target)
     mask = source.mask if "mask" in options else ""
     return _call(_FUNCTIONS[target], value, mask, source, [n for n in options if n != "mask"])
+
+
+def _check_mask(style: Style, kind: Kind | None) -> None:
+    """What cannot be honoured is refused at once, unless a parameter decides it."""
+    if "\0" in style.mask + style.locale + style.zone:
+        return
+    if kind in MOMENTS:
+        date_mask(style.mask, style.locale, style.zone)
+    elif kind in NUMBERS:
+        number_mask(style.mask)
 
 
 def _options_for(target: Kind) -> tuple[str, ...]:
@@ -143,7 +156,9 @@ def _options_for(target: Kind) -> tuple[str, ...]:
     return ("trim",) if target is Kind.BOOLEAN else ()
 
 
-def _call(function: str, value: str, mask: str, style: Style, options: Any, *more: str) -> str:
+def _call(
+    function: str, value: str, mask: str, style: Style, options: Iterable[str], *more: str
+) -> str:
     given = {name: getattr(style, name) for name in options}
     named = [
         f"{sql.name(name) if name in ('group', 'precision') else name} := {_constant(setting)}"
@@ -235,9 +250,7 @@ def print_mask(style: Style) -> str:
 
 def _register(target: Kind) -> None:
     def convert(value: Argument, mask: Argument | None = None, **options: Argument) -> str:
-        given: dict[str, Any] = {name: option.constant for name, option in options.items()}
-        for name in given.keys() - _options_for(target):
-            raise CheckError(unknown("option", name, _options_for(target)))
+        given = constants(options, _options_for(target))
         style = Style(kind_of(value.type), mask=str(mask and mask.constant or ""), **given)
         if style.kind is None:
             return cast("NULL", replace(style, kind=target).type)

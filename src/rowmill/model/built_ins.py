@@ -1,15 +1,20 @@
 """Functions that rowmill adds to DuckDB's. Each writes an expression once its types are known."""
 
 import inspect
-from collections.abc import Callable
+import itertools
+import re
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from rowmill.model import session, syntax
+from rowmill.model import rewriting, schema, session, syntax
 from rowmill.model.binding import bound_type
-from rowmill.model.errors import CheckError
+from rowmill.model.errors import CheckError, unknown
 from rowmill.model.session import Types
 from rowmill.model.syntax import Tree
+
+_SHORT = 80
+_serial = itertools.count()
 
 
 @dataclass(frozen=True)
@@ -24,16 +29,37 @@ class Argument:
 
     @property
     def type(self) -> str:
-        return bound_type(str(self), self.types)
+        return bound_type(syntax.render(rewriting.repaired(self.tree, self.types)), self.types)
+
+    @property
+    def is_constant(self) -> bool:
+        return not any(map(syntax.column_name, syntax.walk(self.tree)))
 
     @property
     def constant(self) -> object:
         """Its value, for an argument that must be the same in every row."""
         if (text := syntax.text_constant(self.tree)) is not None:
             return text
-        if any(map(syntax.column_name, syntax.walk(self.tree))):
+        if not self.is_constant:
             raise CheckError(f"{self} should be a constant or a parameter")
         return session.scalar(str(self))
+
+
+def once(value: object, use: Callable[[str], str]) -> str:
+    """What `use` writes about a value that it names several times. Only a short one is repeated."""
+    text = str(value)
+    if len(text) <= _SHORT and not re.search(r"random|uuid", text):
+        return use(f"({text})")
+    # A name of its own, since the value may use that of a lambda around it.
+    name = f"{schema.HIDDEN}once_{next(_serial)}"
+    return f"list_transform([{text}], lambda {name}: {use(name)})[1]"
+
+
+def constants(options: Mapping[str, Argument], allowed: Collection[str]) -> dict[str, Any]:
+    """The values of a call's named arguments."""
+    for name in options.keys() - allowed:
+        raise CheckError(unknown("option", name, allowed))
+    return {name: option.constant for name, option in options.items()}
 
 
 BUILT_IN: dict[str, Callable[..., str]] = {}

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from rowmill.model import built_ins, rewriting, schema, sql, syntax
 from rowmill.model.binding import bound_type
 from rowmill.model.errors import CheckError, Unknown, unknown
-from rowmill.model.functions import IN_PYTHON, Function, is_python
+from rowmill.model.functions import IN_PYTHON, Function, Pure, is_python
 from rowmill.model.session import Types
 from rowmill.model.syntax import Tree
 
@@ -81,11 +81,23 @@ def compile_expression(
         tree = rewriting.strict(rewriting.repaired(tree, types), types)
     tree = rewriting.ordered_tests(tree)
     plain = syntax.render(tree)
-    careful = syntax.render(rewriting.short_circuit(tree))
+    careful = syntax.render(_failing_by_row(rewriting.short_circuit(tree), label or text))
     kind = bound_type(plain, types, shown=label or text)
     (plain, _), (careful, kind) = narrowed(plain, kind), narrowed(careful, kind)
     uses = sql.mentioned(plain, types) - {schema.INDEX}
     return Term(plain, kind, uses, label or text, careful, has_subquery or calls_python)
+
+
+def _failing_by_row(tree: Tree, label: str) -> Tree:
+    def change(call: Tree) -> Tree | None:
+        if not is_python(syntax.function_name(call), Pure):
+            return None
+        first, _, *rest = call["arguments"]
+        place = (sql.literal(label), sql.name(schema.INDEX))
+        return call | {"arguments": [first | {"expression": syntax.parse(p)} for p in place] + rest}
+
+    changed: Tree = syntax.rewrite(tree, change)
+    return changed
 
 
 def narrowed(value: str, kind: str) -> tuple[str, str]:

@@ -62,6 +62,8 @@ def stop_when(stopping: threading.Event) -> None:
 class Function:
     """A Python function with the type of its result."""
 
+    prefix = "python"
+
     def __init__(self, body: Callable[..., Any], returns: str | None = None) -> None:
         self.body = body
         self.name = body.__name__
@@ -69,7 +71,7 @@ class Function:
         self._signature = inspect.signature(body, eval_str=True)
         self._result = conversion.Column(type=returns or self._annotated_type())
         self._kind = self._result.kind
-        self._sql_name = f"python_{self.name}_{next(_serial)}"
+        self._sql_name = f"{self.prefix}_{self.name}_{next(_serial)}"
         self._registered = False
         self._one_at_a_time = threading.RLock()
 
@@ -162,6 +164,31 @@ def _type_name(annotation: Any) -> str | None:
     return _ANNOTATED_TYPES.get(origin)  # type: ignore[arg-type]
 
 
+class Pure(Function):
+    """One of rowmill's own that depends on its arguments alone, and so may be in any query.
+
+    There a ValueError fails the query. A call that is given a label and a row fails only that row.
+    """
+
+    prefix = "pure"
+
+    def call(self, arguments: Sequence[str], site: int, row: str) -> str:
+        return super().call(arguments, 0, "NULL")
+
+    def _on_batch(self, sites: list[Any], rows: list[int | None], *columns: list[Any]) -> pa.Array:
+        calls: Calls | None = getattr(_local, "calls", None)
+        results = []
+        for label, row, *given in zip(sites, rows, *columns, strict=True):
+            try:
+                results.append(None if None in given else self.body(*given))
+            except ValueError as error:
+                if calls is None or row is None:
+                    raise
+                calls.failures.setdefault(row, f"cannot compute {label}: {error}")
+                results.append(None)
+        return pa.array(results, session.arrow_type(self._kind))
+
+
 REGISTERED: dict[str, Function] = {}
 IN_PYTHON: dict[str, Function] = {}
 """Those of rowmill's own functions that SQL cannot express."""
@@ -175,8 +202,24 @@ def in_python(returns: str) -> Callable[[Callable[..., Any]], Callable[..., Any]
     return register
 
 
-def is_python(sql_name: str | None) -> bool:
-    return bool(sql_name and re.fullmatch(r"python_\w+_\d+", sql_name))
+def pure(returns: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """As `in_python`, for a `Pure` function. A null argument gives null."""
+
+    def register(body: Callable[..., Any]) -> Callable[..., Any]:
+        IN_PYTHON[body.__name__] = Pure(body, returns)
+        return body
+
+    return register
+
+
+def used_built_ins() -> list[Function]:
+    """Those of IN_PYTHON that some expression calls, and that every database must know."""
+    return [each for each in IN_PYTHON.values() if each._registered]
+
+
+def is_python(sql_name: str | None, kind: type[Function] = Function) -> bool:
+    """Whether it is what SQL calls a function of exactly this kind."""
+    return bool(sql_name and re.fullmatch(rf"{kind.prefix}_\w+_\d+", sql_name))
 
 
 @typing.overload
