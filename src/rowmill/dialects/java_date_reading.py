@@ -94,9 +94,13 @@ class _Reading:
         else:
             # A time that the clocks skip or repeat is taken as standard time.
             zone = self.mask.zone
-            moment = local - min(zone.utcoffset(local.replace(fold=f)) or timedelta() for f in (0, 1))
+            moment = local - min(
+                zone.utcoffset(local.replace(fold=f)) or timedelta() for f in (0, 1)
+            )
             shown = moment.replace(tzinfo=UTC).astimezone(zone)
-        if not self.lenient and any(self.mask.number(f, shown) != v for f, v in self.values.items()):
+        if not self.lenient and any(
+            self.mask.number(f, shown) != v for f, v in self.values.items()
+        ):
             raise ValueError
         return moment + self.fraction
 
@@ -118,7 +122,8 @@ class _Reading:
         weekday = value("E", weeks.first_day)
         into_week = timedelta((weekday - weeks.first_day) % 7)
         if self._when("Y") > self._when("y"):
-            day = weeks.first(value("Y", 0)) + timedelta(weeks=value("w", 1) - 1) + into_week
+            week = value("w", 1) + max(weekday - 1, 0) // 7
+            day = weeks.first(value("Y", 0)) + timedelta(weeks=week - 1) + into_week
             self.values = {f: v for f, v in self.values.items() if f not in "yMd"}
             return day
         self.values.pop("Y", None)

@@ -100,13 +100,18 @@ def _read_date(
 
 def printing(moment: Argument, mask: Argument, options: dict[str, Argument]) -> str:
     given = constants(options, ("locale", "zone", "nanoseconds"))
-    place, nanoseconds = (given.get("locale") or "", given.get("zone") or ""), given.get("nanoseconds")
+    place, nanoseconds = (
+        (given.get("locale") or "", given.get("zone") or ""),
+        given.get("nanoseconds"),
+    )
     value = f"CAST({moment} AS TIMESTAMP_US)"
     if mask.is_constant and _is_usual(known := date_mask(str(mask.constant), *place)):
         codes = [_printing_code(part, bool(nanoseconds)) for part in known.parts]
         if codes and all(codes):
             return f"strftime({value}, {sql.literal(''.join(codes))})"
-    return f"_print_date({value}, {mask}, {', '.join(map(sql.literal, (*place, bool(nanoseconds))))})"
+    return (
+        f"_print_date({value}, {mask}, {', '.join(map(sql.literal, (*place, bool(nanoseconds))))})"
+    )
 
 
 def _printing_code(part: str | Field, nanoseconds: bool) -> str:

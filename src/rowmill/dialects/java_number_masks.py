@@ -55,10 +55,11 @@ class NumberMask:
         whole = whole.lstrip("0").zfill(self.fewest_digits)
         if self.group_size:
             whole = re.sub(rf"(?<=\d)(?=(\d{{{self.group_size}}})+$)", lambda _: self.group, whole)
-        return self._joined(whole, places.rstrip("0").ljust(self.fewest_places, "0"))
+        places = places.rstrip("0").ljust(self.fewest_places, "0")
+        return self._joined(whole if whole or places else "0", places)
 
     def _joined(self, whole: str, places: str) -> str:
-        return (whole if whole or places else "0") + self.point * bool(places or self.shows_point) + places
+        return whole + self.point * bool(places or self.shows_point) + places
 
     def _scientific(self, size: Decimal, exact: Decimal) -> str:
         size = _rounded(size, exact, self.most_digits + self.most_places - size.adjusted() - 1)
@@ -70,13 +71,19 @@ class NumberMask:
             before = self.fewest_digits
             exponent = size.adjusted() + 1 - before
         digits = digits.ljust(max(before, self.fewest_digits + self.fewest_places), "0")
-        power = "-" * bool(size and exponent < 0) + str(abs(exponent) if size else 0).zfill(self.exponent_digits)
+        power = "-" * bool(size and exponent < 0) + str(abs(exponent) if size else 0).zfill(
+            self.exponent_digits
+        )
         return f"{self._joined(digits[:before], digits[before:])}E{power}"
 
     @cached_property
     def _digits(self) -> re.Pattern[str]:
         point, group = re.escape(self.point), re.escape(self.group)
-        whole = rf"(?:{group}*\d)*" if self.group_size and group != point else r"\d*"
+        whole = (
+            rf"(?:{group}*\d|{group}+(?={point}\d))*"
+            if self.group_size and group != point
+            else r"\d*"
+        )
         return re.compile(rf"(?P<whole>{whole})(?:{point}(?P<places>\d*))?(?:E(?P<power>-?\d+))?")
 
     def read(self, text: str, lenient: bool) -> Decimal:
@@ -94,7 +101,7 @@ class NumberMask:
         if not (size and ends and (lenient or max(ends.values()) == len(text))):
             raise ValueError(f"{text!r} is no number{self.text and f' of the form {self.text}'}")
         number = Decimal(max(ends, key=ends.__getitem__) + size)
-        return number if self.multiplier == 1 else _EXACT.divide(number, self.multiplier)
+        return number if self.multiplier == 1 else Decimal(repr(float(number) / self.multiplier))
 
     def _size(self, text: str, start: int) -> tuple[str, int]:
         """The digits as Python writes them, if there are any, and where they end."""
@@ -128,7 +135,7 @@ def number_mask(text: str, decimal: str = "", group: str = "", currency: str = "
     grouped = mantissa.partition(".")[0].rpartition(",")
     multipliers = [_MULTIPLIERS[mark] for mark in marks[:split] if mark in _MULTIPLIERS]
     if (
-        not re.fullmatch(r"#*0*(\.0*#*)?|#*0+#+", whole + point + places)
+        not re.fullmatch(r"#*0*(\.0*#*)?", whole + point + places)
         or (grouped[1] and not grouped[2])
         or (has_exponent and not exponent)
         or len(multipliers) > 1

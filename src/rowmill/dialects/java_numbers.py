@@ -120,7 +120,9 @@ def _rounded(number: str, kind: str, places: int) -> str:
     """Its digits with no sign, or null where DuckDB might round otherwise than Java."""
     text = f"ltrim(CAST({number} AS VARCHAR), '-')"
     if schema.is_float(kind):
-        small = f"abs({number}) < 1e{_SURE_DIGITS - places} THEN printf('%.{places}f', abs({number}))"
+        small = (
+            f"abs({number}) < 1e{_SURE_DIGITS - places} THEN printf('%.{places}f', abs({number}))"
+        )
         short = rf"regexp_full_match({text}, '\d{{1,15}}\.\d{{0,{places}}}') THEN {text}"
         long = rf"regexp_full_match({text}, '\d+\.\d{{{places + 1},}}')"
         return f"CASE WHEN {small} WHEN {short} WHEN {long} THEN printf('%.{places}f', abs({number})) END"
@@ -142,12 +144,16 @@ def _laid_out(digits: str, mask: NumberMask) -> str:
         return whole
     places = _padded("rpad", f"rtrim(split_part({digits}, '.', 2), '0')", mask.fewest_places)
     point = sql.literal(mask.point)
-    return f"{whole} || " + (f"{point} || {places}" if mask.fewest_places else f"rtrim({point} || {places}, {point})")
+    return f"{whole} || " + (
+        f"{point} || {places}" if mask.fewest_places else f"rtrim({point} || {places}, {point})"
+    )
 
 
 def _padded(function: str, digits: str, width: int) -> str:
     padded = f"{function}({digits}, {width}, '0')"
-    return f"CASE WHEN strlen({digits}) < {width} THEN {padded} ELSE {digits} END" if width else digits
+    return (
+        f"CASE WHEN strlen({digits}) < {width} THEN {padded} ELSE {digits} END" if width else digits
+    )
 
 
 @pure("text")

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from rowmill.model import batches, schema, session, sql
 from rowmill.model.context import RunContext
-from rowmill.model.functions import Function
+from rowmill.model.functions import Function, used_built_ins
 from rowmill.model.operations import Gather, Operation
 from rowmill.model.schema import ORDINAL
 from rowmill.model.stopping import heeding_signals
@@ -38,7 +38,7 @@ class Store:
             checkpoint_threshold="1TB",  # A checkpoint would only compress what is read once.
             temp_directory=str(self._run.scratch() / "spill"),
         )
-        for function in self._functions:
+        for function in (*self._functions, *used_built_ins()):
             function.register(database)
         return database
 
