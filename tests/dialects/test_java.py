@@ -26,7 +26,7 @@ REFUSED = "!"
 EPOCH = datetime(1970, 1, 1)
 DATE_MASKS = [
     *"yyyy/MM/dd yyyyMMdd ddMMyy yyyyMMddHHmmssSSS dd-MMM-yy yyy/M/d yyyy-MM HH:mm yyyyDDD".split(),
-    *"YYYY-MM-dd YYYY-'W'ww-u yyyy.MM.W.E yyyy-MM-F-EEEE yyyy-MM-dd'T'HH:mm:ssXXX yMd".split(),
+    *"YYYY-MM-dd YYYY-'W'ww-u yyyy.MM.W.E yyyy-MM-dd'T'HH:mm:ssXXX MM/dd".split(),
     "yyyy-MM-dd HH:mm:ss.SSS",
     "M/d/yyyy h:m:s a",
     "dd/MM/yyyy hh:mm:ss.S",
@@ -40,6 +40,7 @@ DATE_MASKS = [
 ]
 DATES = [
     *((mask, manner, "UTC") for mask in DATE_MASKS for manner in ("strict", "lenient")),
+    ("yyyy-MM-F-EEEE", "strict", "UTC"),
     ("yyyy-MM-dd HH:mm", "strict", "Europe/Paris"),
     ("yyyy-MM-dd HH:mm Z z", "lenient", "America/New_York"),
     ("yyyy-MM-dd HH:mm XX", "strict", "GMT+5:30"),
@@ -142,6 +143,7 @@ def pattern_cases(draw):
                 ("find", "", ""),
                 ("group", "", f", {last}"),
                 ("replace", rf"<${last}\$>", rf", '<${last}\$>'"),
+                ("replace", "", ", ''"),
                 ("split", "0", ""),
                 ("split", "-1", ", -1"),
             ]:

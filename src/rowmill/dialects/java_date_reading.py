@@ -122,7 +122,7 @@ class _Reading:
         weekday = value("E", weeks.first_day)
         into_week = timedelta((weekday - weeks.first_day) % 7)
         if self._when("Y") > self._when("y"):
-            week = value("w", 1) + max(weekday - 1, 0) // 7
+            week = value("w", 1) + (weekday - 1) // 7
             day = weeks.first(value("Y", 0)) + timedelta(weeks=week - 1) + into_week
             self.values = {f: v for f, v in self.values.items() if f not in "yMd"}
             return day

@@ -46,8 +46,11 @@ def _reading(text: Argument, mask: Argument, options: dict[str, Argument], is_jd
     def read(value: str) -> str:
         ways = [f"_read_date({value}, {mask}, {settings})"]
         if usual:
-            shape, codes = map(sql.literal, usual)
-            ways.insert(0, f"try_strptime(regexp_extract({value}, {shape}, 1), {codes})")
+            shape, codes = usual
+            start = f"regexp_extract({value}, {sql.literal(shape)}, 1)"
+            if "%y" not in codes.lower():
+                start, codes = f"'1970|' || {start}", "%Y|" + codes
+            ways.insert(0, f"try_strptime({start}, {sql.literal(codes)})")
         if is_jdbc:
             is_so = f"regexp_full_match({value}, '{_JDBC}')"
             ways = [
@@ -67,7 +70,7 @@ def _is_usual(mask: DateMask) -> bool:
 def _usual_form(mask: DateMask) -> tuple[str, str] | None:
     """A pattern for the texts that strptime reads as Java does, and strptime's codes."""
     letters = [field.letter for field in mask.fields]
-    is_whole = {*"yMd"} <= {*letters} and ("a" in letters) == ("h" in letters)
+    is_whole = letters and ("a" in letters) == ("h" in letters)
     is_distinct = len({letter.replace("h", "H") for letter in letters}) == len(letters)
     if not (_is_usual(mask) and is_whole and is_distinct and {*letters} <= {*"yMdHhmsSa"}):
         return None

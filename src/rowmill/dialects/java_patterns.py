@@ -102,7 +102,7 @@ def java_replace(text: Argument, pattern: Argument, replacement: Argument) -> st
 
     known, template = _known(pattern), None
     # After a match, RE2 skips an empty one that Java takes.
-    if known and not known.may_be_empty and replacement.is_constant:
+    if known and replacement.is_constant and not (known.may_be_empty and replacement.constant):
         template = _for_re2(replacement.constant, known)
     return _call("_replace", text, pattern, replacement, usual=None if template is None else usual)
 
