@@ -12,9 +12,12 @@ from rowmill.model.options import Expression, Names, each, one_or_more
 from rowmill.model.query import Query, combine, last_fork
 from rowmill.model.schema import HIDDEN, INDEX, ORDINAL
 from rowmill.model.step import Input, Ports, Ref, Transform, step
-from rowmill.steps.keys import Key, Keyed, keyed, pairs_of
+from rowmill.steps.groups import named_columns
+from rowmill.steps.keys import Key, Keyed, keyed, pairs_of, suffixed
+from rowmill.steps.merging import merged, sorted_alike
 from rowmill.steps.operands import column_of
 from rowmill.steps.order import turns
+from rowmill.steps.sort_keys import SortKey
 
 _RIGHT_ORDINAL = HIDDEN + "right_ordinal"
 
@@ -116,7 +119,8 @@ class Join(Transform):
     match_nulls: bool = False
     """Whether a null key matches a null key."""
     suffix: str = "_right"
-    """Added to the name of a column of the other stream that this one has too."""
+    """Added to the name of a column of the other stream that this one has too.
+    In it, `{n}` is the lowest number that makes the name new."""
 
     def validate(self) -> None:
         if self.how == "cartesian" and self.key:
@@ -129,9 +133,7 @@ class Join(Transform):
         pairs = zip(pairs_of(self.key).items(), both.right_keys.values(), strict=True)
         shared = {rows.column(a): (a, right) for (a, b), right in pairs if a.lower() == b.lower()}
         names = [name for name in both.right.columns if not schema.find(name, shared)]
-        renamed = [
-            name + self.suffix if schema.find(name, rows.columns) else name for name in names
-        ]
+        renamed = suffixed(names, rows.columns, self.suffix)
         schema.ensure_distinct([*rows.columns, *renamed])
         taken = dict(zip(renamed, names, strict=True))
 
@@ -184,9 +186,14 @@ class Compare(Transform):
     """The columns that identify a row."""
     _: KW_ONLY
     columns: Names | None = None
-    """The columns to compare. By default all of this stream's."""
+    """The columns to compare, named as in `group_by`. By default all of this stream's."""
     into: str = "change"
     """The column for the verdict."""
+    take: dict[str, str] = Field(default_factory=dict)
+    """Columns of the earlier version to add after the verdict, each with its new name."""
+    merge: bool = False
+    """Whether both streams are sorted by `key`, which is then as in `sort`, and are walked as in
+    `merge_join`. The result is in that order, and rows with one key pair off in turn."""
 
     def validate(self) -> None:
         if not self.key:
@@ -194,16 +201,15 @@ class Compare(Transform):
 
     def query(self, rows: Query) -> Ports:
         before = rows.context.input(self.before)
-        schema.ensure_distinct([*rows.columns, self.into])
-        compared = self._compared(rows, before)
+        schema.ensure_distinct([*rows.columns, self.into, *self.take.values()])
         old = {name: rows.context.hidden("old") for name in _in_both(rows, before)}
+        differs = self._differences(rows, before, old)
         now, then = rows.context.hidden("now"), rows.context.hidden("then")
-        left = _unique(rows, self.key, "this stream").compute({now: "true"})
-        right = _unique(before, self.key, "the earlier version").compute({then: "true"})
-        both = keyed(left, right, self.key)
         taken = {held: before.column(name) for name, held in old.items()} | {then: then}
-        rows = joined(both, taken, "FULL", both.condition(match_nulls=True))
-        differs = [f"{sql.name(name)} IS DISTINCT FROM {old[name]}" for name in compared]
+        added = {new: rows.context.hidden("taken") for new in self.take.values()}
+        for name, new in self.take.items():
+            taken[added[new]] = column_of(before, name, "the earlier version")
+        rows = self._paired(rows.compute({now: "true"}), before.compute({then: "true"}), taken)
         verdict = f"""
             CASE WHEN {then} IS NULL THEN 'added' WHEN {now} IS NULL THEN 'removed'
                  WHEN {" OR ".join([*differs, "false"])} THEN 'changed' ELSE 'same' END
@@ -211,15 +217,25 @@ class Compare(Transform):
         latest = {
             n: f"CASE WHEN {now} THEN {sql.name(n)} ELSE {held} END" for n, held in old.items()
         }
-        return rows.compute({**latest, self.into: verdict})
+        return rows.compute({**latest, self.into: verdict, **added})
 
-    def _compared(self, rows: Query, before: Query) -> list[str]:
-        names = rows.columns if self.columns is None else each(self.columns)
-        compared = [rows.column(name) for name in names]
-        if lacking := [name for name in compared if not schema.find(name, before.columns)]:
+    def _paired(self, rows: Query, before: Query, taken: dict[str, str]) -> Query:
+        if self.merge:
+            keys = [SortKey.of(rows, text) for text in each(self.key)]
+            return merged(sorted_alike(rows, before, keys), keys, taken, "FULL", singly=True)
+        left = _unique(rows, self.key, "this stream")
+        both = keyed(left, _unique(before, self.key, "the earlier version"), self.key)
+        return joined(both, taken, "FULL", both.condition(match_nulls=True))
+
+    def _differences(self, rows: Query, before: Query, old: dict[str, str]) -> list[str]:
+        compared = named_columns(rows, rows.columns if self.columns is None else each(self.columns))
+        if lacking := [name for name, _ in compared if not schema.find(name, before.columns)]:
             advice = "name the `columns` to compare"
             raise CheckError(f"the earlier version lacks {lacking[0]!r}; {advice}")
-        return compared
+        return [
+            f"{sql.name(name)}{' COLLATE nocase' * ignores_case} IS DISTINCT FROM {old[name]}"
+            for name, ignores_case in compared
+        ]
 
 
 def _in_both(rows: Query, before: Query) -> list[str]:

@@ -15,7 +15,8 @@ from rowmill.model.query import Query
 from rowmill.model.schema import HIDDEN, INDEX, ORDINAL
 from rowmill.model.step import Ports, Transform, step
 from rowmill.steps.aggregates import FRAMELESS, RANKS, WINDOW_ONLY, Call, Splitter
-from rowmill.steps.order import ordering
+from rowmill.steps.groups import groups
+from rowmill.steps.sort_keys import ordering
 
 _COMBINED_BY = {"count_star": "sum", "count": "sum"} | {
     function: function for function in ("sum", "min", "max", "first", "last", "bool_and", "bool_or")
@@ -32,6 +33,9 @@ class GroupBy(Transform):
     rows', but distinct values come sorted. A mean or a percentile of decimals with up to 14 places
     is a decimal with four more.
 
+    In `by`, `name collate nocase` ignores the case of text, and gives the group's last spelling.
+    `*` stands for all the other columns.
+
     >>> sales = Rows(item=["nuts", "figs", "nuts"], sold=[3, 1, 4])
     >>> show(sales >> GroupBy("item", total="sum(sold)", mean="round(mean(sold), 1)"))
     item  total  mean
@@ -43,14 +47,25 @@ class GroupBy(Transform):
     """The columns that make a group. With none, all the rows make one, even if there are none."""
     columns: dict[str, Expression] = Field(default_factory=dict)
     """An expression of aggregates for each new column. It may use the columns before it."""
+    _: KW_ONLY
+    adjacent: bool = False
+    """Whether a group ends at the first row with another key. Then no rows never make a group."""
 
     def __init__(
-        self, by: Sequence[str] = (), columns: Mapping[str, str] | None = None, **more: str
+        self,
+        by: Sequence[str] = (),
+        columns: Mapping[str, str] | None = None,
+        *,
+        adjacent: bool = False,
+        **more: str,
     ) -> None:
-        super().__init__(by, {**(columns or {}), **more})
+        super().__init__(by, {**(columns or {}), **more}, adjacent=adjacent)
 
     def query(self, rows: Query) -> Ports:
-        return grouped(rows, [rows.column(name) for name in each(self.by)], self.columns)
+        found = groups(rows, each(self.by), self.adjacent)
+        schema.ensure_distinct(names := [*found.columns, *self.columns])
+        shown = {c: f"last({sql.name(c)})" for c in found.columns if c not in found.keys}
+        return grouped(found.rows, found.keys, shown | self.columns).select(names)
 
 
 def grouped(rows: Query, by: list[str], expressions: Mapping[str, str]) -> Query:
@@ -89,8 +104,8 @@ def _combined(call: Call, column: str) -> str:
 
 def _grouping(by: list[str], values: Mapping[str, str], position: str, source: str) -> str:
     columns = {name: sql.name(name) for name in by} | dict(values) | {_FIRST: f"min({position})"}
-    groups = f" GROUP BY {sql.names(by)}" if by else ""
-    return f"SELECT {sql.aliased(columns)} FROM {source}{groups}"
+    grouping = f" GROUP BY {sql.names(by)}" if by else ""
+    return f"SELECT {sql.aliased(columns)} FROM {source}{grouping}"
 
 
 def _each_batch(rows: Query, by: list[str], calls: Mapping[Call, str]) -> Query:
@@ -131,7 +146,9 @@ class Window(Transform):
     """An expression for each new column, with no OVER. Outside calls it may use earlier ones."""
     _: KW_ONLY
     by: Names = Field(default_factory=list)
-    """The columns that make a group. By default all the rows make one."""
+    """The columns that make a group, named as in `group_by`. By default all the rows make one."""
+    adjacent: bool = False
+    """Whether a group ends at the first row with another key, even if its key comes again."""
     order: Expressions = Field(default_factory=list)
     """The order within a group, as in `sort`. Equal rows, and by default all, go as they came."""
     frame: Literal["all", "running"] | Positive | None = None
@@ -139,8 +156,8 @@ class Window(Transform):
     By default the rows so far if there is an `order`, and otherwise the whole group."""
 
     def query(self, rows: Query) -> Ports:
-        by = [rows.column(name) for name in each(self.by)]
-        rows, order = ordering(rows, each(self.order))
+        found = groups(rows, each(self.by), self.adjacent)
+        (rows, order), by = ordering(found.rows, each(self.order)), found.keys
         splitter = Splitter(rows, self.columns)
         values = {
             column: call.over(self._window(call, by, order))

@@ -1,5 +1,6 @@
 """The columns by which the rows of two streams are matched."""
 
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from rowmill.model import schema, sql
@@ -8,6 +9,7 @@ from rowmill.model.query import Query
 from rowmill.steps.operands import column_of, column_or_value
 
 Key = dict[Expression, str] | Names
+_NUMBER = "{n}"
 
 
 @dataclass(frozen=True)
@@ -32,10 +34,19 @@ def pairs_of(key: Key) -> dict[str, str]:
 
 def keyed(left: Query, right: Query, key: Key) -> Keyed:
     """In a mapping, a key on the left may be an expression. Any other is a column."""
-    left_keys, right_keys = {}, {}
+    pairs = []
     for mine, theirs in pairs_of(key).items():
         left, value = column_or_value(left, mine if isinstance(key, dict) else left.column(mine))
-        column = column_of(right, theirs, "the other stream")
+        pairs.append((mine, value, column_of(right, theirs, "the other stream")))
+    return keyed_by(left, right, pairs)
+
+
+def keyed_by(left: Query, right: Query, pairs: Iterable[tuple[str, str, str]]) -> Keyed:
+    """Each pair is what the user calls a key, and its column in each stream."""
+    left_keys: dict[str, str] = {}
+    right_keys: dict[str, str] = {}
+    for mine, value, column in pairs:
+        mine = mine if mine not in left_keys else f"{mine} ({column})"
         types = [
             (f"the key {mine}", left.types[value]),
             (f"the other's {column}", right.types[column]),
@@ -55,3 +66,21 @@ def _as(rows: Query, column: str, kind: str) -> str:
     if schema.is_float(kind):
         return f"CAST({value} AS {kind}) + 0"  # Makes -0.0 the 0.0 that it equals.
     return value if rows.types[column] == kind else f"CAST({value} AS {kind})"
+
+
+def suffixed(names: Iterable[str], present: Collection[str], suffix: str) -> list[str]:
+    """Names for columns that come to stand beside others.
+
+    >>> suffixed(["id", "id_1", "n"], ["id"], "_{n}")
+    ['id_1', 'id_1_1', 'n']
+    """
+    if _NUMBER not in suffix:
+        return [name + suffix if schema.find(name, present) else name for name in names]
+    given: list[str] = []
+    for name in names:
+        free, number = name, 0
+        while schema.find(free, [*present, *given]):
+            number += 1
+            free = name + suffix.replace(_NUMBER, str(number))
+        given.append(free)
+    return given

@@ -6,15 +6,16 @@ from typing import Literal
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from pydantic import Field
 
 from rowmill.model import batches, schema, sql
 from rowmill.model.errors import CheckError
 from rowmill.model.operations import Processor
-from rowmill.model.options import Names, each
+from rowmill.model.options import Expression, Names, each
 from rowmill.model.query import Query
 from rowmill.model.step import Input, Ports, Transform, step
 from rowmill.steps.combine import joined
-from rowmill.steps.keys import Key, Keyed, keyed, pairs_of
+from rowmill.steps.keys import Key, Keyed, keyed, pairs_of, suffixed
 from rowmill.steps.operands import column_of
 from rowmill.steps.order import turns
 
@@ -50,24 +51,47 @@ class Lookup(Transform):
     """What becomes of a row with no match. If kept, its new columns are null."""
     match_nulls: bool = False
     """Whether a null key matches a null key."""
+    defaults: dict[str, Expression] = Field(default_factory=dict)
+    """An expression for a new column of a row with no match. It is cast to the column's type."""
+    suffix: str | None = None
+    """Added to a new name that the rows have already, as in `join`. Without it that is an error."""
 
     def query(self, rows: Query) -> Ports:
         table = rows.context.input(self.table)
         keys = [column_of(table, name) for name in pairs_of(self.key).values()]
-        taken = taken_columns(rows, table.columns, self.take, keys)
+        asked = _asked(table.columns, self.take, keys)
+        names = dict(zip(asked, suffixed(asked, rows.columns, self.suffix or ""), strict=True))
+        taken = _apart(rows, {names[name]: column for name, column in asked.items()})
         rows, found, wanted = look_up(rows, table, self.key, taken, self.match, self.match_nulls)
-        return handle_misses(rows, found, self.missing, wanted)
+        defaults = {names[column_of(names, n, "`take`")]: v for n, v in self.defaults.items()}
+        return _defaulted(handle_misses(rows, found, self.missing, wanted), found, defaults)
+
+
+def _defaulted(rows: Query, found: str, defaults: dict[str, str]) -> Query:
+    values = {}
+    for name, default in defaults.items():
+        kind = rows.types[name]
+        typed = default if kind == schema.NOTHING else f"CAST(({default}) AS {kind})"
+        values[name] = f"CASE WHEN {found} THEN {sql.name(name)} ELSE ({typed}) END"
+    return rows.derive_in_turn(values, {name: f"{name} = {v}" for name, v in defaults.items()})
 
 
 def taken_columns(
     rows: Query, table: Collection[str], take: Take | None, but: Collection[str]
 ) -> dict[str, str]:
     """The table's columns to add to the rows, from their new names to their old."""
+    return _apart(rows, _asked(table, take, but))
+
+
+def _asked(table: Collection[str], take: Take | None, but: Collection[str]) -> dict[str, str]:
     if take is None:
         take = [name for name in table if name not in but]
     renames = take if isinstance(take, dict) else {name: name for name in each(take)}
     schema.ensure_distinct(renames.values())
-    taken = {new: column_of(table, old) for old, new in renames.items()}
+    return {new: column_of(table, old) for old, new in renames.items()}
+
+
+def _apart(rows: Query, taken: dict[str, str]) -> dict[str, str]:
     for name in taken:
         if schema.find(name, rows.columns):
             raise CheckError(f"the rows have a column {name!r} already; rename it in `take`")

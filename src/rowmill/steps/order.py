@@ -1,37 +1,23 @@
 """Steps that depend on the order of rows, or change it."""
 
-import re
+import threading
 from collections.abc import Sequence as ListOf
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 
 import pyarrow as pa
 from pydantic import Field
 
 from rowmill.model import batches, schema, sql
-from rowmill.model.errors import RunError
+from rowmill.model.errors import CheckError, RunError
 from rowmill.model.operations import Processor, Scope, Test
 from rowmill.model.options import Count, Expressions, Names, each
-from rowmill.model.query import Query
+from rowmill.model.query import Query, StepContext
 from rowmill.model.schema import ORDINAL
 from rowmill.model.step import MAIN, Ports, Transform, step
-from rowmill.steps.operands import column_or_value
+from rowmill.steps.groups import groups
+from rowmill.steps.sort_keys import ordering
 
-_SORT_KEY = re.compile(
-    r"(?is)(.*?)(\s+collate\s+[\w.]+\s*?)?(\s(?:asc|desc))?(\s+nulls\s+(?:first|last))?\s*"
-)
 _OUTGROWN = "the numbers have outgrown an integer"
-
-
-def ordering(rows: Query, keys: list[str]) -> tuple[Query, list[str]]:
-    """The rows with the value of each sort key, and the SQL that orders by them."""
-    clauses = []
-    for key in keys:
-        found = _SORT_KEY.fullmatch(key)
-        assert found
-        text, *manner = [key] if schema.find(key, rows.columns) else found.groups("")
-        rows, column = column_or_value(rows, text)
-        clauses.append(sql.name(column) + "".join(manner))
-    return rows, clauses
 
 
 def turns(rows: Query, key: ListOf[str], *, backwards: bool = False) -> tuple[Query, str]:
@@ -42,10 +28,16 @@ def turns(rows: Query, key: ListOf[str], *, backwards: bool = False) -> tuple[Qu
     return rows.windowed({turn: f"row_number() OVER ({window})"}, key), turn
 
 
-def counted(rows: Query, start: int = 0, step: int = 1) -> tuple[Query, str]:
-    """The rows with a column that numbers them as they pass."""
-    held = rows.context.hidden("number")
-    return rows.apply(_Numbering(held, start, step), adds={held: schema.INTEGER}), held
+def counted(
+    rows: Query, start: int = 0, step: int = 1, shared: str | None = None
+) -> tuple[Query, str]:
+    """The rows with a column that numbers them as they pass, with those of the same `shared`."""
+    context, held = rows.context, rows.context.hidden("number")
+    tally = _Tally(context)
+    if shared is not None:  # Each plan starts again, and each use of a subflow has its own.
+        key = "tally", id(context.operations), id(context.bindings), shared
+        tally = context.run.memo.get(key, lambda: _Tally(context))
+    return rows.apply(_Numbering(held, start, step, tally), adds={held: schema.INTEGER}), held
 
 
 @step
@@ -61,13 +53,17 @@ class Sort(Transform):
 
     by: Expressions
     """Columns or expressions, each perhaps followed by `collate nocase`, `desc`, `nulls first`."""
+    _: KW_ONLY
+    within: Names = Field(default_factory=list)
+    """Columns by which the rows are grouped already. Each run of rows is sorted where it stands."""
 
-    def __init__(self, by: list[str] | str, *more: str) -> None:
-        super().__init__([*each(by), *more])
+    def __init__(self, by: list[str] | str, *more: str, within: list[str] | str = "") -> None:
+        super().__init__([*each(by), *more], **({"within": within} if within else {}))
 
     def query(self, rows: Query) -> Ports:
-        rows, clauses = ordering(rows, each(self.by))
-        return rows.gather("FROM input_1", ", ".join([*clauses, ORDINAL]))
+        runs = groups(rows, each(self.within), adjacent=bool(self.within))
+        rows, clauses = ordering(runs.rows, each(self.by))
+        return rows.gather("FROM input_1", ", ".join([*runs.keys, *clauses, ORDINAL]))
 
 
 @step
@@ -85,8 +81,14 @@ class Limit(Transform):
     _: KW_ONLY
     skip: Count = 0
     """How many to pass over first."""
+    last: bool = False
+    """Whether both count from the end instead."""
 
     def query(self, rows: Query) -> Ports:
+        if self.last:
+            return rows.gather(
+                f"FROM input_1 ORDER BY {ORDINAL} DESC LIMIT {self.count} OFFSET {self.skip}"
+            )
         return rows.apply(_Slice(self.skip, self.skip + self.count))
 
 
@@ -120,32 +122,64 @@ class Sequence(Transform):
     """The first number."""
     step: int = 1
     """What is added for each row."""
+    end: int | None = None
+    """If it lies beyond `start`: the numbers start again rather than pass it."""
     by: Names = Field(default_factory=list)
-    """Columns whose groups are each numbered from the start."""
+    """Columns whose groups are each numbered from the start, named as in `group_by`."""
+    adjacent: bool = False
+    """Whether a group ends at the first row with another key, even if its key comes again."""
+    counter: str | None = None
+    """Steps of a flow that give the same name here count their rows together, as they come."""
+
+    def validate(self) -> None:
+        if self.by and self.counter is not None:
+            raise CheckError("groups cannot share a `counter`")
 
     def query(self, rows: Query) -> Ports:
+        span = 0 if self.end is None else self.end - self.start
+        cycle = span // self.step + 1 if span * self.step > 0 else None
         if self.by:
-            rows, turn = turns(rows, [rows.column(name) for name in each(self.by)])
-            steps = f"CAST({turn} - 1 AS HUGEINT) * {sql.literal(self.step)}"
-            number = f"TRY_CAST({sql.literal(self.start)} + {steps} AS BIGINT)"
-            rows = rows.fail(f"CASE WHEN {number} IS NULL THEN {sql.literal(_OUTGROWN)} END")
-            return rows.compute({self.into: number})
-        rows, held = counted(rows, self.start, self.step)
-        return rows.compute({self.into: sql.name(held)})
+            found = groups(rows, each(self.by), self.adjacent)
+            rows, turn = turns(found.rows, found.keys)
+        elif cycle:
+            rows, turn = counted(rows, 1, shared=self.counter)
+        else:
+            rows, held = counted(rows, self.start, self.step, self.counter)
+            return rows.compute({self.into: sql.name(held)})
+        taken = f"CAST({turn} - 1 AS HUGEINT)" + (f" % {cycle}" if cycle else "")
+        number = f"{sql.literal(self.start)} + {taken} * {sql.literal(self.step)}"
+        number = f"TRY_CAST({number} AS BIGINT)"
+        rows = rows.fail(f"CASE WHEN {number} IS NULL THEN {sql.literal(_OUTGROWN)} END")
+        return rows.compute({self.into: number})
+
+
+@dataclass
+class _Tally:
+    context: StepContext
+    """Held so that no later plan gets the ids by which the tally is found."""
+    rows: int = 0
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def add(self, rows: int) -> int:
+        """Gives the count before them."""
+        with self.lock:
+            self.rows += rows
+            return self.rows - rows
 
 
 @dataclass
 class _Numbering(Processor):
     column: str
-    next: int
+    start: int
     step: int
+    tally: _Tally
     scope = Scope.STREAM
 
     def process(self, batch: pa.Table) -> pa.Table:
-        start, self.next = self.next, self.next + self.step * len(batch)
-        if max(abs(start), abs(self.next - self.step)) >= 2**63:
+        first = self.start + self.step * self.tally.add(len(batch))
+        if max(abs(first), abs(first + self.step * (len(batch) - 1))) >= 2**63:
             raise RunError(_OUTGROWN)
-        return batch.append_column(self.column, batches.counting(len(batch), start, self.step))
+        return batch.append_column(self.column, batches.counting(len(batch), first, self.step))
 
 
 @step
@@ -159,18 +193,20 @@ class Unique(Transform):
     """
 
     key: Names = Field(default_factory=list)
-    """The columns to compare. By default all."""
+    """The columns to compare, named as in `group_by`. By default all."""
     _: KW_ONLY
     last: bool = False
     """Whether it is the last row of each key that is kept."""
+    adjacent: bool = False
+    """Whether a row repeats only the one above it, and not one further up."""
 
     @property
     def ports(self) -> tuple[str, ...]:
         return ("duplicates",)
 
     def query(self, rows: Query) -> Ports:
-        key = [rows.column(name) for name in each(self.key) or rows.columns]
-        rows, turn = turns(rows, key, backwards=self.last)
+        found = groups(rows, each(self.key) or rows.columns, self.adjacent)
+        rows, turn = turns(found.rows, found.keys, backwards=self.last)
         first = rows.context.hidden("first")
         rows = rows.compute({first: f"{turn} = 1"})
         return {MAIN: rows.keep(first), "duplicates": rows.keep(first, Test.NOT_TRUE)}

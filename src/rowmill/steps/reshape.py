@@ -21,6 +21,7 @@ from rowmill.steps.order import turns
 from rowmill.steps.splitting import split
 
 MAX_PIVOT_COLUMNS = 2000
+_Turned = list[tuple[str, list[str | None]]]
 
 
 @step
@@ -202,35 +203,63 @@ class Unpivot(Transform):
     nuts  feb    5
     """
 
-    columns: Names = Field(default_factory=list)
-    """The columns to turn. By default all but those in `by`."""
+    columns: dict[str, list[str | None] | str] | Names = Field(default_factory=list)
+    """The columns to turn. By default all but those in `by`. A mapping gives each key its column,
+    or with several `value`s, a column or null for each of them."""
     _: KW_ONLY
     by: Names | None = None
     """The columns to repeat on each row. By default all the others."""
     key: str = "key"
     """The new column for each turned column's name."""
-    value: str = "value"
+    value: Names = "value"
     """The new column for its value."""
     skip_nulls: bool = False
-    """Whether a null gives no row."""
+    """Whether nulls alone give no row."""
 
     def query(self, rows: Query) -> Ports:
-        by = [rows.column(name) for name in each(self.by or [])]
-        columns = [rows.column(name) for name in each(self.columns)]
-        if not columns and self.by is None:
-            raise CheckError("set `columns` to those to turn, or `by` to those to keep")
-        columns = columns or [name for name in rows.columns if name not in by]
-        by = by if self.by is not None else [name for name in rows.columns if name not in columns]
-        schema.ensure_distinct([*by, self.key, self.value])
-        kind = schema.common_type((name, rows.types[name]) for name in columns)
-        pairs = [
-            f"{{'key': {sql.literal(name)}, 'value': CAST({sql.name(name)} AS {kind})}}"
-            for name in columns
-        ]
-        if not pairs:
-            raise CheckError("no column is left to turn")
+        turned, names = self._turned(rows), each(self.value)
+        used = {column for _, columns in turned for column in columns}
+        rest = [name for name in rows.columns if name not in used]
+        by = rest if self.by is None else [rows.column(name) for name in each(self.by)]
+        schema.ensure_distinct([*by, self.key, *names])
         pair = rows.context.hidden("pair")
-        rows = _exploded(rows, f"[{', '.join(pairs)}]", pair).select(by)
+        rows = _exploded(rows, _pairs(rows, turned), pair).select(by)
+        cells = {name: f"{pair}.value_{place}" for place, name in enumerate(names)}
         if self.skip_nulls:
-            rows = rows.where(f"{pair}.value IS NOT NULL")
-        return rows.compute({self.key: f"{pair}.key", self.value: f"{pair}.value"})
+            rows = rows.where(" OR ".join(f"{cell} IS NOT NULL" for cell in cells.values()))
+        return rows.compute({self.key: f"{pair}.key", **cells})
+
+    def _turned(self, rows: Query) -> _Turned:
+        """Each key, with its column for each value."""
+        if isinstance(self.columns, dict):
+            given = [(key, [c] if isinstance(c, str) else c) for key, c in self.columns.items()]
+            turned = [(key, [c and rows.column(c) for c in columns]) for key, columns in given]
+        elif self.columns or self.by is not None:
+            by = [rows.column(name) for name in each(self.by or [])]
+            named = each(self.columns) or [name for name in rows.columns if name not in by]
+            turned = [(column, [column]) for column in map(rows.column, named)]
+        else:
+            raise CheckError("set `columns` to those to turn, or `by` to those to keep")
+        if not turned:
+            raise CheckError("no column is left to turn")
+        for key, columns in turned:
+            if len(columns) != len(each(self.value)) or not columns:
+                raise CheckError(f"the key {key!r} needs one column for each `value`")
+        return turned
+
+
+def _pairs(rows: Query, turned: _Turned) -> str:
+    """SQL for a list of each key with its values."""
+    kinds = [
+        schema.common_type((name, rows.types[name]) for name in sources if name)
+        for sources in zip(*(columns for _, columns in turned), strict=True)
+    ]
+
+    def pair(key: str, columns: list[str | None]) -> str:
+        cells = (
+            f"'value_{place}': CAST({sql.name(name) if name else 'NULL'} AS {kinds[place]})"
+            for place, name in enumerate(columns)
+        )
+        return f"{{'key': {sql.literal(key)}, {', '.join(cells)}}}"
+
+    return f"[{', '.join(pair(*each) for each in turned)}]"
