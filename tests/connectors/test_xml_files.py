@@ -181,7 +181,7 @@ def test_rows_are_written_escaped_and_nulls_are_left_out():
         '<?xml version="1.0" encoding="utf-8"?>',
         "<list>",
         '  <item id="&quot;1&quot;&#9;&#10;"><note>&lt;a &amp; b&gt;&#13;</note></item>',
-        "  <item><note></note><n>2</n></item>",
+        "  <item><note/><n>2</n></item>",
         "</list>",
         "",
     ]

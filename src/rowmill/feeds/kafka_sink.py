@@ -31,6 +31,7 @@ from rowmill.model.step import step, write_with
 from rowmill.steps.operands import column_or_value
 
 _KEY, _VALUE = HIDDEN + "kafka_key", HIDDEN + "kafka_value"
+_BYTES = "BLOB"
 _LARGEST, _OVERHEAD = 1_000_000, 200
 """The client's default limit on a message, and what it may add to a key and a value, in bytes."""
 
@@ -51,6 +52,8 @@ class WriteKafka(FeedSink):
     _: KW_ONLY
     key: Expression | None = None
     """A column or an expression for the message's key, which decides its partition."""
+    value: Expression | None = None
+    """A column or an expression that is the whole message, whatever `format` is. It may be null."""
     format: Literal["json", "csv", "text"] = "json"
     """A JSON object, a record with no header, or the text of the row's only column."""
     delimiter: Delimiter = ","
@@ -63,19 +66,24 @@ class WriteKafka(FeedSink):
     def outlet(self, rows: Query) -> Outlet:
         name = rows.context.owner.name
         rows, brokers = self._messages(rows)
-        return _Topic(name, brokers, self.topic).attached(rows, [_KEY, _VALUE, ORIGIN])
+        types = {"key": rows.types[_KEY], "value": rows.types[_VALUE]}
+        return _Topic(name, brokers, self.topic, types).attached(rows, [_KEY, _VALUE, ORIGIN])
 
     def _messages(self, rows: Query) -> tuple[Query, Brokers]:
-        context, key = rows.context, "CAST(NULL AS VARCHAR)"
+        context = rows.context
         brokers = Brokers(self.connection, context.run)
         context.run.paths[context.owner.name] = f"{self.topic} at {brokers.shown}"
-        if self.key:
-            rows, column = column_or_value(rows, self.key)
-            key = conversion.to_text(sql.name(column), rows.types[column])
-        rows, layout = self._text_sink().layout(rows.compute({_KEY: key}))
-        rows = rows.apply(_Rendering(layout), layout.columns, {_VALUE: schema.TEXT})
+        rows = _with_part(rows, _KEY, self.key or "null::text")
+        if self.value:
+            rows = _with_part(rows, _VALUE, self.value)
+        else:
+            rows, layout = self._text_sink().layout(rows)
+            rows = rows.apply(_Rendering(layout), layout.columns, {_VALUE: schema.TEXT})
         most = int(brokers.settings.get("message.max.bytes", _LARGEST)) - _OVERHEAD
-        size = f"strlen({_VALUE}) + coalesce(strlen({_KEY}), 0)"
+        size = " + ".join(
+            f"coalesce({'octet_length' if rows.types[part] == _BYTES else 'strlen'}({part}), 0)"
+            for part in (_VALUE, _KEY)
+        )
         reason = f"'its message has ' || ({size}) || ' bytes, and may have {most}'"
         return rows.reject(f"CASE WHEN {size} > {most} THEN {reason} END"), brokers
 
@@ -83,6 +91,13 @@ class WriteKafka(FeedSink):
         if self.format == "csv":
             return WriteCsv("message", delimiter=self.delimiter, header=False)
         return WriteJson("message", lines=True) if self.format == "json" else WriteLines("message")
+
+
+def _with_part(rows: Query, part: str, text: str) -> Query:
+    """Binary data goes as it is, and any other value as text."""
+    rows, column = column_or_value(rows, text)
+    value, kind = sql.name(column), rows.types[column]
+    return rows.compute({part: value if kind == _BYTES else conversion.to_text(value, kind)})
 
 
 class _Rendering(Processor):
@@ -213,9 +228,8 @@ class _Transaction(Writer):
 class _Topic(Outlet):
     """A parcel's number is committed with it, as the offset of a consumer group of its own."""
 
-    def __init__(self, name: str, brokers: Brokers, topic: str) -> None:
-        self.name, self.brokers, self.topic = name, brokers, topic
-        self.types = {"key": schema.TEXT, "value": schema.TEXT}
+    def __init__(self, name: str, brokers: Brokers, topic: str, types: dict[str, str]) -> None:
+        self.name, self.brokers, self.topic, self.types = name, brokers, topic, types
         self._publishers: dict[str, _Publisher] = {}
         self._known: dict[str, tuple[Any, int]] = {}
         """By mark: its consumer group, and the last parcel that has arrived."""

@@ -6,13 +6,14 @@ from typing import Annotated, Any
 import pyarrow as pa
 from pydantic import AfterValidator, Field, TypeAdapter
 
-from rowmill.model import batches, conversion, json_faults, jsonpath, schema, sql
+from rowmill.model import conversion, json_faults, jsonpath, schema, sql
 from rowmill.model.conversion import Declared
 from rowmill.model.errors import CheckError
 from rowmill.model.jsonpath import JsonPath
 from rowmill.model.operations import Processor
 from rowmill.model.options import Expression, Names, each
 from rowmill.model.query import Query
+from rowmill.model.records import multiplied
 from rowmill.model.schema import REASON, TEXT
 from rowmill.model.step import Ports, Transform, step
 from rowmill.steps.operands import column_or_value
@@ -30,8 +31,8 @@ class ExtractJson(Transform):
     king  1
     """
 
-    column: str
-    """The column of JSON."""
+    column: Expression
+    """The column of JSON, or an expression that gives it."""
     paths: dict[str, JsonPath] = Field(default_factory=dict)
     """A path for each new column. One that can find several values gives an array of them."""
     _: KW_ONLY
@@ -49,7 +50,8 @@ class ExtractJson(Transform):
             raise CheckError("`key` needs a `loop`")
 
     def query(self, rows: Query) -> Ports:
-        column, source = rows.column(self.column), rows.context.hidden("json")
+        rows, column = column_or_value(rows, self.column)
+        source = rows.context.hidden("json")
         rows = rows.compute({source: conversion.to_text(sql.name(column), rows.types[column])})
         names = [*filter(None, [self.key]), *self.paths]
         schema.ensure_distinct(names)
@@ -75,16 +77,8 @@ class _Extractor(Processor):
     as_json: set[str]
 
     def process(self, batch: pa.Table) -> pa.Table:
-        parents, found = [], []
-        for row, text in enumerate(batch[self.source].to_pylist()):
-            records = self._records(text)
-            parents += [row] * len(records)
-            found += records
-        columns = {
-            held: pa.array([record.get(name) for record in found], pa.string())
-            for name, held in {**self.held, REASON: REASON}.items()
-        }
-        return batches.put(batch.take(pa.array(parents, pa.int64())), columns)
+        found = map(self._records, batch[self.source].to_pylist())
+        return multiplied(batch, found, {**self.held, REASON: REASON})
 
     def _records(self, text: str | None) -> list[dict[str, Any]]:
         from jsonpath_rfc9535 import JSONPathError

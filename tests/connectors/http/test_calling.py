@@ -90,3 +90,20 @@ def test_no_rows_make_no_call(web):
     api = web()
     summary = rm.run(rm.Generate(0) >> rm.CallHttp(api.url) >> rm.WriteHttp(api.url, batch=5))
     assert (summary.written, api.requests) == ({"write_http": 0}, [])
+
+
+def test_a_range_of_statuses_is_accepted_and_a_reject_may_leave_out_the_response(web):
+    api = web(lambda call: Response(int(call.path[1:])))
+    call = rm.CallHttp(api.url + "/{code}", accept="400-404", reject_response=False)
+    good, [bad] = with_rejects(rm.Rows(code=[400, 404, 405]) >> call)
+    assert [each["code"] for each in good] == [400, 404]
+    assert list(bad) == ["code", "reason", "file", "line"]
+
+
+def test_text_goes_and_comes_in_the_encoding(web):
+    api = web(lambda call: call.body)
+    call = rm.CallHttp(api.url, body_from="text", encoding="latin-1")
+    assert rows(rm.Rows(text=["ë"]) >> call) == [{"text": "ë", "response": "ë"}]
+    assert api.requests[0].body == b"\xeb"
+    assert api.requests[0].headers["Content-Type"] == "text/plain; charset=latin-1"
+    assert "latin-1 has no '€'" in failure(rm.Rows(text=["€"]) >> call)

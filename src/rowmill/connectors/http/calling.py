@@ -1,6 +1,7 @@
 """A call for each row or batch of rows, as a step and as a sink."""
 
 import json
+import time
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from functools import cache, partial
@@ -40,6 +41,12 @@ class CallHttp(RowStep, Transform):
     """A column for the status."""
     headers_into: str | None = None
     """A column for the response's headers: a JSON object, with names in lower case."""
+    headers_as_sent: bool = False
+    """Whether those names keep their case, and a header that is repeated is an array."""
+    milliseconds_into: str | None = None
+    """A column for the time that the call took."""
+    reject_response: bool = True
+    """Whether a rejected row has the `status` and the `response` of its call."""
     binary: bool = False
     """Whether the body is kept as bytes."""
     loop: JsonPath | None = None
@@ -62,16 +69,21 @@ class CallHttp(RowStep, Transform):
         if self.method not in READING and not context.writes:
             raise CheckError(f"a preview sends no {self.method}, so it cannot go past this step")
         body = "BLOB" if self.binary else schema.TEXT
-        wanted = [(self.into, body), (self.status_into, schema.INTEGER), (self.headers_into, "")]
+        wanted = [
+            (self.into, body),
+            (self.status_into, schema.INTEGER),
+            (self.milliseconds_into, schema.INTEGER),
+            (self.headers_into, schema.TEXT),
+        ]
         names = [name for name, _ in wanted if name is not None]
         schema.ensure_distinct(names)
         schema.ensure_allowed(names)
         held = [context.hidden("reply") for _ in wanted]
-        adds = {column: kind or schema.TEXT for column, (_, kind) in zip(held, wanted, strict=True)}
-        rows = dispatch.with_failure_columns(rows)
+        adds = {column: kind for column, (_, kind) in zip(held, wanted, strict=True)}
+        rows = dispatch.with_failure_columns(rows, shown=self.reject_response)
         requests = Requests(self, Endpoint(self, context), rows, all_columns=False)
         asking = _Asking(self, cache(partial(context.run.say, context.owner.name)), *held)
-        values = [sql.name(held[0]), sql.name(held[1]), f"CAST({sql.name(held[2])} AS JSON)"]
+        values = [*map(sql.name, held[:-1]), f"CAST({sql.name(held[-1])} AS JSON)"]
         added = {name: v for (name, _), v in zip(wanted, values, strict=True) if name is not None}
         return dispatch.dispatched(requests, asking.ask, adds).compute(added)
 
@@ -82,13 +94,21 @@ class _Asking:
     warn: Callable[[str], object]
     body: str
     status: str
+    milliseconds: str
     headers: str
 
     async def ask(self, send: Any, call: Call, count: int) -> list[tuple[int, Row]]:
+        start = time.monotonic()
+        results = await self._results(send, call, count)
+        taken = {self.milliseconds: round((time.monotonic() - start) * 1000)}
+        return [(place, values | taken) for place, values in results]
+
+    async def _results(self, send: Any, call: Call, count: int) -> list[tuple[int, Row]]:
         step = self.step
         if not (step.loop or step.paging):
             reply = await send(call)
-            values = self._values(reply, reply.body if step.binary else reply.text())
+            body = reply.body if step.binary else reply.text(encoding=step.encoding)
+            values = self._values(reply, body)
             return [(place, values) for place in range(count)]
         walk, found = Walk(call, step.paging, step.loop, self.warn), []
         while walk.following:
@@ -105,8 +125,16 @@ class _Asking:
         return [(place, values) for place in range(count) for values in found]
 
     def _values(self, reply: Reply, body: str | bytes | None) -> Row:
-        headers = json.dumps(reply.headers) if self.step.headers_into else None
+        headers = self._headers(reply) if self.step.headers_into else None
         return {self.body: body, self.status: reply.status, self.headers: headers}
+
+    def _headers(self, reply: Reply) -> str:
+        if not self.step.headers_as_sent:
+            return json.dumps(reply.headers)
+        by_name: dict[str, list[str]] = {}
+        for name, value in reply.header_lines:
+            by_name.setdefault(name, []).append(value)
+        return json.dumps({name: each if each[1:] else each[0] for name, each in by_name.items()})
 
 
 @step

@@ -42,10 +42,12 @@ _QUEUED = 4
 _FEWEST_ROWS, _MOST_ROWS = 8, 2048
 
 
-def with_failure_columns(rows: Query) -> Query:
+def with_failure_columns(rows: Query, *, shown: bool = True) -> Query:
     """Have the step's rejects show the status and the body of a failed call."""
     originals = rows.context.originals
-    for name, column in (("status", _STATUS), ("response", _RESPONSE)) if originals else ():
+    for name, column in (
+        (("status", _STATUS), ("response", _RESPONSE)) if originals and shown else ()
+    ):
         while schema.find(name, originals):
             name = f"reject_{name}"
         originals[name] = column
@@ -210,5 +212,7 @@ class _Calls(Reader):
 
 def _array(cells: list[Any], kind: str) -> pa.Array:
     if kind == schema.INTEGER:
-        return batches.texts([each and str(each) for each in cells]).cast(pa.int64())
+        return batches.texts([each if each is None else str(each) for each in cells]).cast(
+            pa.int64()
+        )
     return pa.array(cells, pa.binary()) if kind == "BLOB" else batches.texts(cells)

@@ -9,7 +9,7 @@ from urllib.parse import quote, quote_plus, unquote, urlsplit
 
 from rowmill.connectors.http import messages
 from rowmill.connectors.http.messages import CONTENT_TYPES, Call, Failure, Origin, origin_of
-from rowmill.connectors.http.settings import Auth, HttpStep, gap_of
+from rowmill.connectors.http.settings import Auth, HttpStep, gap_of, statuses
 from rowmill.model import options, values
 from rowmill.model.configured import option_model
 from rowmill.model.connections import HIDDEN_PASSWORD
@@ -48,7 +48,7 @@ class Endpoint:
         self.limits = Limits(**{name: chosen[name] for name in _LIMITS})
         self.gap = gap_of(chosen["rate"]) if chosen.get("rate") else 0.0
         self.ca_file = _existing(chosen.get("ca_file"))
-        self.accept = step.accept if isinstance(step.accept, list) else [step.accept]
+        self.accept = statuses(step.accept)
         self.idempotent = step.method in _IDEMPOTENT if step.idempotent is None else step.idempotent
 
         url = self._joined(_with_parameters(step.url, context.bindings.params))

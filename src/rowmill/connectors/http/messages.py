@@ -1,7 +1,7 @@
 """A call, its reply, and the ways in which it fails."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from email.message import Message
@@ -93,11 +93,13 @@ class Reply:
     headers: Mapping[str, str]
     """By names in lower case."""
     body: bytes = b""
+    header_lines: Sequence[tuple[str, str]] = ()
+    """The headers as the server spelt and repeated them."""
 
-    def text(self, errors: str = "strict") -> str:
+    def text(self, errors: str = "strict", encoding: str = "utf-8") -> str:
         content_type = Message()
         content_type["content-type"] = self.headers.get("content-type", "")
-        charset = content_type.get_content_charset() or "utf-8"
+        charset = content_type.get_content_charset() or encoding
         try:
             return self.body.decode(charset, errors).removeprefix("\ufeff")
         except (UnicodeError, LookupError):

@@ -14,10 +14,11 @@ from rowmill.connectors.http.endpoint import Endpoint, check_header_name, consta
 from rowmill.connectors.http.messages import Call, Failure, Origin, is_within, origin_of
 from rowmill.connectors.http.settings import HttpStep
 from rowmill.model import conversion, schema, sql, values
-from rowmill.model.errors import CheckError
+from rowmill.model.errors import CheckError, RunError
 from rowmill.model.options import (
     COLUMN_PLACEHOLDER,
     NAMES_COLUMNS,
+    Encoding,
     Expression,
     Names,
     Positive,
@@ -27,6 +28,7 @@ from rowmill.model.query import Query
 from rowmill.model.step import step
 
 Row = dict[str, Any]
+_TEXT = messages.CONTENT_TYPES["text"]
 
 
 @step
@@ -48,6 +50,8 @@ class RowStep(HttpStep):
     """Put that array in an object under this name, beside the members of `body`."""
     concurrency: Annotated[int, Field(ge=1, le=100)] = 1
     """How many calls may be under way at once. Rows keep their order."""
+    encoding: Encoding = "utf-8"
+    """That of a body that is one column of text, and of a response that names no charset."""
 
     def check_requests(self) -> None:
         if self.url and self.url_from:
@@ -113,7 +117,8 @@ class Requests:
         return column
 
     def _whole_url(self, text: str) -> str:
-        if self.endpoint.has_credentials and not self.endpoint.home:
+        endpoint = self.endpoint
+        if endpoint.has_credentials and not (endpoint.home or endpoint.auth.any_host):
             cause = "with `url_from`, any host in the data would get the credentials"
             raise CheckError(f"{cause}; give a `connection` for the one that may")
         column = self._keep(_text(*self._value(text)))
@@ -199,6 +204,10 @@ class Requests:
         call = self.endpoint.call(
             self.step.method, self._url(row), self._bytes(group), self._format
         )
+        if not self.step.batch and call.headers.get("Content-Type") == _TEXT:
+            call = call.with_headers(
+                [("Content-Type", f"text/plain; charset={self.step.encoding}")]
+            )
         if self._params:
             params = {name: row[column] for name, column in self._params.items()}
             call = replace(call, url=messages.with_params(call.url, params))
@@ -227,7 +236,7 @@ class Requests:
             return self._constant
         bodies = [row[self._body] for row in group]
         if not step.batch:
-            return bodies[0] if isinstance(bodies[0], bytes) else bodies[0].encode()
+            return bodies[0] if isinstance(bodies[0], bytes) else self._encoded(bodies[0])
         if self._format == "text":
             return "".join(f"{line}\n" for line in bodies).encode()
         array = f"[{','.join(bodies)}]"
@@ -236,6 +245,12 @@ class Requests:
         members = {name: values.json_of(value) for name, value in (step.body or {}).items()}
         members[step.batch_key] = array
         return f"{{{','.join(f'{json.dumps(n)}:{text}' for n, text in members.items())}}}".encode()
+
+    def _encoded(self, body: str) -> bytes:
+        try:
+            return body.encode(self.step.encoding if self._format == "text" else "utf-8")
+        except UnicodeEncodeError as error:
+            raise RunError(f"{self.step.encoding} has no {body[error.start]!r}") from None
 
 
 def _named(given: Mapping[str, str] | list[str] | str) -> Mapping[str, str]:

@@ -18,6 +18,7 @@ READING = ("GET", "HEAD")
 """The methods that a preview may use."""
 
 _PERIODS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+_STATUSES = r"^[345]\d\d-[345]\d\d$"
 
 
 def gap_of(rate: str) -> float:
@@ -44,7 +45,16 @@ def _method(name: str) -> str:
 
 
 Method = Annotated[str, AfterValidator(_method)]
-Status = Annotated[int, Field(ge=300, le=599)]
+Status = Annotated[int, Field(ge=300, le=599)] | Annotated[str, Field(pattern=_STATUSES)]
+
+
+def statuses(given: list[Status] | Status) -> set[int]:
+    """
+    >>> sorted(statuses([304, "401-403"]))
+    [304, 401, 402, 403]
+    """
+    ranges = [str(each).split("-") for each in (given if isinstance(given, list) else [given])]
+    return {status for ends in ranges for status in range(int(ends[0]), int(ends[-1]) + 1)}
 
 
 class Auth(Options):
@@ -62,6 +72,8 @@ class Auth(Options):
     """Further fields of the request for a token, such as `scope` or `audience`."""
     in_body: bool = False
     """Whether the client's id and secret go in that request's body, and not in a header."""
+    any_host: bool = False
+    """Whether the login goes to whichever host `url_from` names. Only for data that you trust."""
 
     @model_validator(mode="after")
     def _is_of_one_kind(self) -> "Auth":
@@ -132,7 +144,7 @@ class HttpStep(Step):
     ca_file: Path | str | None = None
     """The certificates to trust, in PEM form, in place of the public ones."""
     accept: Annotated[list[Status] | Status, one_or_more(Status)] = Field(default_factory=list)
-    """Statuses that are no failure, besides 200 to 299."""
+    """Statuses that are no failure, besides 200 to 299. `400-499` is a range of them."""
     timeout: Duration | None = None
     """The time for one attempt, from connecting to the last byte. By default 30s."""
     retries: Count | None = None

@@ -74,7 +74,9 @@ class Wire:
                 self._check_size(body, reply)
         finally:
             await response.aclose()
-        return replace(reply, body=self._unpacked(bytes(body), reply))
+        spelt = response.headers.encoding
+        lines = [(name.decode(spelt), value.decode(spelt)) for name, value in response.headers.raw]
+        return replace(reply, body=self._unpacked(bytes(body), reply), header_lines=lines)
 
     def _unpacked(self, body: bytes, reply: Reply) -> bytes:
         """httpx would unpack with no bound, and take half of a gzip stream for the whole."""

@@ -1,0 +1,110 @@
+"""The step that reads JSON."""
+
+import json
+import re
+from collections.abc import Mapping
+
+from rowmill.dialects import jayway_paths
+from rowmill.dialects.kettle_values import NUMBERS, Kind, Style
+from rowmill.importers.kettle.draft import Draft, translates
+from rowmill.importers.kettle.fields import KINDS, TEXT, Fields, Value, quoted
+from rowmill.importers.kettle.result_fields import text_in
+from rowmill.importers.kettle.steps import documents, file_lists
+from rowmill.importers.kettle.steps.documents import Wanted
+from rowmill.importers.kettle.variables import has_variables
+from rowmill.importers.translated import Untranslatable
+from rowmill.model.step import STEPS
+
+_ERROR = "JsonInput001"
+KINDS.setdefault("JSON", Kind.STRING)  # Hop has this type too.
+
+
+@translates("JsonInput")
+def json_input(step: Draft) -> None:
+    """`extract_json` over `jayway_records()`, after reading any files or URLs."""
+    settings = step.settings
+    in_field, field = settings.flag("IsInFields"), settings.text("valueField")
+    from_files, is_url = settings.flag("IsAFile") or not in_field, settings.flag("readurl")
+    before = step.fields if in_field else Fields()
+    wanted = documents.wanted_fields(step, before)
+    extras = documents.extra_fields(step, from_files=from_files)
+    settings.ignore("IsIgnoreEmptyFile", "doNotFailIfNoFile", "addresultfile")
+    if from_files:
+        document = _files(step, field if in_field else None, extras)
+    else:
+        file_lists.ignore_list(step)
+        document = text_in(step, documents.downloaded(step, field) if is_url else field).sql
+    working = [name for name in step.fields if name not in before and name != file_lists.FILE]
+    _extract(step, document, wanted)
+    if settings.flag("removeSourceField") and in_field:
+        working.append(field)
+    documents.finish(step, wanted, extras, working)
+    spelt = {name: each.settings.text("name") for name, each in wanted.items()}
+    step.rename({name: own for name, own in spelt.items() if own not in step.fields})
+
+
+def _files(step: Draft, field: str | None, extras: Mapping[str, str]) -> str:
+    """An expression for the content of each."""
+    names = documents.file_names(step, field) if field else None
+    column = "file_content"
+    if "read_content" not in STEPS:
+        raise Untranslatable("it reads files")
+    documents.read(step, "read_content", {"column": column}, [column], names, extras)
+    if not step.settings.flag("IsIgnoreEmptyFile"):
+        return f"coalesce(nullif({column}, ''), error('the file is empty'))"
+    step.add("filter", {"condition": f"{column} <> ''"})
+    return column
+
+
+def _extract(step: Draft, document: str, wanted: Mapping[str, Wanted]) -> None:
+    options = {
+        "column": _records(step, document, wanted),
+        "paths": {name: _member(name) for name in wanted},
+        "loop": "$[*]",
+        "columns": {name: "json" for name, each in wanted.items() if _has_marks(each.style)},
+        "keep_empty": False,
+    }
+    fields = step.fields.plus(dict.fromkeys(wanted, TEXT))
+    step.add("extract_json", options, fields, error_code=_ERROR)
+    values = {name: _converted(step, quoted(name), each.style) for name, each in wanted.items()}
+    step.derive(values, error_code=_ERROR)
+
+
+def _records(step: Draft, document: str, wanted: Mapping[str, Wanted]) -> str:
+    settings, paths = step.settings, []
+    for name, each in wanted.items():
+        path = each.settings.text("path")
+        if not has_variables(path):
+            try:
+                jayway_paths.compiled(path)
+            except (ValueError, re.error) as error:
+                raise Untranslatable(str(error), "a JSONPath is not supported") from None
+        paths.append(f"{quoted(name)}: {step.file.variables.sql(path)}")
+    tool, usual = ("HOP", "Y") if step.file.is_hop else ("KETTLE", "N")
+    keeps = step.file.variables.known.get(f"{tool}_JSON_INPUT_INCLUDE_NULLS", usual).upper() == "Y"
+    flags = {
+        "required := true": not settings.flag("ignoreMissingPath"),
+        "null_leaves := false": not settings.flag("defaultPathLeafToNull", default=True),
+        "null_records := true": settings.flag("includeNulls", default=keeps),
+    }
+    arguments = [document, f"{{{', '.join(paths)}}}", *filter(flags.get, flags)]
+    return f"jayway_records({', '.join(arguments)})"
+
+
+def _member(name: str) -> str:
+    is_plain = re.fullmatch(r"[A-Za-z_]\w*", name)
+    return f"$.{name}" if is_plain else f"$[{json.dumps(name, ensure_ascii=False)}]"
+
+
+def _has_marks(style: Style) -> bool:
+    """Whether it would misread a JSON number, though a mask and marks are only for text."""
+    is_odd = style.decimal not in ("", ".") or style.group not in ("", ",")
+    return style.kind in NUMBERS and (is_odd or bool(re.search(r"[^#0.,]", style.mask)))
+
+
+def _converted(step: Draft, column: str, style: Style) -> Value:
+    if not _has_marks(style):
+        return documents.converted(step, column, style)
+    text = Value(f"({column} ->> '$')", TEXT)
+    number = text.read_as(Style(style.kind, precision=style.precision))
+    return Value(f"if(json_type({column}) = 'VARCHAR', {text.read_as(style)}, {number})", style)
