@@ -3,7 +3,7 @@
 import inspect
 import sys
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
@@ -113,8 +113,35 @@ def _tasks_page() -> list[str]:
     ]
 
 
+def _support_table(translators: Mapping[str, Any]) -> str:
+    types: dict[Any, list[str]] = {}
+    for name, translator in translators.items():
+        types.setdefault(translator.translate, []).append(name)
+    rows = [
+        f"| {', '.join(names)} | {' '.join(function.__doc__.split()).replace('|', chr(92) + '|')} |"
+        for function, names in types.items()
+    ]
+    return "\n".join(["| Type | Becomes |", "| --- | --- |", *sorted(rows, key=str.lower)])
+
+
+def _kettle_page() -> list[str]:
+    from rowmill.importers.kettle import entries, steps
+
+    return [
+        "# What is supported of Kettle and Hop",
+        "For [Coming from Kettle](kettle.md), made from the importer by `make docs`. A type is the "
+        "`<type>` in the file. One that is not listed is a gap, and so is any setting that could "
+        "change a result and is not honoured.",
+        "## Steps",
+        _support_table(steps.translators()),
+        "## Job entries",
+        _support_table(entries.translators()),
+    ]
+
+
 def pages() -> dict[str, str]:
     made = {"steps.md": _steps_page(), "tasks.md": _tasks_page()}
+    made["kettle-support.md"] = _kettle_page()
     return {name: "\n\n".join(filter(None, blocks)) + "\n" for name, blocks in made.items()}
 
 
