@@ -10,6 +10,7 @@ from rowmill.importers.kettle.fields import INTEGER, Fields, Value, quoted
 from rowmill.importers.kettle.settings import Settings
 from rowmill.importers.kettle.sort_order import adjacent_groups, knowing
 from rowmill.importers.translated import Untranslatable
+from rowmill.model import schema
 
 _RUNNING = ("CUM_SUM", "CUM_AVG", "MOVING_AVG")
 _COUNTS = ("COUNT_ALL", "COUNT_ANY", "COUNT_DISTINCT")
@@ -91,9 +92,10 @@ def _always_gives_a_row(settings: Settings, aggregates: list[_Aggregate]) -> boo
     return settings.flag("give_back_row", default=any(e.code in _COUNTS for e in aggregates))
 
 
-@translates("MemoryGroupBy")
+@translates("MemoryGroupBy", row_by_row=True)
 def memory_group_by(step: Draft) -> None:
-    """`group_by`"""
+    """`group_by`. Copies are a gap, unless they are partitioned by one of its keys."""
+    _require_whole_groups(step)
     step.settings.ignore("directory", "prefix")
     aggregates = _aggregates(step)
     if running := [each.code for each in aggregates if each.code in _RUNNING]:
@@ -108,6 +110,16 @@ def memory_group_by(step: Draft) -> None:
     results = [_masked(each, or_zero(each.value, step.file)) for each in aggregates]
     always = _always_gives_a_row(step.settings, aggregates)
     _add_groups(step, aggregates, results, {"by": list(dict.fromkeys(_keys(step)))}, always)
+
+
+def _require_whole_groups(step: Draft) -> None:
+    settings = step.settings
+    if settings.text("partitioning/method", "none").lower() == "none":
+        is_whole = settings.text("copies", "1").strip() == "1"
+    else:
+        is_whole = schema.find(settings.text("partitioning/field_name"), _keys(step)) is not None
+    if not is_whole:
+        raise Untranslatable("each of its copies would give other rows than a single one")
 
 
 def _add_groups(
