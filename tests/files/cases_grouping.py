@@ -14,6 +14,7 @@ def cases(d):
             "other_by": d.names,
             "how": d.of("left", "right", "full"),
         },
+        "next_value": {"connection": d.text, "sequence": d.text, "into": d.text},
         "sequence": {"end": d.of(0, 9), "adjacent": d.flag, "counter": d.text},
         "sort": {"within": d.names},
         "unique": {"adjacent": d.flag},

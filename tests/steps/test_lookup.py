@@ -152,3 +152,14 @@ def test_with_no_key_every_row_takes_the_only_one():
 )
 def test_a_wrong_lookup_is_refused(step, cause):
     assert cause in refusal(ORDERS >> step)
+
+
+def test_a_default_is_for_no_match_and_not_for_a_null():
+    prices = rm.Rows(item=["nuts", "tea"], price=[4, None])
+    lookup = rm.Lookup(prices, "item", defaults={"PRICE": "'-' || length(item)"})
+    assert values(rm.Rows(item=["nuts", "tea", "figs"]) >> lookup, "price") == [4, None, -4]
+
+
+def test_a_name_that_the_rows_have_takes_the_suffix_and_keeps_its_default():
+    lookup = rm.Lookup(rm.Rows(id=[1], v=["a"]), "id", suffix="_{n}", defaults={"v": "v_1"})
+    assert values(rm.Rows(id=[1, 2], v=["", ""], v_1=["x", "y"]) >> lookup, "v_2") == ["a", "y"]

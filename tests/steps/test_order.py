@@ -89,3 +89,29 @@ def test_unique_keeps_one_row_of_each_key(step, ids, duplicates):
 def test_unique_compares_whole_rows_by_default():
     source = rm.Rows(a=[1, 1, 1, 1], b=[None, "", None, ""])
     assert body(source >> rm.Unique()) == [(1, None), (1, "")]
+
+
+@pytest.mark.parametrize(("count", "skip", "ids"), [(2, 0, [4, 5]), (2, 2, [2, 3]), (9, 4, [1])])
+def test_limit_may_count_from_the_end(count, skip, ids):
+    assert values(ITEMS >> rm.Limit(count, skip=skip, last=True), "id") == ids
+
+
+@pytest.mark.parametrize(
+    ("options", "numbers"),
+    [
+        ({"end": 2}, [1, 2, 1, 2, 1]),
+        ({"step": -2, "end": -2}, [1, -1, 1, -1, 1]),
+        ({"end": 0}, [1, 2, 3, 4, 5]),
+    ],
+)
+def test_a_sequence_starts_again_rather_than_pass_its_end(options, numbers):
+    assert values(ITEMS >> rm.Sequence("number", **options), "number") == numbers
+
+
+def test_sequences_with_one_counter_give_no_number_twice():
+    first, second = (rm.Generate(3) >> rm.Sequence("id", counter="ids") for _ in range(2))
+    assert sorted(values(first >> rm.Union(second), "id")) == [1, 2, 3, 4, 5, 6]
+
+
+def test_only_text_has_a_collation():
+    assert values(ITEMS >> rm.Sort("id collate nocase desc"), "id") == [5, 4, 3, 2, 1]

@@ -182,3 +182,13 @@ def test_unpivot_widens_numbers_and_can_turn_every_column():
 )
 def test_a_wrong_step_is_refused(step, cause):
     assert cause in refusal(WIDE >> step)
+
+
+def test_a_mapping_turns_several_columns_for_each_key():
+    rows = rm.Rows(id=[1], name_en=["a"], name_fr=["b"], n_en=[7])
+    turned = {"en": ["name_en", "n_en"], "fr": ["name_fr", None]}
+    assert table(rows >> rm.Unpivot(turned, value=["name", "n"])) == [
+        ("id", "key", "name", "n"),
+        *[(1, "en", "a", 7), (1, "fr", "b", None)],
+    ]
+    assert "one column for each `value`" in refusal(rows >> rm.Unpivot(turned))

@@ -1,16 +1,21 @@
 """Small Kettle files for the steps that sort, group and join."""
 
-from kettle_files import fields, grid, ktr, rows_of, step, through
+from itertools import pairwise
+from unittest.mock import patch
 
-from rowmill.importers.kettle.draft import TRANSLATORS, Translator
+from kettle_files import fields, grid, ktr, rows_of, step
+
+from rowmill.importers.kettle.draft import Translator
 from rowmill.importers.kettle.fields import UNKNOWN
+from rowmill.importers.kettle.steps import translators
+
+_FORGET = Translator(lambda draft: draft.add("pass_through", {}, UNKNOWN), row_by_row=True)
 
 
-def _forget(draft):
-    draft.add("pass_through", {}, UNKNOWN)
-
-
-TRANSLATORS["Forget"] = Translator(_forget, row_by_row=True)
+def through(*steps, **options):
+    """The rows at the end of these steps, among which may be `forgetting`."""
+    with patch.dict(translators(), Forget=_FORGET):
+        return rows_of(ktr(*steps, **options), steps[-1]["name"])
 
 
 def forgetting(name="forget"):
@@ -29,10 +34,7 @@ def named(*names):
 
 def table(*steps, **options):
     """The names of the fields, and then each row, as tuples."""
-    return tabled(through(*steps, **options))
-
-
-def tabled(rows):
+    rows = through(*steps, **options)
     return [*map(tuple, rows[:1]), *(tuple(row.values()) for row in rows)]
 
 
@@ -46,6 +48,6 @@ def side(name, columns, *lines, known=True):
 def meeting(last, *sides, **options):
     """The table of a step that several chains of steps lead to."""
     chains = [[each["name"] for each in (*steps, last)] for steps in sides]
-    hops = [hop for chain in chains for hop in zip(chain, chain[1:], strict=False)]
+    hops = [hop for chain in chains for hop in pairwise(chain)]
     steps = [each for steps in sides for each in steps]
-    return tabled(rows_of(ktr(*steps, last, hops=hops, **options), last["name"]))
+    return table(*steps, last, hops=hops, **options)

@@ -2,10 +2,9 @@ import math
 from decimal import Decimal
 
 import pytest
-from kettle_files import fields, gaps, grid, ktr, step, through, translated
+from importers.kettle.set_files import forgetting, named, sorting, table, through
+from kettle_files import fields, gaps, grid, ktr, step, translated
 from support import write
-
-from importers.kettle.set_files import forgetting, named, sorting, table
 
 SALES = grid(
     {"shop": "String", "n": "Integer"},

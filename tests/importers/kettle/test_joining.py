@@ -1,7 +1,6 @@
 import pytest
-from kettle_files import step
-
 from importers.kettle.set_files import meeting, side, sorting
+from kettle_files import step
 
 PAIR = {"id": "String", "v": "String"}
 either = pytest.mark.parametrize("known", [True, False])

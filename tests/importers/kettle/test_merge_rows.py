@@ -1,7 +1,6 @@
 import pytest
-from kettle_files import step
-
 from importers.kettle.set_files import meeting, side
+from kettle_files import step
 
 ROW = {"id": "Integer", "v": "String", "note": "String"}
 either = pytest.mark.parametrize("known", [True, False])

@@ -1,9 +1,8 @@
 from datetime import datetime
 
 import pytest
-from kettle_files import fields, grid, step
-
 from importers.kettle.set_files import forgetting, named, table
+from kettle_files import fields, grid, step
 
 either = pytest.mark.parametrize("between", [[], [forgetting()]], ids=["known", "unknown"])
 

@@ -1,7 +1,6 @@
 import pytest
-from kettle_files import fields, gaps, grid, ktr, rows_of, step, through
-
-from importers.kettle.set_files import forgetting, meeting, named, side, sorting, table
+from importers.kettle.set_files import forgetting, meeting, named, side, sorting, table, through
+from kettle_files import fields, gaps, grid, ktr, rows_of, step
 
 WORDS = grid(
     {"word": "String", "n": "Integer"}, ("b", "1"), ("B", "2"), (None, "3"), ("a", "4"), ("b", "5")

@@ -1,7 +1,6 @@
 import pytest
-from kettle_files import step
-
 from importers.kettle.set_files import meeting, side
+from kettle_files import step
 
 PRICES = {"id": "String", "price": "Integer"}
 

@@ -62,8 +62,8 @@ def group_by(step: Draft) -> None:
     always = _always_gives_a_row(settings, aggregates)
     if settings.flag("all_rows"):
         windows = [(each.name, _masked(each, _result(each)), each.frame) for each in aggregates]
-        numbers = [(line, Value("row_number()", INTEGER), windows[-1][2] if windows else {})]
-        _add_windows(step, windows + numbers * bool(line), groups)
+        windows += [(line, Value("row_number()", INTEGER), {})] if line else []
+        _add_windows(step, windows, groups)
     else:
         results = [_nothing(e.value) if e.code in _RUNNING else _result(e) for e in aggregates]
         _add_groups(step, aggregates, results, groups, always)

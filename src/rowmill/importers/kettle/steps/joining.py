@@ -46,7 +46,7 @@ def _merge(
     """Each of `values` stands for the key of its place in `mine`."""
     pairs = list(zip(mine, theirs, strict=False))  # Kettle compares as many as both sides have.
     fields, others = knowing(step.fields, mine), knowing(right.fields, theirs)
-    by = [sort_key(fields, name, values and values[n]) for n, (name, _) in enumerate(pairs)]
+    by = [sort_key(fields, own, values[n] if values else None) for n, (own, _) in enumerate(pairs)]
     other_by = [_like(fields[own].kind, others, other) for own, other in pairs]
     is_same = not values and other_by == [fields.name(own) for own, _ in pairs]
     options = {"other": right.ref, "by": by, "other_by": None if is_same else other_by, "how": how}

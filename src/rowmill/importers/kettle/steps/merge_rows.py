@@ -28,7 +28,7 @@ def merge_rows(step: Draft) -> None:
     wanted = [*map(fields.name, wanted), *values * bool(listing)]
     earlier = {name: fields.unused(f"earlier {name}") for name in wanted}
     verdict = fields.unused(f"{flag} verdict") if listing or passed else flag
-    options = {
+    options: dict[str, object] = {
         "before": before.ref,
         "key": [sort_key(fields, each.text()) for each in settings.each("keys/key")],
         "columns": [group_key(fields, name) for name in values],
@@ -43,7 +43,9 @@ def merge_rows(step: Draft) -> None:
     added[flag] = Value(f"case {change} {_FLAGS} else 'changed' end", TEXT)
     for each in passed:
         name = fields.name(each.text("sourceField"))
-        value = replace(fields[name], sql=f"case when {change} <> 'removed' then {fields[name]} end")
+        value = replace(
+            fields[name], sql=f"case when {change} <> 'removed' then {fields[name]} end"
+        )
         new = fields.plus(dict.fromkeys(added, TEXT)).unused(each.text("renameTo", name))
         added[new] = step.fields[earlier[name]] if each.flag("referenceField") else value
     step.derive(added)

@@ -3,6 +3,7 @@
 import re
 
 from rowmill.dialects.kettle_values import Kind
+from rowmill.importers.kettle.connections import Dialect, connection
 from rowmill.importers.kettle.draft import Draft, translates
 from rowmill.importers.kettle.fields import BOOLEAN, INTEGER, Value, quoted
 from rowmill.importers.kettle.settings import Settings
@@ -17,11 +18,23 @@ _OUT_OF_REACH = 999_000_000
 
 @translates("Sequence", row_by_row=True)
 def add_sequence(step: Draft) -> None:
-    """`sequence`. A sequence of a database is a gap."""
+    """`sequence`, or `next_value` for a sequence of a database"""
+    name = step.fields.unused(step.settings.text("valuename"))
+    is_counted = _uses_counter(step.settings)
+    kind, options = ("sequence", _counting(step)) if is_counted else ("next_value", _drawing(step))
+    step.add(kind, {"into": name, **options}, step.fields.plus({name: INTEGER}))
+
+
+def _drawing(step: Draft) -> dict[str, object]:
+    step.settings.ignore("use_database", "counter_name", "start_at", "increment_by", "max_value")
+    database = step.settings.text("connection")
+    stored = Dialect.of(step.file, database).stored
+    name = ".".join(stored(part) for tag in ("schema", "seqname") if (part := step.option(tag)))
+    return {"connection": connection(step.file, database), "sequence": name}
+
+
+def _counting(step: Draft) -> dict[str, object]:
     settings = step.settings
-    name = step.fields.unused(settings.text("valuename"))
-    if not _uses_counter(settings):
-        raise Untranslatable("it draws on a sequence of a database")
     settings.ignore("connection", "schema", "seqname")
     start, by = step.count("start_at", 1), step.count("increment_by", 1)
     end = step.count("max_value", start if isinstance(start, int) else 0)
@@ -29,8 +42,12 @@ def add_sequence(step: Draft) -> None:
         is_reached = by and end != start and 0 <= (end - start) // by < _OUT_OF_REACH
     else:
         is_reached = settings.has("max_value/text()")
-    options = {"into": name, "start": start, "step": by, "end": end if is_reached else None}
-    step.add("sequence", options | {"counter": _shared(step)}, step.fields.plus({name: INTEGER}))
+    return {
+        "start": start,
+        "step": by,
+        "end": end if is_reached else None,
+        "counter": _shared(step),
+    }
 
 
 def _uses_counter(settings: Settings) -> bool:
@@ -73,7 +90,7 @@ def sample_rows(step: Draft) -> None:
 def _among(step: Draft, number: str, ranges: str) -> str:
     if has_variables(ranges):
         parts = f"string_split({step.file.variables.sql(ranges)}, ',')"
-        ends = " and ".join(f"split_part(part, '..', {n})::bigint" for n in (1, -1))
+        ends = " and ".join(f"try_cast(split_part(part, '..', {n}) as bigint)" for n in (1, -1))
         is_range = r"regexp_full_match(part, '\d+(\.\.\d+)?')"
         return f"list_bool_or([{number} between {ends} for part in {parts} if {is_range}])"
     found = [re.fullmatch(r"(\d+)(?:\.\.(\d+))?", part) for part in ranges.split(",")]

@@ -31,7 +31,9 @@ def normaliser(step: Draft) -> None:
     step.fields = knowing(step.fields, sources)
     styles = [_in_one_type(step, list(turned.values()), place) for place in range(len(norms))]
     fields, names = step.fields, []
-    for wanted, style in zip([step.settings.text("typefield"), *norms], [TEXT, *styles], strict=True):
+    for wanted, style in zip(
+        [step.settings.text("typefield"), *norms], [TEXT, *styles], strict=True
+    ):
         names.append(fields.unused(wanted))
         fields = fields.plus({names[-1]: style})
     used = [name for row in turned.values() for name in row if name]
@@ -71,7 +73,9 @@ def _target(step: Draft, field: Settings, key: Value) -> Value:
         field.number("target_length"),
         field.number("target_precision"),
         field.text("target_format"),
-        *(field.text(f"target_{mark}_symbol") for mark in ("decimal", "grouping", "currency")),
+        field.text("target_decimal_symbol"),
+        field.text("target_grouping_symbol"),
+        field.text("target_currency_symbol"),
     )
     wanted = step.file.variables.sql(field.text("key_value"))
     is_plain = key.kind in (Kind.INTEGER, Kind.NUMBER, None)
@@ -94,7 +98,9 @@ def _listed(of: Subject) -> Value:
     """Once there is a value, a null shows as the word."""
     texts = of.call("list", of.value.to(Kind.STRING))
     start = f"list_position([text is not null for text in {texts}], true)"
-    return Value(f"array_to_string([coalesce(text, 'null') for text in {texts}[{start}:]], ',')", TEXT)
+    return Value(
+        f"array_to_string([coalesce(text, 'null') for text in {texts}[{start}:]], ',')", TEXT
+    )
 
 
 _AGGREGATES: dict[str, Callable[[Subject], Value]] = {
@@ -134,7 +140,9 @@ def _collapse(
         final, fields = final.plus({name: value.style}), fields.plus({working: value.style})
         columns[working], names[working] = value.sql, name
     last = fields.unused("last_of_group")
-    step.add("window", {"columns": columns | {last: IS_LAST}, **groups}, fields.plus({last: BOOLEAN}))
+    step.add(
+        "window", {"columns": columns | {last: IS_LAST}, **groups}, fields.plus({last: BOOLEAN})
+    )
     step.add("filter", {"condition": quoted(last)})
     step.drop([*spent, last])
     step.rename(names)

@@ -29,7 +29,9 @@ def sort_rows(step: Draft) -> None:
         name, is_exact = key.text("name"), key.flag("case_sensitive", default=True)
         if key.flag("collator_enabled") and fields[name].kind in (Kind.STRING, None):
             raise Untranslatable("it sorts text by the rules of Java's locale")
-        fields = marked(fields, name, descending=not key.flag("ascending"), ignores_case=not is_exact)
+        fields = marked(
+            fields, name, descending=not key.flag("ascending"), ignores_case=not is_exact
+        )
     if names:
         step.add("sort", {"by": [sort_key(fields, n) for n in names], "within": within}, fields)
     by = [group_key(fields, name) for name in names]

@@ -32,7 +32,9 @@ def block_until_steps_finish(step: Draft) -> None:
     if step.name in (awaited := _leading_to(step, names)):
         raise Untranslatable("it waits for a step that waits for its rows")
     if lacking := awaited - present:
-        raise Untranslatable(f"it waits for {min(lacking)!r}", "it waits for a step that is missing")
+        raise Untranslatable(
+            f"it waits for {min(lacking)!r}", "it waits for a step that is missing"
+        )
     step.add("wait_for", {"streams": names, "commit": _writes_before(step, names)})
 
 
