@@ -11,7 +11,6 @@ from urllib.parse import quote, unquote_plus
 import pyarrow as pa
 import pytest
 
-import rowmill.dialects
 from rowmill.dialects.java_date_masks import date_mask
 from rowmill.dialects.java_number_masks import number_mask
 from rowmill.dialects.java_regex_syntax import translated
@@ -25,8 +24,18 @@ SEED, COUNT = 7, 25
 REFUSED = "!"
 EPOCH = datetime(1970, 1, 1)
 DATE_MASKS = [
-    *"yyyy/MM/dd yyyyMMdd ddMMyy yyyyMMddHHmmssSSS dd-MMM-yy yyy/M/d yyyy-MM HH:mm yyyyDDD".split(),
-    *"YYYY-MM-dd YYYY-'W'ww-u yyyy.MM.W.E yyyy-MM-dd'T'HH:mm:ssXXX MM/dd".split(),
+    *[
+        "yyyy/MM/dd",
+        "yyyyMMdd",
+        "ddMMyy",
+        "yyyyMMddHHmmssSSS",
+        "dd-MMM-yy",
+        "yyy/M/d",
+        "yyyy-MM",
+        "HH:mm",
+        "yyyyDDD",
+    ],
+    *["YYYY-MM-dd", "YYYY-'W'ww-u", "yyyy.MM.W.E", "yyyy-MM-dd'T'HH:mm:ssXXX", "MM/dd"],
     "yyyy-MM-dd HH:mm:ss.SSS",
     "M/d/yyyy h:m:s a",
     "dd/MM/yyyy hh:mm:ss.S",
@@ -44,11 +53,40 @@ DATES = [
     ("yyyy-MM-dd HH:mm", "strict", "Europe/Paris"),
     ("yyyy-MM-dd HH:mm Z z", "lenient", "America/New_York"),
     ("yyyy-MM-dd HH:mm XX", "strict", "GMT+5:30"),
-    *(("EEEE d MMMM yyyy, ww", place, "UTC") for place in "de_DE fr_FR es_ES it_IT nl_BE".split()),
+    *(
+        ("EEEE d MMMM yyyy, ww", place, "UTC")
+        for place in ["de_DE", "fr_FR", "es_ES", "it_IT", "nl_BE"]
+    ),
 ]
 NUMBER_MASKS = [
-    *"# 0 #.# #.00 .## 0. 000.0 #,##0.00 #,###.### #,##,#0 0,000 0.0######### 0.00;(0.00)".split(),
-    *"#% 0.0‰ 0.00E0 ##0.#E00 00.##E0 $#,##0.00 '#'0'' #;#- 000-000 #.#0 0#".split(),
+    *[
+        "#",
+        "0",
+        "#.#",
+        "#.00",
+        ".##",
+        "0.",
+        "000.0",
+        "#,##0.00",
+        "#,###.###",
+        "#,##,#0",
+        "0,000",
+        "0.0#########",
+        "0.00;(0.00)",
+    ],
+    *[
+        "#%",
+        "0.0‰",
+        "0.00E0",
+        "##0.#E00",
+        "00.##E0",
+        "$#,##0.00",
+        "'#'0''",
+        "#;#-",
+        "000-000",
+        "#.#0",
+        "0#",
+    ],
     " 00000;-00000",
     "#.## kg",
     "0.0###################",
@@ -58,10 +96,63 @@ NUMBERS = [
     *(("#,##0.0#", *symbols) for symbols in (",.", ", ", ",,")),
 ]
 PATTERNS = [
-    *r"a a* .* .+ ^a a$ ^.*$ \s+ \S\W \bé?a\b (a)|(b) (a*)(b)? (?i)A+É (?iu)É (?i)[A-Cé]+".split(),
-    *r"(?m)^a|b$ (?s)a.b (?<n>\d+)-?(\w*) (?<=a)b (a)\1 a++b (?>a|ab)b [a-c&&[^b]]+ []a]".split(),
-    *r"[^\d\s] [\w-.] [a[1-2]] \p{Alpha}+ \p{Punct} \P{L} \p{IsLatin}+ \Q.\E+ \x61\u0062".split(),
-    *r"\R \h a\Z a\z (?U)\w+ |a , a{2,}? (?d).$ [^a\W] \p{InBasicLatin} ( [a * a{ \y".split(),
+    *[
+        r"a",
+        r"a*",
+        r".*",
+        r".+",
+        r"^a",
+        r"a$",
+        r"^.*$",
+        r"\s+",
+        r"\S\W",
+        r"\bé?a\b",
+        r"(a)|(b)",
+        r"(a*)(b)?",
+        r"(?i)A+É",
+        r"(?iu)É",
+        r"(?i)[A-Cé]+",
+    ],
+    *[
+        r"(?m)^a|b$",
+        r"(?s)a.b",
+        r"(?<n>\d+)-?(\w*)",
+        r"(?<=a)b",
+        r"(a)\1",
+        r"a++b",
+        r"(?>a|ab)b",
+        r"[a-c&&[^b]]+",
+        r"[]a]",
+    ],
+    *[
+        r"[^\d\s]",
+        r"[\w-.]",
+        r"[a[1-2]]",
+        r"\p{Alpha}+",
+        r"\p{Punct}",
+        r"\P{L}",
+        r"\p{IsLatin}+",
+        r"\Q.\E+",
+        r"\x61\u0062",
+    ],
+    *[
+        r"\R",
+        r"\h",
+        r"a\Z",
+        r"a\z",
+        r"(?U)\w+",
+        r"|a",
+        r",",
+        r"a{2,}?",
+        r"(?d).$",
+        r"[^a\W]",
+        r"\p{InBasicLatin}",
+        r"(",
+        r"[a",
+        r"*",
+        r"a{",
+        r"\y",
+    ],
     "(?x) a b # both",
     "",
 ]
@@ -188,8 +279,20 @@ def agree(call, ours, theirs):
 
 @pytest.mark.parametrize(
     "call",
-    "read_date print_date read_float read_integer print_float print_integer print_decimal "
-    "matches find group replace split".split(),
+    [
+        "read_date",
+        "print_date",
+        "read_float",
+        "read_integer",
+        "print_float",
+        "print_integer",
+        "print_decimal",
+        "matches",
+        "find",
+        "group",
+        "replace",
+        "split",
+    ],
 )
 def test_a_function_gives_what_the_jdk_gives(answers, call):
     differences = [

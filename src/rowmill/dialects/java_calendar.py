@@ -97,5 +97,8 @@ class Weeks:
 
 WEEKS = {
     **dict.fromkeys(["", "US", "CA", "BR", "JP", "IN"], Weeks(7, 1)),
-    **dict.fromkeys("AT BE CH DE DK ES FI FR GB IT NL NO PL SE".split(), Weeks(1, 4)),
+    **dict.fromkeys(
+        ["AT", "BE", "CH", "DE", "DK", "ES", "FI", "FR", "GB", "IT", "NL", "NO", "PL", "SE"],
+        Weeks(1, 4),
+    ),
 }

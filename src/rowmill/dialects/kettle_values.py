@@ -83,13 +83,14 @@ _SYMBOLS, _PLACE = ("decimal", "group", "currency"), ("locale", "zone")
 
 
 def kind_of(column_type: str) -> Kind | None:
-    """What Kettle calls a DuckDB type. None is for a column of nulls."""
+    """What Kettle calls a database's column of this type. None is for a column of nulls."""
     if column_type == schema.NOTHING:
         return None
-    if schema.is_integer(column_type):
-        return Kind.INTEGER
+    if decimal := re.fullmatch(r"DECIMAL\((\d+),(\d+)\)", column_type):
+        narrow, most = (Kind.INTEGER, 18) if decimal[2] == "0" else (Kind.NUMBER, 15)
+        return narrow if int(decimal[1]) <= most else Kind.BIG_NUMBER
     if schema.is_number(column_type):
-        return Kind.NUMBER if schema.is_float(column_type) else Kind.BIG_NUMBER
+        return Kind.NUMBER if schema.is_float(column_type) else Kind.INTEGER
     if column_type.startswith(schema.TIMESTAMP):
         return Kind.TIMESTAMP
     if column_type == schema.DATE or column_type.startswith(schema.TIME):
@@ -98,7 +99,7 @@ def kind_of(column_type: str) -> Kind | None:
 
 
 def as_its_kind(value: Argument) -> str:
-    """An argument in the one type that its kind has here. A decimal keeps its digits."""
+    """An argument in the one type that its kind has here. A BigNumber keeps its digits."""
     given, kind = value.type, kind_of(value.type)
     if kind in (None, Kind.BIG_NUMBER) or given == schema.parse_type(Style(kind).type):
         return str(value)
@@ -111,6 +112,11 @@ def cast(value: str, name: str) -> str:
     """An expression for a value as one of rowmill's types."""
     wide = {"integer": "bigint", "float": "double", "binary": "blob"}
     return f"{operand(value)}::{wide.get(name, name)}"
+
+
+def rounded_to(text: str, name: str) -> str:
+    """As `cast`, for digits of which the type may hold too few."""
+    return f"cast_to_type({text}, {cast('NULL', name)})"
 
 
 def operand(value: str) -> str:
@@ -128,6 +134,7 @@ def converted(value: str, source: Style, target: Kind) -> str:
     if source.kind in (Kind.STRING, None) or target is Kind.STRING:
         _check_mask(source, source.kind if target is Kind.STRING else target)
     is_long = source.kind is Kind.STRING and target in (Kind.INTEGER, Kind.BIG_NUMBER, Kind.BOOLEAN)
+    is_long |= source.kind is Kind.NUMBER and target is Kind.BIG_NUMBER
     if source.kind and not is_long:
         return _conversion(value, source, target)
     options = _options_for(target)
@@ -193,6 +200,9 @@ def _conversion(value: str, source: Style, target: Kind) -> str:
         return f"epoch_ms({whole})" if target is Kind.DATE else f"make_timestamp({whole} // 1000)"
     if kind in NUMBERS and target is Kind.BOOLEAN:
         return f"({f'trunc({value})' if kind is Kind.NUMBER else operand(value)} <> 0)"
+    if {kind, target} == {Kind.NUMBER, Kind.BIG_NUMBER}:
+        text = cast(value, "text")  # A direct cast would change the last digits.
+        return cast(text, wanted) if target is Kind.NUMBER else rounded_to(text, wanted)
     if kind in (*NUMBERS, Kind.BOOLEAN) and target in NUMBERS:
         if target is Kind.INTEGER and kind is not Kind.BOOLEAN:
             value = f"floor({operand(value)} + 0.5)" if kind is Kind.NUMBER else f"trunc({value})"
@@ -251,7 +261,7 @@ def print_mask(style: Style) -> str:
 def _register(target: Kind) -> None:
     def convert(value: Argument, mask: Argument | None = None, **options: Argument) -> str:
         given = constants(options, _options_for(target))
-        style = Style(kind_of(value.type), mask=str(mask and mask.constant or ""), **given)
+        style = Style(kind_of(value.type), mask=str((mask and mask.constant) or ""), **given)
         if style.kind is None:
             return cast("NULL", replace(style, kind=target).type)
         return _conversion(as_its_kind(value), style, target)
