@@ -11,7 +11,7 @@ TEXT, WHOLE, REAL, LOGICAL, MOMENT = Type.TEXT, Type.WHOLE, Type.REAL, Type.LOGI
 @dataclass(frozen=True)
 class Simple:
     takes: str
-    """For each argument: t for text, i for an integer, r for a real, l for logical, d for a date."""
+    """A letter for each argument: text, integer, real, logical or date."""
     gives: Type
     template: str
     defaults: tuple[str, ...] = ()
@@ -55,11 +55,15 @@ def _rounding(mode: str) -> Simple:
 _PARTS = "string_split({0}, {1})"
 _NTH = (
     f"CASE WHEN {{1}} = '' OR len({_PARTS}) <= {{3}} THEN {{0}} "
-    f"ELSE array_to_string({_PARTS}[:{{3}}], {{1}}) || {{2}} || array_to_string({_PARTS}[{{3}} + 1:], {{1}}) END"
+    f"ELSE array_to_string({_PARTS}[:{{3}}], {{1}}) || {{2}} || "
+    f"array_to_string({_PARTS}[{{3}} + 1:], {{1}}) END"
 )
 _DATE = (
     "(make_date({year}, 1, 1) + to_months(({{1}} - 1)::int) + to_days(({{2}} - 1)::int))::timestamp"
 )
+_FROM_ANY_DAY = _unless("{1} NOT BETWEEN 11 AND 17", "(isodow({0}) + 17 - {1}) % 7 + 1", "bigint")
+_ROUNDED = "java_round({0}, {1}, 'half_up')"
+_PLACES = "rtrim('.' || repeat('0', {1}), '.')"
 _MIDNIGHT = "date_trunc('day', {0})"
 _MATHS = (
     "ACOS ACOSH ASIN ASINH ATAN ATANH COS COSH DEGREES EXP LN LOG10 RADIANS SIN SINH SQRT TAN TANH"
@@ -102,7 +106,8 @@ COMMON = {
     "PROPER": Simple(
         "t",
         TEXT,
-        r"array_to_string([upper(w[1]) || lower(w[2:]) FOR w IN regexp_extract_all({0}, '\pL+|\PL+')], '')",
+        r"array_to_string([upper(w[1]) || lower(w[2:]) "
+        r"FOR w IN regexp_extract_all({0}, '\pL+|\PL+')], '')",
     ),
     "LEFT": Simple("ti", TEXT, _unless("{1} < 0", "left({0}, {1})"), ("1",)),
     "RIGHT": Simple("ti", TEXT, _unless("{1} < 0", "right({0}, {1})"), ("1",)),
@@ -130,8 +135,9 @@ COMMON = {
     "WEEKDAY": Simple(
         "di",
         WHOLE,
-        "CASE {1} WHEN 1 THEN dayofweek({0}) + 1 WHEN 2 THEN isodow({0}) WHEN 3 THEN isodow({0}) - 1 "
-        f"ELSE {_unless('{1} NOT BETWEEN 11 AND 17', '(isodow({0}) + 17 - {1}) % 7 + 1', 'bigint')} END",
+        "CASE {1} WHEN 1 THEN dayofweek({0}) + 1 WHEN 2 THEN isodow({0}) "
+        "WHEN 3 THEN isodow({0}) - 1 "
+        f"ELSE {_FROM_ANY_DAY} END",
         ("1",),
     ),
 }
@@ -145,13 +151,13 @@ OF_EXCEL = {
     "DOLLAR": Simple(
         "ri",
         TEXT,
-        "java_format(java_round({0}, {1}, 'half_up'), '$#,##0' || rtrim('.' || repeat('0', {1}), '.') || ';($#)')",
+        f"java_format({_ROUNDED}, '$#,##0' || {_PLACES} || ';($#)')",
         ("2",),
     ),
     "FIXED": Simple(
         "ril",
         TEXT,
-        "java_format(java_round({0}, {1}, 'half_up'), if({2}, '0', '#,##0') || rtrim('.' || repeat('0', {1}), '.'))",
+        f"java_format({_ROUNDED}, if({{2}}, '0', '#,##0') || {_PLACES})",
         ("2", "false"),
     ),
 }

@@ -144,7 +144,8 @@ class Engine:
         if term.type is Type.MOMENT:
             found = serial(term) if self.is_excel else _exact_serial(term)
         elif term.type is Type.TEXT:
-            template = f"coalesce(_formula_number({{0}}), CASE WHEN {{0}} IS NOT NULL THEN ({otherwise})::text END)"
+            instead = f"CASE WHEN {{0}} IS NOT NULL THEN ({otherwise})::text END"
+            template = f"coalesce(_formula_number({{0}}), {instead})"
             found = made(template, Type.DIGITS, term)
             found = self.real(found) if self.is_excel else found
         else:

@@ -83,7 +83,13 @@ class Formula:
 
     def _function(self, name: str) -> Callable[..., Term]:
         own = formula_functions.OF_EXCEL if self.is_excel else formula_functions.OF_LIBFORMULA
-        if found := {**formula_functions.COMMON, **LOGIC, **FORMS, **own}.get(name):
+        known: dict[str, Callable[..., Term]] = {
+            **formula_functions.COMMON,
+            **LOGIC,
+            **FORMS,
+            **own,
+        }
+        if found := known.get(name):
             return found
         raise CheckError(f"the function {name} of a formula is not supported")
 

@@ -11,7 +11,7 @@ from rowmill.model.errors import CheckError, TypeMismatch
 from rowmill.model.functions import pure
 
 _SYMBOLS = ("decimal", "group", "currency")
-_LARGEST = 2**63 - 1
+_LARGEST = Decimal(2**63 - 1)
 _SURE_DIGITS = 15
 """How many significant digits a float always keeps."""
 
@@ -49,9 +49,10 @@ def _usual_text(text: str, mask: NumberMask, is_whole: bool) -> str:
     elif mask.point != ".":
         plain = f"replace({plain}, {sql.literal(mask.point)}, '.')"
     simple = r"-?\d{1,18}" if is_whole or mask.point != "." else r"-?\d+(\.\d+)?"
+    others = sql.literal(f"-?({'|'.join(shapes)})")
     return (
         f"WHEN regexp_full_match({text}, '{simple}') THEN {text} "
-        f"WHEN regexp_full_match({text}, {sql.literal('-?(' + '|'.join(shapes) + ')')}) THEN {plain}"
+        f"WHEN regexp_full_match({text}, {others}) THEN {plain}"
     )
 
 
@@ -120,12 +121,12 @@ def _rounded(number: str, kind: str, places: int) -> str:
     """Its digits with no sign, or null where DuckDB might round otherwise than Java."""
     text = f"ltrim(CAST({number} AS VARCHAR), '-')"
     if schema.is_float(kind):
-        small = (
-            f"abs({number}) < 1e{_SURE_DIGITS - places} THEN printf('%.{places}f', abs({number}))"
+        printed = f"printf('%.{places}f', abs({number}))"
+        return (
+            f"CASE WHEN abs({number}) < 1e{_SURE_DIGITS - places} THEN {printed} "
+            rf"WHEN regexp_full_match({text}, '\d{{1,15}}\.\d{{0,{places}}}') THEN {text} "
+            rf"WHEN regexp_full_match({text}, '\d+\.\d{{{places + 1},}}') THEN {printed} END"
         )
-        short = rf"regexp_full_match({text}, '\d{{1,15}}\.\d{{0,{places}}}') THEN {text}"
-        long = rf"regexp_full_match({text}, '\d+\.\d{{{places + 1},}}')"
-        return f"CASE WHEN {small} WHEN {short} WHEN {long} THEN printf('%.{places}f', abs({number})) END"
     if (schema.scale_of(kind) or 0) <= places:
         return text
     is_tie = rf"regexp_matches({text}, '\.\d{{{places}}}50*$')"

@@ -198,7 +198,8 @@ def _parts(replacement: str, compiled: "regex.Pattern[str]") -> list[str | int]:
 
 @pure("text[]")
 def _split(text: str, pattern: str, limit: int) -> list[str]:
-    items, at = [], 0
+    items: list[str] = []
+    at = 0
     with _matching(pattern) as compiled:
         for found in _each(compiled, text):
             if found.end() and len(items) != limit - 1:

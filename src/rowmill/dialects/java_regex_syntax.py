@@ -109,6 +109,9 @@ class _Rewriting:
         self.simple.append(simple)
         self.shape.append(shape)
 
+    def _add_character(self, written: str) -> None:
+        self._add(written, written, "x")
+
     def _outside(self, token: str) -> None:
         if token.startswith("(") or token == ")":
             self._group(token)
@@ -123,15 +126,15 @@ class _Rewriting:
             self._add(token.replace(r"\k", r"\g"), None, "")
         elif token == ".":
             others = r"\n" if "d" in self.flags[-1] else _BREAKS
-            self._add(*["(?s:.)" if "s" in self.flags[-1] else f"[^{others}]"] * 2, "x")
+            self._add_character("(?s:.)" if "s" in self.flags[-1] else f"[^{others}]")
         elif members := self._named_set(token):
-            self._add(members, members, "x")
+            self._add_character(members)
         elif token == "{":
             raise ValueError("{ starts no repetition")
         else:
             for character in _characters(token):
                 is_exact = self._folds_only_ascii and not character.isascii()
-                self._add(*[f"(?-i:{character})" if is_exact else _escaped(character)] * 2, "x")
+                self._add_character(f"(?-i:{character})" if is_exact else _escaped(character))
 
     @property
     def _folds_only_ascii(self) -> bool:

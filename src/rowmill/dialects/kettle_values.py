@@ -194,7 +194,7 @@ def _conversion(value: str, source: Style, target: Kind) -> str:
     if kind in MOMENTS and target is Kind.DATE:
         return f"date_trunc('millisecond', {value})"
     if kind in MOMENTS and target in NUMBERS:
-        return cast(f"epoch_ms({value})", wanted)
+        return cast(f"epoch_ms({_conversion(value, source, Kind.DATE)})", wanted)
     if kind in NUMBERS and target in MOMENTS:
         whole = value if kind is Kind.INTEGER else cast(f"trunc({value})", "integer")
         return f"epoch_ms({whole})" if target is Kind.DATE else f"make_timestamp({whole} // 1000)"
