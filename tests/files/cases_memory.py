@@ -4,6 +4,11 @@
 def cases(d):
     return {
         "write_memory": {"table": d.text, "append": d.flag},
-        "read_memory": {"table": d.text},
-        "set_variables": {"columns": d.names},
+        "read_memory": {"table": d.text, "if_missing": d.of({}, {"a": "text", "no": "integer"})},
+        "set_variables": {
+            "columns": d.names,
+            "values": d.of({"a": "1"}, {"no": "'x'", "b.c": "n + 1"}),
+            "if_empty": d.of({}, {"a": "'x'"}),
+            "export": d.of(1, "all"),
+        },
     }

@@ -3,16 +3,25 @@
 from dataclasses import KW_ONLY, dataclass, field
 
 import pyarrow as pa
+from pydantic import Field
 
 from rowmill.connectors.tables import TableReader
-from rowmill.model import batches, session
+from rowmill.model import batches, schema, session
 from rowmill.model.errors import CheckError, RunError, Unknown, unknown
-from rowmill.model.handover import Handover, Kept, check_variable_name, joined_types
+from rowmill.model.handover import (
+    NO_TABLE,
+    Export,
+    Handover,
+    Kept,
+    check_variable_name,
+    joined_types,
+)
 from rowmill.model.operations import Writer
-from rowmill.model.options import Names, each
+from rowmill.model.options import Expression, Names, TypeName, each
 from rowmill.model.query import Query, StepContext
 from rowmill.model.session import Types
 from rowmill.model.step import Sink, Source, step, write_with
+from rowmill.model.structure import value_of
 
 
 @step
@@ -70,9 +79,15 @@ class ReadMemory(Source):
 
     table: str
     """The table's name."""
+    _: KW_ONLY
+    if_missing: dict[str, TypeName] | None = None
+    """If no task has left the table, as outside a job, give no rows, with these column types."""
 
     def read(self, context: StepContext) -> Query:
         earlier = context.run.handover.earlier
+        if self.if_missing is not None and not (earlier or {}).get(self.table, NO_TABLE).types:
+            types = {name: schema.parse_type(kind) for name, kind in self.if_missing.items()}
+            earlier = {self.table: Kept(batches.empty(session.arrow_schema(types)), types)}
         if earlier is None:
             raise CheckError(f"an earlier task keeps {self.table}, so run this flow in its job")
         if self.table not in earlier:
@@ -93,18 +108,36 @@ class SetVariables(Sink):
     """
 
     columns: Names | None = None
-    """The columns to take. By default all."""
+    """The columns to take. By default all, or none if there are `values`."""
+    _: KW_ONLY
+    values: dict[str, Expression] = Field(default_factory=dict)
+    """More variables, each an expression over the row."""
+    if_empty: dict[str, Expression] | None = None
+    """With no row, set only these, each to an expression, and leave the others as they are."""
+    export: Export = 0
+    """How many of the jobs around its job get the variables too, or `all`."""
 
     def write(self, rows: Query) -> None:
-        names = list(map(rows.column, each(self.columns)) if self.columns else rows.columns)
-        for name in names:
+        taken = each(self.columns or ([] if self.values else list(rows.columns)))
+        sources = {name: name for name in map(rows.column, taken)}
+        for name, text in self.values.items():
+            rows, sources[name] = rows.hold(text)
+        bindings, unset = rows.context.bindings, dict.fromkeys(sources)
+        if self.if_empty is not None:
+            unset = {name: value_of(text, bindings) for name, text in self.if_empty.items()}
+        for name in (*sources, *unset):
             check_variable_name(name)
-        write_with(_Setter(names, rows.context.run.handover), rows, names)
+        setter = _Setter(sources, unset, self.export, rows.context.run.handover)
+        write_with(setter, rows, list(dict.fromkeys(sources.values())))
 
 
 @dataclass
 class _Setter(Writer):
-    names: list[str]
+    sources: dict[str, str]
+    """The column of each variable."""
+    unset: dict[str, object]
+    """The variables if there is no row."""
+    export: Export
     handover: Handover
     row: dict[str, object] | None = None
 
@@ -117,6 +150,12 @@ class _Setter(Writer):
             raise RunError(f"Python cannot hold one of the values: {error}") from None
 
     def commit(self) -> None:
-        self.handover.variables.update(self.row or dict.fromkeys(self.names))
+        row = self.row
+        self._set({name: row[c] for name, c in self.sources.items()} if row else self.unset)
 
-    rehearse = commit
+    def rehearse(self) -> None:
+        self._set(dict.fromkeys([*self.sources, *self.unset]))
+
+    def _set(self, variables: dict[str, object]) -> None:
+        self.handover.variables.update(variables)
+        self.handover.export(variables, self.export)

@@ -6,7 +6,7 @@ from pydantic import ConfigDict, Field
 
 from rowmill.files.flow_format import ParamEntry, ParamType
 from rowmill.jobs.job import PARALLEL
-from rowmill.jobs.task import Settings
+from rowmill.jobs.settings import Settings
 from rowmill.model.options import CONFIG, Names, Options, Positive
 
 INLINE = "flow"
@@ -44,5 +44,9 @@ class JobFile(Options):
     """Python functions for expressions, each as `file.py:name` or `package.module:name`."""
     parallel: Positive = PARALLEL
     """How many of its tasks may run at one time."""
+    inherit: bool = False
+    """As a task of another job, it has all that one's variables, not just its own parameters."""
+    expand: bool = False
+    """A `${name}` within the text of a variable stands for that variable, if there is one."""
     job: list[dict[str, Any]] = Field(min_length=1)
     """The tasks."""

@@ -42,7 +42,8 @@ def document(work: Flow | Job, folder: Path, given: Mapping[str, Any]) -> dict[s
         "functions": _functions_called(graph, listed, folder),
     }
     if isinstance(work, Job):
-        content |= {"parallel": work.parallel != PARALLEL and work.parallel, "job": listed}
+        content |= {"parallel": work.parallel != PARALLEL and work.parallel}
+        content |= {"inherit": work.inherit, "expand": work.expand, "job": listed}
     elif isinstance(graph, Graph):
         content |= {"flow": listed, "outputs": entries.outputs(graph)}
     return {key: value for key, value in content.items() if value}

@@ -10,21 +10,26 @@ from rowmill.files.yaml_writing import Block
 from rowmill.jobs.calling import Call
 from rowmill.jobs.job import Job, TaskGraph, TaskNode, Trigger
 from rowmill.jobs.nested import InlineFlow, Run
-from rowmill.jobs.task import Settings, Template
+from rowmill.jobs.settings import Settings
+from rowmill.jobs.task import Template
 from rowmill.model import code
 from rowmill.model.errors import CheckError
 from rowmill.model.flow import Flow
+from rowmill.model.options import each
 
 
 def of(graph: TaskGraph, folder: Path, source: Path | None) -> list[Block]:
     """The entries for a file in the folder, of a job that came from the file `source`."""
     nodes = list(graph.nodes)
-    links = [_triggers(node, nodes[:number]) for number, node in enumerate(nodes)]
+    is_linked = any(node.settings.has_links for node in nodes)
+    links = [_triggers(node, [] if is_linked else nodes[:n]) for n, node in enumerate(nodes)]
     mentioned = {
         trigger.task
         for node, written in zip(nodes, links, strict=True)
         for trigger in (node.triggers if written else ())
     }
+    for own in (node.settings for node in nodes):
+        mentioned.update(each(own.then or []), each(own.otherwise or []))
     found = []
     for node, triggers in zip(nodes, links, strict=True):
         try:
@@ -47,8 +52,13 @@ def _triggers(node: TaskNode, above: list[TaskNode]) -> dict[str, Any]:
     if not node.on_error and node.after == assumed and not (before and is_uncertain(before)):
         return {}
     given = {"after": node.after, "on_error": node.on_error}
-    written = {key: list(map(str, each)) for key, each in given.items() if each} or {"after": []}
-    return {key: each[0] if len(each) == 1 else each for key, each in written.items()}
+    written = {key: alone(list(map(str, tasks))) for key, tasks in given.items() if tasks}
+    return written or {"after": []}
+
+
+def alone(value: Any) -> Any:
+    """A list of one name is written as that name."""
+    return value[0] if isinstance(value, list) and len(value) == 1 else value
 
 
 def _settings(settings: Settings) -> dict[str, Any]:
@@ -58,7 +68,7 @@ def _settings(settings: Settings) -> dict[str, Any]:
         if name != "name" and (value := getattr(settings, name)) != field.default
     }
     return {
-        name: entries.unmarked(value) if isinstance(value, str) else entries.number(value)
+        name: entries.unmarked(value) if isinstance(value, str) else alone(entries.number(value))
         for name, value in changed.items()
     }
 

@@ -12,7 +12,8 @@ from rowmill.files.yaml_text import Document, validated
 from rowmill.jobs.job import Job, TaskGraph, TaskNode, Trigger, name_tasks
 from rowmill.jobs.nested import InlineFlow, Run
 from rowmill.jobs.order import Order
-from rowmill.jobs.task import TASKS, Settings, Task, Template
+from rowmill.jobs.settings import Settings
+from rowmill.jobs.task import TASKS, Task, Template
 from rowmill.model import code, options, templates
 from rowmill.model.configured import option_model
 from rowmill.model.errors import CheckError, unknown
@@ -40,12 +41,14 @@ def _job(document: Document) -> Job:
         entries = [_Entry.of(document, n, item, functions) for n, item in enumerate(file.job)]
     given = [(entry.settings.name, entry.task.default_name, entry.where) for entry in entries]
     nodes: list[TaskNode] = []
+    is_linked = any(entry.settings.has_links for entry in entries)
     for entry, name in zip(entries, name_tasks(given), strict=True):
-        nodes.append(entry.node(name, nodes))
+        nodes.append(entry.node(name, [] if is_linked else nodes))
     Order(nodes)
     graph = TaskGraph(nodes, functions)
     path = document.path
-    return Job(path.stem, params, lambda _: graph, file.description, path, file.parallel)
+    settings = file.parallel, file.inherit, file.expand
+    return Job(path.stem, params, lambda _: graph, file.description, path, *settings)
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import KW_ONLY
 from typing import ClassVar
 
 from rowmill.jobs.context import TaskContext
@@ -10,7 +11,7 @@ from rowmill.model.errors import CheckError, RunError
 from rowmill.model.expression import compile_expression
 from rowmill.model.handover import check_variable_name
 from rowmill.model.options import Expression
-from rowmill.model.structure import value_of
+from rowmill.model.structure import condition_term, holds, value_of
 
 
 @task
@@ -58,6 +59,37 @@ def _without_columns(text: str) -> Iterator[None]:
 
 
 @task
+class If(Task):
+    """Go on only if a condition holds. If not, `otherwise` is followed, and nothing has failed.
+
+    >>> again = tasks.If("$n < 100").then("double").named("small")
+    >>> run([tasks.Set(n="1"), tasks.Set(n="2 * $n").named("double"), again]).variables
+    {'n': 128}
+    """
+
+    condition: Expression
+    """An expression over `$variables`. Null does not hold."""
+
+    def run(self, context: TaskContext) -> None:
+        context.is_true = holds(self.condition, context.bindings)
+
+    def check(self, context: TaskContext) -> None:
+        condition_term(self.condition, context.bindings)
+
+
+@task
+class Pass(Task):
+    """Do nothing: a place where paths start, part or end.
+
+    >>> run(tasks.Pass()).tasks
+    {'pass': 'ok'}
+    """
+
+    def run(self, context: TaskContext) -> None:
+        pass
+
+
+@task
 class Log(Task):
     """Write a line to the run's log.
 
@@ -84,6 +116,13 @@ class Fail(Task):
 
     message: str
     """The cause."""
+    _: KW_ONLY
+    abort: bool = False
+    """Whether no further task starts, on any branch, but for the last ones."""
+
+    @property
+    def ends_job(self) -> bool:
+        return self.options().get("abort") is True
 
     def run(self, context: TaskContext) -> None:
         raise RunError(self.message)

@@ -3,24 +3,27 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from rowmill.engine.planner import Plan
-from rowmill.jobs import attempts
+from rowmill.jobs import attempts, variables
 from rowmill.jobs.context import Nesting, TaskContext
+from rowmill.jobs.gaps import Gaps
 from rowmill.jobs.job import Job, TaskNode
+from rowmill.jobs.kept_files import KeptFiles
 from rowmill.jobs.nested import Run
 from rowmill.jobs.order import Order
 from rowmill.jobs.performing import MAX_DEPTH
 from rowmill.jobs.task import FAILURE_VARIABLES, Task, check_names
+from rowmill.jobs.turns import ROW, over_row
 from rowmill.model import params, templates
 from rowmill.model.context import RunContext
 from rowmill.model.errors import Absent, CheckError, RowmillError, Unknown, unknown
 from rowmill.model.flow import PythonFlow
-from rowmill.model.handover import Handover, Kept
-from rowmill.model.structure import condition_term, holds
+from rowmill.model.handover import NO_TABLE, Handover, Kept
+from rowmill.model.structure import condition_term, holds, value_of
 
 
 class _Later(Exception):
@@ -53,25 +56,44 @@ class Checker:
     """The tasks and steps that can be checked only as they start."""
     plans: dict[str, Plan] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        self.load = KeptFiles(self.load)
+
     def check(
         self, job: Job, given: Mapping[str, Any], outer: "_TaskCheck | None" = None
     ) -> _Foreseen:
-        values = params.bind(job.params, given, self.run.project, self.run.secrets)
+        run = self.run
+        values = (
+            job.bind(given, run)
+            if outer
+            else params.bind(job.params, given, run.project, run.secrets)
+        )
         graph = job.build(values)
+        if outer is None:
+            Gaps(self.load).refuse(job, graph)
+        values = variables.expanded(values) if job.expand else values
+        inherited = (
+            {name for name in outer.pending if values.get(name, "") is None} if outer else set()
+        )
         order, foreseen = Order(graph.nodes), dict[str, _Foreseen]()
         for node in order.in_turn():
             reached = [not foreseen[each.task].skipped for each in node.after]
             if node.after and not (node.on_error or node.is_met(reached)):
                 foreseen[node.name] = _Foreseen(skipped=True)
                 continue
-            earlier = order.before(node.name)
-            before = _merged(each for name, each in foreseen.items() if name in earlier)
+            earlier, beside = order.before(node.name), order.beside(node.name)
+            before = _merged(
+                replace(each, left=replace(each.left, tables={})) if name in beside else each
+                for name, each in foreseen.items()
+                if name in earlier
+            )
             before.whole &= outer is None or outer.before.whole
             name = f"{outer.context.name}/{node.name}" if outer else node.name
             run = self.run.for_task(name, {**(outer.tables if outer else {}), **before.left.tables})
             context = TaskContext(name, run, values, job.file, graph.functions)
             context.watched = order.watched_steps(node.name)
             pending = {*before.left.variables, *FAILURE_VARIABLES * order.sees_errors(node.name)}
+            pending |= inherited
             follows = bool(earlier or (outer and outer.follows))
             foreseen[node.name] = _TaskCheck(self, node, context, before, pending, follows).result()
         return _merged(foreseen.values())
@@ -123,6 +145,7 @@ class _TaskCheck:
         if not self._may_hold(settings.enabled):
             return _Foreseen()
         self._enter_loop()
+        self._check_own()
         check_names(self.node.task.templates(), context)
         self._check_settled()
         if self.pending & templates.placeholders(self.node.task.templates()):
@@ -134,6 +157,7 @@ class _TaskCheck:
         task.check(context)
         for name in task.sets() or ():
             context.set(name, None)
+        context.run.handover.export(context.run.handover.variables, settings.export)
         unchecked = context.plan.unchecked if context.plan else []
         self.checker.unchecked += [f"{context.name}/{step}" for step in unchecked]
         if context.plan:
@@ -159,9 +183,12 @@ class _TaskCheck:
         if isinstance(condition, bool):
             return condition
         condition_term(condition, self.context.bindings)
-        named = set(re.findall(r"\$(\w+)", condition.lower()))
-        is_settled = named and not named & {name.lower() for name in self.pending}
+        is_settled = "$" in condition and not self._awaits(condition)
         return holds(condition, self.context.bindings) if is_settled else True
+
+    def _awaits(self, expression: str) -> bool:
+        named = re.findall(r'\$(\w+)|\$"([^"]+)"', expression.lower())
+        return bool({a or b for a, b in named} & {name.lower() for name in self.pending})
 
     def _enter_loop(self) -> None:
         settings = self.node.settings
@@ -171,8 +198,23 @@ class _TaskCheck:
         if name := settings.for_each_row:
             if name not in self.tables:
                 raise Unknown(f"the earlier tasks leave {unknown('table', name, self.tables)}")
-            self.pending |= set(self.tables[name].types)
+            self.pending |= set(self.tables[name].types if settings.let is None else ())
+            self.context.run.handover.earlier = {ROW: self.tables[name], **self.tables}
         self._stand_in()
+
+    def _check_own(self) -> None:
+        settings, bindings = self.node.settings, self.context.bindings
+        table = self.tables[settings.for_each_row] if settings.for_each_row else NO_TABLE
+        if settings.for_each_row and not table.types:
+            raise _Later
+        known = {}
+        for name, text in (settings.let or {}).items():
+            term, _ = over_row(text, table.types, bindings)
+            if not (term.uses or self._awaits(text)):
+                known[name] = value_of(text, bindings)
+        self.pending = {*self.pending, *(settings.let or ())} - set(known)
+        self._stand_in()
+        self.context.variables = {**self.context.variables, **known}
 
     def _require_values(self, task: Run) -> None:
         """A job or a user's function may do anything with a value, so neither gets a stand-in."""

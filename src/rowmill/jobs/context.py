@@ -45,6 +45,8 @@ class TaskContext:
 
     steps_done: list[str] = field(default_factory=list)
     """Those of the watched steps that ran."""
+    is_true: bool = True
+    """False if it is a question, and the answer is no."""
     plan: Plan | None = None
     """What a check made of its flow."""
     summary: Summary | None = None

@@ -3,18 +3,21 @@
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, overload
 
 from rowmill.jobs import links
 from rowmill.jobs.links import Edge, Linkable, Outcome, Tasks
-from rowmill.jobs.task import Settings, Task
+from rowmill.jobs.settings import Settings
+from rowmill.jobs.task import Task
 from rowmill.model import code, functions
 from rowmill.model.configured import place
+from rowmill.model.context import RunContext
 from rowmill.model.errors import CheckError
 from rowmill.model.flow import name_steps, params_of
 from rowmill.model.functions import Function
-from rowmill.model.params import Param
+from rowmill.model.params import Param, bind
 
 PARALLEL = 4
 
@@ -72,6 +75,15 @@ class Job:
     description: str | None = None
     file: Path | None = None
     parallel: int = PARALLEL
+    inherit: bool = False
+    """Whether, as a task of another job, it has all that one's variables."""
+    expand: bool = False
+    """Whether a `${name}` within the text of a variable stands for that other variable."""
+
+    def bind(self, given: Mapping[str, Any], run: RunContext) -> dict[str, Any]:
+        """Its first variables, as a task of another job."""
+        own = {name: given[name] for name in given if name in self.params or not self.inherit}
+        return {**given, **bind(self.params, own, run.project, run.secrets)}
 
 
 class PythonJob(Job):
@@ -84,21 +96,30 @@ Maker = Callable[..., Tasks]
 @overload
 def job(function: Maker, /) -> Job: ...
 @overload
-def job(*, parallel: int) -> Callable[[Maker], Job]: ...
-def job(function: Maker | None = None, /, *, parallel: int = PARALLEL) -> Any:
+def job(
+    *, parallel: int = ..., inherit: bool = ..., expand: bool = ...
+) -> Callable[[Maker], Job]: ...
+def job(
+    function: Maker | None = None,
+    /,
+    *,
+    parallel: int = PARALLEL,
+    inherit: bool = False,
+    expand: bool = False,
+) -> Any:
     """Make a job of a function that links tasks and returns them.
 
     The function's parameters are the job's first variables, and their annotations convert
-    `-p name=value`. At most `parallel` of its tasks run at one time.
+    `-p name=value`. At most `parallel` of its tasks run at one time. With `inherit` it has all
+    the variables of a job that runs it, and with `expand` a variable's text may name others.
     """
     if not (isinstance(parallel, int) and parallel > 0):
         raise CheckError(f"parallel should be 1 or more, not {parallel!r}")
-    if function is None:
-        return lambda given: _from_function(given, parallel)
-    return _from_function(function, parallel)
+    make = partial(_from_function, parallel=parallel, inherit=inherit, expand=expand)
+    return make if function is None else make(function)
 
 
-def _from_function(function: Maker, parallel: int) -> Job:
+def _from_function(function: Maker, **settings: Any) -> Job:
     if not inspect.isfunction(inspect.unwrap(function)):
         raise CheckError("write @rm.job above a function")
     body = inspect.unwrap(function).__code__
@@ -106,7 +127,7 @@ def _from_function(function: Maker, parallel: int) -> Job:
 
     def build(values: Mapping[str, Any]) -> TaskGraph:
         with links.noting() as made, code.users_code(file):
-            tasks = function(**values)
+            tasks = function(**{name: values[name] for name in values if name in params})
         try:
             return graph_of(tasks, made)
         except CheckError as error:
@@ -114,7 +135,7 @@ def _from_function(function: Maker, parallel: int) -> Job:
             raise
 
     params = params_of(function, where)
-    made = PythonJob(function.__name__, params, build, inspect.getdoc(function), file, parallel)
+    made = PythonJob(function.__name__, params, build, inspect.getdoc(function), file, **settings)
     made.__dict__.update(__module__=function.__module__)
     return made
 

@@ -10,7 +10,7 @@ import threading
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +33,9 @@ class Entry:
     """The watched steps that ran."""
     recovered: RowmillError | None = None
     """The failure, if the task failed and a handler made up for that."""
+    is_true: bool = True
+    mark: str = field(default_factory=lambda: uuid.uuid4().hex)
+    """Tells this time that the task ran from any other."""
 
 
 class Journal:
@@ -80,7 +83,10 @@ class Journal:
             "variables": variables.encode(left.variables, self._secrets),
             "tables": {name: self._save(kept) for name, kept in left.tables.items()},
             "postponed": variables.encode(left.postponed, {}),
+            "exports": variables.encode([[*k, v] for k, v in left.exports.items()], self._secrets),
             "steps": entry.steps,
+            "is_true": entry.is_true,
+            "mark": entry.mark,
             "recovered": error and [error.cause, error.task, error.step, error.where],
         }
         with self._database() as database:
@@ -116,6 +122,11 @@ class Journal:
                 "DELETE FROM entries WHERE key >= ? AND key < ?", map(_range, keys)
             )
 
+    def drop(self, key: str) -> None:
+        """Drop a task, and keep what was done within it."""
+        with self._database() as database:
+            database.execute("DELETE FROM entries WHERE key = ?", [key])
+
     def remove(self) -> None:
         discard(self.folder)
 
@@ -131,12 +142,17 @@ class Journal:
             {name: self._load(saved) for name, saved in content["tables"].items()},
             variables.decode(content["postponed"], {}),
         )
+        exports = variables.decode(content.get("exports"), self._secrets) or []
+        left.exports = {(name, reach): value for name, reach, value in exports}
+        entry = Entry(
+            left, content["steps"], None, content.get("is_true", True), content.get("mark", "")
+        )
         if not content["recovered"]:
-            return Entry(left, content["steps"])
+            return entry
         cause, task, step, where = content["recovered"]
         error = RunError(cause, step=step, where=where)
         error.task = task
-        return Entry(left, recovered=error)
+        return replace(entry, recovered=error)
 
     def _save(self, kept: Kept) -> dict[str, Any]:
         name = f"{uuid.uuid4().hex}.arrow"

@@ -17,9 +17,9 @@ from rowmill.jobs.job import Job
 from rowmill.jobs.task import Task, task
 from rowmill.model import code
 from rowmill.model.context import RunContext
-from rowmill.model.errors import CheckError, ParamError, unknown
+from rowmill.model.errors import CheckError, ParamError, Unknown, unknown
 from rowmill.model.flow import Flow, as_flow
-from rowmill.model.handover import Handover, check_variable_name
+from rowmill.model.handover import NO_TABLE, Handover, check_variable_name
 from rowmill.model.operations import Write
 from rowmill.model.options import Names, each, named_in_text
 from rowmill.model.params import MissingParam, Param, bind
@@ -66,6 +66,10 @@ class Run(Task):
     """Variables to set, each to the rows that a step read or wrote, or those of `step.rejects`."""
     take: Names = Field(default_factory=list)
     """For a job: those of the variables that it sets which this job is to have too."""
+    hide: Names = Field(default_factory=list)
+    """Variables that it does not get, so that its parameters of those names have their defaults."""
+    tables: dict[str, str | None] = Field(default_factory=dict)
+    """Tables in memory to replace as it starts, each by another, or with null by none."""
 
     def validate(self) -> None:
         for name in self.counts:
@@ -99,10 +103,31 @@ class Run(Task):
         return work
 
     def given(self, work: Flow | Job, context: TaskContext) -> dict[str, Any]:
-        known = context.variables
-        return {name: known[name] for name in work.params if name in known} | self.params
+        known = {n: v for n, v in context.variables.items() if n not in each(self.hide)}
+        names = known if isinstance(work, Job) and work.inherit else work.params
+        return {name: known[name] for name in names if name in known} | self.params
+
+    @contextmanager
+    def _with_tables(self, handover: Handover) -> Iterator[None]:
+        earlier, replaced = handover.earlier or {}, Handover()
+        for name, other in self.tables.items():
+            if other is not None and other not in earlier:
+                raise Unknown(f"the earlier tasks left {unknown('table', other, earlier)}")
+            replaced.tables[name] = replace(earlier[other], appends=False) if other else NO_TABLE
+        handover.earlier = {**earlier, **replaced.tables}
+        yield
+        replaced.absorb(Handover(tables=handover.tables))
+        handover.tables = replaced.tables
 
     def run(self, context: TaskContext) -> None:
+        with self._with_tables(context.run.handover):
+            self._run(context)
+
+    def check(self, context: TaskContext) -> None:
+        with self._with_tables(context.run.handover):
+            self._check(context)
+
+    def _run(self, context: TaskContext) -> None:
         work, nesting = self.loaded(context), _nesting(context)
         if isinstance(work, Job):
             self._run_job(work, context)
@@ -122,7 +147,7 @@ class Run(Task):
         for variable, step in self.counts.items():
             context.set(variable, _count(step, context.summary))
 
-    def check(self, context: TaskContext) -> None:
+    def _check(self, context: TaskContext) -> None:
         work = self.loaded(context)
         if isinstance(work, Job):
             self._run_job(work, context)
@@ -141,6 +166,7 @@ class Run(Task):
             if name not in left.variables:
                 raise CheckError(f"{job.name} set {unknown('variable', name, left.variables)}")
         taken = {name: left.variables[name] for name in each(self.take)}
+        context.run.handover.absorb(left.exported())
         context.run.handover.absorb(Handover(taken, left.tables, left.postponed))
 
     def _resolved(self, flow: Flow, context: TaskContext) -> Resolved:

@@ -5,6 +5,7 @@ from enum import IntEnum
 from graphlib import CycleError, TopologicalSorter
 
 from rowmill.jobs.job import TaskNode
+from rowmill.jobs.routes import Routes
 from rowmill.model.errors import unknown
 
 
@@ -31,6 +32,10 @@ class Order:
         self._triggered = _inverted(self.waits)
         for name in self.nodes:
             self._put_steps_first(name)
+        self.routes = self._routes() if any(node.settings.has_links for node in nodes) else None
+        for node in nodes:
+            if node.settings.recovers and node.name not in self._handlers:
+                raise node.fault("it follows no error trigger, so it has nothing to recover from")
 
     def of(self, phase: Phase) -> dict[str, set[str]]:
         """The tasks of a phase, each with those of them that it waits for."""
@@ -39,8 +44,9 @@ class Order:
 
     def in_turn(self) -> list[TaskNode]:
         """All the tasks, in an order in which they could run one at a time."""
-        names = (TopologicalSorter(self.of(phase)).static_order() for phase in Phase)
-        return [self.nodes[name] for phase in names for name in phase]
+        names = {phase: [*TopologicalSorter(self.of(phase)).static_order()] for phase in Phase}
+        names |= {Phase.MAIN: self.routes.in_turn} if self.routes else {}
+        return [self.nodes[name] for phase in Phase for name in names[phase]]
 
     def following(self, name: str) -> set[str]:
         """The tasks that this one triggers, directly or not."""
@@ -52,7 +58,15 @@ class Order:
         earlier = {other for other, phase in self.phases.items() if phase < own}
         if own is not Phase.MAIN:  # These run one at a time.
             earlier.update(list(self.of(own))[: list(self.of(own)).index(name)])
+        elif self.routes:
+            earlier.update(self.routes.in_turn[: self.routes.in_turn.index(name)])
         return earlier | _reached(self.waits[name], self.waits)
+
+    def beside(self, name: str) -> set[str]:
+        """The tasks on other paths of links, whose tables this one does not see."""
+        if not (self.routes and name in self.routes.leads):
+            return set()
+        return set(self.routes.leads) - _reached([name], _inverted(self.routes.leads))
 
     def sees_errors(self, name: str) -> bool:
         return name in self._handlers or self.phases[name] is Phase.LAST
@@ -60,6 +74,18 @@ class Order:
     def watched_steps(self, name: str) -> list[str]:
         triggers = (each for node in self.nodes.values() for each in node.triggers)
         return [each.step for each in triggers if each.task == name and each.step]
+
+    def _routes(self) -> Routes:
+        main = self.of(Phase.MAIN)
+        for node in self.nodes.values():
+            if node.settings.has_links and node.name not in main:
+                raise node.fault("it runs first or last, so it cannot go on with another task")
+            if any(node.name in main or each.task in main for each in node.triggers):
+                raise node.fault("a job has either triggers, or `then` and `otherwise`")
+        routes = Routes([self.nodes[name] for name in main])
+        turnings = [name for names in routes.otherwise.values() for name in names]
+        self._handlers |= _reached(turnings, routes.leads)
+        return routes
 
     def _check_names(self, node: TaskNode) -> None:
         if not node.name or "/" in node.name or node.name.startswith("#"):
@@ -94,8 +120,6 @@ class Order:
         latest = max((self.phases[each] for each in sources), default=Phase.FIRST)
         if node.on_error or sources & self._handlers:
             self._handlers.add(node.name)
-        elif node.settings.recovers:
-            raise node.fault("it follows no error trigger, so it has nothing to recover from")
         if node.settings.always == "first" and latest > Phase.FIRST:
             raise node.fault("it runs first, so it can follow only tasks that also do")
         if node.settings.always:
@@ -115,7 +139,7 @@ class Order:
                     self.waits[late].add(early)
 
 
-def _inverted(edges: Mapping[str, set[str]]) -> dict[str, set[str]]:
+def _inverted(edges: Mapping[str, Iterable[str]]) -> dict[str, set[str]]:
     inverted: dict[str, set[str]] = {name: set() for name in edges}
     for name, others in edges.items():
         for other in others:
@@ -123,7 +147,7 @@ def _inverted(edges: Mapping[str, set[str]]) -> dict[str, set[str]]:
     return inverted
 
 
-def _reached(starts: Iterable[str], edges: Mapping[str, set[str]]) -> set[str]:
+def _reached(starts: Iterable[str], edges: Mapping[str, Iterable[str]]) -> set[str]:
     found: set[str] = set()
     pending = list(starts)
     while pending:

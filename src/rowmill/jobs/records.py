@@ -17,6 +17,8 @@ class Status(StrEnum):
     """A task failed, and a handler made up for that."""
     SKIPPED = "skipped"
     """A task's triggers did not fire, or its condition did not hold."""
+    FALSE = "false"
+    """The condition of an `if` task did not hold."""
     OFF = "off"
     EARLIER = "done earlier"
     """A task of a resumed run had ended well in the run before."""

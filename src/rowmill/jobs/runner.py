@@ -12,14 +12,15 @@ from typing import Any
 from rowmill.jobs.job import Job, TaskNode, Trigger
 from rowmill.jobs.journal import Entry
 from rowmill.jobs.order import Order, Phase
-from rowmill.jobs.performing import Ending, Performer, Place, Shared, failure_variables
+from rowmill.jobs.performing import Performer
 from rowmill.jobs.records import Status
+from rowmill.jobs.scope import ENDED_WELL, Ending, Place, Scope, Shared, failure_variables
 from rowmill.jobs.threads import Background
+from rowmill.jobs.walking import Walk
+from rowmill.model.context import RunContext
 from rowmill.model.errors import RowmillError, RunError, counted
 from rowmill.model.handover import Handover, Kept
 from rowmill.model.stopping import Stop, Stopped
-
-_WELL = (Status.OK, Status.OFF, Status.EARLIER)
 
 
 @dataclass
@@ -29,7 +30,7 @@ class JobRun:
     shared: Shared
     job: Job
     values: Mapping[str, Any]
-    """Its parameters."""
+    """Its parameters, and the variables that it inherits."""
     cancel: Stop
     place: Place = field(default_factory=Place)
     tables: Mapping[str, Kept] = field(default_factory=dict)
@@ -43,12 +44,18 @@ class JobRun:
         """What its own tasks have added to that."""
         self._changing = threading.Lock()
         self._endings: dict[str, Ending] = {}
+        self._walk = self.order.routes and Walk(self, self.order.routes, self.cancel)
+        self._aborted = False
 
     def run(self) -> Handover:
         """What its tasks left. Raises the first failure that was not recovered, or Stopped."""
+        self.shared.gaps.refuse(self.job, self.graph, self.place.name)
         self._check_same_tasks()
         self._run_phase(Phase.FIRST, 1)
-        self._run_phase(Phase.MAIN, self.job.parallel, barred=bool(self._failures()))
+        if self._walk and not self._failures():
+            self._endings.update(self._walk.run())
+        else:
+            self._run_phase(Phase.MAIN, self.job.parallel, barred=bool(self._failures()))
         self._run_phase(Phase.LAST, 1)
         if any(each.status is Status.STOPPED for each in self._endings.values()):
             raise Stopped
@@ -70,6 +77,8 @@ class JobRun:
 
     def may_yet_read_tables(self) -> bool:
         """Whether a task that could read the tables in memory has not done its work."""
+        if self._walk:
+            return not self._walk.has_done_all
         failed = {n for n, e in self._endings.items() if e.error or e.status is Status.STOPPED}
         if len(self._endings) < len(self.order.nodes):
             return True
@@ -77,7 +86,7 @@ class JobRun:
         return any(
             node.task.reads_tables or node.settings.for_each_row
             for node in map(self.order.nodes.__getitem__, undone)
-            if self._endings[node.name].status not in _WELL
+            if self._endings[node.name].status not in ENDED_WELL
             and (node.name in failed or not node.on_error)
         )
 
@@ -94,7 +103,7 @@ class JobRun:
             ready = sorted([*ready, *sorter.get_ready()], key=listed.__getitem__)
             while ready and len(running) < at_once:
                 node = self.order.nodes[ready.pop(0)]
-                fires = not barred and self._fires(node)
+                fires = (phase is Phase.LAST or not (barred or self._aborted)) and self._fires(node)
                 work = partial(self._settle, node, fires, self._failure_seen(node))
                 started = Background(work)
                 running[started.future] = node, started
@@ -111,7 +120,7 @@ class JobRun:
 
     def _ended_well(self, trigger: Trigger) -> bool:
         ending = self._endings[trigger.task]
-        return ending.status in _WELL and trigger.step in (None, *ending.steps)
+        return ending.status in ENDED_WELL and trigger.step in (None, *ending.steps)
 
     def _failed(self, trigger: Trigger) -> bool:
         error = self._endings[trigger.task].error
@@ -144,6 +153,7 @@ class JobRun:
 
     def _note(self, node: TaskNode, ending: Ending) -> None:
         self._endings[node.name] = ending
+        self._aborted |= ending.status is Status.FAILED and node.task.ends_job
         ending.handled = self._handled(node) if ending.status is not Status.SKIPPED else []
         if node.settings.recovers and ending.status in (Status.OK, Status.EARLIER):
             for name in ending.handled:
@@ -165,8 +175,15 @@ class JobRun:
             self.known.absorb(left)
             self.left.absorb(left)
 
-    def nested(self, job: Job, values: Mapping[str, Any], cancel: Stop, place: Place) -> Handover:
-        return JobRun(self.shared, job, values, cancel, place, self.snapshot().tables).run()
+    def nested(
+        self, job: Job, values: Mapping[str, Any], run: RunContext, place: Place, around: Scope
+    ) -> Handover:
+        inner = JobRun(self.shared, job, values, run.cancel, place, run.handover.earlier or {})
+        try:
+            return inner.run()
+        except RowmillError:
+            around.absorb(inner.left.exported())
+            raise
 
 
 def _stop_notice() -> RowmillError:

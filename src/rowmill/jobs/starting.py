@@ -18,9 +18,9 @@ from rowmill.engine.execution import Summary
 from rowmill.jobs import journal
 from rowmill.jobs.job import Job
 from rowmill.jobs.journal import Journal
-from rowmill.jobs.performing import Shared
 from rowmill.jobs.recording import Recording
 from rowmill.jobs.runner import JobRun
+from rowmill.jobs.scope import Shared
 from rowmill.jobs.threads import Background
 from rowmill.model import params, state
 from rowmill.model.context import RunContext

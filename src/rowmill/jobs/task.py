@@ -6,15 +6,17 @@ from collections.abc import Mapping
 from dataclasses import field
 from typing import Any, ClassVar, Literal, Self, TypeVar, dataclass_transform
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from rowmill.jobs import links
 from rowmill.jobs.context import TaskContext
 from rowmill.jobs.links import Linkable, Links, Outcome
+from rowmill.jobs.settings import Settings
 from rowmill.model import code, options, templates
 from rowmill.model.configured import Configured, kind_of, option_model
 from rowmill.model.errors import CheckError, RunError, Unknown, unknown
-from rowmill.model.options import Count, Duration, Expression, OptionError, Options
+from rowmill.model.handover import Export
+from rowmill.model.options import OptionError
 
 FAILURE_VARIABLES = ("error", "failed_task", "failed_step")
 """What handlers and last tasks see. With no failure they are null, and empty within text."""
@@ -22,39 +24,6 @@ FAILURE_VARIABLES = ("error", "failed_task", "failed_step")
 
 class Template(str):
     """Text whose `${name}`s are filled from the job's variables when its task starts."""
-
-
-class Settings(Options):
-    """What can be set on any task."""
-
-    name: str | None = None
-    """What messages and other tasks call it. By default its flow's name, or else its kind."""
-    needs: Literal["all", "any"] = "all"
-    """How many of the tasks that it comes after must have ended well. It waits for them all."""
-    when: Expression | None = None
-    """Unless this holds as the task would start, it is skipped, and so is what comes after it."""
-    enabled: bool | str = True
-    """False, or an expression, switches the task off: what comes after it still runs."""
-    always: Literal["first", "last"] | None = None
-    """Run before all other tasks, or after them whatever has happened."""
-    recovers: bool = False
-    """Whether the failure that it handles no longer fails the job, once it has ended well."""
-    retries: Count = 0
-    """How many more times it is tried if it fails."""
-    retry_wait: Duration = 1.0
-    """The wait before the first retry. It doubles each time, up to 64 times as long."""
-    timeout: Duration | None = None
-    """How long each try may take."""
-    for_each_row: str | None = None
-    """Run once for each row of this table in memory, with its columns as variables."""
-    for_each_file: str | None = None
-    """Run once for each file that this glob matches, as the variables `file` and `file_name`."""
-
-    @model_validator(mode="after")
-    def _loops_once(self) -> Self:
-        if self.for_each_row and self.for_each_file:
-            raise ValueError("a task runs for each row or for each file, not both")
-        return self
 
 
 class Task(Configured, Linkable):
@@ -92,6 +61,11 @@ class Task(Configured, Linkable):
 
     @property
     def has_steps(self) -> bool:
+        return False
+
+    @property
+    def ends_job(self) -> bool:
+        """Whether no further task starts once it has failed, but for the last ones."""
         return False
 
     @property
@@ -183,6 +157,26 @@ class Task(Configured, Linkable):
         """A copy that runs for each file that a glob matches, as `file` and `file_name`."""
         given = pattern if isinstance(pattern, Template) else templates.escape(str(pattern))
         return self._with(for_each_file=given)
+
+    def let(self, **variables: str) -> Self:
+        """A copy with variables of its own, each an expression."""
+        return self._with(let=variables)
+
+    def export(self, jobs: Export = "all") -> Self:
+        """A copy whose variables also go to this many of the jobs around its own."""
+        return self._with(export=jobs)
+
+    def then(self, *names: str) -> Self:
+        """A copy that goes on with the tasks of these names once it has ended well."""
+        return self._with(then=list(names))
+
+    def otherwise(self, *names: str) -> Self:
+        """A copy that goes on with these if it has failed, or its condition does not hold."""
+        return self._with(otherwise=list(names))
+
+    def together(self) -> Self:
+        """A copy after which the tasks that it goes on with start side by side."""
+        return self._with(together=True)
 
     def _with(self, **settings: Any) -> Self:
         with self._at_caller():

@@ -1,4 +1,4 @@
-"""The values that variables may have, as JSON that gives them back with their types."""
+"""The values that variables may have: as JSON that keeps their types, and within each other."""
 
 import base64
 import re
@@ -31,6 +31,20 @@ _KINDS: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Any]]] = {
     "binary": (bytes, lambda data: base64.b64encode(data).decode(), base64.b64decode),
     "uuid": (UUID, str, UUID),
 }
+
+
+def expanded(variables: Mapping[str, Any]) -> dict[str, Any]:
+    """With each `${name}` in their text replaced, unless it is unknown or leads back to itself."""
+
+    def value(name: str, within: tuple[str, ...]) -> Any:
+        def pasted(found: re.Match[str]) -> str:
+            is_known = variables.get(found[1]) is not None and found[1] not in within
+            return str(value(found[1], (*within, found[1]))) if is_known else found[0]
+
+        own = variables[name]
+        return re.sub(r"\$\{([^${}]+)\}", pasted, own) if type(own) is str and "${" in own else own
+
+    return {name: value(name, (name,)) for name in variables}
 
 
 def encode(value: object, secrets: Mapping[str, str]) -> Any:

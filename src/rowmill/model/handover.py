@@ -1,17 +1,22 @@
 """Variables and tables that pass from one task of a job to later ones."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import pyarrow as pa
 
 from rowmill.model import schema, session
 from rowmill.model.errors import CheckError
+from rowmill.model.options import Count
 from rowmill.model.params import NAME
 from rowmill.model.session import Types
+
+Export = Count | Literal["all"]
+"""How many of the jobs around a job get a variable too."""
+_ALL_JOBS = 1000
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,10 @@ class Kept:
         nulls = pa.nulls(len(self.rows))
         rows = pa.table({name: self.rows[old] if old else nulls for name, old in own.items()})
         return session.conformed(rows, types)
+
+
+NO_TABLE = Kept(pa.table({}), {})
+"""Stands in the place of a table that has been dropped."""
 
 
 def joined_types(earlier: Types, later: Types) -> dict[str, str]:
@@ -59,6 +68,17 @@ class Handover:
     """Cursors to be written once the whole job has ended well."""
     earlier: Mapping[str, Kept] | None = None
     """In a job, the tables that earlier tasks left."""
+    exports: dict[tuple[str, int], Any] = field(default_factory=dict)
+    """Values for the jobs around this one, by name and by how many get them. The last counts."""
+
+    def export(self, names: Iterable[str], jobs: Export) -> None:
+        reach = _ALL_JOBS if jobs == "all" else jobs
+        self.exports |= {(name, reach): self.variables[name] for name in names if reach}
+
+    def exported(self) -> "Handover":
+        """What the job around this one gets of its variables."""
+        further = {(name, n - 1): value for (name, n), value in self.exports.items() if n > 1}
+        return Handover({name: value for (name, _), value in self.exports.items()}, exports=further)
 
     def postpone(self, path: Path, content: bytes) -> bool:
         """Rows that were only handed on are not yet safe, so their cursor must wait for the job."""
@@ -72,3 +92,5 @@ class Handover:
             self.tables[name] = self.tables[name].then(kept) if appended else kept
         self.variables.update(later.variables)
         self.postponed.update(later.postponed)
+        self.exports = {k: v for k, v in self.exports.items() if k not in later.exports}
+        self.exports |= later.exports
