@@ -17,12 +17,33 @@ from rowmill.model.params import NAME
 _VARIABLE = re.compile(r"\$\{([^${}]+)\}|%%([^%\s]+)%%")
 _BYTES = re.compile(r"\$\[([0-9a-fA-F]{1,2}(?:, ?[0-9a-fA-F]{1,2})*)\]")
 _MARKED = re.compile("\0([^\0]+)\0")
+_ENCRYPTED, _DEEPEST = "Encrypted ", 5
 _ARGUMENT = re.compile(r"argument_(\d+)")
+OF_JOB = (
+    *("Internal.Job.Name", "Internal.Job.Filename.Name"),
+    *("Internal.Workflow.Name", "Internal.Workflow.Filename.Name"),
+)
+"""The internal variables that a transformation gets from its job."""
 _OF_JAVA = {"file.separator": "/", "line.separator": "\n", "path.separator": ":", "user.dir": "."}
 
 
 def has_variables(text: str) -> bool:
     return bool(_VARIABLE.search(text))
+
+
+def names_in(text: str) -> list[str]:
+    return [(first or second).strip() for first, second in _VARIABLE.findall(text)]
+
+
+def placeholder(name: str) -> str:
+    """What a variable that nothing has set stands for."""
+    return f"${{{name}}}"
+
+
+def is_stored_secret(name: str, text: str) -> bool:
+    return text.startswith(_ENCRYPTED) or bool(
+        SECRET.search(name) and text and not has_variables(text)
+    )
 
 
 def marked_names(text: str) -> list[str]:
@@ -52,15 +73,40 @@ class Variables:
     """The file's own parameters, each with its default and its description."""
     used: dict[str, str | None] = field(default_factory=dict)
     """Each with the value that it has if nothing sets it. By default that is its own `${name}`."""
+    passed_on: dict[str, str] = field(default_factory=dict)
+    """The defaults of parameters that only the files which it runs declare."""
+    is_open: bool = False
+    """Whether it may set variables that only a run can tell."""
 
     def use(self, name: str, unset: str | None = None) -> str:
         """The name of the parameter for a variable."""
         name = self.aliases.get(name, name)
-        if name.startswith("Internal.") or not re.fullmatch(NAME, name):
+        if (name.startswith("Internal.") and name not in OF_JOB) or not re.fullmatch(NAME, name):
             raise Untranslatable(f"the variable {name} is not supported")
         if self.used.get(name) is None:
             self.used[name] = unset
         return name
+
+    def expose(self, name: str) -> None:
+        """Have a variable under its own name, for a value that only a run reads and that names it."""
+        if name in self.aliases or name in self.fixed:
+            self.known = {**self.known, name: placeholder(name)}
+        if name in self.known or _system(name):
+            self.used.setdefault(name, None)
+
+    def secret(self, name: str) -> str:
+        """A parameter that comes from the environment, in place of a value that the file stores."""
+        self.known = {**self.known, name: _ENCRYPTED}
+        return self.use(name)
+
+    def initial(self, name: str) -> str:
+        """A parameter that keeps the value with which another starts."""
+        self.known = {**self.known, f"{name}.initial": placeholder(name)}
+        return self.use(f"{name}.initial")
+
+    @property
+    def arguments(self) -> list[str]:
+        return list(filter(_ARGUMENT.fullmatch, self.used))
 
     def argument(self, number: int) -> str:
         """The parameter for an argument of the command line, counting from 1."""
@@ -89,6 +135,14 @@ class Variables:
 
         return _VARIABLE.sub(value, text)
 
+    def presumed(self, text: str) -> str:
+        """As `settled`, and with the other variables at their defaults, if they have any."""
+        values = {**self.known, **{name: own for name, (own, _) in self.declared.items()}}
+        for _ in range(_DEEPEST):
+            text = self.settled(text)
+            text = _VARIABLE.sub(lambda found: values.get(found[1] or found[2], found[0]), text)
+        return text
+
     def sql(self, text: str) -> str:
         """The same text as an expression."""
         parts = _MARKED.split(self.option(text))
@@ -98,13 +152,13 @@ class Variables:
     def default(self, name: str) -> str:
         """The value of a variable that nothing sets, with the variables in it marked."""
         own = self.declared.get(name, ("", ""))[0] or self.known.get(name) or _system(name)
-        is_secret = (own or "").startswith("Encrypted ") or SECRET.search(name)
+        is_secret = (own or "").startswith(_ENCRYPTED) or SECRET.search(name)
         if is_secret and (own or (name in self.used and self.used[name] is None)):
             return marker(templates.ENVIRONMENT + environment_name(name))
         if own or name in self.declared or name in self.known:
             return self.option(own or "")
-        unset = self.used.get(name)
-        return f"${{{name}}}" if unset is None else unset
+        given = self.used.get(name)
+        return placeholder(name) if given is None else given
 
     def params(self) -> Block:
         """For the head of the file. Arguments come first, and each after those that it uses."""
@@ -114,14 +168,14 @@ class Variables:
             default = self.default(name)
             for other in marked_names(default):
                 if other in (*within, name):
-                    default = default.replace(marker(other), f"${{{other}}}")
+                    default = default.replace(marker(other), placeholder(other))
                 elif other not in params and not other.startswith(templates.ENVIRONMENT):
                     put(other, (*within, name))
             description = self.declared.get(name, ("", ""))[1]
             described = {"description": description} if description else {}
             params[name] = {"default": written(default), **described}
 
-        for name in (*filter(_ARGUMENT.fullmatch, list(self.used)), *self.declared, *self.used):
+        for name in (*self.arguments, *self.declared, *self.used):
             put(name, ())
         return params
 

@@ -4,9 +4,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from rowmill.dialects.kettle_values import Kind
 from rowmill.files.entries import shortened
 from rowmill.files.job_format import INLINE
 from rowmill.files.yaml_writing import Block
+from rowmill.importers.kettle.fields import Value, quoted
 from rowmill.importers.kettle.settings import Settings
 from rowmill.importers.kettle.source_file import PARENT, ROOT, SourceFile
 from rowmill.importers.kettle.variables import marked_names, written
@@ -47,9 +49,12 @@ class EntryDraft:
     file: SourceFile
     may_follow_error: bool = False
     """Whether an error may lead here. Its tasks then see `$error`, which is otherwise null."""
+    job_branches: bool = False
+    """Whether other entries may be due to run once this one's path has ended."""
     tasks: list[Work] = field(default_factory=list)
     leaves_rows: bool = False
     """Whether the result rows are sure to exist once it has ended well."""
+    can_fail: bool = True
 
     def add(self, kind: str, options: Mapping[str, Any], **beside: Any) -> None:
         """A task of rowmill's. `beside` has settings such as `timeout` or `for_each_row`.
@@ -88,6 +93,11 @@ class EntryDraft:
         """As `option`, for a whole number."""
         text = self.option(path)
         return text if marked_names(text) else self.settings.number(path, default)
+
+
+def field_text(name: str) -> str:
+    """An expression for a field of the result rows as text, which is empty for a null."""
+    return f"coalesce({Value(quoted(name)).to(Kind.STRING)}, '')"
 
 
 def exported(scope: int) -> int | str | None:

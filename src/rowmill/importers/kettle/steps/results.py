@@ -1,0 +1,74 @@
+"""Steps that hand rows and variables to the job around a transformation, or take its rows."""
+
+from collections import defaultdict
+
+from rowmill.dialects.kettle_values import NUMBERS, Kind, Style, operand
+from rowmill.importers.kettle.draft import Draft, translates
+from rowmill.importers.kettle.entries.draft import RESULT_ROWS, exported
+from rowmill.importers.kettle.fields import UNKNOWN, Value, style_of
+from rowmill.importers.kettle.settings import Settings
+from rowmill.importers.kettle.source_file import GRANDPARENT, PARENT, ROOT
+from rowmill.importers.kettle.variables import has_variables, is_stored_secret, parameter
+from rowmill.importers.translated import Untranslatable
+
+_SCOPES = {
+    **dict.fromkeys(["", "JVM", "ROOT_JOB", "ROOT_WORKFLOW"], ROOT),
+    **dict.fromkeys(["PARENT_JOB", "PARENT_WORKFLOW"], PARENT),
+    **dict.fromkeys(["GP_JOB", "GP_WORKFLOW"], GRANDPARENT),
+}
+
+
+@translates("RowsToResult")
+def rows_to_result(step: Draft) -> None:
+    """`write_memory`, as the table `result_rows`."""
+    step.settings.ignore("fields")
+    step.add("write_memory", {"table": RESULT_ROWS})
+
+
+@translates("RowsFromResult")
+def rows_from_result(step: Draft) -> None:
+    """`read_memory`. The rows keep their own fields, and the step's serve only if there are none."""
+    styles = {each.text("name"): style_of(each) for each in step.settings.each("fields/field")}
+    types = {name: style.type if style.kind else "text" for name, style in styles.items() if name}
+    step.add("read_memory", {"table": RESULT_ROWS, "if_missing": types}, UNKNOWN)
+
+
+@translates("SetVariable")
+def set_variable(step: Draft) -> None:
+    """`set_variables`, with `export` for a scope beyond the job. A name made of variables is a gap."""
+    scopes, formats = defaultdict[int, list[Settings]](list), step.settings.flag("use_formatting")
+    for each in step.settings.each("fields/field"):
+        scopes[each.choice("variable_type", _SCOPES)].append(each)
+    for scope, fields in scopes.items():
+        values = {
+            _name(each): _text(step.fields[each.text("field_name")], formats) for each in fields
+        }
+        defaults = {
+            _name(each): _default(step, each) for each in fields if each.text("default_value")
+        }
+        step.add(
+            "set_variables", {"values": values, "if_empty": defaults, "export": exported(scope)}
+        )
+        step.file.sets |= {name: max(scope, step.file.sets.get(name, 0)) for name in values}
+
+
+def _name(field: Settings) -> str:
+    if has_variables(name := field.text("variable_name").strip()):
+        raise Untranslatable("the name of a variable is made from another")
+    return name
+
+
+def _default(step: Draft, field: Settings) -> str:
+    name, text, variables = _name(field), field.text("default_value"), step.file.variables
+    return (
+        parameter(variables.secret(name)) if is_stored_secret(name, text) else variables.sql(text)
+    )
+
+
+def _text(value: Value, formats: bool) -> str:
+    """Without formatting, a number is printed as Java does, and a date by the default mask."""
+    if not formats and value.kind is Kind.NUMBER:
+        return f"coalesce({operand(value.sql)}::text, '')"
+    if not formats and value.kind in (*NUMBERS, Kind.DATE):
+        value = Value(value.sql, Style(value.kind))
+    return f"coalesce({value.to(Kind.STRING)}, '')"
