@@ -1,5 +1,5 @@
-import platform
 import random
+import runpy
 from pathlib import Path
 
 import jsonschema
@@ -94,22 +94,8 @@ def test_a_job_saved_elsewhere_still_finds_its_files():
 
 
 def every_task():
-    return [
-        tasks.Call(platform.node),
-        tasks.Copy(["a", "b"], Path("c/"), existing="fail"),
-        tasks.Delete("a/*", folders=True),
-        tasks.Fail("no: ${luck}"),
-        tasks.Log(rm.Template("${a} $${b}")),
-        tasks.Mail("post", to=["a@example.org", "b@example.org"], attach=["a.csv"]),
-        tasks.Move("a", "s3://bucket/b"),
-        tasks.Program(["ls", "007"], accept=[0, 1], output="listing"),
-        tasks.Run("child.yaml", {"a": 1}, take="b"),
-        tasks.Set(a="'x'", name="1"),
-        tasks.Sql("shop", "delete from a where b = $b"),
-        tasks.Unzip("a.zip", "b"),
-        tasks.WaitForFile("a", steady=0.5),
-        tasks.Zip("a", "b.zip"),
-    ]
+    files = sorted(Path(__file__).parent.glob("tasks_*.py"))
+    return [task for file in files for task in runpy.run_path(str(file))["examples"]()]
 
 
 def described(job):
@@ -125,8 +111,9 @@ def described(job):
 @pytest.mark.parametrize("seed", range(10))
 def test_every_task_with_any_triggers_loads_equal_and_fits_the_schema(seed, validator):
     draw, made, links = random.Random(seed), [], []
-    for task in draw.sample(every_task(), len(TASKS)):
+    for task in draw.sample(every := every_task(), len(every)):
         settings = [task, task.when("$a"), task.enabled(False), task.timeout("5m").retry(1)]
+        settings += [task.let(a="$b || 'c'").export(), task.for_each_row("t").let().export(2)]
         task = draw.choice([*settings, task.for_each_file("${a}/*"), task.named(f"n {len(made)}")])
         task = task.needs("any") if len(made) > 1 else task
         for before in draw.sample(made[-2:], min(len(made), draw.randrange(3))):
@@ -139,6 +126,32 @@ def test_every_task_with_any_triggers_loads_equal_and_fits_the_schema(seed, vali
     rm.save("first.yaml", "second.yaml")
     assert Path("second.yaml").read_text() == Path("first.yaml").read_text()
     validator.validate(content("first.yaml"))
+
+
+def test_links_and_the_settings_of_a_job_are_saved_and_fit_the_schema(validator):
+    @rm.job(inherit=True, expand=True)
+    def linked():
+        return [
+            tasks.Log("a").then("log_2", "b").together(),
+            tasks.Log("b").named("b").otherwise("b").then().recovering(),
+            tasks.Log("c").then("b"),
+            tasks.Log("end").last(),
+        ]
+
+    rm.save(linked, "job.yaml")
+    assert content("job.yaml") == {
+        "rowmill": 1,
+        "inherit": True,
+        "expand": True,
+        "job": [
+            {"then": ["log_2", "b"], "together": True, "log": "a"},
+            {"name": "b", "recovers": True, "then": [], "otherwise": "b", "log": "b"},
+            {"name": "log_2", "then": "b", "log": "c"},
+            {"always": "last", "log": "end"},
+        ],
+    }
+    validator.validate(content("job.yaml"))
+    assert rm.run("job.yaml").tasks == rm.run(linked).tasks
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """Variables, parameters, arguments and result rows, between jobs and what they run."""
 
+from pathlib import Path
+
 import pytest
 from kettle_files import fields, grid, ktr, step
 from kettle_jobs import HERE, entry, kjb, leaving, log, outcome, run, setting
@@ -116,8 +118,8 @@ def test_what_a_job_has_set_for_its_parent_outlasts_a_later_local_value_and_a_fa
 
 
 def test_values_are_expanded_when_they_are_used():
-    raw = setting("raw", "CURRENT_JOB", False, P="${A}/${B}/${P}/${ROOT}")
-    assert seen(raw, setting(A="${B}!", B="b"), run(echo())) == "[b!/b/${P}//data]"
+    raw = setting("raw", "CURRENT_JOB", False, P="${A}/${B}/${C}/${ROOT}")
+    assert seen(raw, setting(A="${B}!", B="b"), run(echo())) == "[b!/b/${C}//data]"
 
 
 def test_a_properties_file_sets_variables_that_may_name_others(tmp_path):
@@ -130,7 +132,7 @@ def test_a_stored_password_is_not_copied(monkeypatch):
     monkeypatch.setenv("DB_PASSWORD", "from outside")
     job = kjb(setting(DB_PASSWORD="hunter2"), run(echo("${PWD}"), given=[("PWD", "hunter2")]))
     rm.save(job, "job.yaml")
-    assert "hunter2" not in open("job.yaml").read()  # noqa: SIM115
+    assert "hunter2" not in Path("job.yaml").read_text()
     assert rm.run(kjb(setting(DB_PASSWORD="x"))).variables == {"DB_PASSWORD": "from outside"}
 
 

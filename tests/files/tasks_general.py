@@ -1,0 +1,36 @@
+"""Tasks for the YAML round trip. Every `tasks_*.py` here adds its own."""
+
+import platform
+from pathlib import Path
+
+import rowmill as rm
+from rowmill import tasks
+from rowmill.jobs.actions import If, Pass
+from rowmill.jobs.gaps import Gap
+from rowmill.jobs.variable_files import ReadVariables
+from rowmill.jobs.waiting import Wait
+
+
+def examples():
+    return [
+        tasks.Call(platform.node),
+        tasks.Copy(["a", "b"], Path("c/"), existing="fail"),
+        tasks.Delete("a/*", folders=True),
+        tasks.Fail("no: ${luck}", abort=True),
+        Gap("it calls Java", type="EVAL", settings={"script": "${a}"}),
+        If("$a > 1"),
+        tasks.Log(rm.Template("${a} $${b}")),
+        tasks.Mail("post", to=["a@example.org", "b@example.org"], attach=["a.csv"]),
+        tasks.Move("a", "s3://bucket/b"),
+        Pass(),
+        ReadVariables("a.properties"),
+        tasks.Program(["ls", "007"], accept=[0, 1], output="listing"),
+        tasks.Run("child.yaml", {"a": 1}, take="b", hide=["c", "d"], tables={"e": "row", "f": None}),
+        tasks.Set(a="'x'", name="1"),
+        tasks.Sql("shop", "delete from a where b = $b"),
+        tasks.Unzip("a.zip", "b"),
+        Wait("5m"),
+        Wait(until="06:30", day="monday"),
+        tasks.WaitForFile("a", steady=0.5),
+        tasks.Zip("a", "b.zip"),
+    ]
