@@ -28,6 +28,7 @@ class Dialect:
     nulls: Sequence[str] = ()
     pad: bool = False
     skip_blank: bool = True
+    drops_surplus: bool = False
 
     @cached_property
     def _one_byte(self) -> bytes:
@@ -280,7 +281,9 @@ class Dialect:
         values = [None if f in ("", *self.nulls) else self._unquoted(f) for f in fields]
         width = len(names)
         reason: str | None = f"the record has {counted(len(fields), 'field')}, not {width}"
-        if len(fields) > width:
+        if len(fields) > width and self.drops_surplus:
+            reason = None
+        elif len(fields) > width:
             values[width - 1] = self.delimiter.join(map(self._unquoted, fields[width - 1 :]))
         else:
             reason = (

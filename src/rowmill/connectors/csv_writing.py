@@ -31,14 +31,18 @@ class WriteCsv(TextSink):
     """
 
     _: KW_ONLY
-    delimiter: Delimiter = ","
+    delimiter: Delimiter | Literal[""] = ","
     """What stands between fields."""
     quote: Quote = '"'
     """The mark around a field that needs it. With `''`, such a field rejects its row."""
-    quote_all: bool | Literal["but numbers"] = False
-    """Whether every value is quoted, whether it needs it or not; or all `but numbers`."""
+    quote_all: bool | Literal["but numbers"] | list[str] = False
+    """Whether every value is quoted, needed or not; or all `but numbers`; or these columns."""
+    quote_if: Literal["needed", "marks", "never"] = "needed"
+    """For other values. With `marks` only a delimiter or a quote counts. Neither rejects a row."""
     header: bool = True
     """Whether the first line names the columns."""
+    footer: str = ""
+    """Text that ends each file, as it is."""
     nulls: Names = ""
     """The text for null. Of several, the first is written, and all are quoted as values."""
     spreadsheet_safe: bool = False
@@ -46,34 +50,46 @@ class WriteCsv(TextSink):
 
     def validate(self) -> None:
         check_marks(self.delimiter, self.quote)
+        if not self.delimiter and self.quote_if == "needed":
+            raise CheckError("with no delimiter nothing could be read back; set `quote_if`")
 
     def layout(self, rows: Query) -> tuple[Query, TextLayout]:
         if not rows.columns:
             return rows, TextLayout([], lambda batch: pa.nulls(len(batch), pa.string()))
+        if self.footer and rows.is_endless:
+            raise CheckError("a feed's files have no `footer`")
         delimiter = "\t" if self.delimiter == "\\t" else self.delimiter
-        joiner = _Joiner(delimiter, self.quote, each(self.nulls), self.line_end)
+        joiner = _Joiner(delimiter, self.quote, each(self.nulls), self.line_end, self.quote_if)
         if re.search(joiner.special, joiner.null):
             raise CheckError("`nulls` cannot hold a delimiter, a quote or a line break")
-        kinds, is_all = rows.columns.values(), self.quote_all is True
-        forced = [is_all or (bool(self.quote_all) and not schema.is_number(k)) for k in kinds]
+        kinds, forced = rows.columns.values(), self._forced(rows)
         risky = [self.spreadsheet_safe and kind in (schema.TEXT, schema.JSON) for kind in kinds]
         forced = [either or other for either, other in zip(forced, risky, strict=True)]
         rows, texts = as_texts(rows, self.columns)
-        if not self.quote:
+        if not self.quote and self.quote_if == "needed":
             rows = rows.reject(joiner.unquotable(rows, texts))
             if self.header and any(re.search(joiner.special, name) for name in texts):
                 raise CheckError("a column's name holds the delimiter, so it needs a `quote`")
         names = [pa.chunked_array([_array(name)]) for name in texts]
         names = list(map(_defused, names)) if self.spreadsheet_safe else names
         is_quoted = bool(self.quote_all) or self.spreadsheet_safe
-        header = joiner.lines(names, [is_quoted] * len(names))[0].as_py()
+        quoted = forced if isinstance(self.quote_all, list) else [is_quoted] * len(names)
+        header = joiner.lines(names, quoted)[0].as_py() if self.header else ""
         columns = dict(zip(texts.values(), risky, strict=True))
 
         def lines(batch: pa.Table) -> pa.Array:
             fields = [_defused(batch[n]) if risk else batch[n] for n, risk in columns.items()]
             return joiner.lines(fields, forced)
 
-        return rows, TextLayout(list(columns), lines, head=header if self.header else "")
+        return rows, TextLayout(list(columns), lines, head=header, footer=self.footer)
+
+    def _forced(self, rows: Query) -> list[bool]:
+        if isinstance(self.quote_all, list):
+            named = set(map(rows.column, self.quote_all))
+            return [name in named for name in rows.columns]
+        if self.quote_all == "but numbers":
+            return [not schema.is_number(kind) for kind in rows.columns.values()]
+        return [self.quote_all] * len(rows.columns)
 
 
 def _defused(texts: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -86,7 +102,7 @@ def _array(text: str) -> pa.Array:
 
 
 class _Joiner:
-    def __init__(self, delimiter: str, quote: str, nulls: list[str], end: str) -> None:
+    def __init__(self, delimiter: str, quote: str, nulls: list[str], end: str, when: str) -> None:
         self.delimiter, self.quote, self.end = delimiter, quote, end
         self.null, self.null_words = [*nulls, ""][0], list(filter(None, nulls))
         self.marks = f"{delimiter}{quote}\r\n"
@@ -95,6 +111,10 @@ class _Joiner:
         self.special = f"[{re.escape(self.marks)}]"
         if len(delimiter) > 1 and not quote:
             self.special = rf"[\r\n]|{whole}|^{edge}|{edge}$"
+        self.is_careful = when == "needed"
+        if not self.is_careful:
+            marks = filter(None, [delimiter, quote] if when == "marks" else [])
+            self.special, self.null_words = "|".join(map(re.escape, marks)) or r"[^\s\S]", []
 
     def unquotable(self, rows: Query, texts: dict[str, str]) -> str:
         special = sql.literal(self.special)
@@ -124,7 +144,8 @@ class _Joiner:
         if batches.contains_any(texts, self.marks.encode()):
             tests.append(pc.match_substring_regex(texts, self.special))
         tests += [pc.equal(texts, batches.text(word)) for word in self.null_words]
-        if column.type == pa.string() and pc.min(pc.binary_length(texts)).as_py() == 0:
+        is_text = self.is_careful and column.type == pa.string()
+        if is_text and pc.min(pc.binary_length(texts)).as_py() == 0:
             tests.append(pc.equal(texts, batches.text("")))
         if not tests:
             return texts

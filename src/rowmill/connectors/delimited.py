@@ -5,14 +5,14 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import KW_ONLY
 from functools import cache, partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import Field
 
-from rowmill.connectors import margins
+from rowmill.connectors import margins, positions
 from rowmill.connectors.blocks import Block, BlockPart, blocks, count_lines, line_start
 from rowmill.connectors.csv_parsing import Dialect
 from rowmill.connectors.file_source import InputFile, column_names, headless_names, same_columns
@@ -66,8 +66,10 @@ class ReadCsv(TextSource):
     """What stands between fields. By default the one of `,` `;` tab and `|` that the file uses."""
     quote: Quote = '"'
     """The mark around a field that holds a delimiter or a line break; `''` if there is none."""
-    header: bool = True
-    """Whether the first record names the columns. If not, `columns` does, in order."""
+    header: bool | Literal["ignore"] = True
+    """Whether the first record names the columns. If not, `columns` or `fields` does, in order."""
+    fields: list[str] = Field(default_factory=list)
+    """The only columns: where a header names them, unless it is to `ignore`, or else in order."""
     encoding: Encoding = "utf-8"
     """Any text encoding that Python has."""
     skip: Count | None = None
@@ -78,8 +80,8 @@ class ReadCsv(TextSource):
     """Whether spaces around text are dropped. By default, if the header is like `a, b, c`."""
     pad: bool = False
     """Whether a record with too few fields is filled with nulls instead of rejected."""
-    skip_blank: bool = True
-    """Whether a record with no values, such as an empty line or `,,,`, is skipped."""
+    skip_blank: bool | Literal["lines"] = True
+    """Whether a record with no values, such as `,,,`, is skipped; or only empty `lines`."""
     layouts: dict[Mark, list[str]] = Field(default_factory=dict)
     """For a file with no header and several kinds of record: the fields of each, by its mark."""
     layout_field: Positive = 1
@@ -87,6 +89,12 @@ class ReadCsv(TextSource):
 
     def validate(self) -> None:
         check_marks(self.delimiter, self.quote)
+        schema.ensure_distinct(self.fields)
+        schema.ensure_allowed(self.fields)
+        if self.fields and self.layouts:
+            raise CheckError("`layouts` names the fields itself, so leave out `fields`")
+        if self.header == "ignore" and not self.fields:
+            raise CheckError("to ignore the header, name the columns in `fields`")
         for mark, names in self.layouts.items():
             schema.ensure_distinct(names)
             schema.ensure_allowed(names)
@@ -127,7 +135,7 @@ class ReadCsv(TextSource):
 
     @property
     def finds_header(self) -> bool:
-        return self.header and self.skip is None and not self.layouts
+        return self.header is True and self.skip is None and not (self.layouts or self.fields)
 
 
 class Delimited(TextFormat):
@@ -145,12 +153,15 @@ class Delimited(TextFormat):
         self.warn = cache(partial(run.say, name))
         nulls = each(source.nulls)
         delimiter = source.delimiter_of(files)
-        self.dialect = Dialect(delimiter, source.quote, nulls, source.pad, source.skip_blank)
+        leniency = source.pad, source.skip_blank is True, bool(source.fields)
+        self.dialect = Dialect(delimiter, source.quote, nulls, *leniency)
         self.layouts = Layouts(self.dialect, source.layouts, source.layout_field - 1)
         self.quotes_commas = delimiter == ","
         self._titles: dict[Path, int] = {}
-        self.has_header = source.header and not source.layouts
-        self._names, self._first = self.layouts.names, files[0].path if files else None
+        self.has_header = bool(source.header) and not source.layouts
+        self._seeks_total = self.has_header and source.footer is None and not source.fields
+        self._names = source.fields or self.layouts.names
+        self._first = files[0].path if files else None
         if fixed and not self.has_header:
             self._names = self._names or list(source.columns)
         for file in [] if self._names else files:
@@ -174,12 +185,12 @@ class Delimited(TextFormat):
     def parts(self, columns: Collection[str] | None, size: int) -> Iterator[Part]:
         for file in self.files:
             for (names, head, block, prepared), is_last in self._to_the_end(file, size):
-                if self.has_header:
-                    names = same_columns(names, self._names, file.path, self._first)
-                else:
+                if not self.has_header:
                     names = self._names
+                elif not self.source.fields:
+                    names = same_columns(names, self._names, file.path, self._first)
                 ready = cache(partial(self._ready, block, prepared))
-                wanted = names if columns is None else columns
+                wanted = (self.source.fields or names) if columns is None else columns
                 load: Callable[[], pa.Table]
                 load = partial(self._load, ready, names, wanted, self._trims(head))
                 if is_last:
@@ -196,7 +207,7 @@ class Delimited(TextFormat):
             if any(last):
                 yield from ((each, False) for each in held)
                 held = []
-            if held or (self.has_header and self.source.footer is None and total_remark(last)):
+            if held or (self._seeks_total and total_remark(last)):
                 held.append(piece)
             else:
                 yield piece, False
@@ -217,7 +228,7 @@ class Delimited(TextFormat):
                 return
             while block.data and names is None:
                 fields, end = self.dialect.first_record(block)
-                if "".join(fields).strip() or not (self.has_header or source.skip_blank):
+                if "".join(fields).strip() or not (self.has_header or self.dialect.skip_blank):
                     names = self._named(fields)
                 if self.has_header or names is None:
                     head, block = block.data[:end].decode(), block.after(end)
@@ -264,13 +275,15 @@ class Delimited(TextFormat):
         return lambda: rejecting(load(), total, reason)
 
     def _trims(self, header: str) -> bool:
-        if self.source.trim is not None:
-            return self.source.trim
+        if self.source.trim is not None or self.source.fields:
+            return bool(self.source.trim)
         first, *rest = header.split(self.dialect.delimiter)
         return bool(rest) and not first.startswith(" ") and all(n.startswith(" ") for n in rest)
 
     def _named(self, first: list[str]) -> list[str]:
-        if self.has_header:
+        if self.source.fields and self.source.header is True:
+            return positions.placed(self.source.fields, first)
+        if self.has_header and not self.source.fields:
             return column_names(list(map(self.dialect.past_space, first)))
         return self._names or headless_names(self.source.columns, len(first))
 
@@ -283,8 +296,12 @@ class Delimited(TextFormat):
         block = ready()
         if self.source.layouts:
             table, lines = self.layouts.parse(block, wanted)
+        elif self.source.fields:
+            table, lines = positions.parse(self.dialect, block, names, wanted)
         else:
             table, lines = self.dialect.parse(block, names, wanted)
+        if self.source.skip_blank == "lines":
+            table, lines = positions.without_empty_lines(block, table, lines)
         if trims:
             table = batches.put(
                 table, {n: self.dialect.trimmed(table[n]) for n in table.column_names}

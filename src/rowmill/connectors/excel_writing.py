@@ -1,4 +1,4 @@
-"""Write xlsx workbooks."""
+"""Write workbooks."""
 
 import math
 import re
@@ -8,38 +8,36 @@ from dataclasses import KW_ONLY
 from datetime import date, datetime, time
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 from pydantic import Field
 
-from rowmill.connectors.file_sink import as_declared
+from rowmill.connectors.excel_books import Book, Cell, Xls, Xlsx
+from rowmill.connectors.file_sink import as_declared, with_time
+from rowmill.connectors.finding import given_path
 from rowmill.connectors.staging import StagedFile, claim, stage, turn_of
 from rowmill.model import conversion, schema, sql
 from rowmill.model.context import RunContext
 from rowmill.model.conversion import Declared
 from rowmill.model.errors import CheckError, RunError
-from rowmill.model.locations import location, shown
+from rowmill.model.locations import shown
 from rowmill.model.operations import Writer
 from rowmill.model.query import Query
 from rowmill.model.step import Sink, step, write_with
 
 MAX_ROWS = 1_048_576
 MAX_COLUMNS = 16_384
+MAX_XLS_ROWS, MAX_XLS_COLUMNS = 65_536, 256
 MAX_TEXT = 32_767
 _DIGITS = 15
 _FIRST_DAY = "1900-03-01"
 _DAY, _TIME = r"\d{4}-\d\d-\d\d", r"([01]\d|2[0-3]):\d\d:\d\d(\.\d{1,3})?"
 _MOMENT = re.compile(f"{_DAY}( {_TIME})?|{_TIME}")
-_FORMATS = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss", time: "hh:mm:ss"}
-_ESCAPED = re.compile(r"_(?=x[0-9A-Fa-f]{4})|[\x00-\x08\x0b-\x1f\ufffe\uffff]")
-
-Cell = str | bool | float | date | time
 
 
 @step
 class WriteExcel(Sink):
-    """Write a sheet of an xlsx workbook. Steps that give the same path share the workbook.
+    """Write a sheet of a workbook. Steps that give the same path share the workbook.
 
     Text is never taken for a formula. A value that Excel would change is written as text: a number
     of more than 15 digits, a date before March 1900, a time with a zone or finer than milliseconds.
@@ -54,7 +52,7 @@ class WriteExcel(Sink):
     """
 
     path: Path | str
-    """The workbook, which is replaced whole."""
+    """The workbook, which is replaced whole: xls if its name ends so, and otherwise xlsx."""
     _: KW_ONLY
     sheet: str = "Sheet1"
     """The sheet's name."""
@@ -62,24 +60,26 @@ class WriteExcel(Sink):
     """Whether the first row names the columns."""
     columns: dict[str, Declared] = Field(default_factory=dict)
     """Types by column name. A value that does not fit rejects its row."""
+    skip_empty: bool = False
+    """Whether no workbook is written, and an earlier one stays, if no sheet has rows."""
 
     def validate(self) -> None:
         if not re.fullmatch(r"(?!')[^\[\]:*?/\\]{1,31}(?<!')", self.sheet):
             raise CheckError("a sheet's name has 1 to 31 characters, and none of [ ] : * ? / \\")
-        if Path(self.path).suffix.lower() in (".xls", ".xlsm", ".xlsb", ".ods", ".gz"):
-            raise CheckError("workbooks are written as xlsx only; end the name in .xlsx")
+        if Path(self.path).suffix.lower() in (".xlsm", ".xlsb", ".ods", ".gz"):
+            raise CheckError("workbooks are written as xlsx or xls only; end the name in .xlsx")
 
     def write(self, rows: Query) -> None:
         rows = as_declared(rows, self.columns)
-        if len(rows.columns) > MAX_COLUMNS:
-            raise CheckError(f"a sheet holds at most {MAX_COLUMNS:,} columns")
+        run, path = rows.context.run, given_path(with_time(str(self.path), rows))
+        book = run.memo.get(("workbook", path.resolve()), lambda: _Workbook(path, run))
+        if len(rows.columns) > book.most_columns:
+            raise CheckError(f"a sheet holds at most {book.most_columns:,} columns")
         if any(f"{{{name.lower()}}}" in str(self.path).lower() for name in rows.columns):
             raise CheckError("a workbook's name cannot be made from columns")
         makers = {name: _cell_maker(kind) for name, kind in rows.columns.items()}
         rows = _as_texts(rows)
-        run, path = rows.context.run, location(self.path)
-        book = run.memo.get(("workbook", path.resolve()), lambda: _Workbook(path, run))
-        run.paths[rows.context.owner.name] = f"{shown(self.path)}, sheet {self.sheet}"
+        run.paths[rows.context.owner.name] = f"{shown(path)}, sheet {self.sheet}"
         book.reserve(self.sheet, rows.context.owner.name)
         write_with(_SheetWriter(book, self, makers), rows, list(makers))
 
@@ -136,7 +136,11 @@ class _Workbook:
         self.steps: dict[str, str] = {}
         self.lock = threading.Lock()
         self.file: StagedFile | None = None
-        self.unfinished: set[str] = set()
+        self.book: Book | None = None
+        self.finished: set[str] = set()
+        self.is_xls = path.suffix.lower() == ".xls"
+        limits = (MAX_XLS_ROWS, MAX_XLS_COLUMNS) if self.is_xls else (MAX_ROWS, MAX_COLUMNS)
+        self.most_rows, self.most_columns = limits
 
     def reserve(self, sheet: str, step: str) -> None:
         other = self.steps.setdefault(schema.find(sheet, self.steps) or sheet, step)
@@ -144,39 +148,27 @@ class _Workbook:
             raise CheckError(f"step {other!r} also writes the sheet {sheet} of {shown(self.path)}")
         claim(self.path, self.run, next(iter(self.steps.values())))
 
-    def sheet(self, name: str) -> Any:
-        import xlsxwriter
-
+    def opened(self) -> Book:
         if self.file is None:
             self.file = stage(self.path, self.run)
-            options = {"constant_memory": True, "tmpdir": self.run.scratch(), "use_zip64": False}
-            self.book = xlsxwriter.Workbook(self.file.path, options)
-            self.book.set_properties({"created": datetime(1980, 1, 1)})  # The same bytes each time.
-            self.formats = {k: self.book.add_format({"num_format": f}) for k, f in _FORMATS.items()}
-            self.bold = self.book.add_format({"bold": True})
-            self.sheets = {each: self.book.add_worksheet(each) for each in self.steps}
-            for sheet in self.sheets.values():
-                sheet._escape_control_characters = _escaped
-            self.unfinished = set(self.steps)
-        return self.sheets[name]
+            kind = Xls if self.is_xls else Xlsx
+            self.book = kind(self.file.path, self.steps, self.run.scratch())
+        assert self.book
+        return self.book
 
     def finish(self, name: str) -> None:
-        from xlsxwriter.exceptions import XlsxFileError
-
-        self.unfinished.discard(name)
-        if self.file and not self.unfinished:
-            try:
-                self.book.close()
-            except XlsxFileError as error:
-                raise RunError(f"cannot write {shown(self.path)}: {error}") from None
+        self.finished.add(name)
+        if self.file and self.book and self.finished == set(self.steps):
+            with self.file.failing():
+                self.book.save()
             self.file.prepare()
 
     def close(self) -> None:
+        if self.book:
+            self.book.close()
         if self.file:
-            for sheet in self.sheets.values():
-                sheet.row_data_fh.close()
             self.file.close()
-        self.file = None
+        self.file, self.book, self.finished = None, None, set()
 
 
 class _SheetWriter(Writer):
@@ -184,22 +176,17 @@ class _SheetWriter(Writer):
         self, book: _Workbook, sink: WriteExcel, makers: dict[str, Callable[[str], Cell]]
     ) -> None:
         self.book, self.name, self.header, self.makers = book, sink.sheet, sink.header, makers
-        self.row, self.turn = 0, turn_of(book.path)
+        self.row, self.turn, self.skip_empty = 0, turn_of(book.path), sink.skip_empty
 
-    def _sheet(self) -> Any:
-        sheet = self.book.sheet(self.name)
+    def _started(self) -> Book:
+        book = self.book.opened()
         if not self.row:
-            self._start(sheet)
-        return sheet
-
-    def _start(self, sheet: Any) -> None:
-        for column, name in enumerate(self.makers):
-            sheet.set_column(column, column, min(max(len(name) + 2, 12), 50))
+            for column, name in enumerate(self.makers):
+                book.set_width(self.name, column, min(max(len(name) + 2, 12), 50))
             if self.header:
-                sheet.write_string(0, column, name, self.book.bold)
-        if self.header:
-            sheet.freeze_panes(1, 0)
-            self.row = 1
+                book.put_header(self.name, self.makers)
+                self.row = 1
+        return book
 
     def render(self, batch: pa.Table) -> list[list[Cell | None]]:
         return [
@@ -209,30 +196,22 @@ class _SheetWriter(Writer):
 
     def write(self, rendered: list[list[Cell | None]]) -> None:
         with self.book.lock:
-            sheet = self._sheet()
             for cells in zip(*rendered, strict=True):
-                if self.row == MAX_ROWS:
-                    raise RunError(f"a sheet holds at most {MAX_ROWS:,} rows")
-                for column, cell in enumerate(cells):
-                    if cell is not None:
-                        self._put(sheet, column, cell)
-                self.row += 1
+                self._put(self._started(), cells)
 
-    def _put(self, sheet: Any, column: int, cell: Cell) -> None:
-        match cell:
-            case str():
-                sheet.write_string(self.row, column, cell)
-            case bool():
-                sheet.write_boolean(self.row, column, cell)
-            case float():
-                sheet.write_number(self.row, column, cell)
-            case _:
-                if type(cell) is datetime:
-                    sheet.set_column(column, column, 20)
-                sheet.write_datetime(self.row, column, cell, self.book.formats[type(cell)])
+    def _put(self, book: Book, cells: tuple[Cell | None, ...]) -> None:
+        if self.row == self.book.most_rows:
+            raise RunError(f"a sheet holds at most {self.book.most_rows:,} rows")
+        for column, cell in enumerate(cells):
+            if type(cell) is datetime:
+                book.set_width(self.name, column, 20)
+            if cell is not None:
+                book.put(self.name, self.row, column, cell)
+        self.row += 1
 
     def prepare(self) -> None:
-        self._sheet()
+        if self.book.file or not self.skip_empty:
+            self._started()
         self.book.finish(self.name)
 
     def commit(self) -> None:
@@ -246,8 +225,3 @@ class _SheetWriter(Writer):
 
     def close(self) -> None:
         self.book.close()
-
-
-def _escaped(value: object) -> str:
-    """XlsxWriter's own misses a text such as _x0041 where the next escape supplies the last _."""
-    return _ESCAPED.sub(lambda found: f"_x{ord(found[0]):04X}_", str(value))

@@ -30,13 +30,14 @@ Fact = Literal[
     "exists",
     "kind",
     "size",
+    "entries",
     "modified",
     "hidden",
     "readable",
     "writable",
 ]
 _USUAL: tuple[Fact, ...] = ("path", "name", "size", "modified")
-_TYPES = {"size": schema.INTEGER, "modified": schema.TIMESTAMPTZ}
+_TYPES = {"size": schema.INTEGER, "entries": schema.INTEGER, "modified": schema.TIMESTAMPTZ}
 _TYPES |= dict.fromkeys(["exists", "hidden", "readable", "writable"], schema.BOOLEAN)
 
 
@@ -45,7 +46,8 @@ class ListFiles(ChoosesFiles):
     """Give a row for each file. A path that is a folder gives what is in it, in name order.
 
     A column holds the absolute `path`, the `name`, `folder`, `extension`, `url`, `kind`, `size` or
-    `modified`; or whether the file `exists` or is `hidden`, `readable` or `writable`.
+    `modified`; a folder's number of `entries`; or whether the file `exists` or is `hidden`,
+    `readable` or `writable`.
 
     >>> _ = Path("stock.csv").write_text("nuts")
     >>> show(ListFiles(".", pattern=r".*\\.csv", columns={"file": "name", "bytes": "size"}))
@@ -143,6 +145,13 @@ class _File:
             return str(self.path)
         return "file:///" + self.path.as_posix().lstrip("/").replace("%", "%25")
 
+    @property
+    def entries(self) -> int | None:
+        if not self.entry or self.entry.kind != "folder":
+            return None
+        with failing("read", self.given):
+            return len(store_of(self.given, self.run).entries(self.given))
+
     def allows(self, mode: int) -> bool:
         """A server is taken to allow all."""
         return bool(self.entry) and (
@@ -159,6 +168,7 @@ _FACTS: dict[str, Callable[[_File], Any]] = {
     "exists": lambda file: file.entry is not None,
     "kind": lambda file: file.entry and file.entry.kind,
     "size": lambda file: file.entry.size if file.entry and file.entry.kind == "file" else None,
+    "entries": lambda file: file.entries,
     "modified": lambda file: file.entry and datetime.fromtimestamp(file.entry.modified, UTC),
     "hidden": lambda file: file.path.name.startswith("."),
     "readable": lambda file: file.allows(os.R_OK),

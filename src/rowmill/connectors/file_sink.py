@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import Field
 
+from rowmill.connectors.finding import given_path
 from rowmill.connectors.staging import STDOUT, StagedFile, StagedFiles, claim, turn_of
 from rowmill.model import batches, conversion, sql
 from rowmill.model.context import RunContext
@@ -24,6 +25,7 @@ from rowmill.model.step import Sink, step, write_with
 
 _LONGEST_NAME = 200
 """File systems allow 255 bytes, and a name may yet gain a group and a number."""
+_WHOLE = re.compile(r"\{([^{}]+):path\}")
 PART = "\0"
 """Where a file's number goes. No path can hold it."""
 
@@ -69,26 +71,31 @@ class FileSink(Sink):
     """Types and formats by column name. A value that does not fit rejects its row."""
     rows_per_file: Positive | None = None
     """Start a new file after this many rows. Its number replaces `{part}`, or ends its name."""
+    skip_empty: bool = False
+    """Whether no file is written, and an earlier one stays, if there are no rows."""
 
     @abstractmethod
     def file_format(self, rows: Query) -> tuple[Query, FileFormat]: ...
 
     def write(self, rows: Query) -> None:
-        root, template = _from_root(location(self.path))
+        root, template = _from_root(given_path(self.path))
         if self.rows_per_file and Path(self.path) == STDOUT:
             raise CheckError("standard output cannot be split by `rows_per_file`")
         # A look at the rows of a feed plans its sinks too.
         marks = {} if rows.context.writes else {name: name for name in ("group", "input", "part")}
+        from_zero = "part:0" in placeholders(template)
         if self.rows_per_file:
-            template, marks = with_placeholder(template, "part"), marks | {"part": PART}
+            template = template if from_zero else with_placeholder(template, "part")
+            marks |= {"part": PART, "part:0": PART}
         rows, path = path_of(rows, template, marks)
         rows, form = self.file_format(as_declared(rows, self.columns))
         run, name = rows.context.run, rows.context.owner.name
         run.paths[name] = shown(self.path)
+        naming = _Naming(root, 0 if from_zero else 1, bool(_WHOLE.match(template)))
         if isinstance(path, Path):
-            claim(root / _numbered(str(path), 1), run, name)
+            claim(naming.target(str(path), naming.first), run, name)
         columns = dict.fromkeys([*form.columns, *([path] if isinstance(path, str) else [])])
-        writer = _FileWriter(form, root, path, self.rows_per_file, run, name)
+        writer = _FileWriter(form, naming, path, self, run, name)
         write_with(writer, rows, list(columns))
 
 
@@ -114,6 +121,13 @@ def path_of(
         fix = "write / between folders, as \\ starts an escape within double quotes"
         raise CheckError(f"the path holds the control character {control[0]!r}; {fix}")
     fixed, pieces, complaints, end = "", [], [], 0
+    if (whole := _WHOLE.match(template)) and not rows.is_endless:
+        given, held = rows.text_column(whole[1]), rows.context.hidden("path")
+        rows = rows.compute({held: sql.name(given)}).without([given])
+        empty = sql.literal(f"column {given} names no file")
+        pieces, end = [sql.name(held)], whole.end()
+        complaints = [f"CASE WHEN coalesce({pieces[0]}, '') = '' THEN {empty} END"]
+    template, end = with_time(template[end:], rows), 0
     for found in COLUMN_PLACEHOLDER.finditer(template):
         fixed, end = fixed + template[end : found.start()], found.end()
         if found[1] is None or found[1] in marks:
@@ -130,6 +144,18 @@ def path_of(
     column = rows.context.hidden("path")
     rows = rows.compute({column: f"concat({', '.join(pieces)}, {sql.literal(fixed)})"})
     return rows.reject(f"coalesce({', '.join(complaints)}, {_too_long(column)})"), column
+
+
+def with_time(template: str, rows: Query) -> str:
+    """With the start of the run, by this machine's clock, in place of such as `{now:%Y%m%d}`."""
+
+    def filled(found: re.Match[str]) -> str:
+        if not (found[1] or "").startswith("now:") or rows.is_endless:
+            return found[0]
+        now = rows.context.bindings.now.astimezone()
+        return now.strftime(found[1][4:].replace("%g", f"{now.microsecond // 1000:03}"))
+
+    return COLUMN_PLACEHOLDER.sub(filled, template)
 
 
 def _too_long(path: str) -> str:
@@ -163,8 +189,17 @@ def _from_root(path: Path) -> tuple[Path, str]:
     return root, "/".join(path.parts[2:])
 
 
-def _numbered(path: str, number: int) -> Path:
-    return Path(path.replace(PART, str(number)))
+@dataclass(frozen=True)
+class _Naming:
+    root: Path
+    first: int
+    """The number of a path's first file."""
+    is_whole: bool
+    """Whether a column gives all of the path, which may then be a URL."""
+
+    def target(self, path: str, number: int) -> Path:
+        numbered = path.replace(PART, str(number))
+        return given_path(numbered) if self.is_whole else self.root / numbered
 
 
 def _unfit_for_a_name(column: str, value: str) -> str:
@@ -188,15 +223,16 @@ class _FileWriter(Writer):
     def __init__(
         self,
         form: FileFormat,
-        root: Path,
+        naming: _Naming,
         path: Path | str,
-        limit: int | None,
+        sink: FileSink,
         run: RunContext,
         step: str,
     ) -> None:
-        self.form, self.path, self.limit, self.run, self.step = form, path, limit, run, step
+        self.form, self.path, self.run, self.step = form, path, run, step
+        self.limit, self.skip_empty = sink.rows_per_file, sink.skip_empty
         self.current: dict[str, _Current] = {}
-        self.root, self.turn, self.staged = root, turn_of(root), StagedFiles(run)
+        self.naming, self.turn, self.staged = naming, turn_of(naming.root), StagedFiles(run)
         self.targets: set[Path] = set()
 
     def render(self, batch: pa.Table) -> list[tuple[str, Any]]:
@@ -216,8 +252,8 @@ class _FileWriter(Writer):
     def _start(self, path: str) -> _Current:
         if earlier := self.current.get(path):
             earlier.file.finish()
-        number = earlier.number + 1 if earlier else 1
-        target = self.root / _numbered(path, number)
+        number = earlier.number + 1 if earlier else self.naming.first
+        target = self.naming.target(path, number)
         if target == STDOUT and not isinstance(self.path, Path):
             target = target.absolute()  # A value names a file, whatever it is.
         claim(target, self.run, self.step)
@@ -229,7 +265,7 @@ class _FileWriter(Writer):
         return self.current[path]
 
     def prepare(self) -> None:
-        if isinstance(self.path, Path) and not self.current:
+        if isinstance(self.path, Path) and not (self.current or self.skip_empty):
             self._start(str(self.path))
         for current in self.current.values():
             current.file.finish()

@@ -48,6 +48,8 @@ class TextLayout:
     tail: str = ""
     separator: str = ""
     """What each row's text starts with, but the first's should not."""
+    footer: str = ""
+    """Unlike after a tail, more rows may follow it."""
 
     @classmethod
     def of(cls, rows: Query, line: str, **rest: str) -> tuple[Query, "TextLayout"]:
@@ -89,7 +91,7 @@ class TextSink(FileSink):
     _: KW_ONLY
     encoding: Encoding = "utf-8"
     """Any text encoding that Python has. A path that ends in `.gz` is packed."""
-    line_end: Literal["\n", "\r\n", "\r"] = "\n"
+    line_end: Literal["\n", "\r\n", "\r", ""] = "\n"
     """What ends a line."""
     append: bool = False
     """Whether rows are added to a file that exists. Its header must be the same."""
@@ -154,7 +156,8 @@ class TextFile(OpenFile):
         if first is None:
             return self.layout.head
         header = self.layout.head.rstrip("\r\n").encode()
-        if header and not first.data.startswith((header + b"\n", header + b"\r")):
+        starts = (header + b"\n", header + b"\r") if self.line_end else header
+        if header and not first.data.startswith(starts):
             raise RunError(f"cannot append to {self.shown}: its header is not {header.decode()}")
         return "" if end.endswith(tuple(map(self.encoder.encode, "\r\n"))) else self.line_end
 
@@ -173,7 +176,7 @@ class TextFile(OpenFile):
         self.unwanted = 0
 
     def finish(self) -> None:
-        self._put(self.layout.tail.encode(), final=True)
+        self._put((self.layout.tail + self.layout.footer).encode(), final=True)
         if self.packer:
             self.put(self.packer.flush())
 
