@@ -97,9 +97,9 @@ def test_rows_beyond_the_end_of_a_sheet_fail_the_run(monkeypatch):
         ({"sheet": "a/b"}, "a sheet's name"),
         ({"sheet": "x" * 32}, "a sheet's name"),
         ({"sheet": ""}, "a sheet's name"),
-        ({"path": "book.xls"}, "xlsx only"),
-        ({"path": "book.xlsm"}, "xlsx only"),
-        ({"path": "book.xlsx.gz"}, "xlsx only"),
+        ({"path": "book.ods"}, "xlsx or xls only"),
+        ({"path": "book.xlsm"}, "xlsx or xls only"),
+        ({"path": "book.xlsx.gz"}, "xlsx or xls only"),
         ({"path": "book_{n}.xlsx"}, "cannot be made from columns"),
     ],
 )

@@ -35,7 +35,7 @@ class ReadCells(FileSource):
     >>> show(ReadCells("book.xlsx", ["a"]) >> Derive(text="a.text", a="a.number"))
     a     text
     null  code
-    7.0   null
+    7     null
     """
 
     fields: Annotated[list[str], Field(min_length=1)]

@@ -34,7 +34,13 @@ FILE_FIELDS = {
 }
 """The tags of "Additional output fields", in the order in which most steps add them."""
 ROW, ROW_IN_FILE = "row", "row_in_file"
-_STYLES = {"size": INTEGER, "modified": DATE, ROW: INTEGER, ROW_IN_FILE: INTEGER}
+_STYLES = {
+    "size": INTEGER,
+    "entries": INTEGER,
+    "modified": DATE,
+    ROW: INTEGER,
+    ROW_IN_FILE: INTEGER,
+}
 _STYLES |= dict.fromkeys(["exists", "hidden", "readable", "writable"], BOOLEAN)
 _PACKINGS = {"": None, "None": None, "GZip": "gzip", "Zip": "zip"}
 _LISTS = ("name", "filemask", "exclude_filemask", "file_required", "include_subfolders")
@@ -67,16 +73,20 @@ def read_files(
     kind: str,
     options: Mapping[str, Any],
     fields: Fields,
-    names_from: NamesFrom | None = None,
+    names_from: NamesFrom | str | None = None,
     extras: Mapping[str, str] | None = None,
     *,
     error_code: str | None = None,
 ) -> None:
     """Add a reader of this kind, which gives `fields`, for the step's list or for `names_from`.
 
-    `options` are the reader's own. They prevail, so `missing: fail` makes every file required.
+    That may also be the one file's name. `options` are the reader's own. They prevail,
+    so `missing: fail` makes every file required.
     """
-    if names_from:
+    chosen: dict[str, Any]
+    if isinstance(names_from, str):
+        chosen, before = {"path": names_from}, Fields()
+    elif names_from:
         ignore_list(step)
         chosen, before = names_in_field(step, names_from)
     else:
@@ -165,7 +175,8 @@ def _listing(
 def extra_fields(step: Draft, tags: Mapping[str, str]) -> dict[str, str]:
     """The names that these tags give, each with what its field holds.
 
-    That is ROW, ROW_IN_FILE, `root`, or one of the facts of `describe_file`.
+    That is ROW, ROW_IN_FILE, `root`, `given` for the path as it was given, or one of
+    the facts of `describe_file`.
     """
     for tag in tags:
         step.settings.ignore(*(each.partition("[")[0] for each in tag.split("|")))
@@ -178,14 +189,23 @@ def numbering(step: Draft, restarts: str) -> dict[str, str]:
     return {"rownum_field[../rownum='Y']": ROW_IN_FILE if step.settings.flag(restarts) else ROW}
 
 
-def add_file_fields(step: Draft, extras: Mapping[str, str]) -> None:
-    """Add what `extra_fields` gave, in its order."""
-    for is_count, group in groupby(extras.items(), lambda each: each[1] in (ROW, ROW_IN_FILE)):
+def add_file_fields(
+    step: Draft, extras: Mapping[str, str], own: Mapping[str, Value] | None = None
+) -> None:
+    """Add what `extra_fields` gave, in its order. `own` has values for facts of the step's own."""
+    values = {"given": Value(FILE, TEXT), **(own or {})}
+
+    def way(fact: str) -> str:
+        return "derive" if fact in values else "sequence" if fact in (ROW, ROW_IN_FILE) else ""
+
+    for kind, group in groupby(extras.items(), lambda each: way(each[1])):
         facts = {step.fields.unused(name): fact for name, fact in group}
-        if is_count:
+        if kind == "derive":
+            step.derive({name: values[fact] for name, fact in facts.items()})
+        elif kind == "sequence":
             for name, fact in facts.items():
-                options = {"into": name, "by": FILE if fact == ROW_IN_FILE else None}
-                step.add("sequence", options, step.fields.plus({name: INTEGER}))
+                numbers = {"into": name, "by": FILE if fact == ROW_IN_FILE else None}
+                step.add("sequence", numbers, step.fields.plus({name: INTEGER}))
         else:
             options = {"column": FILE, "columns": fact_columns(facts)}
             step.add("describe_file", options, step.fields.plus(fact_fields(facts).styles))

@@ -1,0 +1,226 @@
+"""Steps that list files, test for them, move them, or read each in one piece."""
+
+from typing import Any
+
+from rowmill.dialects.kettle_values import Kind
+from rowmill.importers.kettle.draft import Draft, translates
+from rowmill.importers.kettle.fields import BOOLEAN, INTEGER, TEXT, Fields, Stream, Value
+from rowmill.importers.kettle.file_names import encoding_of
+from rowmill.importers.kettle.steps import file_lists, input_fields
+from rowmill.importers.kettle.steps.file_lists import FILE, FILE_FIELDS, ROW, NamesFrom
+from rowmill.importers.kettle.steps.input_fields import InputField
+from rowmill.importers.translated import Untranslatable
+
+_ACCESS = {"ishidden": "hidden", "isreadable": "readable", "iswriteable": "writable"}
+_ACCESS |= {"lastmodifiedtime": "modified"}
+_OF_FILES = {"filename": "path", "short_filename": "name", "path": "folder", "type": "kind"}
+_OF_FILES |= {"exists": "exists", **_ACCESS, "size": "size", "extension": "extension"}
+_OF_FILES |= {"uri": "url", "rooturi": "root"}
+_OF_FOLDERS = {"folderName": "path", "short_folderName": "name", "path": "folder", **_ACCESS}
+_OF_FOLDERS |= {"uri": "url", "rooturi": "root", "childrens": "entries"}
+_INCLUDED = {"all_files": "both", "only_files": "files", "only_folders": "folders"}
+_CONTENT, _SIZE = "content_of_file", "size_of_file"
+
+
+@translates("GetFileNames")
+def get_file_names(step: Draft) -> None:
+    """`list_files`"""
+    settings = step.settings
+    listing = {"include": settings.choice("filter/filterfiletype", _INCLUDED, "only_files")}
+    masks = [settings.text(tag) for tag in ("wildcard_Field", "exclude_wildcard_Field")]
+    field, deep = settings.text("filename_Field"), settings.flag("dynamic_include_subfolders")
+    may_be_none = settings.flag("doNotFailIfNoFile")
+    if settings.flag("filefield"):
+        settings.ignore("raiseAnExceptionIfNoFile")
+        facts = _list(step, _OF_FILES, {**listing, "subfolders": deep}, field)
+        _apply_masks(step, field, masks, list(facts))
+    else:
+        needs_one = settings.flag("raiseAnExceptionIfNoFile")
+        missing = {"missing": "fail" if needs_one else "ignore"} if needs_one or may_be_none else {}
+        _list(step, _OF_FILES, listing | missing, None)
+    _count(step)
+
+
+@translates("GetSubFolders")
+def get_subfolders(step: Draft) -> None:
+    """`list_files`"""
+    field = step.option("foldername_field")
+    listing = {"include": "folders", "subfolders": True}
+    _list(step, _OF_FOLDERS, listing, field if step.settings.flag("foldername_dynamic") else None)
+    _count(step)
+
+
+def _list(
+    step: Draft, wanted: dict[str, str], listing: dict[str, Any], field: str | None
+) -> dict[str, str]:
+    """Gives the new fields, with what each holds."""
+    step.settings.ignore("isaddresult")
+    if field is None:
+        chosen, fields = file_lists.listed_files(step, **listing), Fields()
+    else:
+        file_lists.ignore_list(step)
+        chosen, fields = file_lists.names_in_field(step, NamesFrom(field, keep=True))
+        chosen["missing"] = "ignore"
+    facts = {fields.unused(name): fact for name, fact in wanted.items()}
+    columns = {"columns": file_lists.fact_columns(facts)}
+    if field is None and isinstance(chosen["path"], dict):  # That stream is the list already.
+        step.stream = Stream(chosen["path"]["stream"], Fields({"path": TEXT}))
+        step.rename({"path": FILE})
+        file_lists.add_file_fields(step, facts)
+        return facts
+    chosen = {key: value for key, value in chosen.items() if (key, value) != ("pattern", ".*")}
+    step.add(
+        "list_files", chosen | listing | columns, fields.plus(file_lists.fact_fields(facts).styles)
+    )
+    file_lists.finish_facts(step, facts)
+    return facts
+
+
+def _apply_masks(step: Draft, field: str, masks: list[str], added: list[str]) -> None:
+    """A file that the field itself names is listed whatever the masks say."""
+    path, name = (step.fields[each] for each in added[:2])
+    tests = [
+        f"coalesce({negation}java_matches({name}, {step.fields[mask].to(Kind.STRING)}), true)"
+        for mask, negation in zip(masks, ("", "not "), strict=True)
+        if mask
+    ]
+    if tests:
+        options = {"column": step.fields.name(field), "columns": {FILE: "path"}}
+        step.add("describe_file", options, step.fields.plus({FILE: TEXT}))
+        step.add("filter", {"condition": f"{path} = {FILE} or {' and '.join(tests)}"})
+        step.drop([FILE])
+
+
+def _count(step: Draft) -> None:
+    step.settings.ignore("rownum")
+    input_fields.limit(step, fewer=1)
+    extras = file_lists.extra_fields(step, {"rownum_field[../rownum='Y']": ROW})
+    file_lists.add_file_fields(step, extras)
+
+
+def _text_field(step: Draft, tag: str) -> str:
+    """The field that a tag names, which must hold text."""
+    name = step.fields.name(step.settings.text(tag))
+    if step.fields[name].kind not in (Kind.STRING, None):
+        raise Untranslatable(f"the field {name} holds no text", "a file's name is not text")
+    return name
+
+
+@translates("FileExists", row_by_row=True)
+def file_exists(step: Draft) -> None:
+    """`describe_file`"""
+    settings, column = step.settings, _text_field(step, "filenamefield")
+    settings.ignore("addresultfilenames")
+    result, kind = (
+        step.fields.unused(step.option("resultfieldname")),
+        step.option("filetypefieldname"),
+    )
+    facts = {result: "exists"}
+    if settings.flag("includefiletype") and kind:
+        facts[step.fields.unused(kind)] = "kind"
+    fields = step.fields.plus(file_lists.fact_fields(facts).styles)
+    step.add("describe_file", {"column": column, "columns": facts}, fields)
+    step.derive({result: Value(f"coalesce({step.fields[result]}, false)", BOOLEAN)})
+
+
+@translates("ProcessFiles", row_by_row=True)
+def process_files(step: Draft) -> None:
+    """`process_files`, which acts when the flow has succeeded."""
+    settings = step.settings
+    action = settings.choice("operation_type", {n: n for n in ("copy", "move", "delete")}, "copy")
+    settings.ignore("addresultfilenames", "createparentfolder", "targetfilenamefield")
+    existing = "replace" if settings.flag("overwritetargetfile") else "skip"
+    options = {"action": action, "source": _text_field(step, "sourcefilenamefield")}
+    if action != "delete":
+        options |= {"target": _text_field(step, "targetfilenamefield"), "existing": existing}
+    if not settings.flag("simulate"):
+        step.add("process_files", options, error_code="ProcessFiles001")
+        return
+    source = options["source"]
+    facts = {"column": source, "columns": {FILE: "kind"}}
+    step.add("describe_file", facts, step.fields.plus({FILE: TEXT}))
+    rules = {f"{source} names a file": f"coalesce({FILE} = 'file', false)"}
+    step.add("validate", {"rules": rules}, error_code="ProcessFiles001")
+    step.drop([FILE])
+
+
+@translates("LoadFileInput")
+def load_file_content(step: Draft) -> None:
+    """`read_content`"""
+    settings = step.settings
+    names_from = _names_from(step, "IsInFields", "DynamicFilenameField")
+    fields = input_fields.input_fields(step, step.fields if names_from else None)
+    sizes = [
+        f for f in fields if f.settings.choice("element_type", {"content": 0, "size": 1}, "content")
+    ]
+    kinds = {field.style.kind for field in fields if field not in sizes}
+    is_binary = kinds <= {Kind.BINARY}
+    options = {"column": _CONTENT, "binary": is_binary}
+    encoding = encoding_of(step.file, settings.text("encoding"))
+    options |= {} if is_binary else {"encoding": encoding}
+    options |= {"missing": "ignore"} if settings.flag("IsIgnoreMissingPath") else {}
+    settings.ignore("include", "rownum", "sizeFieldName", "fields/field/repeat")
+    tags = {"include_field[../include='Y']": "path", "rownum_field[../rownum='Y']": ROW}
+    extras = file_lists.extra_fields(
+        step, tags | {t: f for t, f in FILE_FIELDS.items() if f != "size"}
+    )
+    skips_empty = settings.flag("IsIgnoreEmptyFile")
+    measures = {_SIZE: "size"} if sizes or skips_empty else {}
+    content = Fields({_CONTENT: TEXT})
+    file_lists.read_files(step, "read_content", options, content, names_from, extras | measures)
+    if measures:
+        facts = {"column": FILE, "columns": measures}
+        step.add("describe_file", facts, step.fields.plus({_SIZE: INTEGER}))
+    if skips_empty:
+        step.add("filter", {"condition": f"{_SIZE} > 0"})
+    input_fields.limit(step)
+    step.derive({f.name: _loaded(step, f, f in sizes, is_binary) for f in fields})
+    step.drop([_CONTENT, *measures])
+    file_lists.add_file_fields(step, extras)
+
+
+def _loaded(step: Draft, field: InputField, is_size: bool, is_binary: bool) -> Value:
+    if is_size:
+        return Value(Value(_SIZE, INTEGER).to(field.style.kind).sql, field.style)
+    return Value(_CONTENT, field.style) if is_binary else step.or_null(field.read(_CONTENT))
+
+
+def _names_from(step: Draft, flag: str, tag: str) -> NamesFrom | None:
+    field = step.settings.text(tag)
+    return NamesFrom(field, keep=True) if step.settings.flag(flag) else None
+
+
+@translates("PropertyInput")
+def property_input(step: Draft) -> None:
+    """`read_properties`. To fill in variables in the values is a gap."""
+    settings, names_from = step.settings, _names_from(step, "filefield", "filename_Field")
+    is_ini = settings.choice("file_type", {"property": False, "ini": True}, "property")
+    fields = input_fields.input_fields(step, step.fields if names_from else None)
+    encoding = encoding_of(step.file, settings.text("encoding"))
+    options = {
+        "sections": is_ini,
+        "encoding": encoding if is_ini or step.file.is_hop else "latin-1",
+    }
+    if not names_from and not settings.has("(file|files/file)/name[. != ''][2] | file[2]"):
+        options["missing"] = "fail"
+    settings.ignore("include", "ini_section")
+    tags = {"include_field[../include='Y']": "path", **file_lists.numbering(step, "resetrownumber")}
+    if file_lists.ROW_IN_FILE in file_lists.extra_fields(step, tags).values():
+        raise Untranslatable("it numbers the rows of each file from 0")
+    section = {"ini_section_field[../ini_section='Y']": "section"}
+    extras = file_lists.extra_fields(step, tags | section | FILE_FIELDS)
+    own = {name: f"{name}_of_property" for name in [*["section"] * is_ini, "key", "value"]}
+    read = Fields(dict.fromkeys(own, TEXT))
+    file_lists.read_files(step, "read_properties", options, read, names_from, extras)
+    step.rename(own)
+    if (wanted := settings.text("section")) and is_ini:
+        step.add("filter", {"condition": f"{own['section']} = {step.file.variables.sql(wanted)}"})
+    input_fields.limit(step)
+    step.derive(
+        {f.name: step.or_null(f.read(f.settings.choice("column", own, "key"))) for f in fields}
+    )
+    input_fields.repeat(step, fields)
+    file_lists.add_file_fields(
+        step, extras, {"section": Value(own.get("section", "null::text"), TEXT)}
+    )
+    step.drop(own.values())
