@@ -40,13 +40,10 @@ def _connection(step: Draft) -> Any:
     """It is named after its brokers or its cluster, or `kafka` if a variable holds those."""
     settings = step.settings
     given, client = _advanced(step), step.option("clientId")
-    if not step.file.is_hop and settings.text("connectionType") != "DIRECT":
-        settings.ignore("directBootstrapServers")
-        return step.file.connect(settings.text("clusterName", "kafka"), {})
-    settings.ignore("clusterName")
-    servers = re.sub(r"\w+://|\s", "", step.option("directBootstrapServers"))
-    if not servers:
-        raise Untranslatable("it names no broker")
+    cluster, servers = settings.text("clusterName", "kafka"), settings.text("directBootstrapServers")
+    if settings.text("connectionType") == "CLUSTER" or not servers.strip():
+        return step.file.connect(cluster, {})
+    servers = re.sub(r"\w+://|\s", "", step.file.variables.option(servers))
     name = "kafka" if "\0" in servers else servers
     login = _login(step, name, given.pop("sasl.jaas.config", ""))
     options = _AS_JAVA_DOES | ({"client.id": client} if client else {})
