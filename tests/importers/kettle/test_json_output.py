@@ -1,5 +1,9 @@
+from pathlib import Path
+
 import pytest
-from kettle_files import fields, grid, step, through
+from kettle_files import fields, grid, ktr, rows_of, step, through
+
+import rowmill as rm
 
 ROWS = grid({"n": "Integer", "s": "String"}, ["1", "a"], ["2", ""], ["3", "c"])
 A, B, C = '{"id":1,"t":"a"}', '{"id":2,"t":null}', '{"id":3,"t":"c"}'
@@ -44,3 +48,17 @@ def test_dates_are_text_and_big_numbers_have_no_spare_zeros():
     columns = {"n": "BigNumber", "s": {"type": "Date", "format": "yyyy-MM"}}
     [row] = through(grid(columns, ["10.50", "2024-02"]), writer(1))
     assert row["doc"] == block('{"id":10.5,"t":"2024-02"}')
+
+
+@pytest.mark.parametrize(
+    ("size", "settings", "expected"),
+    [
+        (0, {"file": {"name": "out/a", "extention": "js"}}, {"a.js": block(A, B, C)}),
+        (2, {"fileName": "out/a", "extension": "js"}, {"a_0.js": block(A, B), "a_1.js": block(C)}),
+    ],
+)
+def test_each_block_has_a_file_and_the_rows_go_on(size, settings, expected):
+    path = ktr(ROWS, writer(size, operation_type="writetofile", **settings), step("Dummy"))
+    rm.run(path)
+    assert {each.name: each.read_text() for each in Path("out").iterdir()} == expected
+    assert rows_of(path, "Dummy") == through(ROWS)

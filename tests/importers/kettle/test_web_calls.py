@@ -125,3 +125,9 @@ def test_http_post_sends_an_entity_or_a_form(web, settings, body, content_type):
 @pytest.mark.parametrize("settings", [{"proxyHost": "p"}, {"dynamicMethod": True}])
 def test_what_is_not_honoured_is_a_gap(settings):
     assert next(iter(settings)) in gaps(ROWS, rest("http://127.0.0.1:9", **settings))[0]
+
+
+def test_http_post_sends_the_file_that_a_field_names(web):
+    api, rows = web(), grid({"f": "String"}, [write("a.bin", b"\xff\x00")])
+    rm.run(ktr(rows, step("HTTPPOST", url=api.url, requestEntity="f", postafile=True)))
+    assert [each.body for each in api.requests] == [b"\xff\x00"]

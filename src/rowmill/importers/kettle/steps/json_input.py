@@ -13,7 +13,6 @@ from rowmill.importers.kettle.steps import documents, file_lists
 from rowmill.importers.kettle.steps.documents import Wanted
 from rowmill.importers.kettle.variables import has_variables
 from rowmill.importers.translated import Untranslatable
-from rowmill.model.step import STEPS
 
 _ERROR = "JsonInput001"
 KINDS.setdefault("JSON", Kind.STRING)  # Hop has this type too.
@@ -47,8 +46,6 @@ def _files(step: Draft, field: str | None, extras: Mapping[str, str]) -> str:
     """An expression for the content of each."""
     names = documents.file_names(step, field) if field else None
     column = "file_content"
-    if "read_content" not in STEPS:
-        raise Untranslatable("it reads files")
     documents.read(step, "read_content", {"column": column}, [column], names, extras)
     if not step.settings.flag("IsIgnoreEmptyFile"):
         return f"coalesce(nullif({column}, ''), error('the file is empty'))"

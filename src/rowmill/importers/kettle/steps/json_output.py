@@ -1,37 +1,87 @@
 """The step that writes JSON."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 from rowmill.dialects.kettle_values import Kind
 from rowmill.importers.kettle.draft import Draft, translates
-from rowmill.importers.kettle.fields import INTEGER, TEXT, Value, quoted
+from rowmill.importers.kettle.fields import INTEGER, TEXT, Stream, Value, quoted
+from rowmill.importers.kettle.file_names import encoding_of
 from rowmill.importers.kettle.result_fields import new_name
+from rowmill.importers.kettle.settings import Settings
+from rowmill.importers.kettle.steps import output_files
 from rowmill.importers.kettle.variables import has_variables
 from rowmill.importers.translated import Untranslatable
 from rowmill.model import sql
 
 _OPERATIONS = {"outputvalue": (True, False), "writetofile": (False, True), "both": (True, True)}
-_OF_HOPS_FILE = (
-    *("fileName", "extension", "fileAppended", "dateInFilename", "timeInFilename"),
-    *("transformNrInFilename", "partNrInFilename", "specifyingFormat", "dateTimeFormat"),
-    *("createParentFolder", "doNotOpenNewFileInit"),
-)
+_HOPS_FILE_TAGS = {
+    "fileName": "name",
+    "extension": "extention",
+    "dateInFilename": "add_date",
+    "timeInFilename": "add_time",
+    "transformNrInFilename": "split",
+    "specifyingFormat": "SpecifyFormat",
+    "dateTimeFormat": "date_time_format",
+}
 _LIST = "items"
 
 
 @translates("JsonOutput")
 def json_output(step: Draft) -> None:
-    """`build_json`, then `sql` for blocks of several rows and `write_lines` for files."""
+    """`build_json`, then `sql` for blocks of several rows and `write_lines` for files.
+
+    Writing to a servlet is a gap.
+    """
     settings = step.settings
     to_field, to_file = settings.choice("operation_type", _OPERATIONS, "outputvalue")
     given = settings.text("outputValue")
     name = new_name(step.fields, given if to_field else "json_document")
-    settings.ignore("addtoresult", "addToResult")
-    if to_file:
-        raise Untranslatable("it writes a file")
-    settings.ignore("file", "encoding", *_OF_HOPS_FILE)
+    settings.ignore("addtoresult", "addToResult", "createParentFolder")
+    received = step.stream
     _documents(step, name)
+    if to_file:
+        _write(step, name, step.stream if to_field else received)
+    else:
+        settings.ignore(
+            "file", "encoding", "fileAppended", "doNotOpenNewFileInit", *_HOPS_FILE_TAGS
+        )
+
+
+def _write(step: Draft, name: str, main: Stream) -> None:
+    """Each block has a file of its own, unless the size of a block is 0."""
+    settings = step.settings
+    if settings.flag("file/servlet_output"):
+        raise Untranslatable("it writes to a servlet")
+    is_split = settings.number("nrRowsInBloc", 1) > 0
+    path = output_files.path(_as_in_kettle(step), split=is_split)
+    if is_split:
+        part = step.fields.unused("json_part")
+        step.add("sequence", {"into": part, "start": 0}, step.fields.plus({part: INTEGER}))
+        path = path.replace("{part:0}", f"{{{part}}}")
+    options = {
+        "path": path,
+        "column": name,
+        "encoding": encoding_of(step.file, settings.text("encoding")),
+        "line_end": "",
+        "append": settings.flag("file/append|fileAppended"),
+        "skip_empty": settings.flag("file/DoNotOpenNewFileInit|doNotOpenNewFileInit"),
+    }
+    written = step.add("write_lines", options)
+    step.stream = main if step.targets else written
+
+
+def _as_in_kettle(step: Draft) -> Draft:
+    """Hop has the settings of the file's name under other tags."""
+    if step.settings.has("file"):
+        return step
+    root = step.settings.element.makeelement("step")
+    root.append(file := root.makeelement("file"))
+    for hops, kettles in _HOPS_FILE_TAGS.items():
+        file.append(tag := file.makeelement(kettles))
+        tag.text = step.settings.text(hops)
+    return replace(step, settings=Settings(root))
 
 
 def _documents(step: Draft, name: str) -> None:

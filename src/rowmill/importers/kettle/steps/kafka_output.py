@@ -40,7 +40,10 @@ def _connection(step: Draft) -> Any:
     """It is named after its brokers or its cluster, or `kafka` if a variable holds those."""
     settings = step.settings
     given, client = _advanced(step), step.option("clientId")
-    cluster, servers = settings.text("clusterName", "kafka"), settings.text("directBootstrapServers")
+    cluster, servers = (
+        settings.text("clusterName", "kafka"),
+        settings.text("directBootstrapServers"),
+    )
     if settings.text("connectionType") == "CLUSTER" or not servers.strip():
         return step.file.connect(cluster, {})
     servers = re.sub(r"\w+://|\s", "", step.file.variables.option(servers))

@@ -7,9 +7,11 @@ from urllib.parse import unquote
 from rowmill.dialects.kettle_values import Kind, Style
 from rowmill.importers.kettle import result_fields
 from rowmill.importers.kettle.draft import Draft, translates
-from rowmill.importers.kettle.fields import INTEGER, TEXT, Value
+from rowmill.importers.kettle.fields import INTEGER, TEXT, Fields, Value
+from rowmill.importers.kettle.file_names import encoding_of
 from rowmill.importers.kettle.result_fields import text_in
 from rowmill.importers.kettle.settings import Settings
+from rowmill.importers.kettle.steps import file_lists
 from rowmill.importers.translated import Untranslatable
 from rowmill.model.options import escape_braces
 
@@ -74,14 +76,18 @@ def http_client(step: Draft) -> None:
 
 @translates("HTTPPOST", "HttpPost", row_by_row=True)
 def http_post(step: Draft) -> None:
-    """`call_http`. A proxy, and posting a file, are gaps."""
+    """`call_http`. A proxy is a gap."""
     settings, encoding = step.settings, step.option("encoding")
     arguments = settings.each("lookup/arg")
     headers = [each for each in arguments if each.flag("header")]
     form = _values(step, [each for each in arguments if each not in headers], "parameter", "name")
     body = _body(step, "requestEntity") or {"body_from": form or None, "body_format": "form"}
-    if form and "body_format" in body and _encoding(step):
+    if form and "body_format" in body and _encoding(step) != "utf-8":
         raise Untranslatable("it sends a form in another encoding than UTF-8")
+    working = (
+        [_posted_file(step)] if settings.flag("postafile") and "body_format" not in body else []
+    )
+    body = {"body_from": working[0]} if working else body
     options = {
         "method": "POST",
         "params_from": _values(step, settings.each("lookup/query"), "parameter", "name"),
@@ -92,6 +98,16 @@ def http_post(step: Draft) -> None:
         "accept": ["300-400", "402-599"],
     }
     _call(step, options, "HTTPPOST001")
+    step.drop(working)
+
+
+def _posted_file(step: Draft) -> str:
+    """The working field with the bytes of each row's file."""
+    column = step.fields.unused("file_content")
+    names = file_lists.NamesFrom(step.settings.text("requestEntity"), keep=True)
+    options, fields = {"column": column, "binary": True}, Fields({column: Style(Kind.BINARY)})
+    file_lists.read_files(step, "read_content", options, fields, names)
+    return column
 
 
 def _values(step: Draft, pairs: list[Settings], name: str, field: str) -> dict[str, str] | None:
@@ -119,9 +135,8 @@ def _body(step: Draft, tag: str) -> dict[str, Any]:
     return {"body_from": f"coalesce({text_in(step, name)}, '')"} if name else {}
 
 
-def _encoding(step: Draft) -> str | None:
-    encoding = step.option("encoding")
-    return None if encoding.upper() in ("", "UTF-8", "UTF8") else encoding
+def _encoding(step: Draft) -> str:
+    return encoding_of(step.file, step.settings.text("encoding"))
 
 
 def _call(step: Draft, options: dict[str, Any], error_code: str) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from rowmill.dialects.kettle_values import trimmed
 from rowmill.importers.kettle.draft import Draft, translates
 from rowmill.importers.kettle.fields import INTEGER, TEXT, Fields, Value
-from rowmill.importers.kettle.file_names import file_name
+from rowmill.importers.kettle.file_names import encoding_of, file_name
 from rowmill.importers.kettle.result_fields import new_name, text_in
 from rowmill.importers.kettle.settings import Settings
 from rowmill.importers.kettle.steps import documents, file_lists
@@ -111,11 +111,12 @@ def xml_input_stream(step: Draft) -> None:
     """`read_xml_events`. XML in a field is a gap."""
     settings, values = step.settings, _event_fields(step)
     settings.ignore("addResultFile", "defaultStringLen", "sourceFieldName")
-    encoding, sources = step.option("encoding"), {value.sql for value in values.values()}
+    encoding = encoding_of(step.file, settings.text("encoding"))
+    sources = {value.sql for value in values.values()}
     options = {
         **_event_files(step),
         "prefixes": settings.flag("enableNamespaces"),
-        "encoding": None if encoding.upper() == "UTF-8" else encoding or None,
+        "encoding": None if encoding == "utf-8" else encoding,
         "file_column": "file" if sources & {"file", "number"} else None,
     }
     step.add("read_xml_events", options, Fields(is_open=True))
