@@ -115,6 +115,8 @@ class SourceFile:
         more = self.root.text("info/extended_description|extended_description").strip()
         text = "\n\n".join(filter(None, [about, more, *notes]))
         description = "\n".join(line.rstrip().expandtabs(4) for line in text.splitlines())
+        if self.is_hop and not self.library.output:
+            self.variables.use("PROJECT_HOME")  # Whoever runs a Hop file sets it, used or not.
         head = {"description": description, "params": self.variables.params()}
         content = {"rowmill": FORMAT_VERSION, **head, **body}
         self.result.content.update({key: value for key, value in content.items() if value})
