@@ -136,3 +136,18 @@ def test_rows_that_another_process_adds_during_an_append_are_not_lost():
     with pytest.raises(rm.RunError, match="changed while rows were being added"):
         rm.run(rm.Generate(1) >> rm.WriteCsv("log.csv", append=True) >> meanwhile)
     assert Path("log.csv").read_text() == "n\n0\n9\n"
+
+
+def test_a_column_gives_a_whole_path_and_is_not_written():
+    rows = rm.Rows(to=["deep/er/a", None], n=[1, 2])
+    sink = rows >> rm.WriteCsv("{to:path}_{part:0}.csv", rows_per_file=5)
+    rm.run([sink, sink.rejects >> rm.WriteCsv("bad.csv")])
+    assert Path("deep/er/a_0.csv").read_text() == "n\n1\n"
+    assert "column to names no file" in Path("bad.csv").read_text()
+
+
+@pytest.mark.parametrize("sink", [rm.WriteCsv, rm.WriteExcel])
+def test_with_skip_empty_no_rows_leave_an_earlier_file(sink):
+    Path("out.xlsx").write_text("earlier")
+    rm.run(rm.Generate(0) >> sink("out.xlsx", skip_empty=True))
+    assert Path("out.xlsx").read_text() == "earlier"

@@ -1,6 +1,6 @@
 """How to draw the options by which files are chosen, taken by position, and described."""
 
-READERS = ("csv", "excel", "fixed_width", "json", "lines", "parquet", "xml")
+FORMATS = ("excel", "fixed_width", "json", "lines", "parquet", "xml")
 
 
 def cases(d):
@@ -15,8 +15,31 @@ def cases(d):
     chosen = {"path": path, "pattern": pattern, "exclude": pattern, "subfolders": d.flag}
     chosen["missing"] = d.of("fail", "ignore")
     read = {**chosen, "unpack": d.of("gzip", "zip")}
+    whole = {**read, "file_column": d.text, "encoding": d.of("utf-8", "1252")}
     return {
-        **{f"read_{name}": read for name in READERS},
+        **{f"read_{name}": read for name in FORMATS},
+        **{f"write_{name}": {"skip_empty": d.flag} for name in FORMATS},
+        "read_csv": {**read, "fields": d.of([], [], ["a", "007"])},
+        "write_csv": {
+            "skip_empty": d.flag,
+            "quote_if": d.of("needed", "marks", "never"),
+            "footer": d.text,
+        },
+        "read_content": {**whole, "column": d.text, "binary": d.flag},
+        "read_properties": {**whole, "sections": d.flag},
+        "read_cells": {
+            **read,
+            **dict.fromkeys(["file_column", "sheet_column", "row_column"], d.text),
+            **dict.fromkeys(["skip_blank", "stop_at_blank"], d.flag),
+            "fields": d.of(["first"], ["first", "2nd"]),
+            "sheets": lambda: d.mapping(d.of("A1", "B2:C9")),
+        },
+        "process_files": {
+            "action": d.of("copy", "move"),
+            "source": d.text,
+            "target": d.text,
+            "existing": d.of("fail", "skip", "replace"),
+        },
         "list_files": {**chosen, "include": d.of("files", "folders", "both"), "columns": facts},
         "describe_file": {"column": d.text, "columns": facts},
     }

@@ -61,7 +61,7 @@ def _is_as_in_python(pattern: str) -> bool:
 
 def encoding_of(file: SourceFile, name: str) -> str:
     """Python's name for one of Java's encodings. With none, Kettle takes the system's."""
-    given = file.variables.option(name.strip())
+    given = file.variables.option(name.strip() or file.variables.known.get("file.encoding", ""))
     if marked_names(given):
         return given
     given = re.sub(r"^(ms|windows-|ibm-?)0*(?=\d)", "cp", given.lower().removeprefix("x-"))
