@@ -20,7 +20,9 @@ def test_content_and_size_follow_the_row_that_names_the_file():
 
 def test_content_may_be_bytes():
     content = fields({"name": "c", "type": "Binary"})
-    assert through(step("LoadFileInput", file={"name": "in/b.txt"}, fields=content)) == [{"c": b" b\n"}]
+    assert through(step("LoadFileInput", file={"name": "in/b.txt"}, fields=content)) == [
+        {"c": b" b\n"}
+    ]
 
 
 @pytest.mark.parametrize(

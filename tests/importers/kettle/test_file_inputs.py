@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import pytest
-from kettle_files import fields, grid, ktr, rows_of, step, through
+from kettle_files import grid, ktr, rows_of, step, through
 from support import write
 
 import rowmill as rm
@@ -27,7 +27,11 @@ def names(*paths):
         ({}, {"filter": {"filterfiletype": "all_files"}}, ["a.csv", "b.txt", "sub"]),
         ({"filemask": ".*txt", "include_subfolders": True}, {}, ["b.txt", "c.txt"]),
         ({"name": ["in/sub", "gone", "in/a.csv"]}, {}, ["c.txt", "a.csv"]),
-        ({"name": ["in/sub/", "in/"]}, {"rownum": True, "rownum_field": "n"}, ["a.csv", "b.txt", "c.txt"]),
+        (
+            {"name": ["in/sub/", "in/"]},
+            {"rownum": True, "rownum_field": "n"},
+            ["a.csv", "b.txt", "c.txt"],
+        ),
         ({"name": "gone", "file_required": True}, {"doNotFailIfNoFile": True}, []),
     ],
 )
@@ -55,7 +59,10 @@ def test_folders_and_masks_come_from_fields():
 def test_subfolders_are_listed_at_any_depth():
     write("in/sub/deep/d.txt", "")
     rows = through(step("GetSubFolders", file={"name": "in"}))
-    assert [(row["short_folderName"], row["childrens"]) for row in rows] == [("sub", 2), ("deep", 1)]
+    assert [(row["short_folderName"], row["childrens"]) for row in rows] == [
+        ("sub", 2),
+        ("deep", 1),
+    ]
 
 
 def test_file_exists_tells_the_type():
@@ -86,5 +93,3 @@ def test_a_missing_source_takes_the_error_hop():
     steps = names("in/b.txt", "gone"), process, step("Dummy")
     flow = ktr(*steps, hops=[("grid", "ProcessFiles")], errors=[("ProcessFiles", "Dummy")])
     assert column(rows_of(flow, "Dummy"), "f") == ["gone"]
-
-

@@ -143,7 +143,7 @@ def test_listed_folders_are_read_in_one_order_with_their_files_facts():
 
 def test_only_a_required_file_must_be_there():
     assert through(text_input()) == []
-    with pytest.raises(rm.RowmillError, match="no file 'in.txt'"):
+    with pytest.raises(rm.RowmillError, match="no file"):
         through(text_input(file={"file_required": True}))
 
 

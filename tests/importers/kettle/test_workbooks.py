@@ -84,7 +84,9 @@ def test_a_workbook_is_of_the_format_that_its_name_says(kind, extension, start):
     listed = fields({"name": "d", "title": "Day"}, {"name": "n", "format": "0.0"})
     rm.run(ktr(ROWS, step(kind, file=file, header=True, fields=listed)))
     assert Path(f"out.{extension}").read_bytes().startswith(start)
-    [row] = rm.to_arrow(rm.ReadExcel(f"out.{extension}", sheet="S", columns={"Day": "timestamp"})).to_pylist()
+    [row] = rm.to_arrow(
+        rm.ReadExcel(f"out.{extension}", sheet="S", columns={"Day": "timestamp"})
+    ).to_pylist()
     assert row == {"Day": DAY, "n": 1}
 
 

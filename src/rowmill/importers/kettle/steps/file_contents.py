@@ -1,10 +1,8 @@
 """Steps that read each file in one piece."""
 
-from typing import Any
-
 from rowmill.dialects.kettle_values import Kind
 from rowmill.importers.kettle.draft import Draft, translates
-from rowmill.importers.kettle.fields import BOOLEAN, INTEGER, TEXT, Fields, Stream, Value
+from rowmill.importers.kettle.fields import INTEGER, TEXT, Fields, Value
 from rowmill.importers.kettle.file_names import encoding_of
 from rowmill.importers.kettle.steps import file_lists, input_fields
 from rowmill.importers.kettle.steps.file_lists import FILE, FILE_FIELDS, ROW, NamesFrom

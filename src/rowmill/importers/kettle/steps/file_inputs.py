@@ -4,11 +4,9 @@ from typing import Any
 
 from rowmill.dialects.kettle_values import Kind
 from rowmill.importers.kettle.draft import Draft, translates
-from rowmill.importers.kettle.fields import BOOLEAN, INTEGER, TEXT, Fields, Stream, Value
-from rowmill.importers.kettle.file_names import encoding_of
+from rowmill.importers.kettle.fields import BOOLEAN, TEXT, Fields, Stream, Value
 from rowmill.importers.kettle.steps import file_lists, input_fields
-from rowmill.importers.kettle.steps.file_lists import FILE, FILE_FIELDS, ROW, NamesFrom
-from rowmill.importers.kettle.steps.input_fields import InputField
+from rowmill.importers.kettle.steps.file_lists import FILE, ROW, NamesFrom
 from rowmill.importers.translated import Untranslatable
 
 _ACCESS = {"ishidden": "hidden", "isreadable": "readable", "iswriteable": "writable"}
@@ -141,5 +139,3 @@ def process_files(step: Draft) -> None:
     rules = {f"{source} names a file": f"coalesce({FILE} = 'file', false)"}
     step.add("validate", {"rules": rules}, error_code="ProcessFiles001")
     step.drop([FILE])
-
-

@@ -22,7 +22,7 @@ _LINE_ENDS = {"DOS": "\r\n", "UNIX": "\n", "CR": "\r", "None": "", "": "\n"}
 @translates("TextFileOutput")
 def text_file_output(step: Draft) -> None:
     """`write_csv`. Zip, commands and servlets are gaps."""
-    settings, main = step.settings, step.stream
+    main = step.stream
     listed = output_files.listed_fields(step)
     options = _file_options(step)
     options |= _quoting(step, list(listed or step.fields))
