@@ -7,7 +7,7 @@ def cases(d):
         "delay": {"seconds": d.text},
         "group_by": {"adjacent": d.flag},
         "limit": {"last": d.flag},
-        "lookup": {"defaults": d.mapping, "suffix": d.text},
+        "lookup": {"defaults": d.mapping, "suffix": d.text, "cast_key": d.flag},
         "merge_join": {
             "other": d.stream,
             "by": d.names,

@@ -55,6 +55,8 @@ class Lookup(Transform):
     """An expression for a new column of a row with no match. It is cast to the column's type."""
     suffix: str | None = None
     """Added to a new name that the rows have already, as in `join`. Without it that is an error."""
+    cast_key: bool = False
+    """Whether a key is cast to the table's type, where one is text and the other a number."""
 
     def query(self, rows: Query) -> Ports:
         table = rows.context.input(self.table)
@@ -62,9 +64,23 @@ class Lookup(Transform):
         asked = _asked(table.columns, self.take, keys)
         names = dict(zip(asked, suffixed(asked, rows.columns, self.suffix or ""), strict=True))
         taken = _apart(rows, {names[name]: column for name, column in asked.items()})
-        rows, found, wanted = look_up(rows, table, self.key, taken, self.match, self.match_nulls)
+        key = _cast_key(rows, table, self.key) if self.cast_key else self.key
+        rows, found, wanted = look_up(rows, table, key, taken, self.match, self.match_nulls)
         defaults = {names[column_of(names, n, "`take`")]: v for n, v in self.defaults.items()}
         return _defaulted(handle_misses(rows, found, self.missing, wanted), found, defaults)
+
+
+def _cast_key(rows: Query, table: Query, key: Key) -> Key:
+    cast = {}
+    for mine, theirs in pairs_of(key).items():
+        column = schema.find(mine, rows.columns)
+        value = column or rows.expression(mine)
+        own = rows.types[value] if isinstance(value, str) else value.type
+        wanted = table.types[column_of(table, theirs)]
+        differs = {schema.family(own), schema.family(wanted)} == {schema.TEXT, "number"}
+        given = sql.name(column) if column else mine
+        cast[f"CAST(({given}) AS {wanted})" if differs else mine] = theirs
+    return cast
 
 
 def _defaulted(rows: Query, found: str, defaults: dict[str, str]) -> Query:

@@ -28,13 +28,13 @@ def test_a_name_that_is_taken_gets_a_number(known):
     ]
 
 
+@pytest.mark.parametrize("known", ["rows table", "rows", "table", ""])
 @pytest.mark.parametrize(
-    ("own", "known", "theirs"),
-    [("Integer", True, "String"), ("Integer", False, "String"), ("String", True, "Integer")],
+    ("own", "key", "theirs"), [("Integer", "7", "String"), ("String", "07", "Integer")]
 )
-def test_a_key_takes_the_type_of_the_tables(own, known, theirs):
-    rows = side("rows", {"id": {"type": own, "length": 5}}, "7", known=known)
-    table = side("table", {"id": theirs, "price": "Integer"}, "71")
+def test_a_key_takes_the_type_of_the_tables(own, key, theirs, known):
+    rows = side("rows", {"id": {"type": own, "length": 5}}, [key], known="rows" in known)
+    table = side("table", {"id": theirs, "price": "Integer"}, "71", known="table" in known)
     assert meeting(looking_up({"name": "price"}), rows, table)[1][1] == 1
 
 

@@ -6,7 +6,7 @@ from itertools import groupby
 from rowmill.dialects.kettle_values import NUMBERS, Kind, cast
 from rowmill.importers.kettle.aggregates import AGGREGATES, Subject, is_set, or_zero, window_size
 from rowmill.importers.kettle.draft import Draft, translates
-from rowmill.importers.kettle.fields import INTEGER, Fields, Value, quoted
+from rowmill.importers.kettle.fields import INTEGER, Value, quoted
 from rowmill.importers.kettle.settings import Settings
 from rowmill.importers.kettle.sort_order import adjacent_groups, knowing
 from rowmill.importers.translated import Untranslatable
@@ -134,7 +134,8 @@ def _add_groups(
     for aggregate, result in zip(aggregates, results, strict=True):
         name = fields.unused(aggregate.name)
         fields, columns[name] = fields.plus({name: result.style}), result.sql
-        zeros += [f"0 as {quoted(name)}"] * result.sql.startswith(("count(", "coalesce(count("))
+        if result.sql.startswith(("count(", "coalesce(count(")):
+            zeros.append(f"0 as {quoted(name)}")
     options = {"columns": columns} | ({} if keys else {"adjacent": not always})
     step.add("group_by", groups | options, fields)
     if always and keys:
@@ -150,7 +151,7 @@ def _add_windows(step: Draft, windows: list[_Window], groups: dict[str, object])
     """Each has a name, a value, and options. Neighbours with the same options share a step."""
     subjects = [each.text() for each in step.settings.each("fields/field/subject")]
     read = [name for name in (*_keys(step), *subjects) if name and step.fields.is_open]
-    fields: Fields = knowing(step.fields, read)
+    fields = knowing(step.fields, read)
     for frame, together in groupby(windows, lambda window: window[2]):
         columns = {}
         for wanted, value, _ in together:

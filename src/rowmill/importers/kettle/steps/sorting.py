@@ -38,11 +38,11 @@ def sort_rows(step: Draft) -> None:
     if settings.flag("unique_rows"):
         if settings.text("copies", "1").strip() != "1":
             raise Untranslatable("each of its copies would give other rows than a single one")
-        step.add(*(("unique", {"key": by, "adjacent": bool(within)}) if by else _FIRST_ROW))
+        if by:
+            step.add("unique", {"key": by, "adjacent": bool(within)})
+        else:
+            step.add("limit", {"count": 1})
     step.stream = Sorted(step.stream.ref, fields, () if within else tuple(by))
-
-
-_FIRST_ROW = "limit", {"count": 1}
 
 
 @translates("SortedMerge")

@@ -38,7 +38,8 @@ def stream_lookup(step: Draft) -> None:
         if default := _default(step, field):
             defaults[name] = default
     options = {"table": table.ref, "key": _short(key), "take": _short(take), "match": "last"}
-    options |= {"match_nulls": True, "defaults": defaults}
+    is_unknown = any(table.fields[column].kind is None for column in key.values())
+    options |= {"match_nulls": True, "defaults": defaults, "cast_key": is_unknown}
     step.add("lookup", options | {"suffix": NUMBERED if fields.is_open else None}, fields)
 
 
