@@ -98,13 +98,13 @@ def test_scripts_have_no_way_to_files_or_the_network():
 def test_a_stop_ends_an_endless_loop(engine):
     threading.Timer(0.2, engine.stopping.set).start()
     with pytest.raises(Stopped):
-        engine.ask("run", FOREVER)
+        engine.ask("start", FOREVER)
 
 
 def test_an_engine_that_dies_gives_a_clear_error(engine):
     threading.Timer(0.2, engine.process.kill).start()
     with pytest.raises(rm.RunError, match="the JavaScript engine ended unasked, with status -9"):
-        engine.ask("run", FOREVER)
+        engine.ask("start", FOREVER)
 
 
 def test_a_busy_engine_ends_when_its_parent_goes(engine):

@@ -5,6 +5,7 @@ time zone, and its time limit would count the work of every other thread.
 """
 
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -18,6 +19,7 @@ import msgspec
 
 from rowmill.model.errors import RunError
 from rowmill.model.stopping import Stop
+from rowmill.steps.javascript_kettle import questions
 
 _PROGRAM = Path(__file__).with_name("javascript_process.py")
 _SLICE = 0.05
@@ -30,12 +32,16 @@ GRACE = 10.0
 class Reply:
     lines: list[str] = field(default_factory=list)
     """What the scripts have logged."""
+    variables: dict[str, str] = field(default_factory=dict)
+    """What they have set for the job."""
     made: list[list[Any]] = field(default_factory=list)
     """For each new row: the place of its input, why it failed, and the text of each column."""
     place: int = 0
     """The input row that is next, or at which `error` came."""
     halted: bool = False
     frame: tuple[str, str] = ("", "")
+    result: bool = False
+    """Whether the value of a task's script is true."""
     error: str | None = None
 
 
@@ -47,6 +53,7 @@ class Engine:
     ) -> None:
         self.seconds, self.stopping, self.say = seconds, stopping, say
         self.overdue = False
+        self.variables: dict[str, str] = {}
         self.process = subprocess.Popen(
             [sys.executable, "-P", _PROGRAM, str(seconds + _SLICE), str(memory)],
             stdin=subprocess.PIPE,
@@ -68,20 +75,26 @@ class Engine:
             watch.cancel()
         for line in reply.lines:
             self.say(line)
+        self.variables.update(reply.variables)
         return reply
 
     def _exchange(self, request: bytes) -> Reply:
+        answer = self._line_after(request)
+        while answer.startswith(b"?") and answer.endswith(b"\n"):
+            answer = self._line_after(questions.answer(answer[1:]))
+        if answer.endswith(b"\n"):
+            return msgspec.json.decode(answer, type=Reply)
+        if self.overdue or self.process.wait() == -signal.SIGPROF:
+            raise RunError(too_slow("a script", self.seconds))
+        raise RunError(f"the JavaScript engine ended unasked, with status {self.process.wait()}")
+
+    def _line_after(self, line: bytes) -> bytes:
         assert self.process.stdin
         assert self.process.stdout
         with suppress(OSError):
-            self.process.stdin.write(request)
+            self.process.stdin.write(line)
             self.process.stdin.flush()
-        answer = self.process.stdout.readline()
-        if answer.endswith(b"\n"):
-            return msgspec.json.decode(answer, type=Reply)
-        if self.overdue:
-            raise RunError(too_slow("a script", self.seconds))
-        raise RunError(f"the JavaScript engine ended unasked, with status {self.process.wait()}")
+        return self.process.stdout.readline()
 
     def _give_up(self) -> None:
         self.overdue = True

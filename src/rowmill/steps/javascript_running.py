@@ -54,7 +54,7 @@ class Runner(Processor):
         self.engine = Engine(self.seconds, self.memory, self.run.stopping, say)
         try:
             self._demand("open", self.plan)
-            self._demand("run", self.scripts.placed("start"), "the start script")
+            self._demand("start", self.scripts.placed("start"), "the start script")
             opening, closing = self._demand("frame").frame
             self._demand("use", self.scripts.placed("row", opening, closing))
         except BaseException:
@@ -99,7 +99,8 @@ class Runner(Processor):
         return made
 
     def finish(self) -> None:
-        self._demand("run", self.scripts.placed("end", "{", "}"), "the end script")
+        self._demand("end", self.scripts.placed("end", "{", "}"), "the end script")
+        self.run.handover.variables.update(self.engine.variables)
 
     def close(self) -> None:
         self.engine.close()

@@ -1,10 +1,12 @@
 """The text of a step's scripts: their syntax, the names in them, and their lines in messages."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 
 from rowmill.model.errors import CheckError
 from rowmill.model.extras import library
+from rowmill.model.session import Types
 
 _OWN_LINES = 1000
 """The engine has one file name for all code, so each script gets lines of its own, after these."""
@@ -15,9 +17,9 @@ _BY_NAME = r"""\s*(?:\??\.\s*[\w$]|\[\s*(?:"[^"\\]*"|'[^'\\]*')\s*\])"""
 
 
 class Scripts:
-    def __init__(self, start: str, row: str, end: str) -> None:
+    def __init__(self, start: str, row: str, end: str, *others: str) -> None:
         self.texts = {"start": start, "row": row, "end": end}
-        self.code = _COMMENT_LINE.sub("", "\n".join(self.texts.values()))
+        self.code = _COMMENT_LINE.sub("", "\n".join([start, row, end, *others]))
         self.offsets, offset = {}, _OWN_LINES
         for role, text in self.texts.items():
             self.offsets[role] = offset
@@ -67,3 +69,18 @@ class Scripts:
                     last = len(self.texts[role].splitlines())
                     return f"{role} script, line {min(line - offset, last)}"
         return None
+
+
+@dataclass(frozen=True)
+class Binding:
+    """How a step's scripts meet the columns of its input."""
+
+    scripts: Scripts
+    inputs: Types
+    """The columns that go into the engine."""
+    made: Types
+    """Those that always come out of it, whether or not a script has changed them."""
+    details: Mapping[str, Mapping[str, object]]
+    """What the scope in the engine must know of each column."""
+    plan: Mapping[str, object]
+    """What else it must know."""

@@ -6,7 +6,8 @@ javascript_values.js is the other side.
 import json
 from collections.abc import Mapping
 
-from rowmill.model import conversion, schema, session, sql
+from rowmill.model import conversion, schema, session, sql, templates
+from rowmill.model.project import Connection
 from rowmill.model.query import Query
 
 _SAFE_INTEGER = 2**53 - 1
@@ -82,6 +83,16 @@ def parameter(name: str, value: object) -> dict[str, object]:
         "value": json.loads(str(session.scalar(encoded(constant, kind)))),
         **codec(kind),
     }
+
+
+def text_parameters(given: Mapping[str, object]) -> list[dict[str, object]]:
+    """Each parameter that has a value, as it would stand in the text of an option."""
+    texts = {
+        name: templates.fill("=${value}", {"value": value}, {})[1:]
+        for name, value in given.items()
+        if value is not None and not isinstance(value, Connection)
+    }
+    return [{"name": name, "value": text, **codec(schema.TEXT)} for name, text in texts.items()]
 
 
 def decoded(rows: Query, texts: Mapping[str, str], whole: Mapping[str, str]) -> Query:

@@ -1,0 +1,178 @@
+// What the scripts of Kettle's JavaScript step see, and what becomes of each row.
+(lib) => {
+  const { log, unsupported, fail, javaString, asJava, asVariable, asValue, holds, fromValue, fromResult } = lib;
+  const { JavaDate, RowMeta, OldRow } = lib;
+  const evaluate = eval;
+  const STATUSES = { CONTINUE: 0, SKIP: 1, ABORT: -1, ERROR: -2 };
+
+  // A variable that nothing has set has its own name for a value, as Kettle leaves it in text.
+  const variablesOf = ({ params, hand }) => {
+    const values = new Map(params.filter(([name, value]) => value !== null && value !== `\${${name}}`));
+    return {
+      get: (name, otherwise = null) => values.get(String(name)) ?? otherwise,
+      set(name, value, isShared) {
+        values.set(String(name), String(value));
+        if (isShared) hand(String(name), String(value));
+      },
+      expanded: (text) => String(text).replace(/\$\{([^${}]+)\}|%%([^%\s]+)%%/g, (all, one, other) => values.get(one ?? other) ?? all),
+    };
+  };
+
+  const logging = {
+    ...Object.fromEntries(["Basic", "Minimal", "Error"].map((level) => [`log${level}`, (text) => log(String(text))])),
+    ...Object.fromEntries(["Detailed", "Debug", "Rowlevel"].map((level) => [`log${level}`, () => {}])),
+  };
+  const variableMethods = (variables, isShared) => ({
+    getVariable: (name, otherwise = null) => javaString(variables.get(name, otherwise === null ? null : String(otherwise))),
+    setVariable: (name, value) => variables.set(name, value ?? unsupported("setting a variable to null"), isShared),
+    environmentSubstitute: (text) => javaString(variables.expanded(text)),
+    resolve: (text) => javaString(variables.expanded(text)),
+  });
+
+  const stepGlobals = (variables, counts, { name, tabs = {} }) => {
+    const step = {
+      ...logging,
+      ...variableMethods(variables, false),
+      ...{ getStepname: () => javaString(name), getTransformName: () => javaString(name), getCopy: () => 0 },
+      ...{ getLinesRead: () => counts.r, getLinesWritten: () => counts.w },
+    };
+    const flowName = () => variables.get("Internal.Transformation.Name") ?? variables.get("Internal.Pipeline.Name");
+    const print = (...texts) => log(texts.map(String).join(""));
+    const constants = Object.entries(STATUSES).flatMap(([word, code]) => [[`${word}_TRANSFORMATION`, code], [`${word}_PIPELINE`, code]]);
+    return {
+      ...tabs,
+      ...Object.fromEntries(constants),
+      ...{ _step_: step, _transform_: step, _TransformationName_: flowName(), _PipelineName_: flowName() },
+      ...{ getTransformationName: flowName, getPipelineName: flowName, print, println: print, Alert: () => "" },
+      getProcessCount: (kind) => counts[String(kind).toLowerCase()] ?? 0,
+      getVariable: (name, otherwise = "") => variables.get(name, String(otherwise)),
+      getEnvironmentVar: (name) => variables.get(name, ""),
+      setVariable: (name, value, scope) => (/^[srpg]$/.test(scope) ? variables.set(name, value, true) : fail(`the scope of a variable is s, r, p or g, not ${scope}`)),
+      writeToLog: (level, ...text) => void (text.length && text[0] !== null && /^[bem]$/i.test(level) && print(text[0])),
+      LoadScriptFromTab(...names) {
+        try {
+          for (const each of names) evaluate(tabs[each]);
+        } catch {} // Kettle goes on.
+      },
+    };
+  };
+
+  const stepScope = (host, plan) => {
+    const { columns, Fatal } = host;
+    const inputs = columns.filter((column) => column.field).map((column) => column.field);
+    const counts = { __proto__: null, r: 0, w: 0, e: 0 };
+    const variables = variablesOf(host);
+    const keepsEmptyText = ["KETTLE", "HOP"].some((tool) => /^y$/i.test(variables.get(`${tool}_EMPTY_STRING_DIFFERS_FROM_NULL`)));
+    const [inputMeta, outputMeta] = [inputs, columns].map((fields) => new RowMeta(fields));
+
+    let script, startScript, statusName;
+    let values; // Those of the current row.
+    let objects; // The same, as its variables first held them.
+    let cells; // The same, as `row` first held them.
+    let row, taken;
+    let isRunning = false;
+
+    const send = (results) => {
+      host.keep(keepsEmptyText ? results : results.map((each, i) => (each === "" && (columns[i].whole || values[i] !== "") ? null : each)));
+      host.settle();
+      counts.w++;
+    };
+
+    const converted = (convert, result, column) => {
+      try {
+        return convert(result, column);
+      } catch (error) {
+        throw new Error(`field ${column.name}: ${error.message}`);
+      }
+    };
+
+    const isMoved = (date, value) => date instanceof JavaDate && date.getTime() !== value.getTime();
+    const fromCell = (cell, i) => (!columns[i].whole && cell === cells[i] && !isMoved(cell, values[i]) ? values[i] : converted(fromResult, cell, columns[i]));
+
+    // Setting a field's variable changes nothing. Changing the object that it held does.
+    const result = (column, i) => {
+      const object = plan.compatible ? (taken[i] ?? objects[i]) : undefined;
+      if (object) return !column.whole && holds(object, column.field, values[i]) ? values[i] : converted(fromValue, object, column);
+      if (column.whole) return converted(fromResult, column.variable in globalThis ? globalThis[column.variable] : fail(`no script sets ${column.variable}`), column);
+      if (isMoved(objects[i], values[i])) return converted(fromResult, objects[i], column);
+      return cells ? fromCell(row[i], i) : values[i];
+    };
+
+    // A null may stand for Kettle's empty text, and does where a null would have ended its run.
+    const emptyOf = (field) => (field.isFilled && field.kind === "String" && plan.stopsAtReject && !keepsEmptyText ? "" : null);
+
+    const enter = () => {
+      taken = [];
+      objects = inputs.map((field, i) => {
+        if (!field.variables.length) return undefined;
+        const object = plan.compatible ? asValue(field, values[i]) : asVariable(field, values[i] ?? emptyOf(field));
+        for (const name of field.variables) globalThis[name] = object;
+        return object;
+      });
+      if (!plan.usesRow) return;
+      cells = plan.compatible ? undefined : inputs.map((field, i) => asJava(field, values[i]));
+      row = cells ? [...cells] : new OldRow(inputs, values, taken);
+      if (!inputs.some((field) => field.variables.includes("row"))) globalThis.row = row;
+    };
+
+    const begin = () => {
+      isRunning = true;
+      enter();
+      try {
+        evaluate(startScript);
+      } catch (error) {
+        throw Object.assign(new Fatal(`the start script failed: ${error}`), { stack: error?.stack });
+      }
+    };
+
+    const leave = () => {
+      // Kettle heeds a status only if there is one after the first row that the script gets through.
+      statusName ??= ["trans_Status", "pipeline_Status"].find((name) => name in globalThis) ?? "";
+      const status = statusName ? lib.intOf(Number(globalThis[statusName])) : STATUSES.CONTINUE;
+      if (status === STATUSES.CONTINUE) send(columns.map(result));
+      if (status === STATUSES.ERROR) throw new Fatal(`the script set ${statusName} to an error`);
+      if (status === STATUSES.ABORT) (isRunning = false), host.halt();
+    };
+
+    const globals = {
+      ...lib.globals,
+      ...lib.functions,
+      ...stepGlobals(variables, counts, plan),
+      ...{ rowMeta: inputMeta, getInputRowMeta: () => inputMeta, getOutputRowMeta: () => outputMeta },
+      createRowCopy: (size) => Array.from({ length: Math.max(size, cells?.length ?? fail("createRowCopy does not work in compatibility mode")) }, (_, i) => row[i] ?? null),
+      putRow(given) {
+        if (!host.isInRow()) unsupported("putRow in the end script");
+        cells ??= [];
+        send(columns.map((_, i) => fromCell(given[i] ?? null, i)));
+      },
+    };
+
+    return {
+      globals,
+      start: (text) => void (startScript = text),
+      frame() {
+        try {
+          evaluate(`throw 0; ${plan.source}`); // This runs none of it, but declares its names globally.
+        } catch {}
+        return ["(function () {", "})"];
+      },
+      use: (compiled) => void (script = compiled),
+      take(current) {
+        values = current;
+        counts.r++;
+        try {
+          if (!isRunning) begin();
+          enter();
+          script.call(globalThis);
+          leave();
+        } catch (error) {
+          counts.e++;
+          throw error;
+        }
+      },
+      end: (text) => void (isRunning && evaluate(text)),
+    };
+  };
+
+  return { variablesOf, variableMethods, logging, stepScope };
+}
