@@ -25,7 +25,7 @@ def examples():
         Pass(),
         ReadVariables("a.properties"),
         tasks.Program(["ls", "007"], accept=[0, 1], output="listing"),
-        tasks.Run("child.yaml", {"a": 1}, take="b", hide=["c", "d"], tables={"e": "row", "f": None}),
+        tasks.Run("child.yaml", {"a": 1}, take="b", hide=["c", "d"], tables={"e": "g", "f": None}),
         tasks.Set(a="'x'", name="1"),
         tasks.Sql("shop", "delete from a where b = $b"),
         tasks.Unzip("a.zip", "b"),

@@ -23,6 +23,7 @@ class Set(Task):
     """
 
     bare: ClassVar[bool] = True
+    is_harmless: ClassVar[bool] = True
     variables: dict[str, Expression]
     """An expression for each variable. Text goes in single quotes, as in any expression."""
 
@@ -67,6 +68,7 @@ class If(Task):
     {'n': 128}
     """
 
+    is_harmless: ClassVar[bool] = True
     condition: Expression
     """An expression over `$variables`. Null does not hold."""
 
@@ -85,6 +87,8 @@ class Pass(Task):
     {'pass': 'ok'}
     """
 
+    is_harmless: ClassVar[bool] = True
+
     def run(self, context: TaskContext) -> None:
         pass
 
@@ -96,6 +100,7 @@ class Log(Task):
     >>> _ = run(tasks.Set(n="2") >> tasks.Log(Template("n is ${n}")))
     """
 
+    is_harmless: ClassVar[bool] = True
     message: str
     """The text."""
 

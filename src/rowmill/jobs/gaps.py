@@ -78,7 +78,7 @@ class Gaps:
             self._search(node.step.options.get("flow"), beside, task)
 
     def _loaded(self, name: str | Path, beside: Path | None) -> object:
-        """None for Python, which would run, and for a file that only its task can find fault with."""
+        """None for Python, which would run, and for a faulty file, which is its task's failure."""
         if "${" in str(name) or ".py:" in f"{name}:":
             return None
         with code.beside(beside):

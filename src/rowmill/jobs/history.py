@@ -68,16 +68,16 @@ class History:
             row = _storable([run.status, run.seconds, run.error, run.id])
             database.execute("UPDATE runs SET status = ?, seconds = ?, error = ? WHERE id = ?", row)
 
-    def note(self, run: RunRecord, task: TaskRecord) -> None:
-        how = [task.status, _text(task.started), task.seconds, task.tries, task.error]
-        counts = [_storable([run.id, task.name, *astuple(each)]) for each in task.counts]
+    def note(self, run: RunRecord, *tasks: TaskRecord) -> None:
+        rows = [[t.name, t.status, _text(t.started), t.seconds, t.tries, t.error] for t in tasks]
+        counts = [_storable([run.id, t.name, *astuple(each)]) for t in tasks for each in t.counts]
         with self._database() as database:
-            database.execute(
+            database.executemany(
                 """INSERT INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?)
                 ON CONFLICT (run, name) DO UPDATE SET
                     status = excluded.status, seconds = excluded.seconds,
                     tries = excluded.tries, error = excluded.error""",
-                _storable([run.id, task.name, *how]),
+                [_storable([run.id, *row]) for row in rows],
             )
             database.executemany("INSERT OR REPLACE INTO counts VALUES (?, ?, ?, ?, ?, ?)", counts)
 

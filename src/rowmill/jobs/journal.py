@@ -24,6 +24,8 @@ VERSION = 1
 FILE_NAME = "journal.db"
 TURN = "#"
 """Starts the part of a key that stands for one turn of a loop."""
+_INSERT = "INSERT OR REPLACE INTO entries VALUES (?, ?, ?)"
+_MOST_WAITING = 1000
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class Journal:
     def __init__(self, folder: Path, secrets: dict[str, str]) -> None:
         self.folder, self._secrets = folder, secrets
         self._using = threading.Lock()
+        self._waiting: dict[str, list[str | None]] = {}
         with self._database() as database:
             version = database.execute("PRAGMA user_version").fetchone()[0]
             if version > VERSION:
@@ -53,10 +56,14 @@ class Journal:
             """)
 
     @contextmanager
-    def _database(self) -> Iterator[sqlite3.Connection]:
+    def _database(self, *, complete: bool = True) -> Iterator[sqlite3.Connection]:
+        """If it is to be `complete`, the entries that wait are written first."""
         try:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             with self._using, closing(sqlite3.connect(self.folder / FILE_NAME)) as opened, opened:
+                if complete and self._waiting:
+                    opened.executemany(_INSERT, self._waiting.values())
+                    self._waiting = {}
                 yield opened
         except (OSError, sqlite3.Error) as error:
             raise self._failure(error) from error
@@ -76,8 +83,13 @@ class Journal:
         with self._database() as database:
             database.execute("INSERT INTO runs VALUES (?)", [run])
 
-    def write(self, key: str, entry: Entry, loop: str | None = None) -> None:
-        """`loop` is the key of the task that this is one turn of."""
+    def write(
+        self, key: str, entry: Entry, loop: str | None = None, *, at_once: bool = True
+    ) -> None:
+        """`loop` is the key of the task that this is one turn of.
+
+        An entry need not be written `at_once` if its task could as well be run again.
+        """
         left, error = entry.left, entry.recovered
         content = {
             "variables": variables.encode(left.variables, self._secrets),
@@ -89,12 +101,17 @@ class Journal:
             "mark": entry.mark,
             "recovered": error and [error.cause, error.task, error.step, error.where],
         }
-        with self._database() as database:
-            row = [key, loop, json.dumps(content)]
-            database.execute("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", row)
+        with self._using:
+            self._waiting[key] = [key, loop, json.dumps(content)]
+        if at_once or len(self._waiting) > _MOST_WAITING:
+            self.flush()
+
+    def flush(self) -> None:
+        with self._database():
+            pass
 
     def read(self, key: str) -> Entry | None:
-        return self._entries("key = ?", [key]).get(key)
+        return self._entries("key = ?", [key], complete=key in self._waiting).get(key)
 
     def keep(self, job: str, what: str, values: Mapping[str, Any]) -> None:
         """Note something about the job at this key, for the run that resumes it."""
@@ -130,8 +147,10 @@ class Journal:
     def remove(self) -> None:
         discard(self.folder)
 
-    def _entries(self, condition: str, values: list[str]) -> dict[str, Entry]:
-        with self._database() as database:
+    def _entries(
+        self, condition: str, values: list[str], *, complete: bool = True
+    ) -> dict[str, Entry]:
+        with self._database(complete=complete) as database:
             query = f"SELECT key, entry FROM entries WHERE {condition} ORDER BY rowid"
             found = database.execute(query, values).fetchall()
         return {key: self._entry(json.loads(text)) for key, text in found}

@@ -126,7 +126,8 @@ class Performer:
             left.export(left.variables, settings.export)
             self.scope.absorb(left)
             entry = Entry(left, context.steps_done, is_true=context.is_true)
-            shared.journal.write(place.key, entry, loop)
+            can_wait = record.is_in_loop and self.node.task.is_harmless
+            shared.journal.write(place.key, entry, loop, at_once=not can_wait)
             record.status = _status(entry)
         return entry
 

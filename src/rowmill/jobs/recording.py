@@ -1,6 +1,7 @@
 """Keep the record of one run of a job or a flow."""
 
 import json
+import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -20,6 +21,9 @@ from rowmill.model.params import Secret
 from rowmill.model.project import Connection
 
 
+_SECONDS_TO_GATHER = 0.5
+
+
 class Refused(RunError):
     """The job is running already."""
 
@@ -37,6 +41,9 @@ class Recording:
     ) -> None:
         """A parameter that is `defaulted` does not tell this run from another."""
         self.run = run
+        self._gathered: dict[str, TaskRecord] = {}
+        self._gathering = threading.RLock()
+        self._timer: threading.Timer | None = None
         self._history = History(run.state.folder) if keep and run.project.history_days else None
         plain = {key: each for key, each in values.items() if not isinstance(each, Secret)}
         own = _whole({key: each for key, each in plain.items() if key not in defaulted})
@@ -66,6 +73,7 @@ class Recording:
             raise
         finally:
             record.seconds = round(time.perf_counter() - started, 3)
+            self._note_gathered()
             self._keep(lambda past: past.end(record))
 
     def refusal(self) -> Refused:
@@ -76,7 +84,22 @@ class Recording:
         return Refused(cause + since)
 
     def remember(self, task: TaskRecord) -> None:
-        self._keep(lambda past: past.note(self.record, task))
+        """The turns of a loop are gathered for a moment, as each write waits for the disk."""
+        with self._gathering:
+            self._gathered[task.name] = task
+            if not task.is_in_loop:
+                self._note_gathered()
+            elif self._timer is None:
+                self._timer = threading.Timer(_SECONDS_TO_GATHER, self._note_gathered)
+                self._timer.start()
+
+    def _note_gathered(self) -> None:
+        with self._gathering:
+            if self._timer:
+                self._timer.cancel()
+            tasks, self._gathered, self._timer = self._gathered.values(), {}, None
+            if tasks:
+                self._keep(lambda past: past.note(self.record, *tasks))
 
     def _keep(self, change: Callable[[History], None]) -> None:
         try:

@@ -68,6 +68,10 @@ class TaskRecord:
     path: tuple[str, ...] = ()
     """Its name with no turns of loops in it. The history does not keep this."""
 
+    @property
+    def is_in_loop(self) -> bool:
+        return bool(self.path) and self.name != "/".join(self.path)
+
 
 @dataclass
 class RunRecord:

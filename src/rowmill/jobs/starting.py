@@ -124,6 +124,10 @@ class Start:
         running = JobRun(shared, self.job, values, self.run.cancel)
         try:
             left = running.run()
+        except BaseException:
+            with suppress(RunError):
+                shared.journal.flush()
+            raise
         finally:
             self._advance_cursors(running)
         shared.journal.remove()

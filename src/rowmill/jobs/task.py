@@ -37,6 +37,8 @@ class Task(Configured, Linkable):
     }
     reads_tables: ClassVar[bool] = False
     """Whether it may use the tables in memory."""
+    is_harmless: ClassVar[bool] = False
+    """Whether it changes nothing outside the job, and so could as well run twice."""
     _suffix: ClassVar[str] = "Task"
     _settings: Settings = Settings.model_construct()
     _unfilled: Mapping[str, Any] | None = None

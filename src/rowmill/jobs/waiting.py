@@ -3,7 +3,7 @@
 import itertools
 from dataclasses import KW_ONLY
 from datetime import datetime, timedelta
-from typing import Annotated, Literal, get_args
+from typing import Annotated, ClassVar, Literal, get_args
 
 from pydantic import Field
 
@@ -22,6 +22,7 @@ class Wait(Task):
     >>> _ = run(tasks.Wait("10ms"))
     """
 
+    is_harmless: ClassVar[bool] = True
     time: Duration | None = None
     """How long, in seconds or as in `5m`."""
     _: KW_ONLY

@@ -143,7 +143,7 @@ class Walk:
         return visit
 
     def _place(self, name: str, way: str) -> Place:
-        """The journal knows a visit by the way to it, so all after a task that runs again is new."""
+        """The journal knows a visit by the way to it, so all that follows a new one is new."""
         with self._changing:
             self._visits[name] += 1
             place, count = self.scope.place.of(name), self._visits[name]

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path, PurePosixPath
 
 from rowmill.importers.kettle.settings import Settings
@@ -65,7 +66,7 @@ def _plain(parent: SourceFile, text: str) -> str:
 
 def _found(parent: SourceFile, name: str, suffix: str, in_repository: bool) -> Path:
     for path in (parent.path.parent / name, Path(name)):
-        if os.path.isfile(path) and path.suffix.lower() == suffix:
+        if path.suffix.lower() == suffix and path.is_file():
             return path
     found = _searched(parent, PurePosixPath(name)) if in_repository else []
     if len(found) > 1:
@@ -121,7 +122,7 @@ def _files(folder: Path, suffix: str) -> list[Path]:
 
 def _shared_folders(path: Path, name: PurePosixPath) -> int:
     own, wanted = ([part.lower() for part in reversed(p.parent.parts)] for p in (path, name))
-    return len(os.path.commonprefix([own, wanted]))
+    return len(list(takewhile(bool, map(str.__eq__, own, wanted))))
 
 
 def _inner_name(path: Path) -> str | None:

@@ -119,10 +119,10 @@ class _Job:
             forks = len(otherwise) > 1 or (len(following) > 1 and name == names[-1])
             beside = {
                 "enabled": None if station in self.live else False,
-                "recovers": self._recovers(station) and name == names[0] or None,
+                "recovers": (self._recovers(station) and name == names[0]) or None,
                 "then": following,
                 "otherwise": otherwise or None,
-                "together": settings.flag("parallel") and forks or None,
+                "together": (settings.flag("parallel") and forks) or None,
             }
             given = {key: value for key, value in beside.items() if value is not None}
             tasks.append(Block(name=name, **{work.kind: work.content}, **_beside(work) | given))

@@ -88,7 +88,7 @@ class Variables:
         return name
 
     def expose(self, name: str) -> None:
-        """Have a variable under its own name, for a value that only a run reads and that names it."""
+        """Have a variable under its own name, for a value that names it and is expanded later."""
         if name in self.aliases or name in self.fixed:
             self.known = {**self.known, name: placeholder(name)}
         if name in self.known or _system(name):
@@ -125,7 +125,7 @@ class Variables:
         return option
 
     def settled(self, text: str) -> str:
-        """The text with those variables filled in that no run changes, such as the file's folder."""
+        """The text with those variables filled in that no run changes, such as its folder."""
 
         def value(found: re.Match[str]) -> str:
             name = (found[1] or found[2]).strip()

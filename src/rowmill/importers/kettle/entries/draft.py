@@ -79,7 +79,7 @@ class EntryDraft:
         self.shares(*values, scope=scope)
 
     def shares(self, *names: str, scope: int) -> None:
-        """Give this scope to all the variables that the last task sets, of which these are known."""
+        """Give a scope to all the variables that the last task sets. These are known of them."""
         for name in names:
             self.file.sets[name] = max(scope - 1, self.file.sets.get(name, 0))
         if export := exported(scope):

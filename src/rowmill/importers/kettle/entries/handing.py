@@ -113,9 +113,9 @@ class Handing:
         for name, default in theirs.passed_on.items():
             if name not in (*settled, *theirs.used):
                 self._keep_default(name, default, if_empty=True)
-        for name, default in theirs.used.items():
-            if default is not None and name not in (*settled, *theirs.arguments):
-                self._keep_default(name, default, if_empty=False)
+        for name, unset in theirs.used.items():
+            if unset is not None and name not in (*settled, *theirs.arguments):
+                self._keep_default(name, unset, if_empty=False)
 
     def _keep_default(self, name: str, default: str, *, if_empty: bool) -> None:
         """Here the variable may be unset, or empty, where the file has a default for it."""

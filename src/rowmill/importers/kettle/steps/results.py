@@ -27,7 +27,7 @@ def rows_to_result(step: Draft) -> None:
 
 @translates("RowsFromResult")
 def rows_from_result(step: Draft) -> None:
-    """`read_memory`. The rows keep their own fields, and the step's serve only if there are none."""
+    """`read_memory`. The rows keep their own fields. The step's serve only if none were left."""
     styles = {each.text("name"): style_of(each) for each in step.settings.each("fields/field")}
     types = {name: style.type if style.kind else "text" for name, style in styles.items() if name}
     step.add("read_memory", {"table": RESULT_ROWS, "if_missing": types}, UNKNOWN)
@@ -35,7 +35,7 @@ def rows_from_result(step: Draft) -> None:
 
 @translates("SetVariable")
 def set_variable(step: Draft) -> None:
-    """`set_variables`, with `export` for a scope beyond the job. A name made of variables is a gap."""
+    """`set_variables`, with `export` for a wider scope. A name made of variables is a gap."""
     scopes, formats = defaultdict[int, list[Settings]](list), step.settings.flag("use_formatting")
     for each in step.settings.each("fields/field"):
         scopes[each.choice("variable_type", _SCOPES)].append(each)
