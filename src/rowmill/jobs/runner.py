@@ -9,6 +9,7 @@ from functools import partial
 from graphlib import TopologicalSorter
 from typing import Any
 
+from rowmill.jobs.gaps import is_refusal
 from rowmill.jobs.job import Job, TaskNode, Trigger
 from rowmill.jobs.journal import Entry
 from rowmill.jobs.order import Order, Phase
@@ -154,6 +155,7 @@ class JobRun:
     def _note(self, node: TaskNode, ending: Ending) -> None:
         self._endings[node.name] = ending
         self._aborted |= ending.status is Status.FAILED and node.task.ends_job
+        self._aborted |= is_refusal(ending.error)
         ending.handled = self._handled(node) if ending.status is not Status.SKIPPED else []
         if node.settings.recovers and ending.status in (Status.OK, Status.EARLIER):
             for name in ending.handled:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
+from rowmill.jobs.gaps import is_refusal
 from rowmill.jobs.job import Job, TaskNode
 from rowmill.jobs.journal import Entry
 from rowmill.jobs.performing import Performer
@@ -165,5 +166,7 @@ class Walk:
         if visit.node.task.kind == "fail" and before.turning:
             # It would only fail again, so a resumed run goes back to what led here.
             self.scope.shared.journal.drop(before.turning.key)
-        if visit.node.task.ends_job:
+        if is_refusal(visit.ending.error):
+            visit.failures = [visit]
+        if visit.node.task.ends_job or is_refusal(visit.ending.error):
             self._aborted = self._aborted or visit

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from kettle_files import fields, grid, ktr, step
+from kettle_files import fields, gaps, grid, ktr, step
 from kettle_jobs import HERE, entry, kjb, leaving, log, outcome, run, setting
 from support import write
 
@@ -211,6 +211,11 @@ def test_a_job_leaves_its_rows_to_its_parent():
     reading()
     kjb(leaving("rows.ktr", {"n": "Integer"}, ["5"]), path="making.kjb")
     assert outcome(kjb(run("making.kjb"), run("inner.kjb", exec_per_row=True))) == "5"
+
+
+def test_a_second_step_that_leaves_rows_is_a_gap():
+    steps = grid({"n": "Integer"}), step("RowsToResult", "a"), step("RowsToResult", "b")
+    assert gaps(*steps) == ["another step copies rows to the result too"]
 
 
 def test_set_variable_prints_fields_and_takes_one_row():

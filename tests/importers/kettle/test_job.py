@@ -57,7 +57,7 @@ def staged(hops, path="job.kjb"):
 )
 def test_hops_are_followed_depth_first_and_the_last_entry_decides(hops, said, parent_sees):
     job = staged(hops)
-    rm.check(kjb(run("job.kjb"), path="checked.kjb")) if "bad" not in hops else None
+    rm.check(job)
     assert outcome(job) == said
     hops = "start > job.kjb, job.kjb + true, job.kjb - false"
     parent = kjb(run("job.kjb"), log("true"), log("false"), hops=hops, path="parent.kjb")
@@ -188,6 +188,14 @@ def test_a_gap_at_any_depth_stops_the_job_before_anything_runs(last, reason):
     assert outcome(job) == "!"
     with pytest.raises(rm.CheckError, match=r"\.(kjb|ktr):\d+\): it could not be imported"):
         rm.check(job)
+
+
+def test_a_gap_in_a_file_that_only_the_run_names_ends_the_job_whatever_its_hops():
+    ktr(grid({"n": "Integer"}, ["1"]), step("Telepathy"))
+    kjb(run("${FILE}", "any"), cast()["ok"], hops="start > any, any > ok", path="inner.kjb")
+    hops = "start > a, a > inner.kjb, inner.kjb > ok, ok > b"
+    job = kjb(log("a"), run("inner.kjb"), cast()["ok"], log("b"), hops=hops, params={"FILE": ""})
+    assert outcome(job, FILE="flow.ktr") == "a !"
 
 
 def test_an_entry_that_no_hop_reaches_is_kept_and_is_no_gap():

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from rowmill.importers.kettle.settings import Settings
 from rowmill.importers.kettle.source_file import SourceFile, read_xml
-from rowmill.importers.kettle.variables import has_variables
+from rowmill.importers.kettle.variables import has_variables, placeholder
 from rowmill.importers.translated import Untranslatable
 from rowmill.model.errors import CheckError, listed
 
@@ -33,11 +33,12 @@ def child(parent: SourceFile, step: str, settings: Settings, *, is_job: bool = F
     suffix = ((".ktr", ".kjb"), (".hpl", ".hwf"))[parent.is_hop][is_job]
     text, in_repository = _named(settings)
     text = text if text.lower().endswith(suffix) or not in_repository else text + suffix
-    name = _plain(parent, text)
+    text = _REPOSITORY_FOLDER.sub(placeholder("Internal.Entry.Current.Directory"), text)
+    name = re.sub(r"^file:/*(?=/)", "", parent.variables.settled(text).replace("\\", "/"))
     is_certain = not has_variables(name)
     path = _found(parent, name, suffix, in_repository) if is_certain else _guessed(parent, name)
     file = _translated(parent, path) if path else None
-    if file and (is_certain or parent.library.output):
+    if file and (is_certain or in_repository or parent.library.output):
         parent.result.children[step] = file.result
         return Child(parent.library.link(parent, file), file)
     return Child(parent.variables.option(text.replace("\\", "/").removeprefix("file://")), file)
@@ -56,12 +57,6 @@ def _named(settings: Settings) -> tuple[str, bool]:
     if not file:
         raise Untranslatable("it names nothing to run")
     return file, not re.search(r"(?i)(\.(ktr|kjb|hpl|hwf|xml)|\}|%%)$", file)
-
-
-def _plain(parent: SourceFile, text: str) -> str:
-    folder = parent.path.resolve().parent.as_posix()
-    text = parent.variables.settled(_REPOSITORY_FOLDER.sub(lambda _: folder, text))
-    return re.sub(r"^file:/*(?=/)", "", text.replace("\\", "/"))
 
 
 def _found(parent: SourceFile, name: str, suffix: str, in_repository: bool) -> Path:

@@ -27,7 +27,7 @@ def start(entry: EntryDraft) -> None:
         day = {3: weekday, 4: settings.number("DayOfMonth", 1)}.get(schedule)
         time = f"{settings.number('hour', 0):02}:{settings.number('minutes', 0):02}"
         entry.add("wait", {"until": time, "day": day})
-    if schedule and settings.flag("doNotWaitOnFirstExecution"):
+    if settings.flag("doNotWaitOnFirstExecution") and schedule:
         raise Untranslatable("it does not wait the first time")
 
 

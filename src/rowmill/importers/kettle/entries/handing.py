@@ -47,7 +47,8 @@ class Handing:
         self._internals()
 
     def _takes(self, name: str) -> bool:
-        return not self.child or name in self.child.result.content.get("params", ())
+        theirs = self.child.result.content.get("params", ()) if self.child else ()
+        return not self.is_linked or name in theirs
 
     def _give(self, name: str, listed: Settings) -> bool:
         """Whether the entry has a value for the parameter. A job takes only those it declares."""
@@ -158,7 +159,7 @@ class Handing:
             return
         if self._takes(_FOLDER):
             self.own.use(_FOLDER)
-        for name in OF_JOB if self.child else OF_JOB[:1]:
+        for name in OF_JOB if self.is_linked else OF_JOB[:1]:
             if self._takes(name):
                 self._set(name, placeholder(name))
 

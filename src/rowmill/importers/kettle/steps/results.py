@@ -20,8 +20,12 @@ _SCOPES = {
 
 @translates("RowsToResult")
 def rows_to_result(step: Draft) -> None:
-    """`write_memory`, as the table `result_rows`."""
+    """`write_memory`, as the table `result_rows`. A second one in a transformation is a gap."""
     step.settings.ignore("fields")
+    twins = step.file.root.element.xpath("(step|transform)[type='RowsToResult']/name/text()")
+    fed = step.file.root.element.xpath("order/hop[not(enabled='N')]/to/text()")
+    if next((name for name in twins if name in fed), step.name) != step.name:
+        raise Untranslatable("another step copies rows to the result too")
     step.add("write_memory", {"table": RESULT_ROWS})
 
 
