@@ -9,6 +9,7 @@ from rowmill.dialects.kettle_values import (
     converted,
     kind_of,
 )
+from rowmill.model import schema
 from rowmill.model.built_ins import Argument, built_in
 
 
@@ -30,3 +31,9 @@ def kettle_plain_text(value: Argument) -> str:
     if kind in (None, Kind.INTEGER, Kind.NUMBER):
         return f"CAST({value} AS VARCHAR)"
     return converted(as_its_kind(value), Style(Kind.DATE if kind in MOMENTS else kind), Kind.STRING)
+
+
+@built_in
+def kettle_folded(value: Argument) -> str:
+    """Text in lower case, and any other value as it is."""
+    return f"lower({value})" if value.type == schema.TEXT else str(value)

@@ -106,3 +106,10 @@ def test_the_log_has_every_row_unless_its_level_is_finer_than_basic(capsys):
     assert capsys.readouterr().err.count("me a=x") == 25
     rm.run(ktr(many, step("WriteToLog", loglevel="log_level_debug")))
     assert not capsys.readouterr().err
+
+
+def test_after_a_sort_that_ignores_case_a_comparison_does_too():
+    sort = step(
+        "SortRows", fields=fields({"name": "item", "ascending": True, "case_sensitive": False})
+    )
+    assert items(through(STOCK, sort, filtering(asking("item", "=", "NUTS")))) == ["nuts"]

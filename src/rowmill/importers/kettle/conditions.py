@@ -6,6 +6,7 @@ from collections.abc import Callable
 from rowmill.dialects.kettle_values import MOMENTS, NUMBERS, Kind, Style
 from rowmill.importers.kettle.fields import TEXT, Fields, Value, constant, style_of
 from rowmill.importers.kettle.settings import Settings
+from rowmill.importers.kettle.sort_order import ignores_case
 from rowmill.importers.kettle.source_file import SourceFile
 from rowmill.importers.kettle.variables import has_variables
 from rowmill.importers.translated import Untranslatable
@@ -91,12 +92,18 @@ def _ordered(left: Value, function: str, right: Value, known: str | None) -> str
         constants = {"<": "false", "<=": "false", ">=": "true"}
         return constants.get(function) or f"{left} {tests[function]}"
     other = _comparable(left, right)
+    if ignores_case(left.style):  # A sort that ignores case marks the field for good.
+        left, other = Value(_folded(left.sql, left.kind)), _folded(other, left.kind)
     if function in ("=", "<>"):
         return f"{left} is {'not ' * (function == '=')}distinct from {other}"
     if known is not None or function.startswith("<"):
         return f"({left} {function} {other}) is true"
     below = f"{other} is null" + f" and {left} is not null" * (function == ">")
     return f"coalesce({left} {function} {other}, {below})"
+
+
+def _folded(value: str, kind: Kind | None) -> str:
+    return f"lower({value})" if kind else f"kettle_folded({value})"
 
 
 def _comparable(left: Value, right: Value) -> str:
