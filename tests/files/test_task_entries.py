@@ -113,7 +113,10 @@ def test_every_task_with_any_triggers_loads_equal_and_fits_the_schema(seed, vali
     draw, made, links = random.Random(seed), [], []
     for task in draw.sample(every := every_task(), len(every)):
         settings = [task, task.when("$a"), task.enabled(False), task.timeout("5m").retry(1)]
-        settings += [task.let(a="$b || 'c'").export(), task.for_each_row("t").let().export(2)]
+        settings += [
+            task.let(a="$b || 'c'").export(),
+            task.for_each_row("t").let().export({"a": 2}),
+        ]
         task = draw.choice([*settings, task.for_each_file("${a}/*"), task.named(f"n {len(made)}")])
         task = task.needs("any") if len(made) > 1 else task
         for before in draw.sample(made[-2:], min(len(made), draw.randrange(3))):

@@ -36,8 +36,9 @@ class Settings(Options):
     let: dict[str, Expression] | None = None
     """Variables that only this task has, each an expression. With `for_each_row` these may use the
     row's columns, which then are not variables themselves."""
-    export: Export = 0
-    """How many of the jobs around this one also get the variables that it sets, or `all`."""
+    export: Export | dict[str, Export] = 0
+    """How many of the jobs around this one also get the variables that it sets, or `all`. It may
+    be given for each variable by name."""
     then: Names | None = None
     """The tasks to go on with once it has ended well, each followed to its end before the next.
     By default the task below; with `[]`, none."""

@@ -164,7 +164,7 @@ class Task(Configured, Linkable):
         """A copy with variables of its own, each an expression."""
         return self._with(let=variables)
 
-    def export(self, jobs: Export = "all") -> Self:
+    def export(self, jobs: Export | Mapping[str, Export] = "all") -> Self:
         """A copy whose variables also go to this many of the jobs around its own."""
         return self._with(export=jobs)
 

@@ -71,9 +71,10 @@ class Handover:
     exports: dict[tuple[str, int], Any] = field(default_factory=dict)
     """Values for the jobs around this one, by name and by how many get them. The last counts."""
 
-    def export(self, names: Iterable[str], jobs: Export) -> None:
-        reach = _ALL_JOBS if jobs == "all" else jobs
-        self.exports |= {(name, reach): self.variables[name] for name in names if reach}
+    def export(self, names: Iterable[str], jobs: Export | Mapping[str, Export]) -> None:
+        for name in names:
+            if reach := jobs.get(name) if isinstance(jobs, Mapping) else jobs:
+                self.exports[name, _ALL_JOBS if reach == "all" else reach] = self.variables[name]
 
     def exported(self) -> "Handover":
         """What the job around this one gets of its variables."""

@@ -110,6 +110,15 @@ def test_a_scope_says_how_many_jobs_get_a_variable(by_step, by_entry, said):
         assert outcome(kjb(run("middle.kjb"), show)) == said
 
 
+def test_a_script_sets_each_variable_in_its_own_scope():
+    code = "setVariable('X', 'x', 'r'); setVariable('Y', 'y', 'p');"
+    scripts = {"jsScript": {"jsScript_type": 0, "jsScript_name": "a", "jsScript_script": code}}
+    ktr(grid({"n": "Integer"}, ["1"]), step("ScriptValueMod", compatible=False, jsScripts=scripts))
+    show = log("show", "${X}${Y}")
+    kjb(run("flow.ktr"), show, path="inner.kjb")
+    assert outcome(kjb(run("inner.kjb"), show)) == "xy x${Y}"
+
+
 def test_what_a_job_has_set_for_its_parent_outlasts_a_later_local_value_and_a_failure():
     entries = setting("wide", "ROOT_JOB", X="wide"), setting("own", X="own"), entry("ABORT")
     kjb(*entries, path="inner.kjb")

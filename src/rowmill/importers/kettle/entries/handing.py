@@ -94,18 +94,15 @@ class Handing:
 
     def _inherit_parameter(self, name: str, *, is_listed: bool) -> None:
         """A job gets only this one's parameters, and a transformation any of its variables."""
-        if not (
-            self.passes_all and name in self.own.declared
-            if self.is_job
-            else self.passes_all or is_listed
-        ):
+        by_job = self.passes_all and name in self.own.declared
+        if not (by_job if self.is_job else self.passes_all or is_listed):
             self.hidden.append(name)
         elif self.is_job and name in self.entry.file.sets:
             self.let[name] = self._fallback(name)
         else:
             if name in self.own.known and name != _FOLDER:
                 self.own.use(name)
-            self._keep_default(name, self.declared[name], if_empty=True)
+            self._keep_default(name, self.declared[name])
 
     def _inherit_variables(self, settled: list[str]) -> None:
         if not self.child:
@@ -113,45 +110,55 @@ class Handing:
         theirs = self.child.variables
         for name, default in theirs.passed_on.items():
             if name not in (*settled, *theirs.used):
-                self._keep_default(name, default, if_empty=True)
+                self._keep_default(name, default)
         for name, unset in theirs.used.items():
             if unset is not None and name not in (*settled, *theirs.arguments):
-                self._keep_default(name, unset, if_empty=False)
+                self._replace(name, self._blanks(name) - {""}, sql.literal(unset))
 
-    def _keep_default(self, name: str, default: str, *, if_empty: bool) -> None:
-        """Here the variable may be unset, or empty, where the file has a default for it."""
-        own, is_set = self.own, name in self.entry.file.sets
-        if not (is_set or name in own.used or name in own.declared):
-            own.passed_on |= (
-                {name: default} if if_empty and default and not has_variables(default) else {}
-            )
-            return
-        start = own.default(name) if name in own.used or name in own.declared else None
-        blanks = [""] * bool(if_empty and default and (is_set or start == ""))
-        blanks += [placeholder(name)] * (
-            start == placeholder(name) or bool(blanks and start is None)
-        )
+    def _keep_default(self, name: str, default: str) -> None:
+        """A parameter has its default if the variable is unset or empty."""
+        if blanks := self._blanks(name) - {default}:
+            self._replace(name, blanks, self._default(name, default))
+        elif default and not (self._is_named_here(name) or has_variables(default)):
+            self.own.passed_on[name] = default
+
+    def _is_named_here(self, name: str) -> bool:
+        return name in (*self.own.used, *self.own.declared, *self.entry.file.sets)
+
+    def _blanks(self, name: str) -> set[str]:
+        """The values that the variable may have here, and that stand for none."""
+        if not self._is_named_here(name):
+            return set()
+        possible = {self.own.default(name), *[""] * (name in self.entry.file.sets)}
+        return possible & {"", placeholder(name)}
+
+    def _replace(self, name: str, blanks: set[str], fallback: str) -> None:
         if blanks:
-            value, listed = parameter(own.use(name)), ", ".join(map(sql.literal, blanks))
-            fallback = self._default(name, default) if if_empty else sql.literal(default)
+            value = parameter(self.own.use(name))
+            listed = ", ".join(map(sql.literal, sorted(blanks)))
             self.let[name] = f"if({value} IN ({listed}), {fallback}, {value})"
 
     def _arguments(self) -> None:
-        settings = self.entry.settings
-        texts = [each.text() for each in settings.each("*[starts-with(name(), 'argument')]")]
-        unknown = len(texts) or _ARGUMENTS * (
-            self.row_is_arguments or not self.entry.file.library.output
-        )
-        for number in range(
-            1, (len(self.child.variables.arguments) if self.child else unknown) + 1
-        ):
+        """Its own take the place of the job's. Outside a loop, the row that gives them is empty."""
+        listed = self.entry.settings.each("*[starts-with(name(), 'argument')]")
+        texts = {number: each.text() for number, each in enumerate(listed, 1)}
+        for number in range(1, self._argument_count(len(texts)) + 1):
             name = f"argument_{number}"
             if self.row_is_arguments and self.per_row:
                 self.let[name] = field_text(f"column_{number}")
-            elif self.row_is_arguments or any(texts):
-                self._set(name, "".join(texts[number - 1 : number] * (not self.row_is_arguments)))
+            elif self.row_is_arguments:
+                self._set(name, "")
+            elif any(texts.values()):
+                self._set(name, texts.get(number, ""))
             else:
                 self.own.argument(number)
+
+    def _argument_count(self, listed: int) -> int:
+        """An unknown file may read any, but an import does not list all for that chance alone."""
+        if self.child:
+            return len(self.child.variables.arguments)
+        is_imported = self.entry.file.library.output is not None
+        return listed if is_imported and not self.row_is_arguments else _ARGUMENTS
 
     def _internals(self) -> None:
         if self.is_job:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from rowmill.importers.kettle.children import child
-from rowmill.importers.kettle.entries.draft import RESULT_ROWS, EntryDraft, translates
+from rowmill.importers.kettle.entries.draft import RESULT_ROWS, EntryDraft, exported, translates
 from rowmill.importers.kettle.entries.handing import Handing
 from rowmill.importers.kettle.source_file import SourceFile
 from rowmill.importers.translated import Untranslatable
@@ -63,3 +63,8 @@ def _take(entry: EntryDraft, file: SourceFile) -> None:
     entry.file.variables.is_open |= file.variables.is_open
     steps: list[dict[str, Any]] = file.result.content.get("flow", [])
     entry.leaves_rows = any(step.get("write_memory") == RESULT_ROWS for step in steps)
+    setters = [step["set_variables"] for step in steps if "set_variables" in step]
+    by_scripts = file.sets.keys() - {name for each in setters for name in each.get("values", ())}
+    export = {name: exported(file.sets[name]) for name in sorted(by_scripts) if file.sets[name] > 1}
+    if export and not file.is_job:
+        entry.tasks[-1].beside["export"] = export
