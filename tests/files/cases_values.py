@@ -9,4 +9,5 @@ def cases(d):
             "columns": d.names,
             "but": d.names,
         },
+        "move": {"columns": d.names, "after": d.text},
     }

@@ -6,7 +6,7 @@ from steps.outcomes import body, failure, kept, reasons, refusal, table, types, 
 from support import write
 
 import rowmill as rm
-from rowmill.steps.columns import DeriveEach
+from rowmill.steps.columns import DeriveEach, Move
 
 ABC = rm.Rows(a=[1], b=[2], c=[3])
 
@@ -17,6 +17,8 @@ ABC = rm.Rows(a=[1], b=[2], c=[3])
         (rm.Select("c", "a"), [("c", "a"), (3, 1)]),
         (rm.Select(["B"]), [("B",), (2,)]),
         (rm.Drop("A", "c"), [("b",), (2,)]),
+        (Move(["C", "b"]), [("c", "b", "a"), (3, 2, 1)]),
+        (Move("a", after="B"), [("b", "a", "c"), (2, 1, 3)]),
         (rm.Rename(b="x y"), [("a", "x y", "c"), (1, 2, 3)]),
         (rm.Rename(a="b", b="a"), [("b", "a", "c"), (1, 2, 3)]),
         (rm.Rename(a="A"), [("A", "b", "c"), (1, 2, 3)]),
@@ -37,6 +39,7 @@ def test_columns_are_chosen_named_and_computed(step, expected):
     [
         (rm.Select("a", "A"), "two columns would be named 'A'; rename one of them"),
         (rm.Rename(a="B"), "two columns would be named 'b'; rename one of them"),
+        (Move(["a", "b"], after="b"), "b cannot come after itself"),
         (rm.Rename(a=""), "a column needs a name"),
         (rm.Derive(d="e", e="1"), "no column 'e'; choose from a, b, c"),
         (rm.Derive(d="sum(a)"), "an aggregate belongs in a group_by or window step: d = sum(a)"),

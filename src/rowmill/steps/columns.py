@@ -8,6 +8,7 @@ from pydantic import Field
 
 from rowmill.model import conversion, schema, syntax
 from rowmill.model.conversion import Declared
+from rowmill.model.errors import CheckError
 from rowmill.model.options import Expression, Names, each
 from rowmill.model.query import Query
 from rowmill.model.step import Ports, Transform, step
@@ -51,6 +52,32 @@ class Drop(Transform):
 
     def query(self, rows: Query) -> Ports:
         return rows.without(map(rows.column, each(self.columns)))
+
+
+@step
+class Move(Transform):
+    """Put some columns in another place, and leave the rest in their order.
+
+    >>> show(Rows(a=[1], b=[2], c=[3]) >> Move("c", after="a"))
+    a  c  b
+    1  3  2
+    """
+
+    columns: Names
+    """The columns to move, in their new order."""
+    _: KW_ONLY
+    after: str | None = None
+    """The column that they follow. By default they come first."""
+
+    def query(self, rows: Query) -> Ports:
+        moved = [rows.column(name) for name in each(self.columns)]
+        schema.ensure_distinct(moved)
+        others = [name for name in rows.columns if name not in moved]
+        after = self.after and rows.column(self.after)
+        if after in moved:
+            raise CheckError(f"{after} cannot come after itself")
+        place = others.index(after) + 1 if after else 0
+        return rows.select([*others[:place], *moved, *others[place:]])
 
 
 @step

@@ -1,0 +1,45 @@
+"""Functions that tell of the machine and the process that run a flow."""
+
+import os
+import socket
+import sys
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from rowmill.model import sql
+from rowmill.model.built_ins import built_in
+from rowmill.model.errors import CheckError
+from rowmill.model.functions import in_python
+
+_SIOCGIFADDR = 0x8915
+
+
+@built_in
+def host_name() -> str:
+    return sql.literal(socket.gethostname())
+
+
+@built_in
+def host_address() -> str:
+    """The IPv4 address of the last interface that has one, which is where Java looks first."""
+    if sys.platform != "linux":
+        raise CheckError("host_address() needs Linux")
+    import fcntl
+
+    with socket.socket(type=socket.SOCK_DGRAM) as unconnected:
+        for _, name in reversed(socket.if_nameindex()):
+            with suppress(OSError):
+                answer = fcntl.ioctl(unconnected, _SIOCGIFADDR, name.encode().ljust(40, b"\0"))
+                return sql.literal(socket.inet_ntoa(answer[20:24]))
+    return "'127.0.0.1'"
+
+
+@built_in
+def process_id() -> str:
+    return f"{os.getpid()}::bigint"
+
+
+@in_python("timestamptz")
+def clock_timestamp() -> datetime:
+    """The time at which a row gets here, where `now()` is the start of the run."""
+    return datetime.now(UTC)

@@ -1,0 +1,71 @@
+"""The step that adds a checksum of some fields."""
+
+from rowmill.dialects.kettle_values import Kind, Style
+from rowmill.importers.kettle import operands
+from rowmill.importers.kettle.draft import Draft, translates
+from rowmill.importers.kettle.fields import INTEGER, TEXT, Value
+from rowmill.importers.kettle.operands import call
+from rowmill.model import sql
+
+_ALGORITHMS = {
+    "CRC32": Value("kettle_checksum({}, 'crc32')", INTEGER),
+    "ADLER32": Value("kettle_checksum({}, 'adler32')", INTEGER),
+    "MD5": Value("md5({})", TEXT),
+    "SHA-1": Value("sha1({})", TEXT),
+    "SHA-256": Value("sha256({})", TEXT),
+    "SHA-384": Value("kettle_digest({}, 'sha384')", TEXT),
+    "SHA-512": Value("kettle_digest({}, 'sha512')", TEXT),
+}
+_METHODS = {name: name for name in ("BYTES", "PENTAHO_STRINGS", "NATIVE_STRINGS")}
+
+
+@translates("CheckSum", row_by_row=True)
+def checksum(step: Draft) -> None:
+    """`derive`. A Date or a BigNumber is a gap where Kettle takes it without its mask."""
+    settings = step.settings
+    names = [each.text("name") for each in settings.each("fields/field")]
+    fields = [step.fields[name] for name in names or operands.every_field(step.fields)]
+    data = _data(step, fields)
+    if step.file.is_hop:
+        data = f"if({' and '.join(f'{field} is null' for field in fields)}, null, {data})"
+    algorithm = settings.choice("checksumtype", _ALGORITHMS)
+    result, form = Value(algorithm.sql.format(data), algorithm.style), _written(step)
+    if result.kind is Kind.STRING:
+        result = Value(form.sql.format(result), form.style)
+    name = step.fields.unused(operands.field_name(step, settings.text("resultfieldName")))
+    step.derive({name: result}, error_code="CheckSum001")
+
+
+def _method(step: Draft) -> str:
+    """A file that names none gets that of the release that wrote it."""
+    is_old = step.settings.flag("oldChecksumBehaviour", default=not step.file.is_hop)
+    default = step.file.variables.known.get("KETTLE_DEFAULT_CHECKSUM_EVALUATION_METHOD")
+    return step.settings.choice(
+        "evaluationMethod", _METHODS, default or ("PENTAHO_STRINGS" if is_old else "BYTES")
+    )
+
+
+def _data(step: Draft, fields: list[Value]) -> str:
+    method, separator = _method(step), step.settings.text("fieldSeparatorString")
+    printed = (
+        operands.java_text if method != "PENTAHO_STRINGS" else lambda each: each.to(Kind.STRING)
+    )
+    if method != "BYTES":
+        parts = [Value(f"coalesce({printed(field)}, 'null')", TEXT) for field in fields]
+    else:
+        parts = [field if field.kind is Kind.BINARY else printed(field) for field in fields]
+    if separator:
+        parts = [each for part in parts for each in (Value(sql.literal(separator), TEXT), part)][1:]
+    if all(part.kind is Kind.STRING for part in parts):
+        return call("concat", *parts)
+    return " || ".join(f"coalesce({part.to(Kind.BINARY)}, ''::blob)" for part in parts)
+
+
+def _written(step: Draft) -> Value:
+    is_old = step.settings.flag("compatibilityMode", default=not step.file.is_hop)
+    forms = {
+        "string": Value("kettle_byte_list({})", TEXT),
+        "hexadecimal": Value("kettle_old_hex({})" if is_old else "{}", TEXT),
+        "binary": Value("from_hex({})", Style(Kind.BINARY)),
+    }
+    return step.settings.choice("resultType", forms, "string")
