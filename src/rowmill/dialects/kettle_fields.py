@@ -67,6 +67,8 @@ def _double_text(number: str) -> str:
 
 
 def _scientific(positive: str) -> str:
-    digits = rf"trim(regexp_replace(({positive})::text, 'e.*|\.', '', 'g'), '0')"
-    power = f"split_part(printf('%.16e', {positive}), 'e', 2)::int4"
+    text = f"({positive})::text"
+    digits = rf"trim(regexp_replace({text}, 'e.*|\.', '', 'g'), '0')"
+    with_power = f"CASE WHEN contains({text}, 'e') THEN {text} ELSE printf('%.16e', {positive}) END"
+    power = f"split_part({with_power}, 'e', 2)::int4"
     return f"{digits}[1] || '.' || coalesce(nullif({digits}[2:], ''), '0') || 'E' || {power}"

@@ -117,7 +117,7 @@ def _items(step: Draft, field: Value) -> str:
     """Null is one empty item."""
     text, delimiter = f"coalesce({field}, '')", _delimiter(step)
     if step.settings.flag("delimiter_is_regex"):
-        return f"java_split({text}, {delimiter})"
+        return f"java_split({text}, {delimiter}, -1)"
     if enclosure := step.settings.text("enclosure"):
         return f"kettle_split({text}, {delimiter}, {step.file.variables.sql(enclosure)}, '', true)"
     return f"string_split({text}, {delimiter})"

@@ -41,8 +41,8 @@ def validator(step: Draft) -> None:
     sides = {
         name: step.side(name) for name in dict.fromkeys(rule.text(_SOURCE) for rule in sourced)
     }
-    listed = {rule: _look_up(step, rule, sourced, sides) for rule in sourced}
-    faults = [fault for rule in rules for fault in _faults(step, rule, listed.get(rule))]
+    listed = {rule.element: _look_up(step, rule, sourced, sides) for rule in sourced}
+    faults = [fault for rule in rules for fault in _faults(step, rule, listed.get(rule.element))]
     if faults and step.has_error_hop:
         _set_aside(step, faults, list(listed.values()))
     elif faults:
