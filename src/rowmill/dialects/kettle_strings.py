@@ -1,17 +1,9 @@
 """What Kettle's steps do to text."""
 
-import re
-from collections.abc import Mapping
-from html.entities import name2codepoint
-
-from rowmill.dialects.kettle_values import Kind, as_its_kind, kind_of, trimmed
+from rowmill.dialects.kettle_values import Kind, kind_of, trimmed
 from rowmill.model import sql
 from rowmill.model.built_ins import Argument, built_in
-from rowmill.model.functions import in_python
-
-_OF_XML = {"quot": 34, "amp": 38, "lt": 60, "gt": 62}
-_ENTITIES = {"xml": _OF_XML | {"apos": 39}, "html": name2codepoint}
-_NAMES = {kind: {code: name for name, code in each.items()} for kind, each in _ENTITIES.items()}
+from rowmill.model.functions import pure
 
 
 def cut(text: str, start: int, end: int) -> str:
@@ -49,67 +41,18 @@ def kettle_upper(text: Argument) -> str:
 
 
 @built_in
-def kettle_capitalize(text: Argument) -> str:
-    """Each word with a capital, and the rest of it in small letters."""
-    words = f"regexp_extract_all({text}, '[^ _,:;-]+|[ _,:;-]+')"
-    capitalized = f"list_transform({words}, lambda word: upper(word[1]) || lower(word[2:]))"
-    return f"array_to_string({capitalized}, '')"
+def kettle_enclose(
+    text: Argument, mark: Argument, *, separator: Argument | None = None, of: Argument | None = None
+) -> str:
+    """Text between two marks. With a `separator`, only if it holds that or the mark.
 
-
-@in_python("text")
-def kettle_escape(text: str, language: str) -> str:
-    """For `xml` or `html`. All that is not ASCII becomes an entity too."""
-    names = _NAMES[language]
-
-    def entity(found: re.Match[str]) -> str:
-        code = ord(found[0])
-        if code in names:
-            return f"&{names[code]};"
-        units = memoryview(found[0].encode("utf-16")).cast("H")[1:]
-        return "".join(f"&#{unit};" for unit in units) if code > 127 else found[0]
-
-    return re.sub(r"""["&'<>\x80-\U0010ffff]""", entity, text)
-
-
-@in_python("text")
-def kettle_unescape(text: str, language: str) -> str:
-    codes = _ENTITIES[language]
-
-    def character(found: re.Match[str]) -> str:
-        decimal, hexadecimal, name = found.groups()
-        if name:
-            return chr(codes[name]) if name in codes else found[0]
-        code = int(decimal) if decimal else int(hexadecimal, 16)
-        return chr(code) if code <= 0xFFFF else found[0]
-
-    units = re.sub(r"&(?:#([0-9]+)|#[xX]([0-9a-fA-F]+)|(\w+));", character, text)
-    return units.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-
-
-@built_in
-def kettle_cell(value: Argument, **options: Argument) -> str:
-    """Text as a field of a line: trimmed, of its length, and enclosed. Other types are unchanged.
-
-    With a `separator`, only text that holds it or the enclosure is enclosed.
+    `of` is the value that it was printed from, which must be text too.
     """
-    if kind_of(value.type) not in (Kind.STRING, None):
-        return str(value)
-    given = {name: option.constant for name, option in options.items()}
-    text = trimmed(
-        as_its_kind(value) if kind_of(value.type) else "NULL::text", str(given.get("trim"))
-    )
-    if "length" in given:
-        text = f"rpad({text}, {given['length']}, ' ')"
-    if "if_null" in given:
-        text = f"coalesce({text}, {options['if_null']})"
-    return _enclosed(text, given) if given.get("enclosure") else text
-
-
-def _enclosed(text: str, given: Mapping[str, object]) -> str:
-    mark = sql.literal(given["enclosure"])
-    reasons = [sql.literal(each) for each in (given["enclosure"], given.get("separator")) if each]
-    is_needed = " OR ".join(f"contains({text}, {each})" for each in reasons)
-    is_due = is_needed if "separator" in given else f"{text} <> ''"
+    if not mark.constant or (of and kind_of(of.type) not in (Kind.STRING, None)):
+        return str(text)
+    sought = [each for each in (mark, separator) if each and each.constant]
+    is_needed = " OR ".join(f"contains({text}, {each})" for each in sought)
+    is_due = is_needed if separator else f"{text} <> ''"
     enclosed = f"{mark} || replace({text}, {mark}, {mark} || {mark}) || {mark}"
     return f"CASE WHEN {is_due} THEN {enclosed} ELSE {text} END"
 
@@ -130,10 +73,8 @@ def kettle_part(
     return f"CASE WHEN {trimmed(part, 'both')} <> '' THEN {part} END"
 
 
-@in_python("text[]")
-def kettle_split(
-    text: str, delimiter: str, enclosure: str, escape: str = "", unwrap: bool = False
-) -> list[str]:
+@pure("text[]")
+def kettle_split(text: str, delimiter: str, enclosure: str, escape: str, unwrap: bool) -> list[str]:
     """Split at each delimiter that is neither enclosed nor escaped. An unclosed part is lost."""
     parts, pending = [], ""
     for piece in text.split(delimiter):

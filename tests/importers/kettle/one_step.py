@@ -1,23 +1,7 @@
-"""One step between a grid and its rows, with the grid's types known or not."""
+"""What comes of one step after a grid."""
 
-import pytest
-from kettle_files import grid, ktr, rows_of, step
+from kettle_files import grid, ktr, rows_of
 from support import write
-
-from rowmill.importers.kettle.draft import TRANSLATORS, Translator
-from rowmill.importers.kettle.fields import UNKNOWN
-
-
-def _forget(draft):
-    draft.fields = UNKNOWN
-
-
-@pytest.fixture(params=["known types", "as after a query"])
-def source(request, monkeypatch):
-    """Gives the steps for some rows."""
-    monkeypatch.setitem(TRANSLATORS, "Query", Translator(_forget, row_by_row=True))
-    after = [step("Query")] * (request.param != "known types")
-    return lambda columns, *lines: [grid(columns, *lines), *after]
 
 
 def table(*steps, hop=False, **options):

@@ -2,7 +2,7 @@ import hashlib
 import zlib
 
 import pytest
-from importers.kettle.one_step import last_column, source, texts  # noqa: F401
+from importers.kettle.one_step import last_column, texts
 from kettle_files import fields, gaps, grid, step
 
 import rowmill as rm

@@ -1,5 +1,5 @@
 import pytest
-from importers.kettle.one_step import last_column, source, table  # noqa: F401
+from importers.kettle.one_step import last_column, table
 from kettle_files import fields, gaps, grid, step
 
 COLUMNS = {"a": "String", "x": "Number", "b": "String"}

@@ -2,7 +2,7 @@ from datetime import datetime
 from decimal import Decimal
 
 import pytest
-from importers.kettle.one_step import last_column, source, table  # noqa: F401
+from importers.kettle.one_step import last_column, table
 from kettle_files import fields, grid, ktr, rows_of, step
 from support import write
 

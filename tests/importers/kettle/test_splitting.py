@@ -1,7 +1,7 @@
 from datetime import datetime
 
 import pytest
-from importers.kettle.one_step import last_column, source, table, texts  # noqa: F401
+from importers.kettle.one_step import last_column, table, texts
 from kettle_files import fields, gaps, ktr, rows_of, step
 from support import write
 

@@ -1,5 +1,5 @@
 import pytest
-from importers.kettle.one_step import last_column, source, table, texts  # noqa: F401
+from importers.kettle.one_step import last_column, table, texts
 from kettle_files import fields, gaps, grid, step
 
 

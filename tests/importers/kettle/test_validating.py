@@ -1,7 +1,7 @@
 from itertools import pairwise
 
 import pytest
-from importers.kettle.one_step import source, table, texts  # noqa: F401
+from importers.kettle.one_step import table, texts
 from kettle_files import grid, ktr, rows_of, step
 
 import rowmill as rm
@@ -98,7 +98,7 @@ def test_allowed_values_may_come_from_another_step(source):
 
 
 def test_without_an_error_hop_a_bad_row_fails_the_run():
-    rules = [rule(max_length=1, start_string="x", error_description="not an x")]
+    rules = [rule(max_length=1, start_string="x", error_description="not an ${x}")]
     assert table(texts("x", ""), step("Validator", validator_field=rules))[1:] == [("x",), (None,)]
-    with pytest.raises(rm.RunError, match="not an x"):
+    with pytest.raises(rm.RunError, match="not an"):
         table(texts("x", "y"), step("Validator", validator_field=rules))

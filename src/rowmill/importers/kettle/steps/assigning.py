@@ -100,10 +100,9 @@ class _Mapping:
 
     def cases(self) -> str:
         key = self._key()
-        branches = [
-            f"when {key} {'is null' if old is None else f'= {self._old(old)}'} then {self._new(new)}"
-            for old, new in self.pairs.items()
-        ]
+        tests = ["is null" if old is None else f"= {self._old(old)}" for old in self.pairs]
+        results = map(self._new, self.pairs.values())
+        branches = [f"when {key} {old} then {new}" for old, new in zip(tests, results, strict=True)]
         unlisted = self.field.to(self.style.kind) if self.keeps else self._new(self.default)
         return "\n".join(
             ["case", *branches, f"when {self.field} is not null then {unlisted}", "end"]

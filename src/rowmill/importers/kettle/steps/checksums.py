@@ -7,14 +7,15 @@ from rowmill.importers.kettle.fields import INTEGER, TEXT, Value
 from rowmill.importers.kettle.operands import call
 from rowmill.model import sql
 
+_BINARY = Style(Kind.BINARY)
 _ALGORITHMS = {
-    "CRC32": Value("kettle_checksum({}, 'crc32')", INTEGER),
-    "ADLER32": Value("kettle_checksum({}, 'adler32')", INTEGER),
+    "CRC32": Value("kettle_content_digest({binary}, 'crc32')::bigint", INTEGER),
+    "ADLER32": Value("kettle_content_digest({binary}, 'adler32')::bigint", INTEGER),
     "MD5": Value("md5({})", TEXT),
     "SHA-1": Value("sha1({})", TEXT),
     "SHA-256": Value("sha256({})", TEXT),
-    "SHA-384": Value("kettle_digest({}, 'sha384')", TEXT),
-    "SHA-512": Value("kettle_digest({}, 'sha512')", TEXT),
+    "SHA-384": Value("kettle_content_digest({binary}, 'sha384')", TEXT),
+    "SHA-512": Value("kettle_content_digest({binary}, 'sha512')", TEXT),
 }
 _METHODS = {name: name for name in ("BYTES", "PENTAHO_STRINGS", "NATIVE_STRINGS")}
 
@@ -27,9 +28,10 @@ def checksum(step: Draft) -> None:
     fields = [step.fields[name] for name in names or operands.every_field(step.fields)]
     data = _data(step, fields)
     if step.file.is_hop:
-        data = f"if({' and '.join(f'{field} is null' for field in fields)}, null, {data})"
-    algorithm = settings.choice("checksumtype", _ALGORITHMS)
-    result, form = Value(algorithm.sql.format(data), algorithm.style), _written(step)
+        is_nothing = " and ".join(f"{field} is null" for field in fields)
+        data = Value(f"if({is_nothing}, null, {data})", data.style)
+    algorithm, form = settings.choice("checksumtype", _ALGORITHMS), _written(step)
+    result = Value(algorithm.sql.format(data, binary=data.to(Kind.BINARY)), algorithm.style)
     if result.kind is Kind.STRING:
         result = Value(form.sql.format(result), form.style)
     name = step.fields.unused(operands.field_name(step, settings.text("resultfieldName")))
@@ -45,7 +47,7 @@ def _method(step: Draft) -> str:
     )
 
 
-def _data(step: Draft, fields: list[Value]) -> str:
+def _data(step: Draft, fields: list[Value]) -> Value:
     method, separator = _method(step), step.settings.text("fieldSeparatorString")
     printed = (
         operands.java_text if method != "PENTAHO_STRINGS" else lambda each: each.to(Kind.STRING)
@@ -57,8 +59,10 @@ def _data(step: Draft, fields: list[Value]) -> str:
     if separator:
         parts = [each for part in parts for each in (Value(sql.literal(separator), TEXT), part)][1:]
     if all(part.kind is Kind.STRING for part in parts):
-        return call("concat", *parts)
-    return " || ".join(f"coalesce({part.to(Kind.BINARY)}, ''::blob)" for part in parts)
+        return Value(call("concat", *parts), TEXT)
+    return Value(
+        " || ".join(f"coalesce({part.to(Kind.BINARY)}, ''::blob)" for part in parts), _BINARY
+    )
 
 
 def _written(step: Draft) -> Value:
@@ -66,6 +70,6 @@ def _written(step: Draft) -> Value:
     forms = {
         "string": Value("kettle_byte_list({})", TEXT),
         "hexadecimal": Value("kettle_old_hex({})" if is_old else "{}", TEXT),
-        "binary": Value("from_hex({})", Style(Kind.BINARY)),
+        "binary": Value("from_hex({})", _BINARY),
     }
     return step.settings.choice("resultType", forms, "string")

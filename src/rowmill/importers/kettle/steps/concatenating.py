@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from rowmill.dialects.kettle_files import as_written
 from rowmill.dialects.kettle_values import Kind, Style, trimmed
 from rowmill.importers.kettle import operands
 from rowmill.importers.kettle.draft import Draft, translates
@@ -63,29 +64,15 @@ def _or_else(text: str, null: str) -> str:
 
 
 def _cell(step: Draft, field: Value, style: Style, null: str) -> str:
-    options = {
-        "trim": sql.literal(style.trim) if style.trim != "none" else None,
-        "length": style.length if style.length >= 0 else None,
-    }
-    if enclosing := _enclosing(step):
-        options |= {"if_null": sql.literal(null) if null else None, **enclosing}
-    text = field.sql
-    if field.kind in (Kind.STRING, None) and any(each is not None for each in options.values()):
-        text = call("kettle_cell", field, **options)
-    return _or_else(Value(text, style).to(Kind.STRING).sql, null)
-
-
-def _enclosing(step: Draft) -> dict[str, str]:
     settings, variables = step.settings, step.file.variables
+    text, mark = _or_else(as_written(field.sql, style), null), settings.text("enclosure")
     is_forced = settings.flag("enclosure_forced") and not settings.flag("file/pad")
-    if not settings.text("enclosure") or (
-        settings.flag("enclosure_fix_disabled", default=True) and not is_forced
-    ):
-        return {}
-    return {
-        tag: variables.sql(settings.text(tag))
-        for tag in ("enclosure", "separator")[: 2 - is_forced]
-    }
+    encloses = is_forced or not settings.flag("enclosure_fix_disabled", default=True)
+    if not (mark and encloses and field.kind in (Kind.STRING, None)):
+        return text
+    separator = None if is_forced else variables.sql(settings.text("separator"))
+    of = None if field.kind else field
+    return call("kettle_enclose", text, variables.sql(mark), separator=separator, of=of)
 
 
 def _dumped(step: Draft, field: Value, style: Style, null: str) -> str:

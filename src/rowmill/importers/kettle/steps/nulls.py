@@ -6,8 +6,8 @@ from rowmill.dialects.kettle_values import MOMENTS, NUMBERS, Kind, Style
 from rowmill.importers.kettle import operands
 from rowmill.importers.kettle.draft import Draft, translates
 from rowmill.importers.kettle.fields import KINDS, TEXT, Value
-from rowmill.importers.kettle.settings import Settings
 from rowmill.importers.kettle.operands import bare, call
+from rowmill.importers.kettle.settings import Settings
 
 
 @dataclass(frozen=True)

@@ -12,16 +12,22 @@ from rowmill.importers.translated import Untranslatable
 from rowmill.model import sql
 
 _TRIMS = {"left": "ltrim({})", "right": "rtrim({})", "both": "trim({})", "none": "{}"}
-_FLAGS = dict(caseinsensitive="i", comment="x", dotall="s", multiline="m", unicode="u", unix="d")
+_FLAGS = {
+    "caseinsensitive": "i",
+    "comment": "x",
+    "dotall": "s",
+    "multiline": "m",
+    "unicode": "u",
+    "unix": "d",
+}
 
 
 def _part(step: Draft, text: str, field: Settings) -> Value:
     """A piece of text as the field that takes it."""
     style = style_of(field)
     style = replace(style, kind=style.kind or Kind.STRING)
-    null_if, if_null = (
-        field.text(tag) and sql.literal(field.text(tag)) or None for tag in ("nullif", "ifnull")
-    )
+    given = {tag: sql.literal(each) for tag in ("nullif", "ifnull") if (each := field.text(tag))}
+    null_if, if_null = given.get("nullif"), given.get("ifnull")
     text = call("kettle_part", text, null_if=null_if, if_null=if_null)
     if style.kind is not Kind.STRING:
         return Value(text, TEXT).read_as(style)
@@ -48,7 +54,7 @@ def split_fields(step: Draft) -> None:
     if source in Fields(dict.fromkeys(names, TEXT)):
         step.rename({source: (source := taken.unused(source))})
     is_last = not step.fields.is_open and list(step.fields)[-1] == source
-    held, by_id = taken.unused("parts"), bool(fields and fields[0].text("id"))
+    held, by_id = taken.unused("split_parts"), bool(fields and fields[0].text("id"))
     values = {held: Value(_parts(step, operands.text_field(step, source)))}
     for number, (name, field) in enumerate(zip(names, fields, strict=True), 1):
         field.ignore("id", "idrem")
@@ -135,13 +141,13 @@ def evaluate_regex(step: Draft) -> None:
     fields = step.fields.plus({step.fields.name(matcher): step.fields[matcher].style})
     if not settings.flag("replacefields"):
         names = operands.new_names(fields, names)
-    held = fields.plus(dict.fromkeys(names, TEXT)).unused("captured")
+    held = fields.plus(dict.fromkeys(names, TEXT)).unused("regex_groups")
     values = {held: Value(f"java_groups({text}, {pattern}, {len(groups)})")} if groups else {}
     if result:
         values[names.pop(0)] = Value(f"java_matches({text}, {pattern}) is true", BOOLEAN)
     for number, (name, group) in enumerate(zip(names, groups, strict=True), 1):
-        old = fields[name] if name in fields else None
-        values[name] = _captured(step, held, number, group, old)
+        is_new = name not in fields
+        values[name] = _captured(step, held, number, group, None if is_new else fields[name])
     step.derive(values, error_code="REGEX001")
     step.drop([held] if groups else [])
 

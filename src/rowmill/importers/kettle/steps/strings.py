@@ -123,13 +123,13 @@ _TRIMS = _forms({sides: trimmed("{}", sides) for sides in ("left", "right", "bot
 _CASES = _forms({"lower": "lower({})", "upper": "kettle_upper({})"})
 _PADDINGS = _forms({"left": "kettle_lpad({}, {}, {})", "right": "kettle_rpad({}, {}, {})"})
 _AFTER_PADDING = {
-    "init_cap": _forms({"yes|Y": "kettle_capitalize({})"}),
+    "init_cap": _forms({"yes|Y": "java_capitalize({}, ' _,:;-')"}),
     "mask_xml": _forms(
         {
-            "escapexml|Escape XML": "kettle_escape({}, 'xml')",
-            "unescapexml|Unescape XML": "kettle_unescape({}, 'xml')",
-            "escapehtml|Escape HTML": "kettle_escape({}, 'html')",
-            "unescapehtml|Unescape HTML": "kettle_unescape({}, 'html')",
+            "escapexml|Escape XML": "java_encode({}, 'xml')",
+            "unescapexml|Unescape XML": "java_decode({}, 'xml')",
+            "escapehtml|Escape HTML": "java_encode({}, 'html')",
+            "unescapehtml|Unescape HTML": "java_decode({}, 'html')",
             "escapesql|Escape SQL": "replace({}, '''', '''''')",
             "cdata|Use CDATA": r"regexp_replace({}, '(?s).+', '<![CDATA[\0]]>')",
         }

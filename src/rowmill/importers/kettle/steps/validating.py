@@ -21,7 +21,7 @@ _OF_TEXT = {
 }
 _SOURCE = "sourcing_step|sourcing_transform"
 Test = tuple[int, str, str]
-"""The number of Kettle's code, a condition that is true for a bad row, and what is wrong with it."""
+"""The number of Kettle's code, a condition that is true for a bad row, and what is wrong."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class _Fault:
 
 @translates("Validator", row_by_row=True)
 def validator(step: Draft) -> None:
-    """`validate` or, with an error hop, `derive` and `filter`; `lookup` for another step's values"""
+    """`validate` or, with an error hop, `derive` and `filter`; `lookup` for sourced values"""
     settings, rules = step.settings, step.settings.each("validator_field")
     settings.ignore("validate_all", "concat_errors", "concat_separator")
     sourced = [rule for rule in rules if rule.flag("is_sourcing_values")]
@@ -157,7 +157,7 @@ def _operand(step: Draft, text: str, style: Style, field: Value) -> str:
 
 def _set_aside(step: Draft, faults: list[_Fault], working: list[str]) -> None:
     """Each row gets a list of its faults. Those that have any become the error rows."""
-    held, is_all = step.fields.unused("faults"), step.settings.flag("validate_all")
+    held, is_all = step.fields.unused("faults_found"), step.settings.flag("validate_all")
     cases = [f"when {fault.condition} then {_reported(step, fault)}" for fault in faults]
     if is_all:
         every = ",\n".join(f"case {each} end" for each in cases)
