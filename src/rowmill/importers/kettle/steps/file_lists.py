@@ -18,6 +18,7 @@ from rowmill.importers.kettle.draft import Draft
 from rowmill.importers.kettle.fields import BOOLEAN, DATE, INTEGER, TEXT, Fields, Stream, Value
 from rowmill.importers.kettle.file_names import file_name, may_be_folder, name_pattern
 from rowmill.importers.kettle.settings import Settings
+from rowmill.importers.kettle.steps.environment import _local
 from rowmill.importers.translated import Untranslatable
 
 FILE = "source_file_path"
@@ -224,9 +225,10 @@ def fact_fields(facts: Mapping[str, str]) -> Fields:
 
 
 def finish_facts(step: Draft, facts: Mapping[str, str]) -> None:
-    forms = {
-        "root": "regexp_extract({}, '^\\w+://[^/]*/')",
-        "modified": "date_trunc('millisecond', timezone('UTC', {}))",
-    }
-    values = {name: (forms.get(fact), step.fields[name]) for name, fact in facts.items()}
-    step.derive({n: Value(form.format(v), v.style) for n, (form, v) in values.items() if form})
+    def finished(fact: str, given: Value) -> str:
+        if fact == "modified":
+            return f"date_trunc('millisecond', {_local(step, given.sql)})"
+        return rf"regexp_extract({given}, '^\w+://[^/]*/')" if fact == "root" else given.sql
+
+    given = {name: step.fields[name] for name in facts}
+    step.derive({n: Value(finished(facts[n], value), value.style) for n, value in given.items()})
