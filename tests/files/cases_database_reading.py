@@ -6,17 +6,33 @@ def cases(d):
         more = d.choice([{}, {"key": d.names(), "start": d.value()}])
         return {"name": d.choice(["orders", "007", "no", "a.b-c"]), "column": d.text(), **more}
 
-    shared = {"connection": d.text, "columns": d.columns}
-    adding = {**shared, "sql": d.text, "take": d.keys, "missing": d.of("keep", "drop", "reject")}
+    shared = {"connection": d.text, "columns": d.columns, "sql": d.text, "after": d.stream}
+    missing, limit = d.of("keep", "drop", "reject"), d.of(0, 7)
+    adding = {**shared, "take": d.keys, "missing": missing, "found": d.text}
+    flags = dict.fromkeys(["keep", "unique", "cache"], d.flag)
+    naming = dict.fromkeys(["connection", "table", "column", "found"], d.text)
     return {
-        "read_database": {**shared, "sql": d.text, "table": d.text, "cursor": cursor},
-        "query_database": adding,
+        "read_database": {
+            **shared,
+            "table": d.text,
+            "cursor": cursor,
+            "arguments": d.stream,
+            "limit": limit,
+        },
+        "query_database": {
+            **adding,
+            **flags,
+            "arguments": d.names,
+            "suffix": d.text,
+            "limit": limit,
+        },
+        "exists_in_database": {**naming, "after": d.stream},
         "lookup_database": {
             **adding,
             "table": d.text,
             "key": d.keys,
             "match": d.of("unique", "first", "last", "all"),
-            "match_nulls": d.flag,
+            **dict.fromkeys(["match_nulls", "strict", "collate"], d.flag),
         },
         "new_rows": {"cursor": cursor},
     }

@@ -113,10 +113,10 @@ def test_settings_at_the_opening_go_to_the_driver_and_other_statements_are_a_gap
         option(block("POSTGRESQL", attributes={"SQL_CONNECT": "call setup()"}))
 
 
-def test_names_are_quoted_and_folded_as_in_kettle():
+def test_names_are_quoted_as_in_kettle():
     mysql, postgres = (Dialect.of(source(block(kind)), "Shop") for kind in ("MYSQL", "POSTGRESQL"))
     assert [mysql.quoted(name) for name in ("Id", "key", "a b")] == ["Id", "`key`", "`a b`"]
-    assert [postgres.stored(name) for name in ("Orders", "A b")] == ["orders", '"A b"']
+    assert [postgres.quoted(name) for name in ("Orders", "user")] == ["Orders", '"user"']
 
 
 @pytest.mark.parametrize(

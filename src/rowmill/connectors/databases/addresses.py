@@ -125,6 +125,14 @@ class Database:
         """A table's name, such as `sales.orders`, as SQL."""
         return ".".join(map(self.quoted, name_parts(text)))
 
+    def folded(self, text: str) -> str:
+        """The table that this name means in SQL, as `Orders` means `orders` in PostgreSQL."""
+        if self.kind not in ("postgresql", "oracle"):
+            return text
+        return re.sub(
+            _NAME, lambda part: part[0].lower() if part[0].isidentifier() else part[0], text
+        )
+
 
 def name_parts(text: str) -> list[str]:
     """The schema and the table that a user means. A part with a dot in it stands in quotes.

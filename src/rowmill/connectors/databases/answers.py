@@ -33,15 +33,20 @@ def field_named(name: str, fetcher: Fetcher) -> Field:
 
 
 def taken_fields(
-    rows: Query, fetcher: Fetcher, take: Take | None, but: Collection[Field] = ()
+    beside: Collection[str],
+    fetcher: Fetcher,
+    take: Take | None,
+    but: Collection[Field] = (),
+    suffix: str = "",
 ) -> dict[str, Field]:
-    """The fields to add to the rows, by their new names."""
+    """The fields to add beside these columns, by their new names."""
     if take is None:
         take = [field.name for field in fetcher.fields if field not in but]
     pairs = list(take.items()) if isinstance(take, dict) else [(name, name) for name in each(take)]
+    pairs = [(old, new + suffix if schema.find(new, beside) else new) for old, new in pairs]
     schema.ensure_distinct(new for _, new in pairs)
     schema.ensure_allowed(new for _, new in pairs)
-    if clash := next((new for _, new in pairs if schema.find(new, rows.columns)), None):
+    if clash := next((new for _, new in pairs if schema.find(new, beside)), None):
         raise CheckError(
             f"the rows have a column {clash!r} already; leave it out or rename it in `take`"
         )
@@ -64,6 +69,8 @@ class Answering(Processor):
 
     def process(self, batch: pa.Table) -> pa.Table:
         with self._asking:
+            if self.fetcher.lent:
+                return self.answer(batch, self.fetcher.lent)
             self._session = self._session or Session(self.fetcher.database)
             return self.answer(batch, self._session)
 
@@ -93,7 +100,12 @@ class Answering(Processor):
 
 
 def answered(
-    rows: Query, asker: Answering, asked: Mapping[str, str], missing: Missing, nothing: str
+    rows: Query,
+    asker: Answering,
+    asked: Mapping[str, str],
+    missing: Missing,
+    nothing: str,
+    found: str | None = None,
 ) -> Query:
     """The rows with the database's columns.
 
@@ -101,6 +113,7 @@ def answered(
     """
     context, taken = rows.context, asker.taken
     context.run.paths[context.owner.name] = asker.fetcher.database.shown
+    rows = rows.gather("FROM input_1") if asker.fetcher.lent else rows
     adds = {name: field.kind for name, field in taken.items()}
     rows = rows.apply(asker, asked.values(), {**adds, _FOUND: schema.BOOLEAN, MISFIT: schema.TEXT})
     if any(field.guess for field in taken.values()):
@@ -108,6 +121,9 @@ def answered(
         context.require_data()
         context.fetch_small(rows, 0, keeping=rows)
     rows = rows.compute({REASON: sql.name(MISFIT)}).reject().convert(asking.conversions(taken))
+    if found:
+        schema.ensure_distinct([*rows.columns, found])
+        rows = rows.compute({found: _FOUND})
     if missing == "reject":
         about = f" || ' for ' || {sql.described(asked)}" if asked else ""
         return rows.reject(f"CASE WHEN NOT {_FOUND} THEN {sql.literal(nothing)}{about} END")

@@ -53,6 +53,7 @@ def described(
     *,
     table: str | None = None,
     columns: Collection[str] = (),
+    lent: Session | None = None,
 ) -> Fetcher:
     """The query with its fields. The database is asked once in a run.
 
@@ -61,8 +62,9 @@ def described(
 
     def describe() -> Fetcher:
         context.run.memo.get("databases read", list[Database]).append(database)
-        with checking(), Session(database) as session:
-            fetcher = _fetcher_class(database.kind)(database, query)
+        fetcher = _fetcher_class(database.kind)(database, query)
+        fetcher.lent = lent
+        with checking(), fetcher.session() as session:
             try:
                 fetcher.learn(session, given, types, declared)
             except DatabaseError as error:
@@ -74,7 +76,9 @@ def described(
             context.run.say(context.owner.name, warning)
         return fetcher
 
-    return context.run.memo.get((context.owner, "fetcher", *types.items()), describe)
+    found = context.run.memo.get((context.owner, "fetcher", *types.items()), describe)
+    found.lent = lent
+    return found
 
 
 def _fetcher_class(kind: str) -> type[Fetcher]:

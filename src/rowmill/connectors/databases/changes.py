@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from rowmill.connectors.databases.matching import Match, Matcher
 from rowmill.connectors.databases.storing import PLACE, Refused
+from rowmill.connectors.databases.targets import Target
 from rowmill.model import batches
 
 Mode = Literal["insert", "upsert", "update", "delete"]
@@ -43,6 +44,11 @@ class Change:
     def __init__(self, matcher: Matcher, mode: Mode, updated: Sequence[str]) -> None:
         self.matcher, self.store, self.mode, self.updated = matcher, matcher.store, mode, updated
         self.inserted = {name: column.name for name, column in matcher.columns.items()}
+
+    @property
+    def is_bulk(self) -> bool:
+        """Whether many rows go in one statement."""
+        return not self.matcher.condition
 
     def load(self, rows: pa.Table) -> Iterator[Outcome]:
         """Apply all rows but those that the database refuses, which are found by halving."""
@@ -87,3 +93,21 @@ class Change:
 
     def insert(self, rows: pa.Table) -> None:
         self.store.insert(self.matcher.table.sql, self.inserted, rows)
+
+
+class NumberedInsert(Change):
+    """Inserts one row at a time, to learn the number that the database gives each."""
+
+    is_bulk = False
+
+    def __init__(self, matcher: Matcher, numbered: Target) -> None:
+        super().__init__(matcher, "insert", [])
+        self.numbered = numbered
+
+    def apply(self, rows: pa.Table) -> Outcome:
+        places = enumerate(rows[PLACE].to_pylist())
+        return Outcome(numbers={place: self.add(rows.slice(n, 1)) for n, place in places})
+
+    def add(self, row: pa.Table) -> int:
+        values = {self.inserted[name]: cell for name, cell in self.matcher.cells(row).items()}
+        return self.store.insert_one(self.matcher.table, values, self.numbered)

@@ -41,7 +41,7 @@ class Session:
     """One connection. Unless it `writes`, all that it does is one read-only transaction."""
 
     def __init__(self, database: Database, *, writes: bool = False) -> None:
-        self.database = database
+        self.database, self.writes = database, writes
         self.driver = driver_of(database)
         if database.file and not writes and not database.file.exists():
             missing = DatabaseError(f"no such database file: {database.file}")

@@ -1,30 +1,33 @@
 """A slowly changing dimension: a table that keeps each version of a key."""
 
+from collections.abc import Mapping
 from dataclasses import KW_ONLY
 from datetime import UTC, date, datetime, time
 
 from pydantic import Field
 
-from rowmill.connectors.databases.addresses import Database
-from rowmill.connectors.databases.fitting import fitted
-from rowmill.connectors.databases.loading import NUMBER, Committer, in_turn, loaded
-from rowmill.connectors.databases.matching import Matcher
+from rowmill.connectors.databases.choosing import Mapped, mapped
+from rowmill.connectors.databases.loading import NUMBER, Committer, loaded
+from rowmill.connectors.databases.surrogates import NumberingSink, Surrogates
+from rowmill.connectors.databases.table_sink import moment_for, started
 from rowmill.connectors.databases.targets import Table, Target
-from rowmill.connectors.databases.transactions import Design, Transaction
+from rowmill.connectors.databases.transactions import Design
+from rowmill.connectors.databases.turns import in_turn
 from rowmill.connectors.databases.versions import Layout, Versioning
 from rowmill.model import schema, sql
-from rowmill.model.connections import Connects
 from rowmill.model.errors import CheckError, TypeMismatch
 from rowmill.model.options import Expression, Names, each
 from rowmill.model.query import Query
-from rowmill.model.step import Ports, Sink, step, write_with
+from rowmill.model.step import Ports, step, write_with
 
 _TIMES = ("local time", "instant")
 _OWN = ("surrogate", "version", "valid_from", "valid_to", "current")
+_Marks = dict[str, tuple[Target, str]]
+"""By its role, SQL for a value that the step sets, with the column that it goes to."""
 
 
 @step
-class WriteDimension(Sink):
+class WriteDimension(NumberingSink):
     """Keep a slowly changing dimension, and pass each row on with its version's surrogate key.
 
     A row that differs from its key's latest version ends that version and begins the next.
@@ -41,17 +44,15 @@ class WriteDimension(Sink):
     2           ann   Hull   2        2024-01-03  null
     """
 
-    connection: Connects
-    """A connection of the project, or a URL such as `postgresql://ann@db/shop`."""
-    table: str
-    """Its name, such as `customers` or `warehouse.customers`."""
-    key: Names
+    key: Mapped
     """The columns that all versions of one thing share."""
     _: KW_ONLY
-    columns: Names | None = None
+    columns: Mapped | None = None
     """The columns in which a change makes a new version (type 2). By default all others."""
-    overwrite: Names = Field(default_factory=list)
+    overwrite: Mapped = Field(default_factory=list)
     """The columns in which a change is written over all versions (type 1)."""
+    update: Mapped = Field(default_factory=list)
+    """The columns in which a change is written over the version that holds, and no other."""
     at: Expression | None = None
     """The date or time from which a row holds. By default the run's start, in UTC."""
     surrogate: str | None = "version_id"
@@ -64,71 +65,82 @@ class WriteDimension(Sink):
     """The table's column with the first moment at which a version no longer holds."""
     current: str | None = None
     """The table's column, if any, that is true, 1 or Y in the latest version only."""
-    open_end: date | None = None
+    first_start: date | datetime | None = None
+    """What `valid_from` is in a key's first version, such as 1900-01-01. By default `at`."""
+    open_end: date | datetime | None = None
     """What `valid_to` is in the latest version, such as 9999-12-31. By default null."""
+    inserted_at: Names = Field(default_factory=list)
+    """The table's columns that get the start of the run in a new version."""
+    updated_at: Names = Field(default_factory=list)
+    """Those that get it in a version that is ended or written over."""
+    unknown: int | None = None
+    """A surrogate key such as 0, for which a row of nulls is added if the table has none."""
     create: bool = False
     """Make the table from the rows' types, if it is not there."""
 
     def query(self, rows: Query) -> Ports:
-        transaction = Transaction.of(Database.of_step(self.connection, rows.context), rows.context)
-        keys = [rows.column(name) for name in each(self.key)]
-        if not keys:
-            raise CheckError("the option key is empty")
-        overwritten = [rows.column(name) for name in each(self.overwrite)]
-        tracked = self._tracked(rows, [*keys, *overwritten])
-        written = [name for name in rows.columns if name in (*keys, *tracked, *overwritten)]
-        self._check_names(rows, [*keys, *tracked, *overwritten])
-
-        rows, at = self._moment(in_turn(rows, transaction))
-        design = self._design(rows, written, keys, rows.types[at] if at else schema.TIMESTAMPTZ)
-        table = transaction.table(
-            self.table, design if self.create else None, "; to make it, set `create`"
-        )
+        transaction = self._transaction(rows)
+        rows, parts = self._parts(in_turn(rows, transaction))
+        written = {to: own for part in parts.values() for to, own in part.items()}
+        written = {to: written[to] for to in (*rows.columns, *written) if to in written}
+        rows, at = self._moment(rows)
+        times = rows.types[at] if at else schema.TIMESTAMPTZ
+        design = self._design(rows, written, list(parts["key"]), times) if self.create else None
+        table = self._table(transaction, self.table, design, "; to make it, set `create`")
         own = self._own_columns(table)
-        marks = self._marks(rows, at, own)
-        names = {role: rows.context.hidden(role) for role in marks}
-        targets = {name: table.column(name, "; leave it out with `columns`") for name in written}
+        column = own.get("surrogate")
+        surrogates = (
+            Surrogates(transaction.store, table, column, self.numbering) if column else None
+        )
+        if surrogates and surrogates.is_automatic and not self.strict:
+            nulls = " OR ".join(f"{sql.name(key)} IS NULL" for key in parts["key"].values())
+            rows = rows.reject(f"CASE WHEN {nulls} THEN 'the key is null' END")
+
+        marks = self._marks(rows, at, own) | self._stamps(rows, table)
+        names = {role: rows.context.hidden("mark") for role in marks}
+        advice = "; leave it out with `columns`"
+        targets = {name: table.column(to, advice) for to, name in written.items()}
         targets |= {names[role]: target for role, (target, _) in marks.items()}
         rows = rows.compute({names[role]: value for role, (_, value) in marks.items()})
-        rows, values = fitted(rows, transaction.store, targets, keys)
-
-        matcher = Matcher(
-            transaction.store,
-            table,
-            {values[name]: target for name, target in targets.items()},
-            [values[name] for name in keys],
-            f"rowmill_rows_{transaction.sinks}",
+        rows, matcher, sent = self._matcher(
+            rows, transaction, table, targets, parts["key"].values()
         )
         layout = Layout(
-            [values[name] for name in tracked],
-            [values[name] for name in overwritten],
-            start=values[names["start"]],
-            end=values[names["end"]],
-            closing=[values[names[role]] for role in ("end", "past") if role in names],
-            surrogate=own.get("surrogate"),
-            version=own.get("version"),
+            {option: [sent[name] for name in part.values()] for option, part in parts.items()},
+            {role: sent[name] for role, name in names.items()},
+            surrogates,
+            own.get("version"),
+            self.unknown,
         )
         rows = loaded(rows, transaction, Versioning(matcher, layout))
         write_with(Committer(transaction), rows, [])
-        return rows.compute({self.surrogate: sql.name(NUMBER)}) if self.surrogate else rows
+        name = self.surrogate and (self.generated or self.surrogate)
+        return rows.compute({name: sql.name(NUMBER)}) if name else rows
 
-    def write(self, rows: Query) -> None:
-        self.query(rows)
-
-    def _tracked(self, rows: Query, others: list[str]) -> list[str]:
-        if self.columns is not None:
-            return [rows.column(name) for name in each(self.columns)]
-        # The time of a row differs from that of the last, but is no change.
-        at = self.at and schema.find(self.at.strip(), rows.columns)
-        return [name for name in rows.columns if name not in (*others, at)]
+    def _parts(self, rows: Query) -> tuple[Query, dict[str, dict[str, str]]]:
+        """For each option that names columns: the table's, each with that of the rows."""
+        parts = {}
+        for option in ("key", "overwrite", "update", "columns"):
+            rows, parts[option] = mapped(rows, getattr(self, option))
+        if not parts["key"]:
+            raise CheckError("the option key is empty")
+        if self.columns is None:
+            # The time of a row differs from that of the last, but is no change.
+            others = [(self.at or "").strip(), *(to for part in parts.values() for to in part)]
+            parts["columns"] = {c: c for c in rows.columns if not schema.find(c, others)}
+        self._check_names(rows, [to for part in parts.values() for to in part])
+        return rows, parts
 
     def _check_names(self, rows: Query, written: list[str]) -> None:
         for name in written:
             if written.count(name) > 1:
-                raise CheckError(f"{name} may be in only one of `key`, `columns` and `overwrite`")
+                raise CheckError(
+                    f"{name} may be in only one of `key`, `columns`, `overwrite` and `update`"
+                )
         for option in _OWN:
-            name = getattr(self, option)
-            if name and schema.find(name, rows.columns if option == "surrogate" else written):
+            name, is_added = getattr(self, option), option == "surrogate"
+            name = (self.generated or name) if is_added else name
+            if name and schema.find(name, rows.columns if is_added else written):
                 raise CheckError(
                     f"the rows have a column {name!r}, which the step sets by itself; "
                     f"drop it, or give `{option}` another name"
@@ -146,20 +158,24 @@ class WriteDimension(Sink):
         reason = sql.literal(f"{self.at} is null, so the row has no time")
         return rows.reject(f"CASE WHEN {sql.name(at)} IS NULL THEN {reason} END"), at
 
-    def _design(self, rows: Query, written: list[str], keys: list[str], times: str) -> Design:
+    def _design(
+        self, rows: Query, written: Mapping[str, str], keys: list[str], times: str
+    ) -> Design:
         times = schema.TIMESTAMP if times == schema.NOTHING else times
+        stamps = [*each(self.inserted_at), *each(self.updated_at)]
         columns = [
             (self.surrogate, schema.INTEGER),
-            *((name, rows.types[name]) for name in written),
+            *((to, rows.types[name]) for to, name in written.items()),
             (self.version, schema.INTEGER),
             (self.valid_from, times),
             (self.valid_to, times),
             (self.current, schema.BOOLEAN),
+            *((name, schema.TIMESTAMPTZ) for name in stamps),
         ]
         return Design(
             {name: kind for name, kind in columns if name},
             [self.surrogate] if self.surrogate else [],
-            [*keys, self.version] if self.version else [],
+            [*keys, self.version] if self.version and self.unknown is None else [],
         )
 
     def _own_columns(self, table: Table) -> dict[str, Target]:
@@ -176,18 +192,16 @@ class WriteDimension(Sink):
                 )
         return found
 
-    def _marks(
-        self, rows: Query, at: str | None, own: dict[str, Target]
-    ) -> dict[str, tuple[Target, str]]:
-        """SQL for what begins a version and what ends one, with the column that each goes to."""
+    def _marks(self, rows: Query, at: str | None, own: dict[str, Target]) -> _Marks:
+        """What begins a version, and what ends one."""
         start, end = own["valid_from"], own["valid_to"]
-        now = rows.context.run.memo.get("now", lambda: datetime.now(UTC).replace(microsecond=0))
-        forever = datetime.combine(self.open_end, time(), UTC) if self.open_end else None
         marks = {
-            "start": (start, sql.name(at) if at else _as(now, start)),
-            "end": (end, sql.name(at) if at else _as(now, end)),
-            "open": (end, _as(forever, end) if forever else "NULL"),
+            "start": (start, sql.name(at) if at else started(rows, start)),
+            "end": (end, sql.name(at) if at else started(rows, end)),
+            "open": (end, _constant(self.open_end, end) if self.open_end else "NULL"),
         }
+        if self.first_start:
+            marks["first"] = start, _constant(self.first_start, start)
         if flag := own.get("current"):
             yes, no = ("true", "false") if flag.kind == schema.BOOLEAN else ("1", "0")
             if flag.kind == schema.TEXT:
@@ -195,9 +209,16 @@ class WriteDimension(Sink):
             marks |= {"latest": (flag, yes), "past": (flag, no)}
         return marks
 
+    def _stamps(self, rows: Query, table: Table) -> _Marks:
+        return {
+            f"{option} {name}": (column := table.column(name), started(rows, column))
+            for option in ("inserted_at", "updated_at")
+            for name in each(getattr(self, option))
+        }
 
-def _as(moment: datetime, column: Target) -> str:
-    """SQL for a moment in UTC, as exactly as the column keeps it."""
-    if column.kind == schema.DATE:
-        return sql.literal(moment.date())
-    return sql.literal(moment if column.kind == schema.TIMESTAMPTZ else moment.replace(tzinfo=None))
+
+def _constant(given: date, column: Target) -> str:
+    moment = given if isinstance(given, datetime) else datetime.combine(given, time())
+    return moment_for(
+        moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC), column
+    )

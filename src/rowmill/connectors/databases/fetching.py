@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Generator, Mapping, Sequence
-from contextlib import closing
+from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import replace
 from itertools import accumulate, chain, pairwise
 from operator import length_hint
@@ -39,10 +39,15 @@ class Fetcher:
 
     def __init__(self, database: Database, query: str) -> None:
         self.database = database
-        self.query = _single(query, database.kind)
+        self.query = single_query(query, database.kind)
         self.clauses = dict(Statement(self.query, database.kind).outermost())
         """Where each word outside all brackets last stands."""
         self.fields: list[Field] = []
+        self.lent: Session | None = None
+        """That of the flow's transaction, if the query is to see what the flow has written."""
+
+    def session(self) -> AbstractContextManager[Session]:
+        return nullcontext(self.lent) if self.lent else Session(self.database)
 
     @property
     def limited(self) -> bool:
@@ -108,6 +113,10 @@ class Fetcher:
         """What a lookup compares: SQL for the field, and for a `kind` of value, given as `{}`."""
         return self.operand(of), "{}"
 
+    def compares_exactly(self, of: Field) -> bool:
+        """False if a collation may take different values for equal."""
+        return of.kind != schema.TEXT
+
     def can_hold(self, of: Field, value: Any) -> bool:
         """False for a key that no row can have, and that the database would refuse to look for."""
         return True
@@ -126,6 +135,20 @@ class Fetcher:
     ) -> Generator[Chunk, None, None]:
         """The result, about this many rows at a time, or fewer if they are long."""
         yield from self.fetched(session, session.execute(text, given), rows)
+
+    def first(
+        self, session: Session, text: str, given: Values, limit: int | None
+    ) -> Generator[Chunk, None, None]:
+        """As `chunks`, up to the one with which there are `limit` rows."""
+        seen, most = 0, self.database.run.batch_rows
+        with closing(self.chunks(session, text, given, min(limit or most, most))) as chunks:
+            for chunk in chunks:
+                if not limit or seen < limit:
+                    yield chunk
+                seen += len(chunk)
+                # A session that goes on must have its result read to the end.
+                if limit and seen >= limit and not session.writes:
+                    return
 
     def fetched(self, session: Session, cursor: Any, rows: int) -> Generator[Chunk, None, None]:
         if len(cursor.description or ()) != len(self.fields):
@@ -157,17 +180,13 @@ class Fetcher:
     def survey(self, session: Session, given: Values, where: str, limit: int | None) -> int:
         """Let the guesses see the first rows, or all of them, and say how many they saw."""
         fields = [each for each in self.fields if each.guess]
-        text, seen = self.select(fields, where, limit), 0
-        rows = limit or self.database.run.batch_rows
-        with closing(self.chunks(session, text, given, rows)) as chunks:
-            for chunk in chunks:
-                seen += len(self.table([chunk], fields))
-                if limit and seen >= limit:
-                    break
-        return seen
+        with closing(
+            self.first(session, self.select(fields, where, limit), given, limit)
+        ) as chunks:
+            return sum(len(self.table([chunk], fields)) for chunk in chunks)
 
 
-def _single(query: str, kind: str) -> str:
+def single_query(query: str, kind: str) -> str:
     """The query without a semicolon at its end, so that it can stand within another."""
     pieces = list(tokens(query, kind))
     end = next((n for n, (_, piece) in enumerate(pieces) if piece == ";"), len(pieces))

@@ -1,7 +1,9 @@
 """Values in the types of a table's columns. One that the database would change rejects its row."""
 
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 
+from rowmill.connectors.databases.rounding import nearest
 from rowmill.connectors.databases.storing import Store
 from rowmill.connectors.databases.targets import Target
 from rowmill.model import conversion, schema, sql
@@ -11,9 +13,35 @@ from rowmill.model.schema import FLOAT, TEXT
 
 
 def fitted(
-    rows: Query, store: Store, targets: Mapping[str, Target], keys: Collection[str] = ()
+    rows: Query,
+    store: Store,
+    targets: Mapping[str, Target],
+    keys: Collection[str] = (),
+    *,
+    strict: bool = True,
 ) -> tuple[Query, dict[str, str]]:
-    """The rows, and for each of these columns a hidden one in the form that the store sends."""
+    """The rows, and for each of these columns a hidden one in the form that the store sends.
+
+    Unless `strict`, values but those of keys are rounded, and a key may be null.
+    """
+    if strict:
+        return _fitted(rows, store, targets, keys)
+    near = {name: rows.context.hidden("near") for name in targets}
+    values = {
+        near[name]: nearest(sql.name(name), rows.types[name], each, rounds=name not in keys)
+        for name, each in targets.items()
+    }
+    # What is left to round, such as the parts of a second, the database rounds in its own way.
+    loose = {
+        near[n]: each if n in keys else replace(each, scale=None) for n, each in targets.items()
+    }
+    rows, sent = _fitted(rows.compute(values), store, loose, ())
+    return rows, {name: sent[near[name]] for name in targets}
+
+
+def _fitted(
+    rows: Query, store: Store, targets: Mapping[str, Target], keys: Collection[str]
+) -> tuple[Query, dict[str, str]]:
     values = {name: rows.context.hidden("value") for name in targets}
     kinds = {name: _kind(rows.types[name], each, store) for name, each in targets.items()}
     converted = {

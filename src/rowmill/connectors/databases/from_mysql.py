@@ -77,10 +77,13 @@ class FromMySql(Fetcher):
         return f"({', '.join(columns)}) IN ({rows})"
 
     def _start(self, session: Session, text: str, given: Values) -> Any:
-        session.raw.decoders = {}
+        decoders, session.raw.decoders = session.raw.decoders, {}
         cursor = session.raw.cursor(SSCursor)
-        with session.waiting():
-            cursor.execute(*session.bound(text, given))
+        try:
+            with session.waiting():
+                cursor.execute(*session.bound(text, given))
+        finally:
+            session.raw.decoders = decoders
         return cursor
 
     def chunks(

@@ -87,6 +87,9 @@ class FromPostgres(Fetcher):
     def key(self, of: Field, kind: str) -> tuple[str, str]:
         return (of.alias, "CAST({} AS uuid)") if of.own == "uuid" else super().key(of, kind)
 
+    def compares_exactly(self, of: Field) -> bool:
+        return True
+
     def can_hold(self, of: Field, value: Any) -> bool:
         if of.own == "uuid":
             return bool(_UUID.fullmatch(str(value)))

@@ -39,8 +39,9 @@ class FromSqlite(Fetcher):
         plain = Statement(self.query, "sqlite").replacing(lambda _: "NULL").text
         session.execute("PRAGMA query_only = OFF")
         session.execute(f"CREATE TEMP VIEW rowmill_view AS SELECT * FROM (\n{plain}\n)")
-        session.execute("PRAGMA query_only = ON")
         found = session.rows("SELECT name, upper(type) FROM pragma_table_info('rowmill_view')")
+        session.execute("DROP VIEW rowmill_view")
+        session.execute(f"PRAGMA query_only = {'OFF' if session.writes else 'ON'}")
         self._in_utf8 = session.rows("PRAGMA encoding") == [("UTF-8",)]
         names = {name.lower() for name, _ in found}
         return [_field(_unnumbered(name, names), declared) for name, declared in found]

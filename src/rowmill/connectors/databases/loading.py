@@ -22,24 +22,21 @@ NUMBER = HIDDEN + "outcome"
 """The column with each row's part of `Outcome.numbers`."""
 
 
-def in_turn(rows: Query, transaction: Transaction) -> Query:
-    """The rows, held back until the flow's earlier sinks on this database are done."""
-    transaction.sinks += 1
-    return rows.gather("FROM input_1") if transaction.sinks > 1 else rows
-
-
 def loaded(rows: Query, transaction: Transaction, change: Change) -> Query:
     """The rows that the database took."""
-    context, uses = rows.context, list(change.matcher.columns)
+    context, uses = rows.context, [*change.matcher.columns, *change.matcher.arguments.values()]
     place = f"{change.matcher.table.shown} in {transaction.database.shown}"
     context.run.paths[context.owner.name] = place
     if not context.writes:
         return rows.compute({NUMBER: "CAST(NULL AS BIGINT)"})
-    if change.mode == "insert" and isinstance(change.store, ToPostgres):
+    if change.is_bulk and change.mode == "insert" and isinstance(change.store, ToPostgres):
         rows, uses = rows.apply(Encoder(uses), uses, {LINE: TEXT}), [LINE]
-    load = Screen(change).load if isinstance(change.store, ToDuckDb) else change.load
+    screens = change.is_bulk and isinstance(change.store, ToDuckDb)
+    load = Screen(change).load if screens else change.load
     limit = context.max_rejects if REJECTS in context.ports_read else 0
-    loader = _Loader(transaction, load, uses, limit if isinstance(limit, int) else None)
+    loader = _Loader(
+        transaction, load, list(dict.fromkeys(uses)), limit if isinstance(limit, int) else None
+    )
     return rows.apply(loader, uses, {REASON: TEXT, NUMBER: schema.INTEGER}).reject()
 
 

@@ -14,7 +14,10 @@ from rowmill.connectors.databases.connecting import Session
 from rowmill.connectors.databases.fetching import Fetcher, Values
 from rowmill.connectors.databases.fields import Field, typed
 from rowmill.connectors.databases.pasting import SqlText
+from rowmill.connectors.databases.rounding import nearest
 from rowmill.connectors.databases.statements import Statement
+from rowmill.connectors.databases.targets import Target
+from rowmill.connectors.databases.turns import After, lent_after
 from rowmill.model import conversion, schema, sql
 from rowmill.model import session as engine
 from rowmill.model.connections import Connects
@@ -62,6 +65,14 @@ class LookupDatabase(Transform):
     """Whether a null key matches a null key."""
     columns: dict[str, Declared] = pydantic.Field(default_factory=dict)
     """Other types for some of the table's columns. A value that does not fit rejects its row."""
+    found: str | None = None
+    """A new column that tells whether the row had a match."""
+    strict: bool = True
+    """False converts a key to the type of its column, and reads the table's name as SQL would."""
+    collate: bool = False
+    """Compare text as the database does, perhaps ignoring case. That takes a query for each key."""
+    after: After | None = None
+    """Steps that must be done first. The lookup then sees what the flow has written."""
 
     def query(self, rows: Query) -> Ports:
         context = rows.context
@@ -69,21 +80,45 @@ class LookupDatabase(Transform):
         if not pairs:
             raise CheckError("the option key is missing")
         database = Database.of_step(self.connection, context)
-        query = asking.query_of(database, self.sql, self.table)
+        lent = lent_after(self.after, database, context)
+        table = self.table if self.strict else self.table and database.folded(self.table)
+        query = asking.query_of(database, self.sql, table)
         given = asking.parameters(Statement(query, database.kind).names, context)
         fetcher = asking.described(
-            database, query, given, {}, self.columns, context, table=self.table
+            database, query, given, {}, self.columns, context, table=table, lent=lent
         )
         keys = {}
         for mine, theirs in pairs.items():
             column = schema.find(mine, rows.columns)
             if not column:
                 rows, column = rows.hold(mine) if pairs is self.key else (rows, rows.column(mine))
-            keys[mine] = _KeyColumn.of(mine, column, rows, answers.field_named(theirs, fetcher))
-        taken = answers.taken_fields(rows, fetcher, self.take, [k.field for k in keys.values()])
+            field = answers.field_named(theirs, fetcher)
+            if not self.strict:
+                rows, column = _converted(rows, column, field)
+            keys[mine] = _KeyColumn.of(mine, column, rows, field)
+        taken = answers.taken_fields(
+            rows.columns, fetcher, self.take, [k.field for k in keys.values()]
+        )
         finder = _Finder(fetcher, taken, given, list(keys.values()), self)
         asked = {label: key.column for label, key in keys.items()}
-        return answers.answered(rows, finder, asked, self.missing, "no match")
+        return answers.answered(rows, finder, asked, self.missing, "no match", self.found)
+
+
+def _converted(rows: Query, column: str, field: Field) -> tuple[Query, str]:
+    """The rows, and their key in a type that can be compared with the field."""
+    own, is_exact = rows.types[column], field.guess and field.guess.decimal
+    kind = field.stored or ("DECIMAL(38,10)" if is_exact else None)
+    if kind is None or own == schema.NOTHING or schema.family(own) == schema.family(kind):
+        return rows, column
+    near, key = rows.context.hidden("near"), rows.context.hidden("key")
+    target = Target(field.name, "", kind)
+    rows = rows.compute({near: nearest(sql.name(column), own, target, rounds=False)})
+    if kind == schema.DATE and own != schema.TEXT:
+        return rows, near
+    value = sql.name(near)
+    rows = rows.compute({key: conversion.convert(value, rows.types[near], typed(kind))})
+    fault = conversion.complaint(field.name, value, rows.types[near], typed(kind), sql.name(key))
+    return rows.reject(fault), key
 
 
 @dataclass(frozen=True)
@@ -142,6 +177,7 @@ class _Finder(Answering):
         super().__init__(fetcher, taken)
         self.given, self.keys, self.options = given, keys, options
         self.wanted = self.fields(*(key.field for key in keys))
+        self.singly = options.collate and not all(fetcher.compares_exactly(k.field) for k in keys)
 
     def answer(self, batch: pa.Table, session: Session) -> pa.Table:
         asked = _keys(
@@ -153,8 +189,8 @@ class _Finder(Answering):
             matches: dict[Key, list[int]] = {key: [] for key in group}
             for table in self._ask(session, group):
                 for place, key in enumerate(_keys(table, map(_KeyColumn.theirs, self.keys)), count):
-                    if key in matches:
-                        matches[key].append(place)
+                    if self.singly or key in matches:
+                        matches[group[0] if self.singly else key].append(place)
                 tables.append(table)
                 count += len(table)
             found |= {key: self._chosen(key, places) for key, places in matches.items() if places}
@@ -173,7 +209,7 @@ class _Finder(Answering):
         alike: dict[tuple[bool, ...], list[Key]] = {}
         for key in keys:
             alike.setdefault(tuple(value is None for value in key), []).append(key)
-        size = max(self.fetcher.keys_at_a_time // len(self.keys), 1)
+        size = 1 if self.singly else max(self.fetcher.keys_at_a_time // len(self.keys), 1)
         for group in alike.values():
             yield from (group[start : start + size] for start in range(0, len(group), size))
 

@@ -5,12 +5,13 @@ Their SQL names a column of the batch as `$column`, and one of the table as it i
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from rowmill.connectors.databases.answers import python_values
 from rowmill.connectors.databases.statements import Statement
 from rowmill.connectors.databases.storing import PLACE, BulkStore, Columns, Store
 from rowmill.connectors.databases.targets import Table
@@ -26,6 +27,19 @@ class Matcher:
     """Those of the columns that find a row."""
     held: str
     """A name for a temporary table."""
+    condition: str = ""
+    """SQL that a row of the table must meet too. With one, rows are matched one at a time."""
+    arguments: Mapping[str, str] = field(default_factory=dict)
+    """The batch's column for each `$name` in the condition."""
+
+    @property
+    def few(self) -> float:
+        return float("inf") if self.condition else self.store.few
+
+    def cells(self, row: pa.Table) -> dict[str, Any]:
+        """What a statement about one row binds."""
+        values = {name: self.store.cells(row[name])[0] for name in self.columns}
+        return values | {name: python_values(row[own])[0] for name, own in self.arguments.items()}
 
     def named(self, column: str) -> str:
         """The table's column for one of the batch, as SQL."""
@@ -33,7 +47,7 @@ class Matcher:
 
     def rounds(self, rows: pa.Table) -> Iterator["Match"]:
         """The rows in groups in which no key comes twice. Those of a key keep their order."""
-        if len(rows) > self.store.few:
+        if len(rows) > self.few:
             whole = _Many(self, rows)
             if not (repeats := whole.repeats()):
                 yield whole
@@ -49,7 +63,7 @@ class Matcher:
 
     def distinct(self, rows: pa.Table) -> Iterator["Match"]:
         """As `rounds`, for rows whose keys all differ."""
-        if len(rows) > self.store.few:
+        if len(rows) > self.few:
             yield _Many(self, rows)
         else:
             yield from (_One(self, rows.slice(place, 1)) for place in range(len(rows)))
@@ -61,7 +75,8 @@ class Match(ABC):
     def __init__(self, matcher: Matcher, rows: pa.Table) -> None:
         self.matcher, self.rows = matcher, rows
         self.session, self.table = matcher.store.session, matcher.table.sql
-        self.on = " AND ".join(f"{matcher.named(key)} = ${key}" for key in matcher.keys)
+        tests = [f"{matcher.named(key)} = ${key}" for key in matcher.keys]
+        self.on = " AND ".join([*tests, f"({matcher.condition}\n)"] if matcher.condition else tests)
 
     @abstractmethod
     def found(self, *aggregates: str) -> dict[int, tuple[Any, ...]]:
@@ -81,7 +96,7 @@ class Match(ABC):
 class _One(Match):
     def __init__(self, matcher: Matcher, rows: pa.Table) -> None:
         super().__init__(matcher, rows)
-        self.values = {name: matcher.store.cells(rows[name])[0] for name in matcher.columns}
+        self.values = matcher.cells(rows)
 
     def found(self, *aggregates: str) -> dict[int, tuple[Any, ...]]:
         query = f"SELECT {', '.join(['count(*)', *aggregates])} FROM {self.table} WHERE {self.on}"

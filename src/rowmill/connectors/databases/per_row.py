@@ -11,15 +11,18 @@ import pydantic
 from rowmill.connectors.databases import answers, asking
 from rowmill.connectors.databases.addresses import Database
 from rowmill.connectors.databases.answers import Answering, Missing, Take
+from rowmill.connectors.databases.choosing import argument_columns, paired
 from rowmill.connectors.databases.connecting import DatabaseError, Session
 from rowmill.connectors.databases.fetching import Chunk, Fetcher, Values
 from rowmill.connectors.databases.fields import Field
 from rowmill.connectors.databases.pasting import SqlText
 from rowmill.connectors.databases.statements import Statement
-from rowmill.model import batches, schema
+from rowmill.connectors.databases.turns import After, lent_after
+from rowmill.model import batches, schema, sql
 from rowmill.model.connections import Connects
 from rowmill.model.conversion import Declared
 from rowmill.model.errors import RunError
+from rowmill.model.options import Count, Expressions
 from rowmill.model.query import Query
 from rowmill.model.step import Ports, Transform, step
 
@@ -50,21 +53,64 @@ class QueryDatabase(Transform):
     """What becomes of a row whose query finds nothing. If kept, its new columns are null."""
     columns: dict[str, Declared] = pydantic.Field(default_factory=dict)
     """Other types for some of the result's columns. A value that does not fit rejects its row."""
+    arguments: Expressions | None = None
+    """A value for each `?` in the query; `*` is all columns. A `$name` is then a parameter."""
+    keep: bool = True
+    """False leaves the row's own columns out of the results."""
+    suffix: str = ""
+    """For the name of a result's column that the rows have already."""
+    limit: Count | None = None
+    """At most this many results for a row. With 0, all."""
+    unique: bool = False
+    """Reject a row that has several results."""
+    found: str | None = None
+    """A new column that tells whether the query found anything."""
+    cache: bool = False
+    """Ask only once for the rows of a batch that bind the same values."""
+    after: After | None = None
+    """Steps that must be done first. The query then sees what the flow has written."""
 
     def query(self, rows: Query) -> Ports:
         context = rows.context
         database = Database.of_step(self.connection, context)
-        names = Statement(self.sql, database.kind).names
-        bound = {name: found for name in names if (found := schema.find(name, rows.columns))}
-        given = asking.parameters([n for n in names if n not in bound], context, rows.columns)
+        lent = lent_after(self.after, database, context)
+        rows, statement, bound = bound_to(rows, Statement(self.sql, database.kind), self.arguments)
+        columns = rows.columns if self.arguments is None else {}
+        given = asking.parameters([n for n in statement.names if n not in bound], context, columns)
+        if not self.keep:
+            hidden = {name: context.hidden("argument") for name in bound}
+            rows = rows.compute({hidden[name]: sql.name(bound[name]) for name in bound}).select([])
+            bound = hidden
         types = {name: rows.types[column] for name, column in bound.items()}
         types = {n: schema.TEXT if kind == schema.NOTHING else kind for n, kind in types.items()}
         fetcher = asking.described(
-            database, self.sql, given, types, self.columns, context, columns=rows.columns
+            database,
+            statement.text,
+            given,
+            types,
+            self.columns,
+            context,
+            columns=columns,
+            lent=lent,
         )
-        taken = answers.taken_fields(rows, fetcher, self.take)
-        asker = _PerRow(fetcher, taken, given, bound, types)
-        return answers.answered(rows, asker, bound, self.missing, "the query found nothing")
+        taken = answers.taken_fields(rows.columns, fetcher, self.take, suffix=self.suffix)
+        asker = _PerRow(fetcher, taken, given, bound, types, self)
+        asked = {name.removeprefix("rowmill_"): column for name, column in bound.items()}
+        return answers.answered(
+            rows, asker, asked, self.missing, "the query found nothing", self.found
+        )
+
+
+def bound_to(
+    rows: Query, statement: Statement, arguments: Expressions | None
+) -> tuple[Query, Statement, dict[str, str]]:
+    """Also gives the rows' column for each name in the statement that is no parameter."""
+    if arguments is None:
+        found = {name: schema.find(name, rows.columns) for name in statement.names}
+        return rows, statement, {name: column for name, column in found.items() if column}
+    statement, marks = statement.numbered()
+    rows, columns = argument_columns(rows, arguments)
+    return rows, statement, paired(marks, columns) if marks else {}
 
 
 class _PerRow(Answering):
@@ -75,10 +121,12 @@ class _PerRow(Answering):
         given: Values,
         bound: Mapping[str, str],
         types: Mapping[str, str],
+        options: QueryDatabase,
     ) -> None:
         super().__init__(fetcher, taken)
-        self.given, self.bound = given, bound
-        self.text = fetcher.typed(fetcher.select(self.fields()), types)
+        self.given, self.bound, self.options = given, bound, options
+        self.limit = 2 if options.unique else options.limit
+        self.text = fetcher.typed(fetcher.select(self.fields(), "", self.limit), types)
 
     def answer(self, batch: pa.Table, session: Session) -> pa.Table:
         columns = {name: _sendable(batch[own]) for name, own in self.bound.items()}
@@ -88,8 +136,12 @@ class _PerRow(Answering):
         fetched = converted = 0
         starts, counts = np.zeros((2, len(batch)), np.int64)
         failures: list[str | None] = [None] * len(batch)
+        asked: dict[str, int] = {}
         for row in range(len(batch)):
             given = {**self.given, **{name: cells[row] for name, cells in columns.items()}}
+            if self.options.cache and (like := asked.setdefault(repr(given), row)) < row:
+                starts[row], counts[row], failures[row] = starts[like], counts[like], failures[like]
+                continue
             starts[row] = fetched
             if unfit := next((v for v in given.values() if isinstance(v, RunError)), None):
                 failures[row] = unfit.cause
@@ -101,9 +153,11 @@ class _PerRow(Answering):
                     if fetched - converted >= most // 8:
                         tables.append(self.fetcher.table(waiting, self.fields()))
                         waiting, converted = [], fetched
-                counts[row] = fetched - starts[row]
+                counts[row] = min(fetched - starts[row], self.limit or fetched)
+                if self.options.unique and counts[row] > 1:
+                    counts[row], failures[row] = 0, "the query has several results"
             except DatabaseError as error:
-                if error.lost:
+                if error.lost or session.writes:
                     raise
                 failures[row] = f"the query failed: {error.said}"
                 session.restart()

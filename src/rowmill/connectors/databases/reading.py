@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import closing
-from dataclasses import KW_ONLY
+from dataclasses import KW_ONLY, dataclass, field
 from functools import partial
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -13,20 +14,24 @@ import pydantic
 from rowmill.connectors.cursors import Cursor, new_rows
 from rowmill.connectors.databases import asking
 from rowmill.connectors.databases.addresses import Database
-from rowmill.connectors.databases.connecting import Session, checking
+from rowmill.connectors.databases.answers import python_values
+from rowmill.connectors.databases.connecting import checking
 from rowmill.connectors.databases.fetching import Chunk, Fetcher, Values
 from rowmill.connectors.databases.fields import MISFIT, Field
 from rowmill.connectors.databases.pasting import SqlText
 from rowmill.connectors.databases.statements import Statement, tokens
+from rowmill.connectors.databases.turns import After, lent_after
 from rowmill.model import batches, conversion, schema, sql, values
 from rowmill.model.connections import Connects
 from rowmill.model.conversion import Declared
-from rowmill.model.errors import CheckError
+from rowmill.model.errors import CheckError, RunError, counted
 from rowmill.model.operations import Part, Reader, Retyped
+from rowmill.model.options import Count
 from rowmill.model.query import Query, StepContext
 from rowmill.model.schema import ORIGIN, REASON, TEXT
+from rowmill.model.session import Types
 from rowmill.model.state import digest
-from rowmill.model.step import REJECTS, Source, step
+from rowmill.model.step import REJECTS, Input, Source, step
 
 _SAMPLE_ROWS = 1000
 
@@ -54,17 +59,44 @@ class ReadDatabase(Source):
     """Other types for some columns. A value that does not fit rejects its row."""
     cursor: Cursor | None = None
     """Read only what no earlier run has: a `name` and a `column`, and maybe `key` and `start`."""
+    arguments: Input | None = None
+    """A stream whose values, row after row, are bound to the question marks in the query."""
+    limit: Count | None = None
+    """At most this many rows. With 0, all."""
+    after: After | None = None
+    """Steps that must be done first. The query then sees what the flow has written."""
+
+    def validate(self) -> None:
+        if self.cursor and (self.limit or self.arguments):
+            raise CheckError("a cursor goes with neither `limit` nor `arguments`")
 
     def read(self, context: StepContext) -> Query:
         database = Database.of_step(self.connection, context)
         query = asking.query_of(database, self.sql, self.table)
-        given = asking.parameters(Statement(query, database.kind).names, context)
+        statement = Statement(query, database.kind)
+        given = asking.parameters(statement.names, context)
+        lent, arguments = lent_after(self.after, database, context), _Arguments()
+        if self.arguments:
+            statement, marks = statement.numbered()
+            arguments = _Arguments.of(context.input(self.arguments), marks)
         fetcher = asking.described(
-            database, query, given, {}, self.columns, context, table=self.table
+            database,
+            statement.text,
+            given,
+            arguments.types,
+            self.columns,
+            context,
+            table=self.table,
+            lent=lent,
         )
         place = f"{self.table} in {database.shown}" if self.table else database.shown
         place = context.run.paths[context.owner.name] = context.run.masked(place)
-        result = context.run.memo.get((context.owner, "result"), lambda: _Result(fetcher, given))
+        if (self.after or self.arguments) and any(each.guess for each in fetcher.fields):
+            context.require_data()
+        result = context.run.memo.get(
+            (context.owner, "result", repr(arguments)),
+            lambda: _Result(fetcher, {**given, **arguments.values}, self.limit, arguments.fault),
+        )
 
         reader = _Scanner(result, place, shows_all=REJECTS in context.ports_read)
         rows = context.scan(reader)
@@ -109,16 +141,42 @@ def _rejectable(rows: Query, fields: list[Field]) -> Query:
     )
 
 
+@dataclass(frozen=True)
+class _Arguments:
+    """What a stream gives to the question marks of a query."""
+
+    types: Types = field(default_factory=dict)
+    values: Values = field(default_factory=dict)
+    fault: str = ""
+    """Not raised at once, as the stream is empty in a check."""
+
+    @classmethod
+    def of(cls, rows: Query, marks: list[str]) -> "_Arguments":
+        kinds = [TEXT if kind == schema.NOTHING else kind for kind in rows.columns.values()]
+        table = rows.context.fetch(rows)
+        columns = [python_values(table[name]) for name in rows.columns]
+        cells = [cell for row in zip(*columns, strict=True) for cell in row]
+        types = dict(zip(marks, cycle(kinds or [TEXT]), strict=False))
+        if len(cells) == len(marks) or not marks:
+            return cls(types, dict(zip(marks, cells, strict=False)))
+        wanted, given = counted(len(marks), "question mark"), counted(len(cells), "value")
+        return cls(
+            types, dict.fromkeys(marks), f"the query has {wanted}, but `arguments` has {given}"
+        )
+
+
 class _Result:
     """What a run knows of its query's rows. It outlives a fresh start."""
 
-    def __init__(self, fetcher: Fetcher, given: Values) -> None:
-        self.fetcher, self.given = fetcher, given
+    def __init__(self, fetcher: Fetcher, given: Values, limit: int | None, fault: str) -> None:
+        self.fetcher, self.given, self.limit, self.fault = fetcher, given, limit, fault
         self.cursor: tuple[Field, Callable[[], Any]] | None = None
         self.settled = not any(each.guess for each in fetcher.fields)
         self.sampled_whole = False
+        if fetcher.lent:
+            self.settle()  # To start again would repeat what the flow has written.
         if not self.settled:
-            with checking(), Session(fetcher.database) as session:
+            with checking(), fetcher.session() as session:
                 self.sampled_whole = fetcher.survey(session, given, "", _SAMPLE_ROWS) < _SAMPLE_ROWS
 
     def kinds(self) -> list[str]:
@@ -135,8 +193,8 @@ class _Result:
 
     def settle(self) -> None:
         if not (self.settled or self.sampled_whole):
-            with Session(self.fetcher.database) as session:
-                self.fetcher.survey(session, self.given, "", None)
+            with self.fetcher.session() as session:
+                self.fetcher.survey(session, self.given, "", self.limit)
         self.settled = True
 
 
@@ -156,13 +214,15 @@ class _Scanner(Reader):
         return self.result.kinds() != self.kinds
 
     def parts(self, columns: Collection[str]) -> Iterator[Part]:
-        fetcher, database, done = self.fetcher, self.fetcher.database, 0
+        if self.result.fault:
+            raise RunError(self.result.fault)
+        fetcher, limit, done = self.fetcher, self.result.limit, 0
         fields = [each for each in fetcher.fields if each.name in columns or self.shows_all]
         where, given = self.result.condition()
-        text = fetcher.select(fields, where)
+        text = fetcher.select(fields, where, limit)
         with (
-            Session(database) as session,
-            closing(fetcher.chunks(session, text, given, database.run.batch_rows)) as chunks,
+            fetcher.session() as session,
+            closing(fetcher.first(session, text, given, limit)) as chunks,
         ):
             for chunk in chunks:
                 yield Part(partial(self._load, chunk, fields, done))
@@ -174,4 +234,5 @@ class _Scanner(Reader):
             raise Retyped
         numbers = np.arange(before + 1, before + len(chunk) + 1)
         origins = self.fetcher.database.run.origins.of(self.place, numbers, "row")
-        return batches.put(batch, {ORIGIN: origins})
+        wanted = self.result.limit - before if self.result.limit else None
+        return batches.put(batch, {ORIGIN: origins}).slice(0, wanted)

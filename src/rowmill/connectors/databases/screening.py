@@ -79,6 +79,7 @@ class Screen:
         between = session.query(
             f"""
             SELECT {PLACE}, max({PLACE}) OVER same AS last FROM batch
+            WHERE {" AND ".join(f"{key} IS NOT NULL" for key in self.matcher.keys)}
             WINDOW same AS (PARTITION BY {", ".join(self.matcher.keys)})
             QUALIFY {PLACE} NOT IN (min({PLACE}) OVER same, last)
             """,

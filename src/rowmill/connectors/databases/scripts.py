@@ -1,7 +1,9 @@
 """Several statements in one text, and running them as one transaction."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -14,7 +16,7 @@ from rowmill.model.errors import CheckError, RunError
 _ROUTINES = {"TRIGGER", "PROCEDURE", "PROC", "FUNCTION", "EVENT"}
 _UNCOUNTED_ENDS = {"IF", "LOOP", "WHILE", "REPEAT", "FOR"}
 _BEGIN = {"postgresql": "BEGIN", "mysql": "BEGIN", "duckdb": "BEGIN", "sqlite": "BEGIN IMMEDIATE"}
-_CHANGES = {"INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE"}
+CHANGES = {"INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE"}
 
 
 @dataclass(frozen=True)
@@ -23,9 +25,15 @@ class Part:
     place: str
     """What a message calls it."""
 
-    @property
+    @cached_property
     def words(self) -> list[str]:
         return [word for word, _ in self.statement.outermost()]
+
+    @property
+    def verb(self) -> str:
+        words = self.words
+        verbs = (word for word in words if word in ("SELECT", *CHANGES))
+        return next(verbs, "") if words[:1] == ["WITH"] else "".join(words[:1])
 
 
 def split(text: str, kind: str) -> Iterator[tuple[int, str]]:
@@ -86,6 +94,15 @@ def within_one_transaction(parts: Sequence[Part]) -> Sequence[Part]:
     return parts
 
 
+def without_commits(parts: Sequence[Part]) -> list[Part]:
+    """For a transaction that goes on: the statements but those that would begin or commit one."""
+    kept = [part for part in parts if not (_begins(part.words) or part.verb == "COMMIT")]
+    for part in kept:
+        if part.verb in ("ROLLBACK", "ABORT", "END") and "TO" not in part.words:
+            raise CheckError(f"{part.place}: {part.verb} would end the transaction of the flow")
+    return kept
+
+
 def _begins(words: Sequence[str]) -> bool:
     plain = {"TRANSACTION", "TRAN", "WORK", "DEFERRED", "IMMEDIATE", "EXCLUSIVE"}
     return words[:1] in (["BEGIN"], ["START"]) and set(words[1:]) <= plain
@@ -93,11 +110,15 @@ def _begins(words: Sequence[str]) -> bool:
 
 @dataclass
 class Result:
-    changed: int = 0
-    """The rows that were inserted, updated or deleted."""
+    counts: Counter[str] = field(default_factory=Counter)
+    """The rows that statements read or changed, by their verbs."""
     columns: Sequence[str] = ()
     rows: Sequence[Sequence[Any]] = ()
     """The first two of the last statement."""
+
+    @property
+    def changed(self) -> int:
+        return sum(self.counts[verb] for verb in CHANGES)
 
 
 class Script:
@@ -113,33 +134,36 @@ class Script:
         result = Result()
         for part in parts:
             try:
-                self._one(part, {name: values[name] for name in part.statement.names}, result)
+                perform(self.session, part, {n: values[n] for n in part.statement.names}, result)
+                if not self.atomic and self.kind not in _BEGIN:
+                    with self.session.waiting():
+                        self.session.raw.commit()
             except DatabaseError as error:
                 raise RunError(f"{part.place}: {error.cause}") from error
         return result
-
-    def _one(self, part: Part, values: Mapping[str, Any], result: Result) -> None:
-        cursor, words = self.session.execute(part.statement.text, values), part.words
-        with self.session.waiting():
-            result.columns, result.rows, count = [c[0] for c in cursor.description or ()], [], 0
-            # SQLite does the work of a statement only as its rows are fetched.
-            while result.columns and (rows := cursor.fetchmany(1000)):
-                result.rows, count = result.rows or rows[:2], count + len(rows)
-            verbs = (word for word in words if word in ("SELECT", *_CHANGES))
-            if (next(verbs, "") if words[:1] == ["WITH"] else "".join(words[:1])) in _CHANGES:
-                result.changed += count if "RETURNING" in words else self._changed(cursor, result)
-            if not self.atomic and self.kind not in _BEGIN:
-                self.session.raw.commit()
-
-    def _changed(self, cursor: Any, result: Result) -> int:
-        if self.kind == "duckdb":
-            return int(result.rows[0][0])
-        if self.kind == "sqlite":  # Its driver counts nothing for a statement that starts WITH.
-            return int(self.session.rows("SELECT changes()")[0][0])
-        return max(int(cursor.rowcount), 0)
 
     def commit(self) -> None:
         commit(self.session)
 
     def close(self) -> None:
         self.session.close()
+
+
+def perform(session: Session, part: Part, values: Mapping[str, Any], result: Result) -> None:
+    """Run one statement, and add what it did to the result."""
+    cursor, verb = session.execute(part.statement.text, values), part.verb
+    with session.waiting():
+        result.columns, result.rows, count = [c[0] for c in cursor.description or ()], [], 0
+        # SQLite does the work of a statement only as its rows are fetched.
+        while result.columns and (rows := cursor.fetchmany(1000)):
+            result.rows, count = result.rows or rows[:2], count + len(rows)
+        is_counted = verb not in CHANGES or "RETURNING" in part.words
+        result.counts[verb] += count if is_counted else _changed(session, cursor, result)
+
+
+def _changed(session: Session, cursor: Any, result: Result) -> int:
+    if session.database.kind == "duckdb":
+        return int(result.rows[0][0])
+    if session.database.kind == "sqlite":  # Its driver counts nothing for a statement with WITH.
+        return int(session.rows("SELECT changes()")[0][0])
+    return max(int(cursor.rowcount), 0)

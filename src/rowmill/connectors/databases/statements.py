@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import groupby
 from typing import Any
 
 _SINGLE, _DOUBLE, _BACKTICK = r"'[^']*'", r'"[^"]*"', r"`[^`]*`"
@@ -90,6 +91,17 @@ class Statement:
         pieces = tokens(self.text, self.kind)
         text = "".join(change(_named(piece)) if role == "name" else piece for role, piece in pieces)
         return Statement(text, self.kind)
+
+    def numbered(self) -> tuple["Statement", list[str]]:
+        """The statement with a name in place of each `?`, and those names. `??` is a plain `?`."""
+        text, names = "", list[str]()
+        for is_mark, group in groupby(tokens(self.text, self.kind), ("sign", "?").__eq__):
+            run = "".join(piece for _, piece in group)
+            if is_mark and run == "?":
+                names.append(f"rowmill_argument_{len(names) + 1}")
+                run = f" ${names[-1]} "
+            text += run.replace("??", "?") if is_mark else run
+        return Statement(text, self.kind), names
 
     def outermost(self) -> Iterator[tuple[str, int]]:
         """Each word or sign outside all brackets, in capitals, and where it starts."""

@@ -11,7 +11,7 @@ from rowmill.connectors.databases.connecting import DatabaseError, Session
 from rowmill.connectors.databases.statements import Statement
 from rowmill.connectors.databases.targets import Table, Target, target
 from rowmill.model import conversion, schema
-from rowmill.model.errors import CheckError
+from rowmill.model.errors import CheckError, RunError
 from rowmill.model.schema import HIDDEN, TEXT
 
 PLACE = HIDDEN + "place"
@@ -220,6 +220,20 @@ class Store:
         with self.session.waiting():
             cells = [self.cells(rows[name]) for name in columns]
             self.session.raw.cursor().executemany(text, list(zip(*cells, strict=True)))
+
+    def insert_one(self, table: Table, values: Mapping[str, Any], numbered: Target) -> int:
+        """Insert values by their columns, and give the number that the database gave the row."""
+        marks = {f"v{n}": value for n, value in enumerate(values.values())}
+        text = f"INSERT INTO {table.sql} ({self.names(list(values))}) VALUES (${', $'.join(marks)})"
+        if self.database.kind in ("postgresql", "duckdb"):
+            text += f" RETURNING {self.database.quoted(numbered.name)}"
+            return int(self.session.rows(text, marks)[0][0])
+        cursor = self.session.execute(text, marks)
+        if self.database.kind in ("mysql", "sqlite"):
+            return int(cursor.lastrowid)
+        if self.database.kind != "mssql":
+            raise RunError(f"{self.database.shown} does not tell the number that it gave a row")
+        return int(self.session.rows("SELECT @@IDENTITY")[0][0])
 
     def names(self, columns: Sequence[str]) -> str:
         return ", ".join(map(self.database.quoted, columns))

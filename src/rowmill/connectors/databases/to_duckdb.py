@@ -1,6 +1,7 @@
 """Rows into a DuckDB file, as Arrow."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, nullcontext
 
 import pyarrow as pa
 
@@ -56,6 +57,10 @@ class ToDuckDb(BulkStore):
 
     def begin(self, *, read: bool) -> None:
         self.session.execute("BEGIN")
+
+    def savepoint(self) -> AbstractContextManager[None]:  # type: ignore[override]
+        """It has none, so a refusal that `Screen` has not foreseen fails the run."""
+        return nullcontext()
 
     def faults(self, value: str, kind: str, column: Target) -> Iterator[tuple[str, str]]:
         return iter(())

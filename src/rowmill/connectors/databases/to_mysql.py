@@ -108,8 +108,9 @@ class ToMySql(BulkStore):
 
     def begin(self, *, read: bool) -> None:
         self.session.execute(f"SET sql_mode = '{_MODES}'")
-        self.session.execute("SET TRANSACTION ISOLATION LEVEL READ COMMITTED")
-        self.session.execute("START TRANSACTION")
+        self.session.execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED")
+        # Unlike START TRANSACTION, this also begins another after a statement that commits.
+        self.session.execute("SET autocommit = 0")
 
     def is_refusal(self, error: Any) -> bool:
         state = getattr(error, "sqlstate", None) or ""

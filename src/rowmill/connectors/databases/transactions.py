@@ -1,13 +1,14 @@
 """The one transaction in which a flow writes to a database, however many sinks it has there."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 
 from rowmill.connectors.databases.addresses import Database, name_parts
 from rowmill.connectors.databases.connecting import DatabaseError, Session, checking
 from rowmill.connectors.databases.storing import BulkStore, Store
 from rowmill.connectors.databases.targets import Table
+from rowmill.model.context import Memo
 from rowmill.model.errors import Absent, RunError, unknown
 from rowmill.model.query import StepContext
 from rowmill.model.stopping import Stop
@@ -39,6 +40,12 @@ class Transaction:
         self._work = _Work()
         self._to_drop: list[Table] = []
         self._open = False
+        self.reshapes = False
+        """Whether the flow has statements that may make or alter tables."""
+
+    @property
+    def is_open(self) -> bool:
+        return self._open
 
     @classmethod
     def of(cls, database: Database, context: StepContext) -> "Transaction":
@@ -56,8 +63,9 @@ class Transaction:
     def table(self, name: str, design: Design | None, advice: str = "") -> Table:
         """The table as it is, or as it will be made."""
         known = self.database.table(name)
+        is_live = self.reshapes and self._open
         if known not in self._tables:
-            memo = self.database.run.memo
+            memo = Memo() if is_live else self.database.run.memo
             found, others = memo.get((self.database, name), lambda: self._describe(name))
             if not (found or design):
                 cause = f"{self.database.shown} has {unknown('table', name, others)}"
@@ -72,7 +80,8 @@ class Transaction:
                 raise Absent(f"no such folder: {file.parent}")
             return None, []
         store, place = store_of(self.database), name_parts(name)[:-1]
-        with checking(), Session(self.database) as store.session:
+        session = nullcontext(self.store.session) if self._open else Session(self.database)
+        with checking(), session as store.session:
             if found := store.describe(name):
                 return found, []
             others = store.table_names(place[-1] if place else None)

@@ -70,14 +70,11 @@ def _of_kettle(block: Settings) -> Described:
     pairs = block.each("attributes/attribute")
     attributes = {each.text("code"): each.text("attribute") for each in pairs}
     kind = block.text("type").upper()
-    return Described(
-        block.text("name"),
-        kind,
-        block.text("access", "Native").upper(),
-        *map(block.text, ("server", "port", "database", "username", "password")),
-        url=attributes.get("CUSTOM_URL", "") if kind == "GENERIC" else "",
-        attributes=attributes,
-    )
+    tags = ("name", "server", "port", "database", "username", "password")
+    name, host, port, database, user, password = map(block.text, tags)
+    access = block.text("access", "Native").upper()
+    url = attributes.get("CUSTOM_URL", "") if kind == "GENERIC" else ""
+    return Described(name, kind, access, host, port, database, user, password, url, attributes)
 
 
 def _of_hop(file: SourceFile) -> Iterator[Described]:

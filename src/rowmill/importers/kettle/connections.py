@@ -17,7 +17,7 @@ _SCHEMES = {
     **dict.fromkeys(["MSSQL", "MSSQLNATIVE", "AZURESQLDB"], "mssql"),
     **{name.upper(): name for name in ("mariadb", "sqlite", "duckdb", "oracle")},
 }
-_QUOTES = {"mysql": "``", "mssql": "[]"}
+_QUOTES = {"mysql": "`{}`", "mssql": "[{}]"}
 
 
 def connection(file: SourceFile, name: str) -> Any:
@@ -116,15 +116,7 @@ class Dialect:
         needs_quotes = not is_plain or name.lower() in _reserved(self.kind)
         if not (needs_quotes or self.found.is_on("QUOTE_ALL_FIELDS")):
             return name
-        opening, closing = _QUOTES.get(self.kind, '""')
-        return opening + name + closing
-
-    def stored(self, name: str) -> str:
-        """The same name as the database keeps it, for the option `table`."""
-        written = self.quoted(name)
-        if marked_names(written) or re.search(r'["`\[]', written):
-            return written
-        return written.lower() if self.kind in ("postgresql", "oracle") else written
+        return _QUOTES.get(self.kind, '"{}"').format(name)
 
 
 @cache

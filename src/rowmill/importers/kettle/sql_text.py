@@ -23,8 +23,10 @@ def sql_text(
 
     A variable that is a whole literal, as in `day = '${day}'`, is bound. Any other is pasted.
     """
-    kind = Dialect.of(file, connection).kind or "postgresql"
-    text = text.replace("\r\n", "\n").strip()
+    dialect = Dialect.of(file, connection)
+    kind, text = dialect.kind or "postgresql", text.replace("\r\n", "\n").strip()
+    if dialect.found.type == "H2":  # No database that can stand in for it knows these comments.
+        text = re.sub(r"(?m)^//", "-- ", text)
     text = _tidy(file.variables.option(text) if substitutes else text, kind)
     for role, piece in tokens(re.sub("\0[^\0]+\0", "_", text), kind):
         if role == "name":

@@ -1,0 +1,37 @@
+"""When a step may use the transaction of its flow, whose one connection all share."""
+
+from typing import Annotated
+
+from rowmill.connectors.databases.addresses import Database
+from rowmill.connectors.databases.connecting import Session
+from rowmill.connectors.databases.transactions import Transaction
+from rowmill.model.options import one_or_more
+from rowmill.model.query import Query, StepContext
+from rowmill.model.step import Input
+
+After = Annotated[list[Input] | Input, one_or_more(str)]
+"""An option that names steps which must have passed on all their rows first."""
+
+
+def transaction_after(steps: After | None, database: Database, context: StepContext) -> Transaction:
+    """The flow's transaction on a database, once these steps have run."""
+    transaction = Transaction.of(database, context)
+    for each in steps if isinstance(steps, list) else [steps] if steps else []:
+        if transaction.reshapes:
+            context.require_data()
+        context.fetch_small(context.input(each), 0)
+    return transaction
+
+
+def in_turn(rows: Query, transaction: Transaction) -> Query:
+    """The rows, held back until the flow's earlier steps in this transaction are done."""
+    transaction.sinks += 1
+    return rows.gather("FROM input_1") if transaction.sinks > 1 else rows
+
+
+def lent_after(steps: After | None, database: Database, context: StepContext) -> Session | None:
+    """For a step that reads: the session that sees what these steps wrote, if they wrote here."""
+    if not steps or not (transaction := transaction_after(steps, database, context)).is_open:
+        return None
+    transaction.sinks += 1
+    return transaction.store.session
