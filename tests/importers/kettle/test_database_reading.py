@@ -1,4 +1,5 @@
 from datetime import datetime
+from itertools import pairwise
 
 import pytest
 from importers.kettle.database_files import db, key, run, value
@@ -140,3 +141,17 @@ def test_tables_and_columns_are_found(any_shop):
     column = db("ColumnExists", tablename="items", columnnamefield="c", resultfieldname="has")
     found = [row[2:] for row in run(any_shop, given, table, column)]
     assert found == [(False, True), (True, True), (True, False)]
+
+
+def test_a_query_may_wait_for_a_step_that_follows_a_script(any_shop):
+    script = db("ExecSQL", sql="delete from items")
+    given = grid({"id": "Integer"}, [8], [9])
+    held = step("BlockingStep", pass_all_rows=False)
+    query = db(
+        "TableInput", sql="select id from items where id <= ? order by 1", lookup="BlockingStep"
+    )
+    steps = given, db("TableOutput", table="items"), held, query
+    hops = list(pairwise(each["name"] for each in steps))
+    assert run(any_shop, script, *steps, hops=hops) == [(8,), (9,)]
+    each_row = query | {"execute_each_row": True}
+    assert run(any_shop, script, *steps[:-1], each_row, hops=hops) == [(8,), (9,)]

@@ -69,8 +69,8 @@ class Answering(Processor):
 
     def process(self, batch: pa.Table) -> pa.Table:
         with self._asking:
-            if self.fetcher.lent:
-                return self.answer(batch, self.fetcher.lent)
+            if (lent := self.fetcher.lent) and lent.is_open:
+                return self.answer(batch, lent.store.session)
             self._session = self._session or Session(self.fetcher.database)
             return self.answer(batch, self._session)
 

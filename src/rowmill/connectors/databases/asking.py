@@ -6,11 +6,12 @@ from pathlib import PurePath
 
 from rowmill.connectors.databases import advice
 from rowmill.connectors.databases.addresses import Database
-from rowmill.connectors.databases.connecting import DatabaseError, Session, checking
+from rowmill.connectors.databases.connecting import DatabaseError, checking
 from rowmill.connectors.databases.fetching import Fetcher, Values
 from rowmill.connectors.databases.fields import Field
 from rowmill.connectors.databases.from_duckdb import FromDuckDb
 from rowmill.connectors.databases.from_sqlite import FromSqlite
+from rowmill.connectors.databases.transactions import Transaction
 from rowmill.model import schema
 from rowmill.model.conversion import Column, Declared
 from rowmill.model.errors import CheckError, unknown
@@ -53,7 +54,7 @@ def described(
     *,
     table: str | None = None,
     columns: Collection[str] = (),
-    lent: Session | None = None,
+    lent: Transaction | None = None,
 ) -> Fetcher:
     """The query with its fields. The database is asked once in a run.
 

@@ -1,12 +1,12 @@
 """Whether the table or the column that a row names is in a database."""
 
-from contextlib import nullcontext
 from dataclasses import KW_ONLY
 
 import pyarrow as pa
 
 from rowmill.connectors.databases.addresses import Database
 from rowmill.connectors.databases.connecting import DatabaseError, Session
+from rowmill.connectors.databases.transactions import Transaction
 from rowmill.connectors.databases.turns import After, lent_after
 from rowmill.model import batches, schema
 from rowmill.model.connections import Connects
@@ -57,13 +57,13 @@ class _Prober(Processor):
     scope = Scope.STREAM
 
     def __init__(
-        self, database: Database, lent: Session | None, names: list[str], found: str
+        self, database: Database, lent: Transaction | None, names: list[str], found: str
     ) -> None:
         self.database, self.lent, self.names, self.found = database, lent, names, found
 
     def process(self, batch: pa.Table) -> pa.Table:
         tables, *columns = (batch[name].cast(pa.string()).to_pylist() for name in self.names)
-        with nullcontext(self.lent) if self.lent else Session(self.database) as session:
+        with self.lent.reading() if self.lent else Session(self.database) as session:
             known = {table: self._columns(session, table) for table in set(tables)}
         found = [
             bool(schema.find(column[0] or "", known[table]) if column else known[table])

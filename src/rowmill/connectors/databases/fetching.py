@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Generator, Mapping, Sequence
-from contextlib import AbstractContextManager, closing, nullcontext
+from contextlib import AbstractContextManager, closing
 from dataclasses import replace
 from itertools import accumulate, chain, pairwise
 from operator import length_hint
@@ -14,6 +14,7 @@ from rowmill.connectors.databases.addresses import Database
 from rowmill.connectors.databases.connecting import Session
 from rowmill.connectors.databases.fields import Cells, Field, Guess, table_of
 from rowmill.connectors.databases.statements import Statement, tokens
+from rowmill.connectors.databases.transactions import Transaction
 from rowmill.connectors.file_source import numbered_apart
 from rowmill.model import schema, values
 from rowmill.model.conversion import Declared, column
@@ -43,11 +44,11 @@ class Fetcher:
         self.clauses = dict(Statement(self.query, database.kind).outermost())
         """Where each word outside all brackets last stands."""
         self.fields: list[Field] = []
-        self.lent: Session | None = None
-        """That of the flow's transaction, if the query is to see what the flow has written."""
+        self.lent: Transaction | None = None
+        """The flow's transaction, if the query is to see what the flow has written."""
 
     def session(self) -> AbstractContextManager[Session]:
-        return nullcontext(self.lent) if self.lent else Session(self.database)
+        return self.lent.reading() if self.lent else Session(self.database)
 
     @property
     def limited(self) -> bool:

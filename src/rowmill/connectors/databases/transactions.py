@@ -1,7 +1,7 @@
 """The one transaction in which a flow writes to a database, however many sinks it has there."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 
 from rowmill.connectors.databases.addresses import Database, name_parts
@@ -47,6 +47,10 @@ class Transaction:
     def is_open(self) -> bool:
         return self._open
 
+    def reading(self) -> AbstractContextManager[Session]:
+        """A session that sees what the flow has written so far."""
+        return nullcontext(self.store.session) if self._open else Session(self.database)
+
     @classmethod
     def of(cls, database: Database, context: StepContext) -> "Transaction":
         """Each plan has its own, so that a run which starts again leaves nothing of the last."""
@@ -80,8 +84,7 @@ class Transaction:
                 raise Absent(f"no such folder: {file.parent}")
             return None, []
         store, place = store_of(self.database), name_parts(name)[:-1]
-        session = nullcontext(self.store.session) if self._open else Session(self.database)
-        with checking(), session as store.session:
+        with checking(), self.reading() as store.session:
             if found := store.describe(name):
                 return found, []
             others = store.table_names(place[-1] if place else None)
@@ -142,7 +145,8 @@ class Transaction:
         self._to_drop.append(table)
 
     def prepare(self) -> None:
-        self.store.prepare()
+        if self._open:
+            self.store.prepare()
 
     def commit(self) -> None:
         if not self._open:

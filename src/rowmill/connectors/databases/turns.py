@@ -3,7 +3,6 @@
 from typing import Annotated
 
 from rowmill.connectors.databases.addresses import Database
-from rowmill.connectors.databases.connecting import Session
 from rowmill.connectors.databases.transactions import Transaction
 from rowmill.model.options import one_or_more
 from rowmill.model.query import Query, StepContext
@@ -29,9 +28,9 @@ def in_turn(rows: Query, transaction: Transaction) -> Query:
     return rows.gather("FROM input_1") if transaction.sinks > 1 else rows
 
 
-def lent_after(steps: After | None, database: Database, context: StepContext) -> Session | None:
-    """For a step that reads: the session that sees what these steps wrote, if they wrote here."""
+def lent_after(steps: After | None, database: Database, context: StepContext) -> Transaction | None:
+    """For a step that reads: the transaction in which these steps wrote, if they wrote here."""
     if not steps or not (transaction := transaction_after(steps, database, context)).is_open:
         return None
     transaction.sinks += 1
-    return transaction.store.session
+    return transaction
