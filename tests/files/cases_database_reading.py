@@ -13,6 +13,7 @@ def cases(d):
     naming = dict.fromkeys(["connection", "table", "column", "found"], d.text)
     return {
         "read_database": {
+            "number_from": limit,
             **shared,
             "table": d.text,
             "cursor": cursor,
@@ -20,6 +21,7 @@ def cases(d):
             "limit": limit,
         },
         "query_database": {
+            "number_from": limit,
             **adding,
             **flags,
             "arguments": d.names,

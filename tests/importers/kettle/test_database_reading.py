@@ -155,3 +155,9 @@ def test_a_query_may_wait_for_a_step_that_follows_a_script(any_shop):
     assert run(any_shop, script, *steps, hops=hops) == [(8,), (9,)]
     each_row = query | {"execute_each_row": True}
     assert run(any_shop, script, *steps[:-1], each_row, hops=hops) == [(8,), (9,)]
+
+
+def test_a_repeated_column_is_numbered_from_one(shop):
+    query = db("TableInput", sql="select id, price as id, code as id from items where id = 1")
+    last = step("SelectValues", fields={"field": [{"name": "id_2"}, {"name": "id_1"}]})
+    assert run(shop, query, last) == [("a", 5)]

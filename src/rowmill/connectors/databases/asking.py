@@ -55,6 +55,7 @@ def described(
     table: str | None = None,
     columns: Collection[str] = (),
     lent: Transaction | None = None,
+    number_from: int = 2,
 ) -> Fetcher:
     """The query with its fields. The database is asked once in a run.
 
@@ -67,7 +68,7 @@ def described(
         fetcher.lent = lent
         with checking(), fetcher.session() as session:
             try:
-                fetcher.learn(session, given, types, declared)
+                fetcher.learn(session, given, types, declared, number_from)
             except DatabaseError as error:
                 if not error.lost:
                     missing = table if error.absent else None

@@ -4,7 +4,7 @@ import re
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing
 from dataclasses import replace
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, chain, count, pairwise
 from operator import length_hint
 from typing import Any
 
@@ -62,13 +62,18 @@ class Fetcher:
         return "ORDER" in self.clauses
 
     def learn(
-        self, session: Session, given: Values, types: Types, declared: Mapping[str, Declared]
+        self,
+        session: Session,
+        given: Values,
+        types: Types,
+        declared: Mapping[str, Declared],
+        number_from: int,
     ) -> None:
         """Find the fields. `types` is for the `$names` whose values will come from rows."""
         found = self.describe(session, given, types)
         if not found:
             raise CheckError(f"the query gives no columns; {_FOR_CHANGES}")
-        names = numbered_apart([each.name for each in found])
+        names = numbered_apart(_numbered([each.name for each in found], number_from))
         targets = {schema.require(name, names): column(kind) for name, kind in declared.items()}
         for place, (name, each) in enumerate(zip(names, found, strict=True)):
             if name in targets:
@@ -185,6 +190,17 @@ class Fetcher:
             self.first(session, self.select(fields, where, limit), given, limit)
         ) as chunks:
             return sum(len(self.table([chunk], fields)) for chunk in chunks)
+
+
+def _numbered(names: Sequence[str], first: int) -> list[str]:
+    """The names, with numbers from `first` after those that came before."""
+    taken, seen, numbered = {name.lower() for name in names}, set[str](), []
+    for name in names:
+        if name and name.lower() in seen:
+            name = next(n for i in count(first) if (n := f"{name}_{i}").lower() not in taken | seen)
+        seen.add(name.lower())
+        numbered.append(name)
+    return numbered
 
 
 def single_query(query: str, kind: str) -> str:

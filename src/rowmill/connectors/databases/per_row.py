@@ -67,6 +67,8 @@ class QueryDatabase(Transform):
     """A new column that tells whether the query found anything."""
     cache: bool = False
     """Ask only once for the rows of a batch that bind the same values."""
+    number_from: Count = 2
+    """The number that a name gets when the result has it a second time, as in `id_2`."""
     after: After | None = None
     """Steps that must be done first. The query then sees what the flow has written."""
 
@@ -92,6 +94,7 @@ class QueryDatabase(Transform):
             context,
             columns=columns,
             lent=lent,
+            number_from=self.number_from,
         )
         taken = answers.taken_fields(rows.columns, fetcher, self.take, suffix=self.suffix)
         asker = _PerRow(fetcher, taken, given, bound, types, self)

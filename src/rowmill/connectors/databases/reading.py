@@ -63,6 +63,8 @@ class ReadDatabase(Source):
     """A stream whose values, row after row, are bound to the question marks in the query."""
     limit: Count | None = None
     """At most this many rows. With 0, all."""
+    number_from: Count = 2
+    """The number that a name gets when the result has it a second time, as in `id_2`."""
     after: After | None = None
     """Steps that must be done first. The query then sees what the flow has written."""
 
@@ -88,6 +90,7 @@ class ReadDatabase(Source):
             context,
             table=self.table,
             lent=lent,
+            number_from=self.number_from,
         )
         place = f"{self.table} in {database.shown}" if self.table else database.shown
         place = context.run.paths[context.owner.name] = context.run.masked(place)

@@ -59,7 +59,7 @@ class Target:
     def __init__(self, step: Draft) -> None:
         self.step, self.name = step, step.settings.text("connection")
         self.dialect = Dialect.of(step.file, self.name)
-        step.settings.ignore("commit", "use_batch", "useBatch")
+        step.settings.ignore("commit", "commit_size", "use_batch", "useBatch")
 
     def options(self, *, writes: bool = False, **more: Any) -> dict[str, Any]:
         """Those of the step that stands for it."""

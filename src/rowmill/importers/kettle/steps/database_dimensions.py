@@ -16,8 +16,8 @@ from rowmill.importers.translated import Untranslatable
 _KEY = Style(Kind.INTEGER, 9, 0)
 _ROLES = {
     **dict.fromkeys(["", "N", "Insert"], ("columns",)),
-    **dict.fromkeys(["Y", "Update"], ("update",)),
-    **dict.fromkeys(["Punch through", "PunchThrough"], ("overwrite",)),
+    "Update": ("update",),
+    **dict.fromkeys(["Y", "Punch through", "PunchThrough"], ("overwrite",)),
     "DateInsertedOrUpdated": ("inserted_at", "updated_at"),
     "DateInserted": ("inserted_at",),
     "DateUpdated": ("updated_at",),
@@ -66,7 +66,7 @@ def _numbering(target: Target) -> str | None:
 def dimension_lookup(step: Draft) -> None:
     """`write_dimension`, or `query_database` to look up. Some other start dates are gaps."""
     settings, target = step.settings, Target(step)
-    settings.ignore("cache_size", "preload_cache")
+    settings.ignore("cache_size", "preload_cache", "ignore_zero_length_validity")
     column = settings.text("fields/return/name")
     name = step.fields.unused(settings.text("fields/return/rename", column))
     field = settings.text("fields/date/name")

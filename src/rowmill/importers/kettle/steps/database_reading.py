@@ -1,5 +1,6 @@
 """Steps that run a query of the user's, or ask what a database has."""
 
+import re
 from typing import Any
 
 from rowmill.connectors.databases.statements import Statement
@@ -19,6 +20,7 @@ def table_input(step: Draft) -> None:
         settings.ignore("fields", "validate_specified_fields")
     query, limit = target.query("variables_active"), step.count("limit", 0)
     options = {"sql": query, "limit": limit if isinstance(limit, str) or limit > 0 else None}
+    options["number_from"] = 1 if _names_a_repeat(step) else None
     given, is_for_each = _parameter_rows(step, query), settings.flag("execute_each_row")
     if given and is_for_each:
         step.stream = given
@@ -30,6 +32,14 @@ def table_input(step: Draft) -> None:
         if is_for_each and not step.file.is_hop:
             step.add("filter", {"condition": "false"})  # It has no rows to run for.
     as_fields(step)
+
+
+def _names_a_repeat(step: Draft) -> bool:
+    """Whether a step may mean the `id_1` that Kettle makes of a second `id`."""
+    query = step.settings.text("sql").lower()
+    texts = (text.strip().lower() for text in step.file.root.element.itertext())
+    numbered = filter(None, (re.fullmatch(r"(\w+)_\d", text) for text in texts))
+    return any(name[0] not in query and (name[1] in query or "*" in query) for name in numbered)
 
 
 def _parameter_rows(step: Draft, query: Any) -> Stream | None:
