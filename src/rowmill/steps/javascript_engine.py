@@ -13,27 +13,30 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
 from rowmill.model.errors import RunError
+from rowmill.model.handover import Handover
 from rowmill.model.stopping import Stop
 from rowmill.steps.javascript_kettle import questions
+from rowmill.steps.javascript_source import Scripts
 
 _PROGRAM = Path(__file__).with_name("javascript_process.py")
 _SLICE = 0.05
 """The row script starts on no further row once a call has lasted this long."""
 GRACE = 10.0
 """The engine times itself, but not within every built-in function. Those get this much longer."""
+_Reach = int | Literal["all"]
 
 
 @dataclass
 class Reply:
     lines: list[str] = field(default_factory=list)
     """What the scripts have logged."""
-    variables: dict[str, str] = field(default_factory=dict)
-    """What they have set for the job."""
+    variables: list[tuple[str, str, _Reach]] = field(default_factory=list)
+    """What they have set for the job, each with how many of the jobs around that get it too."""
     made: list[list[Any]] = field(default_factory=list)
     """For each new row: the place of its input, why it failed, and the text of each column."""
     place: int = 0
@@ -51,9 +54,9 @@ class Engine:
     def __init__(
         self, seconds: float, memory: int, stopping: Stop, say: Callable[[str], None]
     ) -> None:
-        self.seconds, self.stopping, self.say = seconds, stopping, say
+        self.seconds, self.memory, self.stopping, self.say = seconds, memory, stopping, say
         self.overdue = False
-        self.variables: dict[str, str] = {}
+        self.variables: dict[tuple[str, _Reach], str] = {}
         self.process = subprocess.Popen(
             [sys.executable, "-P", _PROGRAM, str(seconds + _SLICE), str(memory)],
             stdin=subprocess.PIPE,
@@ -75,8 +78,26 @@ class Engine:
             watch.cancel()
         for line in reply.lines:
             self.say(line)
-        self.variables.update(reply.variables)
+        for name, value, reach in reply.variables:
+            self.variables.pop((name, reach), None)
+            self.variables[name, reach] = value
         return reply
+
+    def hand_over(self, handover: Handover) -> None:
+        for (name, reach), value in self.variables.items():
+            handover.variables[name] = value
+            handover.export([name], reach)
+
+    def explained(self, error: str, what: str, scripts: Scripts) -> str:
+        """The error of a reply, for the user."""
+        message = error.split("\n")[0]
+        if message == "InternalError: interrupted":
+            return _too_slow(what, self.seconds)
+        if message in ("InternalError: out of memory", "null") or message.startswith("(Failed"):
+            limit = f"{self.memory / 10**6:g}MB"
+            return f"{what} needs more than {limit} of memory; keep less, or raise memory_limit"
+        described = scripts.described(error)
+        return described if scripts.place(error) else f"{what} failed: {described}"
 
     def _exchange(self, request: bytes) -> Reply:
         answer = self._line_after(request)
@@ -85,7 +106,7 @@ class Engine:
         if answer.endswith(b"\n"):
             return msgspec.json.decode(answer, type=Reply)
         if self.overdue or self.process.wait() == -signal.SIGPROF:
-            raise RunError(too_slow("a script", self.seconds))
+            raise RunError(_too_slow("a script", self.seconds))
         raise RunError(f"the JavaScript engine ended unasked, with status {self.process.wait()}")
 
     def _line_after(self, line: bytes) -> bytes:
@@ -105,5 +126,5 @@ class Engine:
             self.process.kill()
 
 
-def too_slow(what: str, seconds: float) -> str:
+def _too_slow(what: str, seconds: float) -> str:
     return f"{what} ran for more than {seconds:g} s; if that is no endless loop, raise time_limit"

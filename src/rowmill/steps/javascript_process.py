@@ -16,7 +16,7 @@ from typing import Any
 _FOLDER = Path(__file__).parent
 _KETTLE = (
     *("java_patterns", "java_objects", "java_calendar", "java_classes", "rhino", "functions"),
-    *("old_values", "value_methods", "fields", "step_scope", "job_scope"),
+    *("old_values", "value_methods", "fields", "variables", "step_scope", "job_scope"),
 )
 _requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
 

@@ -7,7 +7,7 @@
   const SLICE_MS = 50;
 
   let lines = []; // Logged since the last reply.
-  let variables = Object.create(null); // Set for the job since then.
+  let variables = []; // Set for the job since then.
   let made = []; // Each row that will leave: its input's place, a failure, and its texts.
   let sure = 0; // How many of those a failure of the current row leaves.
   let rows = [];
@@ -71,13 +71,13 @@
     isInRow: () => current !== null,
     settle: () => void (sure = made.length),
     halt: () => void (halted = true),
-    hand: (name, value) => void (variables[name] = value),
+    hand: (name, value, reach) => void variables.push([name, value, reach]),
   };
   const scope = makeScope(host, plan);
 
   const reply = (more = {}) => {
     const text = JSON.stringify({ lines, variables, made, place, halted, ...more });
-    [lines, variables, made] = [[], Object.create(null), []];
+    [lines, variables, made] = [[], [], []];
     return text;
   };
 

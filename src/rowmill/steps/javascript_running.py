@@ -13,7 +13,7 @@ from rowmill.model.errors import RunError
 from rowmill.model.operations import Processor, Scope
 from rowmill.model.query import StepContext
 from rowmill.model.schema import REASON
-from rowmill.steps.javascript_engine import Engine, Reply, too_slow
+from rowmill.steps.javascript_engine import Engine, Reply
 from rowmill.steps.javascript_source import Scripts
 
 _PIECE_BYTES = 100_000
@@ -100,7 +100,7 @@ class Runner(Processor):
 
     def finish(self) -> None:
         self._demand("end", self.scripts.placed("end", "{", "}"), "the end script")
-        self.run.handover.variables.update(self.engine.variables)
+        self.engine.hand_over(self.run.handover)
 
     def close(self) -> None:
         self.engine.close()
@@ -112,14 +112,7 @@ class Runner(Processor):
         return reply
 
     def _why(self, error: str, what: str) -> str:
-        message = error.split("\n")[0]
-        if message == "InternalError: interrupted":
-            return too_slow(what, self.seconds)
-        if message in ("InternalError: out of memory", "null") or message.startswith("(Failed"):
-            limit = f"{self.memory / 10**6:g}MB"
-            return f"{what} needs more than {limit} of memory; keep less, or raise memory_limit"
-        described = self._described(error)
-        return described if self.scripts.place(error) else f"{what} failed: {described}"
+        return self.engine.explained(self.run.masked(error), what, self.scripts)
 
     def _described(self, error: str) -> str:
         return self.scripts.described(self.run.masked(error))

@@ -2,30 +2,13 @@ from datetime import datetime
 from decimal import Decimal
 
 import pytest
-from kettle_files import fields, gaps, grid, ktr, rows_of, step, through, translated
+from kettle_files import gaps, grid, ktr, rows_of, step, through, translated
+from kettle_scripts import script
 
 import rowmill as rm
 from rowmill.importers.kettle.library import Library
 
 NUMBERS = grid({"n": "Integer"}, ["1"], ["2"], ["3"])
-
-
-def script(text, *made, start=None, end=None, tabs=None, compatible=False, **more):
-    """Each of `made` is `name:type`, or all the settings of a field."""
-    scripts = [(0, "row", text), (1, "start", start), (2, "end", end)]
-    scripts += [(-1, name, each) for name, each in (tabs or {}).items()]
-    listed = [
-        {"jsScript_type": role, "jsScript_name": name, "jsScript_script": each}
-        for role, name, each in scripts
-        if each
-    ]
-    described = [
-        dict(zip(["name", "type"], each.split(":"), strict=True)) if isinstance(each, str) else each
-        for each in made
-    ]
-    mode = {} if compatible is None else {"compatible": compatible}
-    settings = {"jsScripts": {"jsScript": listed}, "fields": fields(*described), **mode, **more}
-    return step("ScriptValueMod", "js", **settings)
 
 
 def column(name, *steps, **options):
@@ -158,6 +141,11 @@ def test_what_a_script_lacks_is_a_gap(text, reason):
 )
 def test_several_copies_are_a_gap_only_if_the_script_keeps_values(text, is_whole):
     assert (not gaps(NUMBERS, script(text, "m:Integer", copies=2))) == is_whole
+
+
+def test_a_very_long_chain_of_tests_is_read():
+    text = " else ".join(f"if (n == {n}) var m = {-n};" for n in range(400))
+    assert column("m", NUMBERS, script(text, "m:Integer")) == [-1, -2, -3]
 
 
 def test_the_script_stays_as_it_was_written():

@@ -22,6 +22,10 @@ _LACKING = {
     *("XML", "XMLList", "Namespace", "QName", "JavaAdapter", "JavaImporter", "uneval"),
     *("importPackage", "importClass"),
 }
+_LACKING_IN_JOB = {
+    *(f"lines_{kind}" for kind in ("input", "output", "updated", "rejected", "read", "written")),
+    *("files_retrieved", "exit_status", "nr"),
+}
 _JAVA = re.compile(r"(?:Packages\.|(?=java\.|(?:javax|org|com|net|edu)\.(?:\w+\.)+[A-Z]))(.+)")
 _CLASS = re.compile(r"((?:[^.A-Z][^.]*\.)*[^.]+)(?:\.([^.]+))?")
 _PATTERNS = {"replace": slice(1, None, 2), "str2RegExp": slice(1, 2), "isRegExp": slice(1, None)}
@@ -32,6 +36,12 @@ _MASKS: dict[str, Callable[[str, dict[str, str]], object]] = {
 _MOST_CHOICES = 100
 
 
+def tidied(script: str) -> str:
+    """Without the spaces at the ends of lines, which YAML cannot show. No string ends a line."""
+    lines = script.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    return "\n".join(line if "`" in script else line.rstrip() for line in lines).strip("\n")
+
+
 class ScriptReading:
     def __init__(self, scripts: Sequence[str], scope: str = "step") -> None:
         """The script that runs for each row comes last."""
@@ -40,6 +50,7 @@ class ScriptReading:
             _check_syntax(script)
         self.trees = list(map(syntax.tree, standard))
         self.names, self.library = Names.of(self.trees), catalogue(scope)
+        self.lacking = _LACKING | (_LACKING_IN_JOB if scope == "job" else set())
 
     @cached_property
     def nodes(self) -> list[Node]:
@@ -100,7 +111,7 @@ class ScriptReading:
         """Raise for the first thing that the scripts use, and that the library lacks."""
         free = self.names.read - self.names.own - set(fields)
         lacks = itertools.chain(
-            (("uses", name) for name in sorted(free & _LACKING)),
+            (("uses", name) for name in sorted(free & self.lacking)),
             self._lacking_members(free),
             self._lacking_methods(),
             self._lacking_forms(free),

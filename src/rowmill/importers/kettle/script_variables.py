@@ -1,10 +1,9 @@
 """The variables that scripts read."""
 
-import re
-
 from rowmill.files.entries import marker
 from rowmill.importers.kettle.script_reading import ScriptReading
 from rowmill.importers.kettle.source_file import SourceFile
+from rowmill.importers.kettle.variables import names_in
 from rowmill.importers.translated import Untranslatable
 
 _READERS = ("getVariable", "getEnvironmentVar", ".getVariable")
@@ -16,9 +15,9 @@ def read_variables(reading: ScriptReading, file: SourceFile) -> dict[str, str]:
     """Make parameters of them. Gives, for the option `params`, those that are Kettle's own."""
     names = set(_constants(reading, *_READERS))
     for text in _constants(reading, *_EXPANDERS):
-        names |= {one or other for one, other in re.findall(r"\$\{([^${}]+)\}|%%(\S+?)%%", text)}
-    if reading.names.read & _NAMERS:
-        names.add(f"Internal.{'Pipeline' if file.is_hop else 'Transformation'}.Name")
+        names.update(names_in(text))
+    if reading.names.read & _NAMERS or reading.calls(".getJobname", ".getWorkflowName"):
+        names.add(f"Internal.{'Job' if file.is_job else 'Transformation'}.Name")
     variables, params = file.variables, {}
     for name in sorted(names):
         if name in variables.fixed:

@@ -25,7 +25,7 @@ def field_type(text: str) -> dict[str, object]:
     return {"kind": found[1], "length": int(found[2] or -1), "precision": int(found[3] or -1)}
 
 
-def _kind(column_type: str) -> str:
+def kind_of(column_type: str) -> str:
     """What Kettle makes of a database's column of this type."""
     if digits := re.fullmatch(r"DECIMAL\((\d+),(\d+)\)", column_type):
         if digits[2] == "0" and int(digits[1]) <= _LONG_DIGITS:
@@ -66,7 +66,7 @@ class KettleScripts:
             field["isFilled"] = not filled.isdisjoint(known[name])
             details[name] = {"field": field, "kind": field["kind"]}
         for name, (variable, kind) in results.items():
-            made = {"variable": variable, "kind": _kind(kind)}
+            made = {"variable": variable, "kind": kind_of(kind)}
             details[name] = details.get(name, {}) | made
         plan: dict[str, object] = {"library": "step", "source": texts["row"], "tabs": tabs}
         plan |= {"compatible": self.is_compatible, "usesRow": uses_row}
@@ -75,7 +75,7 @@ class KettleScripts:
 
     def _type(self, name: str, column_type: str) -> dict[str, object]:
         """A type that is stated counts only where the column can hold it."""
-        own, listed = field_type(_kind(column_type)), schema.find(name, self.field_types)
+        own, listed = field_type(kind_of(column_type)), schema.find(name, self.field_types)
         stated = field_type(self.field_types[listed]) if listed else own
         kinds = {own["kind"], stated["kind"]}
         fits = len(kinds) == 1 or kinds == {"Date", "Timestamp"} or column_type == schema.NOTHING

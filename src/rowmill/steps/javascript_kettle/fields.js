@@ -5,7 +5,7 @@
 
   const json = (value) => (typeof value === "string" ? value : JSON.stringify(value));
   const signed = (bytes) => Int8Array.from(bytes);
-  const whole = (value) => (typeof value === "bigint" ? value : Number(String(value)));
+  const whole = (value) => (typeof value === "number" ? value : parseLong(String(value), 10, 2n ** 128n));
 
   // For each kind, from a column's value: as the data of a Value, as a Java object, and as a variable.
   const READERS = {
@@ -14,8 +14,8 @@
     Number: { data: (value) => Number(typeof value === "number" ? value : String(value)), java: (data) => new JavaNumber(doubleText(data)), variable: Object },
     BigNumber: { data: String, java: (data) => new JavaNumber(data), variable: (data) => Object(Number(data)) },
     Boolean: { data: Boolean, java: JavaBoolean.of, variable: Object },
-    Date: { data: (date) => date.getTime(), java: (time) => new JavaDate(time) },
-    Timestamp: { data: (date) => date.getTime(), java: (time) => new JavaTimestamp(time) },
+    Date: { data: Number, java: (time) => new JavaDate(time) },
+    Timestamp: { data: Number, java: (time) => new JavaTimestamp(time) },
     Binary: { data: signed, java: (bytes) => bytes },
   };
   const oldKind = (kind) => (kind === "Timestamp" ? "Date" : kind);

@@ -39,7 +39,7 @@
     // For the importer: the global names, the static members of each class, and every method.
     catalogue(library) {
       host = { columns: [], params: [] };
-      const { globals } = scopeFor({ library });
+      const { globals } = scopeFor({ library, fields: [], rows: [] });
       lib.install(globals);
       const classes = Object.entries(lib.classes).map(([path, members]) => [path, Object.keys(members)]);
       const all = [...Object.getOwnPropertyNames(globalThis).map((name) => globalThis[name]), ...Object.values(lib)];

@@ -1,6 +1,6 @@
 """The global names of scripts: which they read, which they set, and which they read first."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from rowmill.steps.javascript_kettle.syntax import FUNCTIONS, Node, part, parts, text, within
@@ -8,11 +8,15 @@ from rowmill.steps.javascript_kettle.syntax import FUNCTIONS, Node, part, parts,
 _NAMES = {"identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern"}
 _TARGETS = {"variable_declarator": "name", "assignment_expression": "left"}
 _CHANGES = {"augmented_assignment_expression": "left", "update_expression": "argument"}
-_MAY_BE_SKIPPED = {"while_statement", "switch_case", "switch_default", "try_statement"}
+_MAY_BE_SKIPPED = {
+    *("for_statement", "while_statement", "try_statement"),
+    *("switch_case", "switch_default", "binary_expression"),
+}
 _IN_TURN = {
     *("program", "expression_statement", "variable_declaration", *_TARGETS),
     *("member_expression", "subscript_expression", "call_expression", "arguments"),
 }
+_Visits = Iterator[tuple[Node, set[str], set[str]]]
 
 
 @dataclass
@@ -32,42 +36,40 @@ class Names:
             hoisted = [part(each, "name") for each in parts(root) if each.type in FUNCTIONS]
             names.settled = set(map(text, hoisted))
             names.own |= names.settled
-            names._walk(root, names.settled, set())
+            names._walk(root)
         return names
 
     @property
     def all(self) -> set[str]:
         return self.read | self.own
 
-    def _walk(self, node: Node, settled: set[str], local: set[str]) -> None:
+    def _walk(self, root: Node) -> None:
+        """Without recursion, for which a long chain of `else if` is too deep."""
+        pending = [self._visit(root, self.settled, set())]
+        while pending:
+            if inner := next(pending[-1], None):
+                pending.append(self._visit(*inner))
+            else:
+                pending.pop()
+
+    def _visit(self, node: Node, settled: set[str], local: set[str]) -> _Visits:
         """`settled` gains the names that the node is sure to set."""
-        while node.type == "binary_expression":  # A long sum is too deep for recursion.
-            self._walk(part(node, "right"), set(settled), local)
-            node = part(node, "left")
         if node.type in _NAMES and (name := text(node)) not in local:
             self.read.add(name)
             self.read_first |= {name} - settled
         elif node.type in FUNCTIONS:
-            self._walk(part(node, "body"), set(settled), local | _locals(node))
+            yield part(node, "body"), set(settled), local | _locals(node)
         elif node.type in ("if_statement", "ternary_expression"):
-            self._branches(node, settled, local)
+            yield from _branches(node, settled, local)
         elif node.type in _TARGETS and (target := part(node, _TARGETS[node.type])).type in _NAMES:
             if value := part(node, "value") or part(node, "right"):
-                self._walk(value, settled, local)
+                yield value, settled, local
                 settled.add(text(target))
             self.own |= {text(target)} - local
         else:
-            self._children(node, settled, local)
+            yield from self._children(node, settled, local)
 
-    def _branches(self, node: Node, settled: set[str], local: set[str]) -> None:
-        self._walk(part(node, "condition"), settled, local)
-        outcomes = [set(settled), set(settled)]
-        for name, outcome in zip(("consequence", "alternative"), outcomes, strict=True):
-            if branch := part(node, name):
-                self._walk(branch, outcome, local)
-        settled |= outcomes[0] & outcomes[1]
-
-    def _children(self, node: Node, settled: set[str], local: set[str]) -> None:
+    def _children(self, node: Node, settled: set[str], local: set[str]) -> _Visits:
         if node.type in _CHANGES and (target := part(node, _CHANGES[node.type])).type in _NAMES:
             self.own |= {text(target)} - local
         elif node.type == "catch_clause":
@@ -75,10 +77,19 @@ class Names:
         elif node.type == "for_in_statement":
             self.own |= {text(part(node, "left"))} - local
             settled = settled | {text(part(node, "left"))}
-        elif node.type in (*_MAY_BE_SKIPPED, "for_statement"):
+        elif node.type in _MAY_BE_SKIPPED:
             settled = set(settled)
         for each in parts(node):
-            self._walk(each, settled, local)
+            yield each, settled, local
+
+
+def _branches(node: Node, settled: set[str], local: set[str]) -> _Visits:
+    yield part(node, "condition"), settled, local
+    outcomes = [set(settled), set(settled)]
+    for name, outcome in zip(("consequence", "alternative"), outcomes, strict=True):
+        if branch := part(node, name):
+            yield branch, outcome, local
+    settled |= outcomes[0] & outcomes[1]
 
 
 def _locals(function: Node) -> set[str]:

@@ -1,42 +1,19 @@
 // What the scripts of Kettle's JavaScript step see, and what becomes of each row.
 (lib) => {
   const { log, unsupported, fail, javaString, asJava, asVariable, asValue, holds, fromValue, fromResult } = lib;
-  const { JavaDate, RowMeta, OldRow } = lib;
+  const { JavaDate, RowMeta, OldRow, variablesOf, variableMethods, logging } = lib;
   const evaluate = eval;
   const STATUSES = { CONTINUE: 0, SKIP: 1, ABORT: -1, ERROR: -2 };
-
-  // A variable that nothing has set has its own name for a value, as Kettle leaves it in text.
-  const variablesOf = ({ params, hand }) => {
-    const values = new Map(params.filter(([name, value]) => value !== null && value !== `\${${name}}`));
-    return {
-      get: (name, otherwise = null) => values.get(String(name)) ?? otherwise,
-      set(name, value, isShared) {
-        values.set(String(name), String(value));
-        if (isShared) hand(String(name), String(value));
-      },
-      expanded: (text) => String(text).replace(/\$\{([^${}]+)\}|%%([^%\s]+)%%/g, (all, one, other) => values.get(one ?? other) ?? all),
-    };
-  };
-
-  const logging = {
-    ...Object.fromEntries(["Basic", "Minimal", "Error"].map((level) => [`log${level}`, (text) => log(String(text))])),
-    ...Object.fromEntries(["Detailed", "Debug", "Rowlevel"].map((level) => [`log${level}`, () => {}])),
-  };
-  const variableMethods = (variables, isShared) => ({
-    getVariable: (name, otherwise = null) => javaString(variables.get(name, otherwise === null ? null : String(otherwise))),
-    setVariable: (name, value) => variables.set(name, value ?? unsupported("setting a variable to null"), isShared),
-    environmentSubstitute: (text) => javaString(variables.expanded(text)),
-    resolve: (text) => javaString(variables.expanded(text)),
-  });
+  const REACHES = { p: 0, g: 1, r: "all", s: "all" };
 
   const stepGlobals = (variables, counts, { name, tabs = {} }) => {
     const step = {
       ...logging,
-      ...variableMethods(variables, false),
+      ...variableMethods(variables),
       ...{ getStepname: () => javaString(name), getTransformName: () => javaString(name), getCopy: () => 0 },
       ...{ getLinesRead: () => counts.r, getLinesWritten: () => counts.w },
     };
-    const flowName = () => variables.get("Internal.Transformation.Name") ?? variables.get("Internal.Pipeline.Name");
+    const flowName = () => variables.get("Internal.Transformation.Name");
     const print = (...texts) => log(texts.map(String).join(""));
     const constants = Object.entries(STATUSES).flatMap(([word, code]) => [[`${word}_TRANSFORMATION`, code], [`${word}_PIPELINE`, code]]);
     return {
@@ -47,7 +24,7 @@
       getProcessCount: (kind) => counts[String(kind).toLowerCase()] ?? 0,
       getVariable: (name, otherwise = "") => variables.get(name, String(otherwise)),
       getEnvironmentVar: (name) => variables.get(name, ""),
-      setVariable: (name, value, scope) => (/^[srpg]$/.test(scope) ? variables.set(name, value, true) : fail(`the scope of a variable is s, r, p or g, not ${scope}`)),
+      setVariable: (name, value, scope) => variables.set(name, String(value), REACHES[scope] ?? fail(`the scope of a variable is s, r, p or g, not ${scope}`)),
       writeToLog: (level, ...text) => void (text.length && text[0] !== null && /^[bem]$/i.test(level) && print(text[0])),
       LoadScriptFromTab(...names) {
         try {
@@ -174,5 +151,5 @@
     };
   };
 
-  return { variablesOf, variableMethods, logging, stepScope };
+  return { stepScope };
 }

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from rowmill.dialects.kettle_values import Kind, Style
 from rowmill.importers.kettle.draft import Draft, translates
 from rowmill.importers.kettle.fields import KINDS, Fields
-from rowmill.importers.kettle.script_reading import ScriptReading
+from rowmill.importers.kettle.script_reading import ScriptReading, tidied
 from rowmill.importers.kettle.script_variables import read_variables
 from rowmill.importers.kettle.settings import Settings
 from rowmill.importers.kettle.source_file import GRANDPARENT, PARENT, ROOT
@@ -62,18 +62,12 @@ def _scripts(settings: Settings) -> tuple[dict[str, str], dict[str, str]]:
     """Those that have a role, and all the tabs by their names."""
     scripts, tabs = {}, {}
     for tab in settings.each("jsScripts/jsScript"):
-        tabs[tab.text("jsScript_name")] = text = _tidied(tab.text("jsScript_script"))
+        tabs[tab.text("jsScript_name")] = text = tidied(tab.text("jsScript_script"))
         if role := _ROLES.get(tab.text("jsScript_type").strip()):
             scripts[role] = text
     if only := settings.text("script"):
-        return {"script": _tidied(only)}, {}
+        return {"script": tidied(only)}, {}
     return scripts, tabs
-
-
-def _tidied(script: str) -> str:
-    """Without the spaces at the ends of lines, which YAML cannot show. No string ends a line."""
-    lines = script.replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    return "\n".join(line if "`" in script else line.rstrip() for line in lines).strip("\n")
 
 
 def _read(scripts: dict[str, str], others: dict[str, str]) -> tuple[ScriptReading, dict[str, str]]:
@@ -145,8 +139,7 @@ def _note_variables(step: Draft, reading: ScriptReading) -> None:
         if len(given) < 3:
             continue  # Kettle fails there.
         names, scopes = reading.choices(given[0]), reading.choices(given[2])
-        if names is None:
-            raise Untranslatable("the script sets a variable whose name only a run can tell")
+        step.file.variables.is_open |= names is None
         reach = max(_SCOPES.get(scope, PARENT) for scope in scopes or "r")
-        for name in names:
+        for name in names or ():
             step.file.sets[name] = max(reach, step.file.sets.get(name, 0))
