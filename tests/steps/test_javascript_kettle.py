@@ -28,6 +28,7 @@ FIELDS = {
     "new Date(d).toLocaleDateString()": "January 31, 2021",
     "String(new Date(0))": "Thu Jan 01 1970 00:00:00 GMT-0000 (UTC)",
     "[parseInt('010'), parseInt('08'), parseInt('08', 10), parseInt('0')]": "8,NaN,8,0",
+    "/(0\\d)-(.)/.test('07-x') && [parseInt(RegExp.$1), trim(' a'), RegExp.$2]": "7,a,x",
     "'a.a'.replace('a', 'b', 'g')": "b.b",
     "[row[2], row[3] * 2, row[0].length(), rowMeta.indexOfValue('F')]": "5,3,3,3",
     "[rowMeta.getValueMeta(7).getTypeDesc(), getOutputRowMeta().size()]": "Date,10",
@@ -127,6 +128,16 @@ def test_a_column_is_known_by_the_case_that_the_script_gives_it():
     data = {"first": ["a"], "LAST": ["b"], "id": [1], "Seen on": [10], "NAME": ["kept"]}
     [row] = rows(script, data, adds={"name": "text", "last_seen": "integer"})
     assert (row["NAME"], row["name_1"], row["last_seen"]) == ("kept", "a b", 13)
+
+
+def test_what_eval_declares_is_global():
+    [row] = rows("var m; eval('var m = ' + n + ' * 2')", {"n": [4]}, adds={"m": "integer"})
+    assert row["m"] == 8
+
+
+def test_a_script_may_put_its_own_functions_in_the_place_of_the_languages():
+    script = "String.prototype.replaceAll = null; s = java.lang.String.valueOf(s).replace('.', '')"
+    assert rows(script, {"s": ["a.b."]}, adds={"s": "text"}, replaces=["s"]) == [{"s": "ab"}]
 
 
 def test_a_column_may_hide_a_name_that_the_library_needs():

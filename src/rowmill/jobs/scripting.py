@@ -75,6 +75,7 @@ class JavaScript(Task):
         types, rows = (kept.types, kept.rows.to_pylist()) if kept else ({}, [])
         return {
             "library": "job",
+            "code": self.script,
             "columns": [],
             "params": text_parameters({**context.variables, **self.params}),
             "errors": int(context.variables.get("failed_task") is not None),

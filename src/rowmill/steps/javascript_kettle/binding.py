@@ -53,7 +53,7 @@ class KettleScripts:
         tabs = {name: syntax.standard(text) for name, text in self.tabs.items()}
         body = syntax.without_declarations(texts["row"])
         scripts = Scripts(texts["start"], body, texts["end"])
-        Scripts(**texts).check_syntax()
+        (written := Scripts(**texts)).check_syntax()
 
         results = _results(columns, adds, variables, replaces)
         trees = [syntax.tree(text) for text in (*tabs.values(), *texts.values())]
@@ -68,8 +68,9 @@ class KettleScripts:
         for name, (variable, kind) in results.items():
             made = {"variable": variable, "kind": kind_of(kind)}
             details[name] = details.get(name, {}) | made
-        plan: dict[str, object] = {"library": "step", "source": texts["row"], "tabs": tabs}
+        plan: dict[str, object] = {"library": "step", "code": self.scripts.code, "tabs": tabs}
         plan |= {"compatible": self.is_compatible, "usesRow": uses_row}
+        plan |= {"source": written.placed("row"), "usesEval": self.scripts.names("eval")}
         declared = {name: kind for name, (_, kind) in results.items()}
         return Binding(scripts, {name: columns[name] for name in seen}, declared, details, plan)
 

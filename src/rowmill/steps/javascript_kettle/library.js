@@ -32,7 +32,7 @@
     makeScope(given, plan) {
       host = given;
       const { globals, take, end, ...scope } = scopeFor(plan);
-      lib.install({ ...globals, __rm_each: lib.each });
+      lib.install({ ...globals, __rm_each: lib.each }, plan.code);
       return { ...scope, take: heeding(take), end: heeding(end) };
     },
 

@@ -133,7 +133,8 @@
         } catch {}
         return ["(function () {", "})"];
       },
-      use: (compiled) => void (script = compiled),
+      // What eval() declares is global only if the script itself is run as global code.
+      use: (compiled) => void (script = plan.usesEval ? () => evaluate(plan.source) : compiled),
       take(current) {
         values = current;
         counts.r++;
