@@ -11,7 +11,11 @@
   const READERS = {
     String: { data: json, java: javaString, variable: Object },
     Integer: { data: whole, java: (data) => new JavaNumber(String(data)), variable: (data) => Object(Number(data)) },
-    Number: { data: (value) => Number(typeof value === "number" ? value : String(value)), java: (data) => new JavaNumber(doubleText(data)), variable: Object },
+    Number: {
+      data: (value) => Number(typeof value === "number" ? value : String(value)),
+      java: (data) => new JavaNumber(doubleText(data)),
+      variable: Object,
+    },
     BigNumber: { data: String, java: (data) => new JavaNumber(data), variable: (data) => Object(Number(data)) },
     Boolean: { data: Boolean, java: JavaBoolean.of, variable: Object },
     Date: { data: Number, java: (time) => new JavaDate(time) },
@@ -21,13 +25,16 @@
   const oldKind = (kind) => (kind === "Timestamp" ? "Date" : kind);
   const fieldData = ({ kind }, value) => (value === null ? null : READERS[kind].data(value));
   const asJava = (field, value) => (value === null ? null : READERS[field.kind].java(fieldData(field, value)));
-  const asVariable = (field, value) => (value === null ? null : (READERS[field.kind].variable ?? READERS[field.kind].java)(fieldData(field, value)));
+  const asVariable = (field, value) =>
+    value === null ? null : (READERS[field.kind].variable ?? READERS[field.kind].java)(fieldData(field, value));
   const asValue = (field, value) => new Value({ ...field, kind: oldKind(field.kind), data: fieldData(field, value) });
 
   // Whether a script has left a Value as it was.
   const holds = (object, field, value) => {
     const { kind, data, isNull } = object[STATE];
-    return value === null ? isNull : !isNull && kind === oldKind(field.kind) && kind !== "Binary" && Object.is(data, fieldData(field, value));
+    return value === null
+      ? isNull
+      : !isNull && kind === oldKind(field.kind) && kind !== "Binary" && Object.is(data, fieldData(field, value));
   };
 
   const isNumber = (result) => typeof result === "number" || result instanceof Number;
@@ -35,7 +42,8 @@
   const unfit = (result, kind) => fail(`${JSON.stringify(String(result))} is no ${kind}`);
 
   const rounded = (digits, scale) => {
-    const [, sign, before, after = "", power = 0] = /^([-+]?)(\d*)(?:\.(\d*))?(?:e([-+]?\d+))?$/i.exec(digits) ?? unfit(digits, "BigNumber");
+    const [, sign, before, after = "", power = 0] =
+      /^([-+]?)(\d*)(?:\.(\d*))?(?:e([-+]?\d+))?$/i.exec(digits) ?? unfit(digits, "BigNumber");
     const shift = BigInt(scale + 1 + Number(power) - after.length);
     const tenths = shift < 0n ? BigInt(before + after) / 10n ** -shift : BigInt(before + after) * 10n ** shift;
     const units = String((tenths + 5n) / 10n).padStart(scale + 1, "0");
@@ -44,14 +52,22 @@
 
   const moment = (result) => {
     if (result instanceof Date || result instanceof JavaDate) return timeOf(result);
-    return result instanceof JavaObject ? parseDate(result, "yyyy/MM/dd HH:mm:ss.SSS") : Math.round(parseDouble(String(result)));
+    return result instanceof JavaObject
+      ? parseDate(result, "yyyy/MM/dd HH:mm:ss.SSS")
+      : Math.round(parseDouble(String(result)));
   };
-  const truth = (result) => [true, false].find((each) => !isText(result) && !isNumber(result) && result == each) ?? unfit(result, "Boolean");
+  const truth = (result) =>
+    [true, false].find((each) => !isText(result) && !isNumber(result) && result == each) ?? unfit(result, "Boolean");
 
   const RESULTS = {
     String,
     Integer: (result) => (isNumber(result) ? longOf(Number(result)) : parseLong(digitsOf(result))),
-    Number: (result) => (isNumber(result) ? Number(result) : result instanceof JavaObject ? parseDouble(String(result)) : unfit(result, "Number")),
+    Number: (result) =>
+      isNumber(result)
+        ? Number(result)
+        : result instanceof JavaObject
+          ? parseDouble(String(result))
+          : unfit(result, "Number"),
     BigNumber: digitsOf,
     Date: moment,
     Boolean: truth,
@@ -64,11 +80,15 @@
     if (family === "decimal") return rounded(String(data), scale);
     return oldKind(kind) === "Date" ? new Date(data) : kind === "Binary" ? unsigned(data) : data;
   };
-  const fromValue = (object, target) => columnValue(object.isNull() ? null : dataOf(object, oldKind(target.kind)), target);
+  const fromValue = (object, target) =>
+    columnValue(object.isNull() ? null : dataOf(object, oldKind(target.kind)), target);
   const fromResult = (result, target) => {
     const kind = oldKind(target.kind);
     if (result === null || (result === undefined && kind !== "String")) return null;
-    return columnValue(result instanceof Value && kind !== "String" ? dataOf(result, kind) : RESULTS[kind](result), target);
+    return columnValue(
+      result instanceof Value && kind !== "String" ? dataOf(result, kind) : RESULTS[kind](result),
+      target,
+    );
   };
 
   class FieldMeta extends JavaObject {

@@ -4,17 +4,21 @@
   const { DAY, part, added, truncated, timeFrom, formatDate, parseDate, formatNumber, parseNumber } = lib;
 
   // If one of the first `checked` arguments is null it gives `forNull`, and if undefined, that.
-  const guarded = (forNull, checked, compute) => (...given) => {
-    const first = given.slice(0, checked);
-    return first.includes(null) ? forNull : first.includes(undefined) ? undefined : compute(...given);
-  };
+  const guarded =
+    (forNull, checked, compute) =>
+    (...given) => {
+      const first = given.slice(0, checked);
+      return first.includes(null) ? forNull : first.includes(undefined) ? undefined : compute(...given);
+    };
   const ofTexts = (forNull, checked, compute) => guarded(forNull, checked, (...given) => compute(...given.map(String)));
-  const ofDate = (forNull, checked, compute) => guarded(forNull, checked, (date, ...rest) => compute(timeOf(date), ...rest));
+  const ofDate = (forNull, checked, compute) =>
+    guarded(forNull, checked, (date, ...rest) => compute(timeOf(date), ...rest));
 
   const ltrim = (text) => text.replace(/^(?:[\x1c-\x1f]|[^\S\xa0\u2007\u202f\ufeff])+/, "");
   const rtrim = (text) => text.replace(/(?:[\x1c-\x1f]|[^\S\xa0\u2007\u202f\ufeff])+$/, "");
   const initCap = (text) => text.toLowerCase().replace(/(?<![\p{L}\p{Nd}_])./gu, (first) => first.toUpperCase()[0]);
-  const padding = (text, filler, size) => filler.repeat(Math.ceil(Math.max(0, intOf(size) - text.length) / (filler.length || 1)));
+  const padding = (text, filler, size) =>
+    filler.repeat(Math.ceil(Math.max(0, intOf(size) - text.length) / (filler.length || 1)));
   const rounded = (number) => intOf(Math.round(number));
 
   const XML = { "<": "lt", ">": "gt", "&": "amp", '"': "quot", "'": "apos" };
@@ -43,12 +47,19 @@
     rtrim: ofTexts(null, 1, (text) => javaReplace(text, "\\s+$", "")),
     lpad: ofTexts(null, 3, (text, filler, size) => padding(text, filler, size) + text),
     rpad: ofTexts(null, 3, (text, filler, size) => text + padding(text, filler, size)),
-    fillString: ofTexts(null, 2, (filler, count) => (filler.length === 1 ? filler.repeat(intOf(count)) : fail("fillString takes one character"))),
+    fillString: ofTexts(null, 2, (filler, count) =>
+      filler.length === 1 ? filler.repeat(intOf(count)) : fail("fillString takes one character"),
+    ),
     substr: guarded(null, 1, (given, from, ...length) => {
       const [text, start] = [String(given), rounded(from)];
-      return substring(text, start, length.length ? Math.min(text.length, start + Math.max(0, rounded(length[0]))) : text.length);
+      return substring(
+        text,
+        start,
+        length.length ? Math.min(text.length, start + Math.max(0, rounded(length[0]))) : text.length,
+      );
     }),
-    indexOf: (text, sought, from = 0) => ([text, sought, from].includes(null) ? -1 : String(text).indexOf(sought, rounded(from))),
+    indexOf: (text, sought, from = 0) =>
+      [text, sought, from].includes(null) ? -1 : String(text).indexOf(sought, rounded(from)),
     replace: ofTexts(null, 2, (text, ...pairs) => {
       if (pairs.length % 2) fail("replace takes a replacement for each pattern");
       for (let i = 0; i < pairs.length; i += 2) text = javaReplace(text, pairs[i], pairs[i + 1]);
@@ -58,8 +69,14 @@
       const groups = javaPattern(pattern).whole.exec(text)?.slice(1);
       return groups?.length ? groups.map((each) => javaString(each ?? null)) : null;
     }),
-    isRegExp: ofTexts(null, 2, (text, ...patterns) => patterns.findIndex((each) => javaPattern(each).whole.test(text)) + 1 || -1),
-    getOcuranceString: ofTexts(0, 2, (text, pattern) => (text ? (text.match(javaPattern(pattern).each)?.length ?? 0) : 0)),
+    isRegExp: ofTexts(
+      null,
+      2,
+      (text, ...patterns) => patterns.findIndex((each) => javaPattern(each).whole.test(text)) + 1 || -1,
+    ),
+    getOcuranceString: ofTexts(0, 2, (text, pattern) =>
+      text ? (text.match(javaPattern(pattern).each)?.length ?? 0) : 0,
+    ),
     getDigitsOnly: (text) => (String(text) ? String(text).replace(/\P{Nd}/gu, "") : null),
     removeDigits: (text) => (String(text) ? String(text).replace(/\p{Nd}/gu, "") : null),
     removeCRLF: ofTexts(null, 1, (text) => text.replace(/[\r\n]/g, "")),
@@ -70,7 +87,8 @@
     unEscapeHtml: (text) => unescaped(text, htmlEntities()),
     escapeSQL: (text) => String(text).replace(/'/g, "''"),
     protectXMLCDATA: (text) => String(text) && `<![CDATA[${text}]]>`,
-    isEmpty: (text) => (text === undefined ? fail("isEmpty was given undefined") : text === null || String(text) === ""),
+    isEmpty: (text) =>
+      text === undefined ? fail("isEmpty was given undefined") : text === null || String(text) === "",
     isMailValid: (text) => text !== null && String(text).includes("@") && String(text).includes("."),
     isCodepage: ofTexts(null, 2, (text, charset) => ask("is_decodable", text, charset)),
     LuhnCheck: (text) => luhn(String(text)),
@@ -79,7 +97,12 @@
   const fail = (cause) => {
     throw new Error(cause);
   };
-  const language = (code) => (code === undefined ? "" : String(code).length === 2 ? String(code).toLowerCase() : fail(`${code} is no language of two letters`));
+  const language = (code) =>
+    code === undefined
+      ? ""
+      : String(code).length === 2
+        ? String(code).toLowerCase()
+        : fail(`${code} is no language of two letters`);
 
   const numbers = {
     abs: guarded(NaN, 1, Math.abs),
@@ -89,7 +112,9 @@
     isNum: guarded(null, 1, (value) => !Number.isNaN(Number(value))),
     num2str: guarded(null, 3, (number, mask, locale) => {
       if (Number.isNaN(Number(number))) fail("num2str takes a number");
-      return locale && String(locale).length !== 2 ? "" : formatNumber(Number(number), mask, { locale: language(locale) });
+      return locale && String(locale).length !== 2
+        ? ""
+        : formatNumber(Number(number), mask, { locale: language(locale) });
     }),
     str2num: ofTexts(NaN, 3, (text, mask, locale) => {
       if (mask === undefined) return parseNumber(ltrim(text));
@@ -124,7 +149,10 @@
   const unitOf = (given) => String(given).toLowerCase();
   const place = (locale, zone = "") => ({ locale: language(locale), zone: String(zone) });
   const isDate = (value) => value instanceof Date || value instanceof JavaDate;
-  const orNull = (compute) => (date, ...rest) => (date == null || isDate(date) ? compute(date, ...rest) : null);
+  const orNull =
+    (compute) =>
+    (date, ...rest) =>
+      date == null || isDate(date) ? compute(date, ...rest) : null;
 
   const dates = {
     year: ofDate(NaN, 1, (time) => part(time, "YEAR")),

@@ -2,7 +2,16 @@
 ({ unsupported, JavaObject, JavaDate, TEXT, timeOf }) => {
   const DAY = 86_400_000;
   const FIELDS = {
-    ...{ YEAR: 1, MONTH: 2, WEEK_OF_YEAR: 3, WEEK_OF_MONTH: 4, DATE: 5, DAY_OF_MONTH: 5, DAY_OF_YEAR: 6, DAY_OF_WEEK: 7 },
+    ...{
+      YEAR: 1,
+      MONTH: 2,
+      WEEK_OF_YEAR: 3,
+      WEEK_OF_MONTH: 4,
+      DATE: 5,
+      DAY_OF_MONTH: 5,
+      DAY_OF_YEAR: 6,
+      DAY_OF_WEEK: 7,
+    },
     ...{ DAY_OF_WEEK_IN_MONTH: 8, AM_PM: 9, HOUR: 10, HOUR_OF_DAY: 11, MINUTE: 12, SECOND: 13, MILLISECOND: 14 },
   };
   const numbered = (names, first) => Object.fromEntries(names.split(" ").map((name, i) => [name, first + i]));
@@ -19,7 +28,15 @@
 
   const partsOf = (time) => {
     const d = new Date(time);
-    return [d.getFullYear(), d.getMonth(), d.getDate(), d.getHours(), d.getMinutes(), d.getSeconds(), d.getMilliseconds()];
+    return [
+      d.getFullYear(),
+      d.getMonth(),
+      d.getDate(),
+      d.getHours(),
+      d.getMinutes(),
+      d.getSeconds(),
+      d.getMilliseconds(),
+    ];
   };
   const timeFrom = ([year, month, day, hour = 0, minute = 0, second = 0, milli = 0]) =>
     new Date(0).setFullYear(year, month, day) + ((hour * 60 + minute) * 60 + second) * 1000 + milli;
@@ -50,14 +67,17 @@
     return timeFrom(partsOf(time).map((each, i) => (i < 6 - level ? each : Number(i === 2))));
   };
 
-  const nameOf = (field) => Object.keys(FIELDS).find((name) => FIELDS[name] === Number(field)) ?? unsupported(`Calendar's field ${field}`);
+  const nameOf = (field) =>
+    Object.keys(FIELDS).find((name) => FIELDS[name] === Number(field)) ?? unsupported(`Calendar's field ${field}`);
 
   class JavaCalendar extends JavaObject {
     #parts; // What is set may be out of range until it is read.
     #isMoved = false; // Until then, Java may also hold the week that the date had before.
-    constructor(...parts) { super().#parts = parts.length ? [...parts.map(Math.trunc), 0, 0, 0, 0].slice(0, 7) : partsOf(Date.now()); }
+    constructor(...parts) {
+      super().#parts = parts.length ? [...parts.map(Math.trunc), 0, 0, 0, 0].slice(0, 7) : partsOf(Date.now());
+    }
     [TEXT]() { return unsupported("the text of a Calendar"); }
-    getTimeInMillis() { return this.setTimeInMillis(timeFrom(this.#parts)), timeFrom(this.#parts); }
+    getTimeInMillis() { return (this.setTimeInMillis(timeFrom(this.#parts)), timeFrom(this.#parts)); }
     setTimeInMillis(time) { [this.#parts, this.#isMoved] = [partsOf(Number(time)), false]; }
     getTime() { return new JavaDate(this.getTimeInMillis()); }
     setTime(date) { this.setTimeInMillis(timeOf(date)); }
@@ -67,7 +87,8 @@
       this.#isMoved = !(nameOf(field) in LENGTHS);
     }
     set(...given) {
-      if (this.#isMoved && given[0] === FIELDS.DAY_OF_WEEK) unsupported("setting the weekday of a Calendar that has just been moved");
+      if (this.#isMoved && given[0] === FIELDS.DAY_OF_WEEK)
+        unsupported("setting the weekday of a Calendar that has just been moved");
       this.#isMoved ||= given.length > 2 || [FIELDS.YEAR, FIELDS.MONTH, FIELDS.DATE].includes(given[0]);
       if (given.length > 2) return void this.#parts.splice(0, given.length, ...given.map(Math.trunc));
       const [name, value] = [nameOf(given[0]), Math.trunc(given[1])];

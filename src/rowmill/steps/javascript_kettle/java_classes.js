@@ -8,8 +8,10 @@
   const NUMBER_MASK = "#,##0.###";
   const formatDate = (time, mask = DATE_MASK, options = {}) => ask("format_date", time, String(mask), options);
   const parseDate = (text, mask = DATE_MASK, options = {}) => ask("parse_date", String(text), String(mask), options);
-  const formatNumber = (number, mask = NUMBER_MASK, options = {}) => ask("format_number", String(number), String(mask), options);
-  const parseNumber = (text, mask = NUMBER_MASK, options = {}) => Number(ask("parse_number", String(text), String(mask), options));
+  const formatNumber = (number, mask = NUMBER_MASK, options = {}) =>
+    ask("format_number", String(number), String(mask), options);
+  const parseNumber = (text, mask = NUMBER_MASK, options = {}) =>
+    Number(ask("parse_number", String(text), String(mask), options));
 
   class Named extends JavaObject {
     #name;
@@ -27,7 +29,9 @@
     applyPattern(mask) { this.#mask = mask; }
     setLenient(lenient) { this.#options.lenient = Boolean(lenient); }
     setTimeZone(zone) { this.#options.zone = String(zone); }
-    format(date) { return javaString(formatDate(typeof date === "number" ? date : timeOf(date), this.#mask, this.#options)); }
+    format(date) {
+      return javaString(formatDate(typeof date === "number" ? date : timeOf(date), this.#mask, this.#options));
+    }
     parse(text) { return new JavaDate(parseDate(textOf(text), this.#mask, this.#options)); }
   }
 
@@ -35,7 +39,9 @@
     #mask;
     constructor(mask) { super().#mask = mask; }
     applyPattern(mask) { this.#mask = mask; }
-    format(number) { return javaString(formatNumber(Number(number), this.#mask)); }
+    format(number) {
+      return javaString(formatNumber(Number(number), this.#mask));
+    }
     parse(text) {
       const number = parseNumber(textOf(text), this.#mask);
       return new JavaNumber(Number.isSafeInteger(number) ? String(number) : doubleText(number));
@@ -49,17 +55,21 @@
     constructor(text = "") { super().#text = typeof text === "number" ? "" : textOf(text); }
     [TEXT]() { return this.#text; }
     length() { return this.#text.length; }
-    append(more) { return (this.#text += printed(more)), this; }
-    reverse() { return (this.#text = [...this.#text].reverse().join("")), this; }
+    append(more) { return ((this.#text += printed(more)), this); }
+    reverse() { return ((this.#text = [...this.#text].reverse().join("")), this); }
   }
 
-  const type = (make, statics = {}) => Object.assign(function (...given) { return make(...given); }, statics);
+  const type = (make, statics = {}) =>
+    Object.assign(function (...given) {
+      return make(...given);
+    }, statics);
 
   const wholeNumber = (bits) => {
     const limit = 2n ** BigInt(bits - 1);
     const parse = (text, radix) => parseLong(String(text), radix, limit);
     const boxed = (given, radix) => new JavaNumber(String(isText(given) ? parse(given, radix) : longOf(Number(given))));
-    const inRadix = (radix) => (number) => javaString(BigInt.asUintN(bits, BigInt(longOf(Number(number)))).toString(radix));
+    const inRadix = (radix) => (number) =>
+      javaString(BigInt.asUintN(bits, BigInt(longOf(Number(number)))).toString(radix));
     return type(boxed, {
       [bits === 32 ? "parseInt" : "parseLong"]: (text, radix) => Number(parse(text, radix)),
       ...{ valueOf: boxed, MAX_VALUE: Number(limit - 1n), MIN_VALUE: -Number(limit) },
@@ -76,7 +86,9 @@
 
   const date = (...given) => {
     if (given.length > 1) return new JavaDate(lib.timeFrom(given.map(Math.trunc).with(0, Number(given[0]) + 1900)));
-    return isText(given[0]) ? unsupported("a java.util.Date made from text") : new JavaDate(Math.trunc(given[0] ?? Date.now()));
+    return isText(given[0])
+      ? unsupported("a java.util.Date made from text")
+      : new JavaDate(Math.trunc(given[0] ?? Date.now()));
   };
 
   const characters = (bytes) => unsigned(bytes).reduce((text, each) => text + String.fromCharCode(each), "");
@@ -88,11 +100,19 @@
 
   const urlEncoded = (text, charset) => {
     const percent = (part) => unsigned(javaString(part).getBytes(charset)).toHex().toUpperCase().replace(/../g, "%$&");
-    return javaString(textOf(text).replace(/[^\w.* -]+/g, percent).replace(/ /g, "+"));
+    return javaString(
+      textOf(text)
+        .replace(/[^\w.* -]+/g, percent)
+        .replace(/ /g, "+"),
+    );
   };
   const urlDecoded = (text, charset) => {
     const plain = (part) => string(bytesOf(part.replace(/%/g, "")), charset);
-    return javaString(textOf(text).replace(/\+/g, " ").replace(/(%[^]{0,2})+/g, plain));
+    return javaString(
+      textOf(text)
+        .replace(/\+/g, " ")
+        .replace(/(%[^]{0,2})+/g, plain),
+    );
   };
 
   const randomText = (length, prefix, suffix, isUpper) => {
@@ -101,12 +121,24 @@
     return javaString(isUpper ? text.toUpperCase() : text);
   };
 
-  const failure = (name) => type((detail) => Object.assign(new Error(detail), { name: `java.lang.${name}`, getMessage: () => detail }));
+  const failure = (name) =>
+    type((detail) => Object.assign(new Error(detail), { name: `java.lang.${name}`, getMessage: () => detail }));
   const picked = (from, names) => Object.fromEntries(names.split(" ").map((name) => [name, from(name)]));
-  const calendar = type((...parts) => new JavaCalendar(...parts), { ...CALENDAR, getInstance: () => new JavaCalendar() });
+  const calendar = type((...parts) => new JavaCalendar(...parts), {
+    ...CALENDAR,
+    getInstance: () => new JavaCalendar(),
+  });
   const builder = type((text) => new Builder(text));
   const console = { println: (text = "") => log(printed(text)), print: (text) => log(printed(text)) };
-  const LOCALES = { US: "en_US", UK: "en_GB", ENGLISH: "en", GERMAN: "de", GERMANY: "de_DE", FRENCH: "fr", FRANCE: "fr_FR" };
+  const LOCALES = {
+    US: "en_US",
+    UK: "en_GB",
+    ENGLISH: "en",
+    GERMAN: "de",
+    GERMANY: "de_DE",
+    FRENCH: "fr",
+    FRANCE: "fr_FR",
+  };
 
   const classes = {
     "java.lang.String": type(string, { valueOf: (value) => javaString(printed(value)) }),
@@ -115,10 +147,19 @@
     "java.lang.Integer": wholeNumber(32),
     "java.lang.Long": wholeNumber(64),
     "java.lang.Double": type(double, {
-      ...{ valueOf: double, parseDouble: (text) => parseDouble(textOf(text)), isNaN: (number) => Number.isNaN(Number(number)) },
+      ...{
+        valueOf: double,
+        parseDouble: (text) => parseDouble(textOf(text)),
+        isNaN: (number) => Number.isNaN(Number(number)),
+      },
       ...{ toString: (number) => javaString(doubleText(Number(number))), NaN, MAX_VALUE: Number.MAX_VALUE },
     }),
-    "java.lang.Boolean": type(boolean, { valueOf: boolean, parseBoolean: isTrue, TRUE: boolean(true), FALSE: boolean(false) }),
+    "java.lang.Boolean": type(boolean, {
+      valueOf: boolean,
+      parseBoolean: isTrue,
+      TRUE: boolean(true),
+      FALSE: boolean(false),
+    }),
     "java.lang.Math": {
       ...picked((name) => Math[name], "E PI abs min max floor ceil pow sqrt cbrt exp log log10 random"),
       ...picked((name) => Math[name], "sin cos tan asin acos atan atan2 hypot"),
@@ -131,7 +172,10 @@
     "java.util.Date": type(date),
     "java.util.Calendar": calendar,
     "java.util.GregorianCalendar": calendar,
-    "java.util.Locale": type((...parts) => new Named(parts.join("_")), picked((name) => new Named(LOCALES[name]), Object.keys(LOCALES).join(" "))),
+    "java.util.Locale": type(
+      (...parts) => new Named(parts.join("_")),
+      picked((name) => new Named(LOCALES[name]), Object.keys(LOCALES).join(" ")),
+    ),
     "java.util.TimeZone": { getTimeZone: (name) => new Named(textOf(name)) },
     "java.util.UUID": { randomUUID: () => new Named(ask("uuid")) },
     "java.sql.Timestamp": type((time) => new JavaTimestamp(Math.trunc(time))),
@@ -144,7 +188,8 @@
     "java.net.URLEncoder": { encode: urlEncoded },
     "java.net.URLDecoder": { decode: urlDecoded },
     "org.apache.commons.codec.binary.Base64": {
-      encodeBase64: (bytes, chunked) => (chunked ? unsupported("Base64 in chunks") : javaString(base64(bytes)).getBytes()),
+      encodeBase64: (bytes, chunked) =>
+        chunked ? unsupported("Base64 in chunks") : javaString(base64(bytes)).getBytes(),
       encodeBase64String: (bytes) => javaString(base64(bytes)),
       decodeBase64: fromBase64,
     },
@@ -158,7 +203,18 @@
   }
 
   return {
-    ...{ classes, console, DateFormat, NumberFormat, Builder, formatDate, parseDate, formatNumber, parseNumber, characters },
+    ...{
+      classes,
+      console,
+      DateFormat,
+      NumberFormat,
+      Builder,
+      formatDate,
+      parseDate,
+      formatNumber,
+      parseNumber,
+      characters,
+    },
     globals: { Packages, ...Packages },
   };
 }

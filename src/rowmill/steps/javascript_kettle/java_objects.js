@@ -63,7 +63,9 @@
     matches(pattern) { return javaPattern(textOf(pattern)).whole.test(this.#text); }
     split(pattern, limit = 0) { return javaSplit(this.#text, textOf(pattern), limit).map(javaString); }
     getBytes(charset = "UTF-8") { return bytesOf(ask("encode", this.#text, String(charset))); }
-    hashCode() { return this.#text.split("").reduce((hash, each) => (Math.imul(hash, 31) + each.charCodeAt(0)) | 0, 0); }
+    hashCode() {
+      return this.#text.split("").reduce((hash, each) => (Math.imul(hash, 31) + each.charCodeAt(0)) | 0, 0);
+    }
   }
   for (const name of Object.getOwnPropertyNames(String.prototype)) {
     if (!(name in JavaString.prototype)) JavaString.prototype[name] = String.prototype[name];
@@ -124,11 +126,17 @@
     #text;
     constructor(text) { super().#text = text; }
     [TEXT]() { return this.#text; }
-    equals(other) { return (typeof other === "number" ? doubleText(other) : other instanceof JavaNumber && String(other)) === this.#text; }
+    equals(other) {
+      return (
+        (typeof other === "number" ? doubleText(other) : other instanceof JavaNumber && String(other)) === this.#text
+      );
+    }
     compareTo(other) { return Math.sign(this.#text - other); }
     doubleValue() { return Number(this.#text); }
     longValue() { return Number(longOf(Number(this.#text))); }
-    intValue() { return /^-?\d+$/.test(this.#text) ? Number(BigInt.asIntN(32, BigInt(this.#text))) : intOf(Number(this.#text)); }
+    intValue() {
+      return /^-?\d+$/.test(this.#text) ? Number(BigInt.asIntN(32, BigInt(this.#text))) : intOf(Number(this.#text));
+    }
   }
 
   class JavaBoolean extends JavaObject {
@@ -170,7 +178,12 @@
   }
 
   class JavaTimestamp extends JavaDate {
-    [TEXT]() { return new Date(this.getTime()).toISOString().replace("T", " ").replace(/0{0,2}Z/, ""); }
+    [TEXT]() {
+      return new Date(this.getTime())
+        .toISOString()
+        .replace("T", " ")
+        .replace(/0{0,2}Z/, "");
+    }
     getNanos() { return new Date(this.getTime()).getMilliseconds() * 1e6; }
   }
 

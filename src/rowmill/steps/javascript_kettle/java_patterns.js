@@ -10,7 +10,11 @@
     ...{ s: " \\t-\\r", h: "\\t\\u180e\\p{Zs}", v: `\\v\\f${LINE_END}`, Space: " \\t-\\r", Blank: " \\t" },
     ...{ Alpha: "a-zA-Z", Lower: "a-z", Upper: "A-Z", Digit: "0-9", Alnum: "a-zA-Z0-9", XDigit: "0-9a-fA-F" },
     ...{ Punct: PUNCTUATION, Graph: "\\x21-\\x7e", Print: "\\x20-\\x7e", Cntrl: "\\x00-\\x1f\\x7f" },
-    ...{ InCombiningDiacriticalMarks: "\\u0300-\\u036f", IsLatin: "\\p{Script=Latin}", IsAlphabetic: "\\p{Alphabetic}" },
+    ...{
+      InCombiningDiacriticalMarks: "\\u0300-\\u036f",
+      IsLatin: "\\p{Script=Latin}",
+      IsAlphabetic: "\\p{Alphabetic}",
+    },
   };
   const LAST = `(?=(?:\\r\\n|[${LINE_END}])?(?![^]))`;
   const WORD = "[\\p{L}\\p{Nd}_]";
@@ -19,7 +23,8 @@
     ...{ A: "(?<![^])", z: "(?![^])", Z: LAST, b: BOUNDARY, B: `(?!${BOUNDARY})` },
     ...{ R: `(?:\\r\\n|[${SETS.v}])`, a: "\\x07", e: "\\x1b" },
   };
-  const TOKEN = /\\Q[^]*?(?:\\E|$)|\\[pP](?:\{\w+\}|\w)|\\(?:x\{\w+\}|x\w\w|u\w{4}|0[0-7]{1,3}|c.|k<\w+>|[^])|\[\^?\]?|\(\?(?:<\w+>|<?[=!]|[a-z-]*:)|\{\d+,?\d*\}|&&|[^]/gu;
+  const TOKEN =
+    /\\Q[^]*?(?:\\E|$)|\\[pP](?:\{\w+\}|\w)|\\(?:x\{\w+\}|x\w\w|u\w{4}|0[0-7]{1,3}|c.|k<\w+>|[^])|\[\^?\]?|\(\?(?:<\w+>|<?[=!]|[a-z-]*:)|\{\d+,?\d*\}|&&|[^]/gu;
 
   const literal = (text) => text.replace(/[^\p{L}\d]/gu, (each) => `\\u{${each.codePointAt(0).toString(16)}}`);
 
@@ -49,9 +54,11 @@
     let depth = 0;
     const written = tokens.map((token, i) => {
       if (token[0] === "\\") return escaped(token);
-      if (token[0] === "[") return depth++, token.replace(/^\[\^?/, "$&[").replace("]", "\\]");
-      if (depth && token === "]") return depth--, "]]";
-      return depth ? member(token, tokens[i - 1], tokens[i + 1]) : (outside[token] ?? (/^[(){|?*+^]/.test(token) ? token : literal(token)));
+      if (token[0] === "[") return (depth++, token.replace(/^\[\^?/, "$&[").replace("]", "\\]"));
+      if (depth && token === "]") return (depth--, "]]");
+      return depth
+        ? member(token, tokens[i - 1], tokens[i + 1])
+        : (outside[token] ?? (/^[(){|?*+^]/.test(token) ? token : literal(token)));
     });
     return written.join("");
   };

@@ -1,6 +1,17 @@
 // What the script of Kettle's JavaScript job entry sees.
 (lib) => {
-  const { unsupported, fail, javaString, asJava, asValue, indexIn, formatNumber, variablesOf, variableMethods, logging } = lib;
+  const {
+    unsupported,
+    fail,
+    javaString,
+    asJava,
+    asValue,
+    indexIn,
+    formatNumber,
+    variablesOf,
+    variableMethods,
+    logging,
+  } = lib;
   const { JavaObject, JavaNumber, RowMeta, TEXT } = lib;
   const evaluate = eval;
 
@@ -22,7 +33,8 @@
     getRowMeta() { return new RowMeta(this.#fields); }
     getData() { return this.#fields.map((field, i) => asJava(field, this.#values[i])); }
     getString(field, otherwise = null) {
-      const text = (value) => (value.isNumber() ? javaString(formatNumber(value.getNumber(), "####0.0#########")) : value.getString());
+      const text = (value) =>
+        value.isNumber() ? javaString(formatNumber(value.getNumber(), "####0.0#########")) : value.getString();
       return this.#get(field, otherwise === null ? null : javaString(String(otherwise)), text);
     }
     getInteger(field, ...otherwise) {
@@ -41,7 +53,9 @@
     size() { return this.#rows.length; }
     isEmpty() { return !this.#rows.length; }
     toArray() { return [...this.#rows]; }
-    get(index) { return this.#rows[Number(index)] ?? lib.javaError("lang.IndexOutOfBoundsException", `Index: ${index}`); }
+    get(index) {
+      return this.#rows[Number(index)] ?? lib.javaError("lang.IndexOutOfBoundsException", `Index: ${index}`);
+    }
   }
 
   const jobScope = (host, plan) => {

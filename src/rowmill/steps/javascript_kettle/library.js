@@ -26,7 +26,8 @@
   for (const part of parts) Object.assign(lib, part(lib));
 
   const scopeFor = (plan) => (plan.library === "job" ? lib.jobScope : lib.stepScope)(host, plan);
-  const namesOf = (holder) => (holder ? [...Object.getOwnPropertyNames(holder), ...namesOf(Object.getPrototypeOf(holder))] : []);
+  const namesOf = (holder) =>
+    holder ? [...Object.getOwnPropertyNames(holder), ...namesOf(Object.getPrototypeOf(holder))] : [];
 
   return {
     makeScope(given, plan) {
@@ -41,14 +42,14 @@
       host = { columns: [], params: [] };
       const { globals } = scopeFor({ library, fields: [], rows: [] });
       lib.install(globals);
-      const classes = Object.entries(lib.classes).map(([path, members]) => [path, Object.keys(members)]);
-      const all = [...Object.getOwnPropertyNames(globalThis).map((name) => globalThis[name]), ...Object.values(lib)];
-      const holders = [...all, ...all.map((each) => each?.prototype), ...Object.values(lib.classes), lib.logging, lib.console];
-      const objects = Object.entries(globals).filter(([, each]) => each && Object.getPrototypeOf(each) === Object.prototype);
+      const names = Object.getOwnPropertyNames(globalThis);
+      const isObject = ([name, each]) => each?.constructor === Object && !(name in lib.globals);
+      const holders = [...Object.entries(globals).filter(isObject), ...Object.entries(lib.classes)];
+      const all = [...names.map((name) => globalThis[name]), ...Object.values(lib), ...Object.values(lib.classes)];
       return JSON.stringify({
-        names: Object.getOwnPropertyNames(globalThis),
-        members: Object.fromEntries([...objects.filter(([name]) => !(name in { Packages: 0, ...globals.Packages })).map(([name, each]) => [name, Object.keys(each)]), ...classes]),
-        methods: holders.flatMap(namesOf),
+        names,
+        members: Object.fromEntries(holders.map(([name, each]) => [name, Object.keys(each)])),
+        methods: all.flatMap((each) => [...namesOf(each), ...namesOf(each?.prototype)]),
       });
     },
 

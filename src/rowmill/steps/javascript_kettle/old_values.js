@@ -4,7 +4,18 @@
   const { JavaObject, JavaDate, JavaNumber, doubleText, longOf, parseLong, parseDouble } = lib;
   const { parseDate, formatNumber, ltrim, rtrim } = lib;
 
-  const KINDS = ["None", "Number", "String", "Date", "Boolean", "Integer", "BigNumber", "Serializable", "Binary", "Timestamp"];
+  const KINDS = [
+    "None",
+    "Number",
+    "String",
+    "Date",
+    "Boolean",
+    "Integer",
+    "BigNumber",
+    "Serializable",
+    "Binary",
+    "Timestamp",
+  ];
   const MOMENT = "yyyy/MM/dd HH:mm:ss.SSS";
   const STATE = Symbol("a Value's name, kind, data, length, precision and whether it is null");
 
@@ -27,11 +38,28 @@
       Boolean: (text) => /^(y|yes|true|1)$/i.test(text),
       Binary: (text) => Int8Array.from(text.split(""), (each) => each.charCodeAt(0)),
     },
-    Number: { String: doubleText, Integer: (number) => longOf(Math.round(number)), BigNumber: doubleText, Date: longOf, Boolean },
+    Number: {
+      String: doubleText,
+      Integer: (number) => longOf(Math.round(number)),
+      BigNumber: doubleText,
+      Date: longOf,
+      Boolean,
+    },
     Integer: { String, Number, BigNumber: String, Date: Number, Boolean },
-    BigNumber: { String, Number, Integer: (text) => longOf(Number(text)), Date: (text) => longOf(Number(text)), Boolean: (text) => Number(text) !== 0 },
+    BigNumber: {
+      String,
+      Number,
+      Integer: (text) => longOf(Number(text)),
+      Date: (text) => longOf(Number(text)),
+      Boolean: (text) => Number(text) !== 0,
+    },
     Date: { String: momentText, Number, Integer: Number, BigNumber: String, Boolean: () => false },
-    Boolean: { String: (flag) => (flag ? "Y" : "N"), Number, Integer: Number, BigNumber: (flag) => String(Number(flag)) },
+    Boolean: {
+      String: (flag) => (flag ? "Y" : "N"),
+      Number,
+      Integer: Number,
+      BigNumber: (flag) => String(Number(flag)),
+    },
     Binary: { String: lib.characters },
   };
   const dataOf = (value, wanted) => {
@@ -54,7 +82,8 @@
     if (given instanceof Date || given instanceof JavaDate) return new Value({ kind: "Date", data: timeOf(given) });
     if (given instanceof Int8Array) return new Value({ kind: "Binary", data: given });
     if (typeof given === "boolean") return new Value({ kind: "Boolean", data: given });
-    if (given instanceof JavaNumber && /^-?\d+$/.test(given)) return new Value({ kind: "Integer", data: parseLong(String(given)) });
+    if (given instanceof JavaNumber && /^-?\d+$/.test(given))
+      return new Value({ kind: "Integer", data: parseLong(String(given)) });
     const isNumber = typeof given === "number" || given instanceof JavaNumber;
     return isNumber ? new Value({ kind: "Number", data: Number(given) }) : fail(`a field cannot be set to ${given}`);
   };
@@ -70,13 +99,20 @@
   const padded = (value) => {
     const { kind, data, length, isNull } = value[STATE];
     const width = ["String", "Integer", "Number"].includes(kind) ? Math.min(length, 16384) : 0;
-    if (isNull || kind === "String") return width > 0 ? (text(value) ?? "").padEnd(width).slice(0, width) : (text(value) ?? "");
+    if (isNull || kind === "String")
+      return width > 0 ? (text(value) ?? "").padEnd(width).slice(0, width) : (text(value) ?? "");
     if (kind === "Integer") return (data < 0 ? "-" : " ") + String(data).replace("-", "").padStart(width, "0");
-    return kind === "Number" ? formatNumber(data, numberMask(value[STATE])) : kind === "Boolean" ? String(data) : text(value);
+    return kind === "Number"
+      ? formatNumber(data, numberMask(value[STATE]))
+      : kind === "Boolean"
+        ? String(data)
+        : text(value);
   };
 
   class Value extends JavaObject {
-    constructor(state) { super()[STATE] = { name: null, length: -1, precision: -1, isNull: state.data === null, ...state }; }
+    constructor(state) {
+      super()[STATE] = { name: null, length: -1, precision: -1, isNull: state.data === null, ...state };
+    }
     [TEXT]() { return padded(this); }
     Clone() { return new Value(this[STATE]); }
     clone() { return this.Clone(); }
@@ -113,7 +149,9 @@
       if (!this.isString()) return Math.sign(number(this) - number(other));
       return compareTexts(...[this, other].map((each) => (ignoresCase ? folded : String)(rtrim(text(each)))));
     }
-    equals(other) { return other instanceof Value ? this.compare(other) === 0 : fail("a field's equals() takes another field"); }
+    equals(other) {
+      return other instanceof Value ? this.compare(other) === 0 : fail("a field's equals() takes another field");
+    }
     isEqualTo(other) { return isText(other) ? this.getString().equalsIgnoreCase(other) : number(this) === other; }
   }
   for (const kind of ["String", "Number", "Integer", "BigNumber", "Date", "Boolean", "Binary"]) {

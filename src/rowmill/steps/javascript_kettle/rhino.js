@@ -5,13 +5,12 @@
   const { replace } = String.prototype;
 
   const extend = (holder, members) => {
-    for (const [name, value] of Object.entries(members)) Object.defineProperty(holder, name, { value, writable: true, configurable: true });
+    for (const [name, value] of Object.entries(members))
+      Object.defineProperty(holder, name, { value, writable: true, configurable: true });
   };
 
   const written = (mask) =>
-    function () {
-      return Number.isNaN(this.getTime()) ? "Invalid Date" : formatDate(this.getTime(), mask);
-    };
+    function () { return Number.isNaN(this.getTime()) ? "Invalid Date" : formatDate(this.getTime(), mask); };
 
   // A leading zero means octal, so "08" is no number.
   const wholeNumber = (text) => (/^\s*[-+]?0\d/.test(text) ? parseInt(text.replace("0", ""), 8) : parseInt(text));
@@ -23,7 +22,7 @@
     extend(RegExp.prototype, {
       exec(text) {
         const found = exec.call(this, text);
-        return (last = found ?? last), found;
+        return ((last = found ?? last), found);
       },
     });
     const parts = {
@@ -42,15 +41,21 @@
           last = before;
         }
       };
-    const objects = Object.values(lib).flatMap((each) => (each.prototype instanceof lib.JavaObject ? [each.prototype] : []));
+    const objects = Object.values(lib).flatMap((each) =>
+      each.prototype instanceof lib.JavaObject ? [each.prototype] : [],
+    );
     for (const holder of [globals, ...objects, ...Object.values(lib.classes)]) {
-      const isOwn = (name) => typeof holder[name] === "function" && name !== "constructor" && holder[name] !== String.prototype[name];
+      const isOwn = (name) =>
+        typeof holder[name] === "function" && name !== "constructor" && holder[name] !== String.prototype[name];
       for (const name of Object.getOwnPropertyNames(holder).filter(isOwn)) holder[name] = quiet(holder[name]);
     }
   };
 
   const install = (given, code) => {
-    const globals = { ...given, parseInt: (text, radix) => (radix ? parseInt(text, radix) : wholeNumber(String(text))) };
+    const globals = {
+      ...given,
+      parseInt: (text, radix) => (radix ? parseInt(text, radix) : wholeNumber(String(text))),
+    };
     if (/RegExp\s*\.\s*(\$|l|r)/.test(code)) rememberMatches(globals);
     for (const name of ["performance", "queueMicrotask"]) delete globalThis[name];
     extend(globalThis, globals);
@@ -58,7 +63,11 @@
       equals(other) { return String(this) === String(other); },
       equalsIgnoreCase(other) { return folded(String(this)) === folded(String(other)); },
       replace(old, fresh, flags) {
-        return replace.call(this, flags && !(old instanceof RegExp) ? new RegExp(RegExp.escape(String(old)), flags) : old, fresh);
+        return replace.call(
+          this,
+          flags && !(old instanceof RegExp) ? new RegExp(RegExp.escape(String(old)), flags) : old,
+          fresh,
+        );
       },
     });
     extend(Date.prototype, {

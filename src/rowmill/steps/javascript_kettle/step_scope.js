@@ -15,7 +15,10 @@
     };
     const flowName = () => variables.get("Internal.Transformation.Name");
     const print = (...texts) => log(texts.map(String).join(""));
-    const constants = Object.entries(STATUSES).flatMap(([word, code]) => [[`${word}_TRANSFORMATION`, code], [`${word}_PIPELINE`, code]]);
+    const constants = Object.entries(STATUSES).flatMap(([word, code]) => [
+      [`${word}_TRANSFORMATION`, code],
+      [`${word}_PIPELINE`, code],
+    ]);
     return {
       ...tabs,
       ...Object.fromEntries(constants),
@@ -24,8 +27,12 @@
       getProcessCount: (kind) => counts[String(kind).toLowerCase()] ?? 0,
       getVariable: (name, otherwise = "") => variables.get(name, String(otherwise)),
       getEnvironmentVar: (name) => variables.get(name, ""),
-      setVariable: (name, value, scope) => variables.set(name, String(value), REACHES[scope] ?? fail(`the scope of a variable is s, r, p or g, not ${scope}`)),
-      writeToLog: (level, ...text) => void (text.length && text[0] !== null && /^[bem]$/i.test(level) && print(text[0])),
+      setVariable(name, value, scope) {
+        const reach = REACHES[scope] ?? fail(`the scope of a variable is s, r, p or g, not ${scope}`);
+        variables.set(name, String(value), reach);
+      },
+      // With no level it is for debugging, which is finer than what a run shows.
+      writeToLog(level, text = null) { if (text !== null && /^[bem]$/i.test(level)) print(text); },
       LoadScriptFromTab(...names) {
         try {
           for (const each of names) evaluate(tabs[each]);
@@ -39,7 +46,9 @@
     const inputs = columns.filter((column) => column.field).map((column) => column.field);
     const counts = { __proto__: null, r: 0, w: 0, e: 0 };
     const variables = variablesOf(host);
-    const keepsEmptyText = ["KETTLE", "HOP"].some((tool) => /^y$/i.test(variables.get(`${tool}_EMPTY_STRING_DIFFERS_FROM_NULL`)));
+    const keepsEmptyText = ["KETTLE", "HOP"].some((tool) =>
+      /^y$/i.test(variables.get(`${tool}_EMPTY_STRING_DIFFERS_FROM_NULL`)),
+    );
     const [inputMeta, outputMeta] = [inputs, columns].map((fields) => new RowMeta(fields));
 
     let script, startScript, statusName;
@@ -49,8 +58,9 @@
     let row, taken;
     let isRunning = false;
 
+    const orNull = (result, i) => (result === "" && (columns[i].whole || values[i] !== "") ? null : result);
     const send = (results) => {
-      host.keep(keepsEmptyText ? results : results.map((each, i) => (each === "" && (columns[i].whole || values[i] !== "") ? null : each)));
+      host.keep(keepsEmptyText ? results : results.map(orNull));
       host.settle();
       counts.w++;
     };
@@ -64,19 +74,27 @@
     };
 
     const isMoved = (date, value) => date instanceof JavaDate && date.getTime() !== value.getTime();
-    const fromCell = (cell, i) => (!columns[i].whole && cell === cells[i] && !isMoved(cell, values[i]) ? values[i] : converted(fromResult, cell, columns[i]));
+    const fromCell = (cell, i) => {
+      const isSame = !columns[i].whole && cell === cells[i] && !isMoved(cell, values[i]);
+      return isSame ? values[i] : converted(fromResult, cell, columns[i]);
+    };
+    const fromObject = (object, i) => {
+      const isSame = !columns[i].whole && holds(object, inputs[i], values[i]);
+      return isSame ? values[i] : converted(fromValue, object, columns[i]);
+    };
+    const variable = (name) => (name in globalThis ? globalThis[name] : fail(`no script sets ${name}`));
 
     // Setting a field's variable changes nothing. Changing the object that it held does.
     const result = (column, i) => {
-      const object = plan.compatible ? (taken[i] ?? objects[i]) : undefined;
-      if (object) return !column.whole && holds(object, column.field, values[i]) ? values[i] : converted(fromValue, object, column);
-      if (column.whole) return converted(fromResult, column.variable in globalThis ? globalThis[column.variable] : fail(`no script sets ${column.variable}`), column);
+      if (plan.compatible && (taken[i] ?? objects[i])) return fromObject(taken[i] ?? objects[i], i);
+      if (column.whole) return converted(fromResult, variable(column.variable), column);
       if (isMoved(objects[i], values[i])) return converted(fromResult, objects[i], column);
       return cells ? fromCell(row[i], i) : values[i];
     };
 
     // A null may stand for Kettle's empty text, and does where a null would have ended its run.
-    const emptyOf = (field) => (field.isFilled && field.kind === "String" && plan.stopsAtReject && !keepsEmptyText ? "" : null);
+    const emptyOf = (field) =>
+      field.isFilled && field.kind === "String" && plan.stopsAtReject && !keepsEmptyText ? "" : null;
 
     const enter = () => {
       taken = [];
@@ -108,7 +126,7 @@
       const status = statusName ? lib.intOf(Number(globalThis[statusName])) : STATUSES.CONTINUE;
       if (status === STATUSES.CONTINUE) send(columns.map(result));
       if (status === STATUSES.ERROR) throw new Fatal(`the script set ${statusName} to an error`);
-      if (status === STATUSES.ABORT) (isRunning = false), host.halt();
+      if (status === STATUSES.ABORT) ((isRunning = false), host.halt());
     };
 
     const globals = {
@@ -116,7 +134,11 @@
       ...lib.functions,
       ...stepGlobals(variables, counts, plan),
       ...{ rowMeta: inputMeta, getInputRowMeta: () => inputMeta, getOutputRowMeta: () => outputMeta },
-      createRowCopy: (size) => Array.from({ length: Math.max(size, cells?.length ?? fail("createRowCopy does not work in compatibility mode")) }, (_, i) => row[i] ?? null),
+      createRowCopy: (size) =>
+        Array.from(
+          { length: Math.max(size, cells?.length ?? fail("createRowCopy does not work in compatibility mode")) },
+          (_, i) => row[i] ?? null,
+        ),
       putRow(given) {
         if (!host.isInRow()) unsupported("putRow in the end script");
         cells ??= [];
