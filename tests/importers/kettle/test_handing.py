@@ -205,6 +205,13 @@ def test_with_no_result_rows_a_reader_gets_none_and_a_loop_has_no_turn():
     assert outcome(looping) == "end"
 
 
+def test_a_reader_that_declares_no_fields_runs_alone_too():
+    sort = step("SortRows", fields=fields({"name": "n", "ascending": True}))
+    flow = ktr(step("RowsFromResult"), sort, setter(N="m|no row"))
+    rm.check(flow)
+    assert rm.run(flow).variables == {"N": "no row"}
+
+
 def test_result_rows_last_along_their_path_until_they_are_replaced_or_cleared():
     reading()
     one, two = (leaving(f"{n}.ktr", {"n": "Integer"}, [n]) for n in "12")

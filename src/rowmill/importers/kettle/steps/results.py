@@ -16,6 +16,12 @@ _SCOPES = {
     **dict.fromkeys(["PARENT_JOB", "PARENT_WORKFLOW"], PARENT),
     **dict.fromkeys(["GP_JOB", "GP_WORKFLOW"], GRANDPARENT),
 }
+_LISTS = ("field", "meta", "remove", "argument")
+_READING = (
+    *("field", "field_name", "fieldname", "stream_name", "in_stream_name", "subject"),
+    *("leftvalue", "rightvalue", "field_a", "field_b", "field_c", "field_to_use", "splitfield"),
+)
+_MAKING = ("rename", "new_name", "out_stream_name", "aggregate")
 
 
 @translates("RowsToResult")
@@ -34,7 +40,26 @@ def rows_from_result(step: Draft) -> None:
     """`read_memory`. The rows keep their own fields. The step's serve only if none were left."""
     styles = {each.text("name"): style_of(each) for each in step.settings.each("fields/field")}
     types = {name: style.type if style.kind else "text" for name, style in styles.items() if name}
+    types = types or dict.fromkeys(_read_further_on(step), "nothing")
     step.add("read_memory", {"table": RESULT_ROWS, "if_missing": types}, UNKNOWN)
+
+
+def _read_further_on(step: Draft) -> list[str]:
+    """The fields that later steps seem to want. Kettle looks for none until a row comes."""
+    root, later = step.file.root.element, list(step.targets)
+    for name in later:
+        ahead = root.xpath("order/hop[from=$name]/to/text()", name=name)
+        later += [each for each in dict.fromkeys(ahead) if each not in later]
+    wanted: dict[str, str] = {}
+    made: set[str] = set()
+    for name in later:
+        for each in root.xpath("(step|transform)[name=$name]//*[text()][not(*)]", name=name):
+            is_listed = each.tag == "name" and each.getparent().tag in _LISTS
+            if each.tag in _MAKING:
+                made.add(each.text.lower())
+            elif (is_listed or each.tag in _READING) and each.text.lower() not in made:
+                wanted.setdefault(each.text.lower(), each.text)
+    return [name for name in wanted.values() if name.strip() and not has_variables(name)]
 
 
 @translates("SetVariable")
