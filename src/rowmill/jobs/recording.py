@@ -20,7 +20,6 @@ from rowmill.model.functions import describe
 from rowmill.model.params import Secret
 from rowmill.model.project import Connection
 
-
 _SECONDS_TO_GATHER = 0.5
 
 
