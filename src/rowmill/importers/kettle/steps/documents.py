@@ -2,40 +2,19 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
 from typing import Any
 
-from rowmill.dialects.kettle_values import Kind, Style, trimmed
 from rowmill.importers.kettle.draft import Draft
-from rowmill.importers.kettle.fields import TEXT, Fields, Value, style_of
-from rowmill.importers.kettle.result_fields import new_name, text_in
-from rowmill.importers.kettle.settings import Settings
-from rowmill.importers.kettle.steps import file_lists
+from rowmill.importers.kettle.fields import TEXT, Fields, Value
+from rowmill.importers.kettle.result_fields import text_in
+from rowmill.importers.kettle.steps import file_lists, input_fields
 from rowmill.importers.kettle.steps.file_lists import FILE_FIELDS, ROW, NamesFrom
+from rowmill.importers.kettle.steps.input_fields import InputField
 from rowmill.importers.kettle.steps.web_calls import PATIENT
 from rowmill.importers.translated import Untranslatable
 from rowmill.model import sql
 
 _EXTRAS = {"include_field[../include='Y']": "path", "rownum_field[../rownum='Y']": ROW}
-
-
-@dataclass(frozen=True)
-class Wanted:
-    """A field that the step reads from each record."""
-
-    settings: Settings
-    style: Style
-
-
-def wanted_fields(step: Draft, before: Fields) -> dict[str, Wanted]:
-    wanted: dict[str, Wanted] = {}
-    for each in step.settings.each("fields/field"):
-        style = style_of(each)
-        name = new_name(before.plus(dict.fromkeys(wanted, TEXT)), each.text("name"))
-        wanted[name] = Wanted(each, style if style.kind else replace(style, kind=Kind.STRING))
-    if not wanted:
-        raise Untranslatable("it reads no field")
-    return wanted
 
 
 def extra_fields(step: Draft, *, from_files: bool) -> dict[str, str]:
@@ -69,30 +48,21 @@ def read(
     step: Draft,
     kind: str,
     options: Mapping[str, Any],
-    fields: Iterable[str],
+    fields: Fields,
     names: NamesFrom | None,
     extras: Mapping[str, str],
 ) -> None:
-    """Add a reader that gives these fields of text."""
+    """Add a reader. It fails for want of a file unless the step says otherwise."""
     may_lack = step.settings.flag("doNotFailIfNoFile") and not names
     options = {**options, **({} if may_lack else {"missing": "fail"})}
-    file_lists.read_files(step, kind, options, Fields(dict.fromkeys(fields, TEXT)), names, extras)
-
-
-def converted(step: Draft, text: str, style: Style) -> Value:
-    if style.kind is Kind.STRING:
-        return step.or_null(Value(trimmed(text, style.trim), style))
-    return Value(text, TEXT).read_as(style)
+    file_lists.read_files(step, kind, options, fields, names, extras)
 
 
 def finish(
-    step: Draft, wanted: Mapping[str, Wanted], extras: Mapping[str, str], working: Iterable[str]
+    step: Draft, wanted: list[InputField], extras: Mapping[str, str], working: Iterable[str]
 ) -> None:
     """Repeat values, add the extra fields, and keep to the limit."""
-    values = {name: step.fields[name] for name in wanted if wanted[name].settings.flag("repeat")}
-    if repeated := {name: f"last({v}) filter ({v} is not null)" for name, v in values.items()}:
-        step.add("window", {"columns": repeated, "frame": "running"})
+    input_fields.repeat(step, wanted)
     step.drop(working)
     file_lists.add_file_fields(step, extras)
-    if (limit := step.settings.number("limit")) > 0:
-        step.add("limit", {"count": limit})
+    input_fields.limit(step)

@@ -10,7 +10,7 @@ from rowmill.importers.kettle.draft import Draft, translates
 from rowmill.importers.kettle.fields import KINDS, TEXT, Fields, Value, quoted
 from rowmill.importers.kettle.result_fields import text_in
 from rowmill.importers.kettle.steps import documents, file_lists
-from rowmill.importers.kettle.steps.documents import Wanted
+from rowmill.importers.kettle.steps.input_fields import InputField, as_texts, input_fields
 from rowmill.importers.kettle.variables import has_variables
 from rowmill.importers.translated import Untranslatable
 
@@ -25,7 +25,7 @@ def json_input(step: Draft) -> None:
     in_field, field = settings.flag("IsInFields"), settings.text("valueField")
     from_files, is_url = settings.flag("IsAFile") or not in_field, settings.flag("readurl")
     before = step.fields if in_field else Fields()
-    wanted = documents.wanted_fields(step, before)
+    wanted = input_fields(step, before)
     extras = documents.extra_fields(step, from_files=from_files)
     settings.ignore("IsIgnoreEmptyFile", "doNotFailIfNoFile", "addresultfile")
     if from_files:
@@ -38,7 +38,7 @@ def json_input(step: Draft) -> None:
     if settings.flag("removeSourceField") and in_field:
         working.append(field)
     documents.finish(step, wanted, extras, working)
-    spelt = {name: each.settings.text("name") for name, each in wanted.items()}
+    spelt = {each.name: each.settings.text("name") for each in wanted}
     step.rename({name: own for name, own in spelt.items() if own not in step.fields})
 
 
@@ -46,37 +46,36 @@ def _files(step: Draft, field: str | None, extras: Mapping[str, str]) -> str:
     """An expression for the content of each."""
     names = documents.file_names(step, field) if field else None
     column = "file_content"
-    documents.read(step, "read_content", {"column": column}, [column], names, extras)
+    documents.read(step, "read_content", {"column": column}, Fields({column: TEXT}), names, extras)
     if not step.settings.flag("IsIgnoreEmptyFile"):
         return f"coalesce(nullif({column}, ''), error('the file is empty'))"
     step.add("filter", {"condition": f"{column} <> ''"})
     return column
 
 
-def _extract(step: Draft, document: str, wanted: Mapping[str, Wanted]) -> None:
+def _extract(step: Draft, document: str, wanted: list[InputField]) -> None:
     options = {
         "column": _records(step, document, wanted),
-        "paths": {name: _member(name) for name in wanted},
+        "paths": {each.name: _member(each.name) for each in wanted},
         "loop": "$[*]",
-        "columns": {name: "json" for name, each in wanted.items() if _has_marks(each.style)},
+        "columns": {each.name: "json" for each in wanted if _has_marks(each.style)},
         "keep_empty": False,
     }
-    fields = step.fields.plus(dict.fromkeys(wanted, TEXT))
+    fields = step.fields.plus(as_texts(wanted).styles)
     step.add("extract_json", options, fields, error_code=_ERROR)
-    values = {name: _converted(step, quoted(name), each.style) for name, each in wanted.items()}
-    step.derive(values, error_code=_ERROR)
+    step.derive({each.name: _converted(step, each) for each in wanted}, error_code=_ERROR)
 
 
-def _records(step: Draft, document: str, wanted: Mapping[str, Wanted]) -> str:
+def _records(step: Draft, document: str, wanted: list[InputField]) -> str:
     settings, paths = step.settings, []
-    for name, each in wanted.items():
+    for each in wanted:
         path = each.settings.text("path")
         if not has_variables(path):
             try:
                 jayway_paths.compiled(path)
             except (ValueError, re.error) as error:
                 raise Untranslatable(str(error), "a JSONPath is not supported") from None
-        paths.append(f"{quoted(name)}: {step.file.variables.sql(path)}")
+        paths.append(f"{quoted(each.name)}: {step.file.variables.sql(path)}")
     tool, usual = ("HOP", "Y") if step.file.is_hop else ("KETTLE", "N")
     keeps = step.file.variables.known.get(f"{tool}_JSON_INPUT_INCLUDE_NULLS", usual).upper() == "Y"
     flags = {
@@ -99,9 +98,10 @@ def _has_marks(style: Style) -> bool:
     return style.kind in NUMBERS and (is_odd or bool(re.search(r"[^#0.,]", style.mask)))
 
 
-def _converted(step: Draft, column: str, style: Style) -> Value:
+def _converted(step: Draft, field: InputField) -> Value:
+    column, style = quoted(field.name), field.style
     if not _has_marks(style):
-        return documents.converted(step, column, style)
+        return step.or_null(field.read(column))
     text = Value(f"({column} ->> '$')", TEXT)
     number = text.read_as(Style(style.kind, precision=style.precision))
     return Value(f"if(json_type({column}) = 'VARCHAR', {text.read_as(style)}, {number})", style)

@@ -7,12 +7,12 @@ from typing import Any
 
 from rowmill.dialects.kettle_values import trimmed
 from rowmill.importers.kettle.draft import Draft, translates
-from rowmill.importers.kettle.fields import INTEGER, TEXT, Fields, Value
+from rowmill.importers.kettle.fields import INTEGER, TEXT, Fields, Value, quoted
 from rowmill.importers.kettle.file_names import encoding_of, file_name
 from rowmill.importers.kettle.result_fields import new_name, text_in
 from rowmill.importers.kettle.settings import Settings
 from rowmill.importers.kettle.steps import documents, file_lists
-from rowmill.importers.kettle.steps.documents import Wanted
+from rowmill.importers.kettle.steps.input_fields import InputField, as_texts, input_fields
 from rowmill.importers.translated import Untranslatable
 from rowmill.model import schema
 
@@ -53,21 +53,23 @@ def get_data_from_xml(step: Draft) -> None:
     in_field, field = settings.flag("IsInFields"), settings.text("XmlField")
     from_files, is_url = settings.flag("IsAFile") or not in_field, settings.flag("readurl")
     before = step.fields if in_field else Fields()
-    wanted = documents.wanted_fields(step, before)
+    wanted = input_fields(step, before)
     options, extras = _finding(step, wanted), documents.extra_fields(step, from_files=from_files)
     settings.ignore("namespaceaware", "ignorecomments", "encoding", "prunePath")
     settings.ignore("IsIgnoreEmptyFile", "doNotFailIfNoFile", "addresultfile")
     if from_files:
         names = documents.file_names(step, field) if in_field else None
-        documents.read(step, "read_xml", {**options, "guess": False}, wanted, names, extras)
+        documents.read(
+            step, "read_xml", {**options, "guess": False}, as_texts(wanted), names, extras
+        )
         source = names.field if names else field
     else:
         file_lists.ignore_list(step)
         source = documents.downloaded(step, field) if is_url else _as_text(step, field)
-        fields = step.fields.plus(dict.fromkeys(wanted, TEXT))
+        fields = step.fields.plus(as_texts(wanted).styles)
         options = {"column": source, **options, "keep_empty": False}
         step.add("extract_xml", options, fields, error_code=_ERROR)
-    values = {n: documents.converted(step, step.fields[n].sql, w.style) for n, w in wanted.items()}
+    values = {each.name: step.or_null(each.read(quoted(each.name))) for each in wanted}
     step.derive(values, error_code=_ERROR)
     documents.finish(step, wanted, extras, [source] if source != field else [])
 
@@ -80,11 +82,11 @@ def _as_text(step: Draft, field: str) -> str:
     return name
 
 
-def _finding(step: Draft, wanted: Mapping[str, Wanted]) -> dict[str, Any]:
+def _finding(step: Draft, wanted: list[InputField]) -> dict[str, Any]:
     """The loop starts at the document, and of several nodes a field takes the first."""
     loop, paths, markup = step.option("loopxpath").strip(), dict[str, str](), []
-    for name, each in wanted.items():
-        path = _path(step, each.settings, paths)
+    for each in wanted:
+        name, path = each.name, _path(step, each.settings, paths)
         if each.settings.choice("result_type", {"valueof": False, "singlenode": True}, "valueof"):
             markup.append(name)
         form = "({})[1]" if name in markup else "string({})"
