@@ -1,6 +1,7 @@
 import struct
 
 import pytest
+from feeding import until
 from kettle_files import gaps, grid, ktr, step, translated
 from support import rows
 
@@ -18,7 +19,7 @@ def producer(servers="127.0.0.1:9", **settings):
 def test_a_field_is_the_message_and_an_integer_key_has_eight_bytes(kafka):
     topic, servers = kafka.topic(), kafka.url.removeprefix("kafka://")
     rm.run(ktr(ROWS, producer("${BUS}", topic=topic, keyField="id"), params={"BUS": servers}))
-    sent = [(each.key(), each.value()) for each in kafka.committed(topic)]
+    sent = [(each.key(), each.value()) for each in until(lambda: kafka.committed(topic))]
     assert sent == [(struct.pack(">q", 7), b"two\nlines"), (None, None)]
 
 

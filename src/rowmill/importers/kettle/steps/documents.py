@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from rowmill.importers.kettle.draft import Draft
@@ -15,6 +16,27 @@ from rowmill.importers.translated import Untranslatable
 from rowmill.model import sql
 
 _EXTRAS = {"include_field[../include='Y']": "path", "rownum_field[../rownum='Y']": ROW}
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where the documents come from."""
+
+    field: str | None
+    """The field with each document, or its URL or its file. None for the step's list of files."""
+    from_files: bool
+    is_url: bool
+
+
+def origin(step: Draft, field_tag: str) -> Origin:
+    settings = step.settings
+    settings.ignore("IsIgnoreEmptyFile", "doNotFailIfNoFile", "addresultfile")
+    field, in_field = settings.text(field_tag), settings.flag("IsInFields")
+    from_files = settings.flag("IsAFile") or not in_field
+    if in_field:
+        field = step.fields.name(field)
+        file_lists.ignore_list(step)
+    return Origin(field if in_field else None, from_files, settings.flag("readurl"))
 
 
 def extra_fields(step: Draft, *, from_files: bool) -> dict[str, str]:

@@ -21,21 +21,18 @@ KINDS.setdefault("JSON", Kind.STRING)  # Hop has this type too.
 @translates("JsonInput")
 def json_input(step: Draft) -> None:
     """`extract_json` over `jayway_records()`, after reading any files or URLs."""
-    settings = step.settings
-    in_field, field = settings.flag("IsInFields"), settings.text("valueField")
-    from_files, is_url = settings.flag("IsAFile") or not in_field, settings.flag("readurl")
-    before = step.fields if in_field else Fields()
+    origin = documents.origin(step, "valueField")
+    field = origin.field
+    before = step.fields if field else Fields()
     wanted = input_fields(step, before)
-    extras = documents.extra_fields(step, from_files=from_files)
-    settings.ignore("IsIgnoreEmptyFile", "doNotFailIfNoFile", "addresultfile")
-    if from_files:
-        document = _files(step, field if in_field else None, extras)
+    extras = documents.extra_fields(step, from_files=origin.from_files)
+    if origin.from_files or not field:
+        document = _files(step, field, extras)
     else:
-        file_lists.ignore_list(step)
-        document = text_in(step, documents.downloaded(step, field) if is_url else field).sql
+        document = text_in(step, documents.downloaded(step, field) if origin.is_url else field).sql
     working = [name for name in step.fields if name not in before and name != file_lists.FILE]
     _extract(step, document, wanted)
-    if settings.flag("removeSourceField") and in_field:
+    if step.settings.flag("removeSourceField") and field:
         working.append(field)
     documents.finish(step, wanted, extras, working)
     spelt = {each.name: each.settings.text("name") for each in wanted}

@@ -49,29 +49,25 @@ _EVENT_FIELDS = {
 @translates("getXMLData")
 def get_data_from_xml(step: Draft) -> None:
     """`read_xml`, or `extract_xml` for a field or a URL. Validating is a gap."""
-    settings = step.settings
-    in_field, field = settings.flag("IsInFields"), settings.text("XmlField")
-    from_files, is_url = settings.flag("IsAFile") or not in_field, settings.flag("readurl")
-    before = step.fields if in_field else Fields()
-    wanted = input_fields(step, before)
-    options, extras = _finding(step, wanted), documents.extra_fields(step, from_files=from_files)
-    settings.ignore("namespaceaware", "ignorecomments", "encoding", "prunePath")
-    settings.ignore("IsIgnoreEmptyFile", "doNotFailIfNoFile", "addresultfile")
-    if from_files:
-        names = documents.file_names(step, field) if in_field else None
+    step.settings.ignore("namespaceaware", "ignorecomments", "encoding", "prunePath")
+    origin = documents.origin(step, "XmlField")
+    field, extras = origin.field, documents.extra_fields(step, from_files=origin.from_files)
+    wanted = input_fields(step, step.fields if field else None)
+    options = _finding(step, wanted)
+    if origin.from_files or not field:
+        names = documents.file_names(step, field) if field else None
         documents.read(
             step, "read_xml", {**options, "guess": False}, as_texts(wanted), names, extras
         )
         source = names.field if names else field
     else:
-        file_lists.ignore_list(step)
-        source = documents.downloaded(step, field) if is_url else _as_text(step, field)
+        source = documents.downloaded(step, field) if origin.is_url else _as_text(step, field)
         fields = step.fields.plus(as_texts(wanted).styles)
         options = {"column": source, **options, "keep_empty": False}
         step.add("extract_xml", options, fields, error_code=_ERROR)
     values = {each.name: step.or_null(each.read(quoted(each.name))) for each in wanted}
     step.derive(values, error_code=_ERROR)
-    documents.finish(step, wanted, extras, [source] if source != field else [])
+    documents.finish(step, wanted, extras, [source] if source and source != field else [])
 
 
 def _as_text(step: Draft, field: str) -> str:
