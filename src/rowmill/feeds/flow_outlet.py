@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from rowmill.connectors.databases.addresses import Database
 from rowmill.connectors.databases.connecting import DatabaseError
-from rowmill.connectors.databases.dimension import WriteDimension
+from rowmill.connectors.databases.table_sink import DatabaseSink
 from rowmill.connectors.databases.transactions import Design, Transaction
 from rowmill.connectors.databases.writing import WriteDatabase
 from rowmill.connectors.http.calling import WriteHttp
@@ -42,8 +42,10 @@ class FlowOutlet(Outlet):
                 "in a feed it writes once the batch is committed, so what it rejects can only be "
                 "held in the state; see `rowmill state rejects`"
             )
-        if isinstance(sink, WriteDimension) and MAIN in read:
+        if isinstance(sink, DatabaseSink) and sink.adds_columns and MAIN in read:
             raise CheckError("in a feed it writes after the batch's commit, so it must come last")
+        if isinstance(sink, DatabaseSink) and sink.after:
+            raise CheckError("no step of a feed is ever done, so none can come `after` it")
         if isinstance(sink, WriteDatabase) and sink.truncate:
             raise CheckError("`truncate` would empty the table for every batch")
         if isinstance(sink, WriteHttp):
@@ -97,7 +99,7 @@ class FlowOutlet(Outlet):
 
         def read(context: StepContext) -> Query:
             given = context.scan(TableReader(rows, self.types, context.run))
-            if not isinstance(sink.step, WriteDatabase | WriteDimension):
+            if not isinstance(sink.step, DatabaseSink):
                 return given
             transaction = Transaction.of(Database.of_step(sink.step.connection, context), context)
             design = Design({"sink": schema.TEXT, "parcel": schema.INTEGER}, ["sink"])

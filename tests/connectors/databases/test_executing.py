@@ -1,5 +1,6 @@
 import pytest
 from connectors.databases.database_support import load, table
+from feeding import watch
 from servers.databases import execute
 from support import rows, write
 
@@ -83,3 +84,12 @@ def test_what_no_database_would_store_is_rejected_even_if_not_strict(shop):
     given = rm.Rows(id=[1.0, 1.5, 2.0], d=[0.25, 1.0, 1e6])
     _, bad = load(given >> rm.WriteDatabase(shop, "u", mode="upsert", key="id", strict=False))
     assert ([row["id"] for row in bad], str(table(shop, "u")[0][1])) == ([1.5, 2.0], "0.3")
+
+
+def test_a_feed_refuses_to_wait_or_to_pass_on_what_only_the_writing_tells(shop):
+    feed = watch()
+    with pytest.raises(rm.CheckError, match="none can come `after`"):
+        rm.check(feed >> ExecuteDatabase(shop, "delete from t", after=rm.Rows(n=[1])))
+    counting = ExecuteDatabase(shop, "delete from t", counts={"n": "deleted"})
+    with pytest.raises(rm.CheckError, match="must come last"):
+        rm.check(feed >> counting >> rm.Filter("n > 0"))

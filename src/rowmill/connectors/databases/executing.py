@@ -73,6 +73,10 @@ class ExecuteDatabase(DatabaseSink):
         if (self.statements is None) == (self.statements_from is None):
             raise CheckError("give either `statements` or `statements_from`")
 
+    @property
+    def adds_columns(self) -> bool:
+        return bool(self.counts)
+
     def query(self, rows: Query) -> Ports:
         context, transaction = rows.context, self._transaction(rows)
         kind = transaction.database.kind

@@ -24,6 +24,11 @@ class DatabaseSink(Sink):
     after: After | None = None
     """Steps that must be done first, such as one whose statements make the table."""
 
+    @property
+    def adds_columns(self) -> bool:
+        """Whether the rows go on with what only the writing can tell."""
+        return True
+
     def write(self, rows: Query) -> None:
         self.query(rows)
 

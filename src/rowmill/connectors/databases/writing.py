@@ -88,6 +88,10 @@ class WriteDatabase(TableSink):
         if self.arguments and not self.where:
             raise CheckError("`arguments` are for the question marks in `where`")
 
+    @property
+    def adds_columns(self) -> bool:
+        return bool(self.found or self.generated)
+
     def query(self, rows: Query) -> Ports:
         transaction = self._transaction(rows)
         if self.table_from is None:
