@@ -27,7 +27,10 @@
   const asJava = (field, value) => (value === null ? null : READERS[field.kind].java(fieldData(field, value)));
   const asVariable = (field, value) =>
     value === null ? null : (READERS[field.kind].variable ?? READERS[field.kind].java)(fieldData(field, value));
-  const asValue = (field, value) => new Value({ ...field, kind: oldKind(field.kind), data: fieldData(field, value) });
+  const asValue = (field, value) => {
+    const { name, kind, length, precision } = field;
+    return new Value({ name, kind: oldKind(kind), length, precision, data: fieldData(field, value) });
+  };
 
   // Whether a script has left a Value as it was.
   const holds = (object, field, value) => {

@@ -99,8 +99,9 @@
   const LONG = 2n ** 63n;
   const safe = (big) => (Number.isSafeInteger(Number(big)) ? Number(big) : big);
   const longOf = (number) => {
+    if (number > -(2 ** 53) && number < 2 ** 53) return Math.trunc(number) || 0;
     if (Math.abs(number) >= 2 ** 63) return number > 0 ? LONG - 1n : -LONG;
-    return Math.abs(number) < 2 ** 53 ? Math.trunc(number) || 0 : safe(BigInt(number || 0));
+    return safe(BigInt(number || 0));
   };
   const intOf = (number) => Math.max(-(2 ** 31), Math.min(2 ** 31 - 1, Math.trunc(number) || 0));
   const notANumber = (text) => javaError("lang.NumberFormatException", `For input string: "${text}"`);

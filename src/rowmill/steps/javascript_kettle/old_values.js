@@ -110,8 +110,8 @@
   };
 
   class Value extends JavaObject {
-    constructor(state) {
-      super()[STATE] = { name: null, length: -1, precision: -1, isNull: state.data === null, ...state };
+    constructor({ name = null, kind, length = -1, precision = -1, data, isNull = data === null }) {
+      super()[STATE] = { name, kind, length, precision, data, isNull };
     }
     [TEXT]() { return padded(this); }
     Clone() { return new Value(this[STATE]); }
