@@ -1,9 +1,15 @@
 """What Kettle's steps do to text."""
 
+from rowmill.dialects.java_patterns import as_re2
+from rowmill.dialects.java_regex_syntax import translated
 from rowmill.dialects.kettle_values import Kind, kind_of, trimmed
 from rowmill.model import sql
 from rowmill.model.built_ins import Argument, built_in
 from rowmill.model.functions import pure
+
+_MOST_MATCHES = 4
+"""java_group matches anew for each group. For more than these, one match in Python is quicker."""
+_SECONDS = 5
 
 
 def cut(text: str, start: int, end: int) -> str:
@@ -94,7 +100,30 @@ def _unwrapped(part: str, enclosure: str) -> str:
 
 
 @built_in
+def kettle_replace(text: Argument, pattern: Argument, replacement: Argument) -> str:
+    """As java_replace, by a field. If that is null, only a whole match changes, and to null."""
+    written, plain = str(pattern.constant), ""
+    if (simple := as_re2(written)) and not translated(written).may_be_empty:
+        replaced = f"regexp_replace({text}, {sql.literal(simple)}, {replacement}, 'g')"
+        plain = rf"WHEN NOT regexp_matches({replacement}, '[$\\]') THEN {replaced}"
+    return f"""CASE
+        WHEN {replacement} IS NULL THEN if(java_matches({text}, {pattern}), NULL, {text})
+        {plain}
+        ELSE java_replace({text}, {pattern}, {replacement})
+    END"""
+
+
+@built_in
 def java_groups(text: Argument, pattern: Argument, count: Argument) -> str:
-    """A list of the first groups of a whole match."""
-    groups = [f"java_group({text}, {pattern}, {n + 1})" for n in range(int(str(count.constant)))]
+    """A list of the first groups of a whole match, which are null if there is none."""
+    numbers = range(1, int(str(count.constant)) + 1)
+    if len(numbers) > _MOST_MATCHES:
+        return f"_groups(CAST({text} AS VARCHAR), {pattern}, {count})"
+    groups = [f"java_group({text}, {pattern}, {n})" for n in numbers]
     return f"CASE WHEN {text} IS NOT NULL THEN [{', '.join(groups)}] END"
+
+
+@pure("text[]")
+def _groups(text: str, pattern: str, count: int) -> list[str | None]:
+    found = translated(pattern).compiled.fullmatch(text, timeout=_SECONDS)
+    return [found[n + 1] if found else None for n in range(count)]

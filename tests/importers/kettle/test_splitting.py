@@ -103,6 +103,11 @@ def test_groups_become_fields_of_their_types(source):
     ]
 
 
+def test_many_groups_come_from_one_match():
+    _, *rows = table(texts("1234", "no"), regex("(.)(.)(x)?(.)(.)", *"pqrst"))
+    assert rows == [("1234", True, "1", "2", None, "3", "4"), ("no", False, *[None] * 5)]
+
+
 def test_a_replaced_field_keeps_its_value_where_nothing_matches(source):
     replaced = regex("(.)-(.)", "a", "b", replacefields=True, resultfieldname="")
     rows = source({"a": "String"}, ["x-y"], ["no"])

@@ -56,6 +56,12 @@ def test_a_null_replacement_from_a_field_clears_only_a_whole_match(source):
     assert last_column(*rows, replaced) == ["1-1", "x-x", None]
 
 
+def test_a_replacement_from_a_field_may_name_groups():
+    rows = grid({"by": "String", "a": "String"}, ["<$0>", "x-X"], ["y", "x-X"])
+    replaced = on_a("ReplaceString", rule("x", replace_field_by_string="by"))
+    assert last_column(rows, replaced) == ["<x>-<X>", "y-y"]
+
+
 def test_a_backslash_in_hops_replacement_stands_for_itself():
     assert last_column(texts("a/b"), on_a("ReplaceString", rule("/", "\\")), hop=True) == [r"a\b"]
 

@@ -54,9 +54,7 @@ def _replaced(step: Draft, rule: Settings) -> tuple[str, bool]:
     pattern, is_literal = _pattern(step, rule)
     if source:
         other = step.fields[source].to(Kind.STRING)
-        replaced = f"java_replace({text}, {pattern}, {_template(step, other.sql)})"
-        whole = f"if(java_matches({text}, {pattern}), null, {text})"
-        return f"if({other} is null, {whole}, {replaced})", True
+        return f"kettle_replace({text}, {pattern}, {_template(step, other.sql)})", True
     replacement = variables.sql(written)
     is_plain = not re.search(r"[\0$\\]", variables.option(written))
     if is_literal and is_plain:
