@@ -86,7 +86,7 @@ def meanwhile(monkeypatch):
             events.pop(0)()
 
     monkeypatch.setattr(Stop, "sleep", sleep)
-    monkeypatch.setattr("rowmill.jobs.file_actions.monotonic", lambda: clock[0])
+    monkeypatch.setattr("rowmill.jobs.file_questions.monotonic", lambda: clock[0])
     return events
 
 

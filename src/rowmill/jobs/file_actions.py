@@ -1,56 +1,56 @@
-"""Tasks that copy, move, delete and wait for files, on this machine or on a server."""
+"""Tasks that copy, move and delete files, on this machine or on a server."""
 
 from dataclasses import KW_ONLY
 from functools import cache
 from pathlib import Path
-from time import monotonic
+from typing import Literal
 
-from rowmill.connectors import finding
 from rowmill.connectors.staging import side_by_side
 from rowmill.connectors.stores import Entry, failing, store_of
-from rowmill.jobs.archives import Unzip, Zip
+from rowmill.jobs import file_choice
+from rowmill.jobs.archives import Unzip
 from rowmill.jobs.context import TaskContext
-from rowmill.jobs.file_choice import (
-    Choice,
-    Existing,
-    Missing,
-    Place,
-    Places,
-    each_place,
-    entry_at,
-    identity,
-    within,
-)
-from rowmill.jobs.task import Task, task
+from rowmill.jobs.file_choice import Existing, Missing, Place, Places, entry_at, identity, is_folder, within
+from rowmill.jobs.file_search import OnChosenFiles
+from rowmill.jobs.file_names import Naming
+from rowmill.jobs.file_questions import WaitForFile
+from rowmill.jobs.packing import Zip
+from rowmill.jobs.task import task
 from rowmill.jobs.transfers import Transfers
 from rowmill.model.context import RunContext
 from rowmill.model.errors import RunError, counted
 from rowmill.model.locations import RemotePath, location, shown
-from rowmill.model.options import Duration
 
 __all__ = ["Copy", "Delete", "Move", "Unzip", "WaitForFile", "Zip"]
 
-_LOCAL_PAUSE = 0.2
-_REMOTE_PAUSE = 5.0
-
 
 @task
-class _Transferring(Task):
+class _Transferring(Naming):
     source: Places
     """A file, a glob, or a folder, which stands for all that is in it. Or a list of these."""
     target: Place
     """A file, or a folder: one that exists, ends in `/`, or has no ending such as `.csv`."""
     _: KW_ONLY
     missing: Missing = "fail"
-    """What happens if a source finds nothing."""
+    """What happens if a source finds nothing. A folder is found, even with nothing to take."""
+    folders: bool = False
+    """Whether a search takes folders too, so that empty ones go along."""
+    to_folder: bool | None = None
+    """Whether the target is a folder, whatever its name. One that exists as such always is."""
+    make_folder: bool = True
+    """Whether the target's folder is made if it is missing. If not, the task fails."""
 
     def _transfer(self, context: TaskContext, existing: Existing, *, moving: bool) -> None:
-        choice = Choice.of(self.source, self.missing, context.run)
+        run, target = context.run, self.place(self.target)
+        choice = self.choose(self.source, self.missing, run, folders=self.folders)
+        to_folder = file_choice.ends_as_folder(self.target) or self.to_folder
         if moving and context.deliveries:
             context.deliveries.refuse_unread(choice.files)
         done = skipped = 0
         if choice.files or choice.folders:
-            transfers = Transfers(choice, self.target, context.run, moving=moving)
+            transfers = Transfers(choice, target, run, moving, to_folder, self.target_for)
+            if not self.make_folder:
+                file_choice.require_folder(transfers.folder, run)
             done, skipped = transfers.carry_out(existing)
         context.say(
             f"{'moved' if moving else 'copied'} {counted(done, 'file')} to {shown(self.target)}"
@@ -95,7 +95,7 @@ class Move(_Transferring):
 
 
 @task
-class Delete(Task):
+class Delete(OnChosenFiles):
     """Delete files. A link is deleted, and never what it leads to.
 
     >>> _ = Path("a.tmp").write_text("")
@@ -107,16 +107,16 @@ class Delete(Task):
     path: Places
     """A file or a glob, or a list of these."""
     _: KW_ONLY
-    folders: bool = False
-    """Whether folders are deleted too, with all that is in them."""
+    folders: bool | Literal["only"] = False
+    """Whether folders are deleted too, with all that is in them. With `only`, a file fails it."""
     missing: Missing = "ignore"
     """What happens if a path finds nothing."""
 
     def run(self, context: TaskContext) -> None:
         run = context.run
-        found = {e.path: e for each in each_place(self.path) for e in self._chosen(each, run)}
-        folders = [entry for entry in found.values() if _is_folder(entry)]
-        files = [entry for entry in found.values() if not _is_folder(entry)]
+        found = {e.path: e for each in self.places(self.path) for e in self._chosen(each, run)}
+        folders = [entry for entry in found.values() if is_folder(entry)]
+        files = [entry for entry in found.values() if not is_folder(entry)]
         if context.deliveries:
             context.deliveries.refuse_unread(files)
 
@@ -131,23 +131,24 @@ class Delete(Task):
         also = f" and {counted(len(folders), 'folder')}" if folders else ""
         context.say(f"deleted {counted(len(files), 'file')}{also}")
 
-    def _chosen(self, pattern: Path, run: RunContext) -> list[Entry]:
-        base, found = finding.find(pattern, run)
-        if base is None and found and _is_folder(found[0]) and not self.folders:
+    def _chosen(self, path: Path, run: RunContext) -> list[Entry]:
+        searched = self.searched(path, run)
+        base, found = self.find(path, run) if searched is None else (path, searched)
+        if searched:  # A link to a folder is no file, so a search for files passes over it.
+            found = [each for each in found if self.folders or each.kind != "folder"]
+        if self.folders == "only" and (files := [e for e in found if e.kind != "folder"]):
+            raise RunError(f"{files[0]} is not a folder")
+        if base is None and found and is_folder(found[0]) and not self.folders:
             raise RunError(f"{found[0]} is a folder; to delete all that is in it, set `folders`")
         if base is not None:
             found = _not_through_links(found, base, run)
-        found = [each for each in found if self.folders or not _is_folder(each)]
-        if not found and self.missing == "fail":
-            raise RunError(finding.absent(pattern, run).cause)
-        for folder in list(filter(_is_folder, found)):
+        found = [each for each in found if self.folders or not is_folder(each)]
+        if not found and searched is None and self.missing == "fail":
+            raise self.absent(path, run)
+        for folder in list(filter(is_folder, found)):
             _refuse_if_vital(folder, base, run)
             found += within(folder, run)
         return found
-
-
-def _is_folder(entry: Entry) -> bool:
-    return entry.kind == "folder" and not entry.is_link
 
 
 def _not_through_links(found: list[Entry], base: Path, run: RunContext) -> list[Entry]:
@@ -173,40 +174,3 @@ def _refuse_if_vital(folder: Entry, base: Path | None, run: RunContext) -> None:
             raise RunError(f"to delete {folder} would delete the {name} folder")
     if base is not None and str(base) == base.anchor:
         raise RunError(f"{folder} is at the top of the disk; no glob deletes such a folder")
-
-
-@task
-class WaitForFile(Task):
-    """Wait until a file exists and has stopped changing. The task's `timeout` bounds the wait.
-
-    >>> _ = Path("orders.csv").write_text("n\\n1\\n")
-    >>> _ = run(tasks.WaitForFile("orders*.csv", steady="100ms", variable="found").timeout("1h"))
-    """
-
-    path: Place
-    """A file or a glob. With a glob, all the files that match must have stopped changing."""
-    _: KW_ONLY
-    steady: Duration = 2.0
-    """How long size and time must have stayed the same. With 0, it is enough to exist."""
-    variable: str | None = None
-    """A variable to set to the path that was found; of several, the first in name order."""
-
-    def sets(self) -> list[str]:
-        return [self.variable] if self.variable else []
-
-    def run(self, context: TaskContext) -> None:
-        run, path, steady = context.run, location(self.path), float(self.steady)
-        seen, since, pause = finding.files(path, run), monotonic(), _LOCAL_PAUSE
-        if not seen:
-            context.say(f"waiting for {shown(path)}")
-        looked = since
-        while not seen or looked - since < steady:
-            run.stopping.sleep(min(pause, since + steady - looked) if seen else pause)
-            pause = min(pause * 2, _REMOTE_PAUSE) if isinstance(path, RemotePath) else pause
-            looked, found = monotonic(), finding.files(path, run)
-            if found != seen:
-                seen, since = found, (looked := monotonic())
-        more = f" and {len(seen) - 1:,} more" if len(seen) > 1 else ""
-        context.say(f"found {seen[0]}{more}")
-        if self.variable:
-            context.set(self.variable, seen[0].path)

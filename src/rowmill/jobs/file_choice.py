@@ -1,17 +1,19 @@
 """Which files an action works on, and where each may go."""
 
+import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator
 
 from rowmill.connectors import finding
+from rowmill.connectors.choosing import Pattern
 from rowmill.connectors.stores import Entry, failing, store_of
 from rowmill.model.context import RunContext
 from rowmill.model.errors import RunError
-from rowmill.model.locations import location, shown
+from rowmill.model.locations import shown
 from rowmill.model.options import one_or_more
 
 
@@ -27,8 +29,8 @@ Missing = Literal["fail", "ignore"]
 Existing = Literal["replace", "skip", "fail"]
 
 
-def each_place(given: Places) -> list[Path]:
-    return [location(each) for each in (given if isinstance(given, list) else [given])]
+def is_folder(entry: Entry) -> bool:
+    return entry.kind == "folder" and not entry.is_link
 
 
 def ends_as_folder(given: Place) -> bool:
@@ -58,22 +60,12 @@ class Choice:
     folders: dict[Entry, Path] = field(default_factory=dict)
     """Those that were named, and all within them, each before its content."""
     by_name: bool = True
-    """Whether no glob was needed."""
+    """Whether no glob and no search was needed."""
 
-    @classmethod
-    def of(cls, given: Places, missing: Missing, run: RunContext) -> "Choice":
-        choice = cls()
-        for pattern in each_place(given):
-            base, found = finding.find(pattern, run)
-            if base is not None:
-                choice.by_name, found = False, [each for each in found if each.kind == "file"]
-            elif found and found[0].kind == "folder":
-                base, found = pattern, [found[0], *within(found[0], run)]
-            if not found and missing == "fail":
-                raise RunError(finding.absent(pattern, run).cause)
-            for entry in found:
-                choice._add(entry, base or pattern.parent)
-        return choice
+    def add(self, entries: list[Entry], base: Path, *, by_name: bool = True) -> None:
+        self.by_name &= by_name
+        for entry in entries:
+            self._add(entry, base)
 
     def _add(self, entry: Entry, base: Path) -> None:
         name = Path(*entry.path.parts[len(base.parts) :])
@@ -83,6 +75,11 @@ class Choice:
         if ".." in name.parts:
             raise RunError(f"{entry} has .. after a wildcard, so it has no name in a target")
         (self.files if entry.kind == "file" else self.folders).setdefault(entry, name)
+
+
+def require_folder(path: Path, run: RunContext) -> None:
+    if not finding.folder_at(path, run):
+        raise RunError(f"there is no folder {shown(path)}")
 
 
 def make_folders(folders: Iterable[Path], run: RunContext) -> None:
@@ -106,7 +103,7 @@ def refuse_clashes(files: Going, folders: Going = ()) -> None:
             raise RunError(f"{source} needs a folder {shown(other)}, where {taken[other]} would go")
 
 
-def occupant(target: Path, existing: Existing, run: RunContext) -> Entry | None:
+def occupant(target: Path, existing: Existing | Literal["append"], run: RunContext) -> Entry | None:
     """The file that is at a target now."""
     with failing("write", target):
         try:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from rowmill.connectors.staging import StagedFile, StagedFiles, side_by_side
@@ -11,7 +11,7 @@ from rowmill.jobs import file_choice
 from rowmill.jobs.file_choice import Choice, Existing, entry_at, identity
 from rowmill.model.context import RunContext
 from rowmill.model.errors import RunError
-from rowmill.model.locations import RemotePath, location, shown
+from rowmill.model.locations import RemotePath, shown
 
 
 @dataclass
@@ -22,25 +22,39 @@ class _Transfer:
     staged: StagedFile | None = None
 
 
+@dataclass
 class Transfers:
-    def __init__(
-        self, choice: Choice, target: Path | str, run: RunContext, *, moving: bool
-    ) -> None:
-        self.choice, self.target, self.run, self.moving = choice, location(target), run, moving
-        self.into_folder = self._means_folder(is_marked=file_choice.ends_as_folder(target))
+    choice: Choice
+    target: Path
+    run: RunContext
+    moving: bool
+    to_folder: bool | None = None
+    """Whether the target is meant as a folder. With None, its name tells."""
+    target_for: Callable[[Path, Path, RunContext], Path] = field(
+        default=lambda folder, name, _: folder / name
+    )
+
+    def __post_init__(self) -> None:
+        self.into_folder = self._means_folder()
+        self.folder = self.target if self.into_folder else self.target.parent
+        own = None if self.into_folder else Path(self.target.name)
         self.transfers = [
-            _Transfer(file, self.target / name if self.into_folder else self.target)
-            for file, name in choice.files.items()
+            _Transfer(file, self.target_for(self.folder, own or name, self.run))
+            for file, name in self.choice.files.items()
         ]
 
-    def _means_folder(self, *, is_marked: bool) -> bool:
-        found, is_needed = None, is_marked or bool(self.choice.folders)
+    def _means_folder(self) -> bool:
+        if self.to_folder is False and self.choice.folders:
+            raise RunError(f"the folder {next(iter(self.choice.folders))} cannot become a file")
+        found, is_needed = None, self.to_folder or bool(self.choice.folders)
         with failing("write", self.target), suppress(PermissionError):
             found = store_of(self.target, self.run).entry(self.target)
         if found and found.kind != "folder" and is_needed:
             raise RunError(f"{found} is a file, where a folder should be")
         if found or is_needed:
             return not found or found.kind == "folder"
+        if self.to_folder is False:
+            return False
         # On S3 an empty folder does not exist, and a Path cannot end in a slash.
         names = list(self.choice.files.values())
         is_one_bare_name = self.choice.by_name and len(names) == 1 and not names[0].suffix

@@ -1,0 +1,75 @@
+"""A file that is made of a column's bytes."""
+
+from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
+
+import pyarrow as pa
+
+from rowmill.connectors import staging
+from rowmill.connectors.finding import given_path
+from rowmill.connectors.staging import StagedFiles
+from rowmill.model import schema
+from rowmill.model.errors import CheckError, unknown
+from rowmill.model.operations import Writer
+from rowmill.model.query import Query
+from rowmill.model.step import Sink, step, write_with
+
+
+@step
+class WriteContent(Sink):
+    """Write the values of one column of bytes or text to a file, with nothing between them.
+
+    >>> _ = run(Rows(name=["ann"]) >> CallHttp(api + "/customers/{name}", binary=True)
+    ...     >> WriteContent("ann.json", "response"))
+    >>> Path("ann.json").read_text()
+    '{"city": "Oslo"}'
+    """
+
+    path: Path | str
+    """The file, here or at `s3://` or `sftp://`. It is not packed, whatever its name."""
+    column: str = "content"
+    """The column. Text is written in UTF-8, and a null as nothing."""
+    _: KW_ONLY
+    append: bool = False
+    """Whether the bytes are added to a file that exists."""
+
+    def write(self, rows: Query) -> None:
+        if not (column := schema.find(self.column, rows.columns)):
+            raise CheckError(unknown("column", self.column, rows.columns))
+        if rows.types[column] != "BLOB":
+            rows.text_column(column)
+        run, path = rows.context.run, given_path(self.path)
+        staging.claim(path, run, rows.context.owner.name)
+        write_with(_Content(path, column, self.append, StagedFiles(run)), rows, [column])
+
+
+@dataclass
+class _Content(Writer):
+    path: Path
+    column: str
+    append: bool
+    staged: StagedFiles
+
+    def __post_init__(self) -> None:
+        self.turn = staging.turn_of(self.path)
+
+    def write(self, rendered: pa.Table) -> None:
+        self._add(b"".join(filter(None, rendered[self.column].cast(pa.large_binary()).to_pylist())))
+
+    def _add(self, data: bytes) -> None:
+        if not self.staged.files:
+            self.staged.add(self.path, append=self.append)
+        self.staged.files[0].write(data)
+
+    def prepare(self) -> None:
+        self._add(b"")
+        self.staged.prepare()
+
+    def commit(self) -> None:
+        self.staged.commit()
+
+    def abort(self) -> None:
+        self.staged.abort()
+
+    def close(self) -> None:
+        self.staged.close()
