@@ -10,10 +10,19 @@ from rowmill.connectors.stores import Entry, failing, store_of
 from rowmill.jobs import file_choice
 from rowmill.jobs.archives import Unzip
 from rowmill.jobs.context import TaskContext
-from rowmill.jobs.file_choice import Existing, Missing, Place, Places, entry_at, identity, is_folder, within
-from rowmill.jobs.file_search import OnChosenFiles
+from rowmill.jobs.file_choice import (
+    Existing,
+    Missing,
+    Place,
+    Places,
+    entry_at,
+    identity,
+    is_folder,
+    within,
+)
 from rowmill.jobs.file_names import Naming
 from rowmill.jobs.file_questions import WaitForFile
+from rowmill.jobs.file_search import OnChosenFiles
 from rowmill.jobs.packing import Zip
 from rowmill.jobs.task import task
 from rowmill.jobs.transfers import Transfers

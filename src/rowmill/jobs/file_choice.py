@@ -1,15 +1,13 @@
 """Which files an action works on, and where each may go."""
 
-import re
 from collections.abc import Iterable
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator
 
 from rowmill.connectors import finding
-from rowmill.connectors.choosing import Pattern
 from rowmill.connectors.stores import Entry, failing, store_of
 from rowmill.model.context import RunContext
 from rowmill.model.errors import RunError

@@ -86,5 +86,3 @@ class OnChosenFiles(OnFiles):
             if not found and missing == "fail":
                 raise self.absent(path, run)
         return choice
-
-
