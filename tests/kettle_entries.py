@@ -1,5 +1,6 @@
 """A job of one entry, which tells how that ended."""
 
+from itertools import pairwise
 from pathlib import Path
 
 from kettle_files import translated, xml
@@ -10,7 +11,7 @@ from support import write
 def job_of(tested, *before, connection=None, **params):
     """It logs `<true>` or `<false>`, and the log keeps an error."""
     names = ["start", *(each["name"] for each in before), "it"]
-    hops = [f"{a} + {b}" for a, b in zip(names, names[1:], strict=False)]
+    hops = [f"{a} + {b}" for a, b in pairwise(names)]
     hops += ["it + <true>", "it - <false>"]
     entries = [*before, {**tested, "name": "it"}, log("<true>"), log("<false>")]
     path = Path(kjb(*entries, hops=",".join(hops), params=params))

@@ -19,10 +19,11 @@ from rowmill.model.step import Sink, step, write_with
 class WriteContent(Sink):
     """Write the values of one column of bytes or text to a file, with nothing between them.
 
-    >>> _ = run(Rows(name=["ann"]) >> CallHttp(api + "/customers/{name}", binary=True)
-    ...     >> WriteContent("ann.json", "response"))
-    >>> Path("ann.json").read_text()
-    '{"city": "Oslo"}'
+    After `call_http` with `binary`, it saves a download.
+
+    >>> _ = run(Rows(content=["nuts", "figs"]) >> WriteContent("all.bin"))
+    >>> Path("all.bin").read_bytes()
+    b'nutsfigs'
     """
 
     path: Path | str

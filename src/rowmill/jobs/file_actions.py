@@ -61,6 +61,10 @@ class _Transferring(Naming):
             if not self.make_folder:
                 file_choice.require_folder(transfers.folder, run)
             done, skipped = transfers.carry_out(existing)
+        elif to_folder and not self.make_folder:
+            file_choice.require_folder(target, run)
+        elif to_folder and self.pattern is not None:
+            file_choice.make_folders([target], run)
         context.say(
             f"{'moved' if moving else 'copied'} {counted(done, 'file')} to {shown(self.target)}"
             + (f", and skipped {skipped:,}" if skipped else "")

@@ -14,6 +14,7 @@ from rowmill.jobs.file_choice import Place, Places
 from rowmill.jobs.file_search import OnChosenFiles, OnFiles
 from rowmill.jobs.task import task
 from rowmill.model.context import RunContext
+from rowmill.model.errors import RunError
 from rowmill.model.locations import RemotePath, shown
 from rowmill.model.options import Duration
 
@@ -34,16 +35,22 @@ class IfFile(OnChosenFiles):
     _: KW_ONLY
     state: Literal["present", "missing", "empty"] = "present"
     """What each path must be. An empty one is a folder with no file; no folder fails the task."""
+    required: bool = False
+    """Whether a path that is not so fails the task."""
 
     def run(self, context: TaskContext) -> None:
-        context.is_true = all(self._holds(path, context.run) for path in self.places(self.path))
+        for path in self.places(self.path):
+            if self._holds(path, context.run):
+                continue
+            if self.required:
+                raise RunError(f"{shown(path)} is not {self.state}")
+            context.is_true = False
 
     def _holds(self, path: Path, run: RunContext) -> bool:
-        found = self.searched(path, run)
         if self.state == "empty":
             file_choice.require_folder(path, run)
             return not self.choose(path, "fail", run).files
-        if found is None:
+        if (found := self.searched(path, run)) is None:
             found = [each for each in self.find(path, run)[1] if not each.is_broken]
         else:
             found = [each for each in found if each.kind == "file"]

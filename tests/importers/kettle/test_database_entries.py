@@ -2,9 +2,9 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from kettle_entries import ending
 from kettle_files import fields
 from kettle_jobs import leaving
-from kettle_entries import ending
 from support import write
 
 SHOP = {"name": "shop", "type": "SQLITE", "database": "shop.db", "access": "Native"}

@@ -3,9 +3,9 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from kettle_entries import ending, gap, make, tree
 from kettle_files import fields
 from kettle_jobs import leaving
-from kettle_entries import ending, gap, make, tree
 
 ALL = "in/.h.txt in/a.txt in/b.csv in/e/ in/sub/c.txt"
 
@@ -64,6 +64,7 @@ def changes():
         ("CREATE_FILE", {"filename": "in/a.txt", "fail_if_file_exists": "Y"}, "false"),
         ("DELETE_FILE", {"filename": "in/*.txt"}, "true"),
         ("DELETE_FILE", {"filename": "${glob}", "fail_if_file_not_exists": "Y"}, "false"),
+        ("ADD_RESULT_FILENAMES", names("in .*"), "true"),
         ("DELETE_FILE", {"filename": "in"}, "error"),
         ("DELETE_FILES", names("${empty} .*", "${unset} .*", "in ${unset}", "${glob}"), "true"),
         ("DELETE_FOLDERS", names("${empty}", "${unset}", "i*"), "true"),
@@ -106,6 +107,7 @@ def test_an_entry_that_touches_nothing_is_true_false_or_an_error(kind, settings,
             "+o/.h.txt +o/a.txt +o/b.csv +o/e/ +o/sub/c.txt",
         ),
         ("COPY_FILES", line("in/a.txt", "o", remove_source_files=True), "+o/a.txt -in/a.txt"),
+        ("MOVE_FILES", line("in", "o", "z"), "+o/"),
         ("MOVE_FILES", line("in", "in/done", "b.*"), "+in/done/b.csv -in/b.csv"),
         ("MOVE_FILES", line("in/a.txt", "o", add_date=True), "+o/a.txt_99999999 -in/a.txt"),
         (

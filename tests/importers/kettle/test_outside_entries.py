@@ -4,10 +4,10 @@ import base64
 from pathlib import Path
 
 import pytest
+from kettle_entries import ending, gap, job_of, tree
 from kettle_files import translated
 from kettle_jobs import entry, kjb, leaving, outcome, setting
 from servers.web import Response
-from kettle_entries import ending, gap, job_of, tree
 from support import write
 
 

@@ -82,5 +82,5 @@ def _folder(entry: EntryDraft, tag: str, creates: str) -> str:
     """One that the entry may not create must exist."""
     path = path_of(entry, entry.settings.text(tag))
     if not entry.settings.flag(creates):
-        FileWork(entry).add("if_file", {"path": path})
+        FileWork(entry).add("if_file", {"path": path, "required": True})
     return path

@@ -13,7 +13,7 @@ from rowmill.model.options import escape_braces
 
 _LOGIN = re.compile(r"(?<=://)([^/?#:@]*):?([^/?#]*)@")
 _FORM = {"Content-Type": "application/x-www-form-urlencoded"}
-_MOST_MEGABYTES = 2000
+_MOST_MEGABYTES = 1000
 
 
 @translates("HTTP")

@@ -108,6 +108,13 @@ def write_to_file(entry: EntryDraft) -> None:
     FileWork(entry).add("write_file", options)
 
 
+@translates("ADD_RESULT_FILENAMES", "DELETE_RESULT_FILENAMES")
+def result_files(entry: EntryDraft) -> None:
+    """`pass`. What would read the names of result files is a gap."""
+    entry.settings.ignore("*")
+    entry.can_fail = False
+
+
 @translates("DELETE_FILE")
 def delete_file(entry: EntryDraft) -> None:
     """`delete`, after `if_file` if the file must exist."""

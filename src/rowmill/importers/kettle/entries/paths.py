@@ -97,9 +97,7 @@ class FileWork:
         if not mask:
             return ""
         zone = parameter(self.entry.file.variables.use("user.timezone", _own_zone()))
-        return self.own(
-            name, f"java_format(timezone({zone}, clock_timestamp()), {sql.literal(mask)})"
-        )
+        return self.own(name, f"java_format(timezone({zone}, now()), {sql.literal(mask)})")
 
     @property
     def beside(self) -> dict[str, Any]:

@@ -41,12 +41,12 @@ def shell(entry: EntryDraft) -> None:
         settings.ignore(_ARGUMENTS)
         as_text = ("derive_each", {"expression": Value("value").to(Kind.STRING).sql})
         entry.flow(READ_ROWS, as_text, ("write_memory", {"table": _AS_TEXT}))
-        table, given = _AS_TEXT, {"arguments_from": ROW if per_row else _AS_TEXT}
+        table, options["arguments_from"] = _AS_TEXT, ROW if per_row else _AS_TEXT
     else:
         listed = enumerate(settings.each(_ARGUMENTS), 1)
-        table, given = RESULT_ROWS, {"arguments": [_argument(entry, *each) for each in listed]}
+        table, options["arguments"] = RESULT_ROWS, [_argument(entry, *each) for each in listed]
     loop = {"for_each_row": table, "let": {}} if per_row else {}
-    entry.add("shell", options | given, **loop)
+    entry.add("shell", options, **loop)
 
 
 def _argument(entry: EntryDraft, number: int, argument: Settings) -> str:
