@@ -8,17 +8,25 @@ gc.disable()
 try:
     from rowmill import dialects, tasks  # noqa: F401
     from rowmill.api import check, load, run, save, to_arrow, to_pandas, to_polars
+    from rowmill.connectors.content_writing import WriteContent
     from rowmill.connectors.csv_writing import WriteCsv
     from rowmill.connectors.cursors import Cursor, NewRows
+    from rowmill.connectors.databases.combinations import WriteKeys
     from rowmill.connectors.databases.dimension import WriteDimension
+    from rowmill.connectors.databases.executing import ExecuteDatabase
+    from rowmill.connectors.databases.existence import ExistsInDatabase
     from rowmill.connectors.databases.lookup import LookupDatabase
     from rowmill.connectors.databases.per_row import QueryDatabase
     from rowmill.connectors.databases.reading import ReadDatabase
+    from rowmill.connectors.databases.sequences import NextValue
     from rowmill.connectors.databases.writing import WriteDatabase
     from rowmill.connectors.definitions import Read, Write
     from rowmill.connectors.delimited import ReadCsv
+    from rowmill.connectors.excel_grids import ReadCells
     from rowmill.connectors.excel_reading import ReadExcel
     from rowmill.connectors.excel_writing import WriteExcel
+    from rowmill.connectors.file_facts import DescribeFile, ListFiles
+    from rowmill.connectors.file_moving import ProcessFiles
     from rowmill.connectors.fixed_width import ReadFixedWidth, WriteFixedWidth
     from rowmill.connectors.http.calling import CallHttp, WriteHttp
     from rowmill.connectors.http.source import ReadHttp
@@ -27,8 +35,12 @@ try:
     from rowmill.connectors.mail import SendMail
     from rowmill.connectors.memory import ReadMemory, SetVariables, WriteMemory
     from rowmill.connectors.parquet import ReadParquet, WriteParquet
+    from rowmill.connectors.programs import CallProgram
     from rowmill.connectors.tables import Generate, Rows, Table
+    from rowmill.connectors.whole_files import ReadContent, ReadProperties
+    from rowmill.connectors.xml_events import ReadXmlEvents
     from rowmill.connectors.xml_files import ReadXml, WriteXml
+    from rowmill.connectors.xml_values import BuildXml, ExtractXml
     from rowmill.engine.execution import Summary
     from rowmill.feeds.kafka_sink import WriteKafka
     from rowmill.feeds.kafka_source import ReadKafka
@@ -48,7 +60,7 @@ try:
     from rowmill.model.query import Query
     from rowmill.model.step import Stream, Transform, step
     from rowmill.model.structure import PassThrough, Subflow, When
-    from rowmill.steps.columns import Cast, Derive, Drop, Rename, Select
+    from rowmill.steps.columns import Cast, Derive, DeriveEach, Drop, Move, Rename, Select
     from rowmill.steps.combine import Compare, Join, Union
     from rowmill.steps.control import Abort, Log
     from rowmill.steps.counters import Count
@@ -58,6 +70,7 @@ try:
     from rowmill.steps.json_values import BuildJson, ExtractJson
     from rowmill.steps.lookup import Lookup
     from rowmill.steps.mapping import Map, MapLookup, MapOutput
+    from rowmill.steps.merging import MergeJoin
     from rowmill.steps.order import Limit, Sequence, Sort, Unique
     from rowmill.steps.python import PythonBatches, PythonRows
     from rowmill.steps.python_keyed import PythonKeyed
@@ -69,14 +82,7 @@ try:
     from rowmill.steps.running import Aggregate
     from rowmill.steps.splitting import ExtractRegex, Split
     from rowmill.steps.triggers import ContactPolicy, Trigger
-
-    for _file in __import__("pathlib").Path(__file__).parent.rglob("*.py"):
-        if "importers" not in _file.parts and any(
-            m in _file.read_text() for m in ("\n@step\n", "\n@task\n")
-        ):
-            __import__(
-                "rowmill." + ".".join(_file.relative_to(__file__[:-12]).with_suffix("").parts)
-            )
+    from rowmill.steps.waiting import Delay, WaitFor
 finally:
     if not gc.get_freeze_count():
         gc.freeze()
@@ -88,7 +94,9 @@ __all__ = [
     "Abort",
     "Aggregate",
     "BuildJson",
+    "BuildXml",
     "CallHttp",
+    "CallProgram",
     "Cast",
     "CheckError",
     "Column",
@@ -98,12 +106,18 @@ __all__ = [
     "Count",
     "Cursor",
     "Deduplicate",
+    "Delay",
     "Denormalize",
     "Derive",
+    "DeriveEach",
+    "DescribeFile",
     "Distribute",
     "Drop",
+    "ExecuteDatabase",
+    "ExistsInDatabase",
     "ExtractJson",
     "ExtractRegex",
+    "ExtractXml",
     "Filter",
     "Flow",
     "Gap",
@@ -113,6 +127,7 @@ __all__ = [
     "Job",
     "Join",
     "Limit",
+    "ListFiles",
     "Log",
     "Lookup",
     "LookupDatabase",
@@ -121,20 +136,26 @@ __all__ = [
     "MapLookup",
     "MapOutput",
     "MapValues",
+    "MergeJoin",
     "Message",
     "MessageSource",
+    "Move",
     "NewRows",
+    "NextValue",
     "Normalize",
     "Outputs",
     "ParamError",
     "PassThrough",
     "Pivot",
+    "ProcessFiles",
     "PythonBatches",
     "PythonKeyed",
     "PythonRows",
     "Query",
     "QueryDatabase",
     "Read",
+    "ReadCells",
+    "ReadContent",
     "ReadCsv",
     "ReadDatabase",
     "ReadExcel",
@@ -145,7 +166,9 @@ __all__ = [
     "ReadLines",
     "ReadMemory",
     "ReadParquet",
+    "ReadProperties",
     "ReadXml",
+    "ReadXmlEvents",
     "Rename",
     "Replace",
     "ReplaceFromList",
@@ -174,10 +197,12 @@ __all__ = [
     "Unique",
     "Unpivot",
     "Validate",
+    "WaitFor",
     "Watch",
     "When",
     "Window",
     "Write",
+    "WriteContent",
     "WriteCsv",
     "WriteDatabase",
     "WriteDimension",
@@ -186,6 +211,7 @@ __all__ = [
     "WriteHttp",
     "WriteJson",
     "WriteKafka",
+    "WriteKeys",
     "WriteLines",
     "WriteMemory",
     "WriteParquet",
