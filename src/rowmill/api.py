@@ -1,6 +1,6 @@
 """Run, check and look into flows and jobs from Python."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -202,7 +202,7 @@ class Launch:
 
     def rows(self, streams: list[str | None], limit: int | None = None) -> list[Collected]:
         """The rows of streams by name, or of the main one for None. Nothing is written."""
-        with self._resolved() as (resolved, context):
+        with self._resolved(list(filter(None, streams))) as (resolved, context):
             wanted = [_stream(resolved, name) for name in streams]
             steps, read, collected = collecting(resolved.steps, wanted, limit)
             if source_of(resolved.steps):  # A feed holds the rejects that no step reads.
@@ -219,13 +219,13 @@ class Launch:
             return source.step.state_folder(context)
 
     @contextmanager
-    def _resolved(self) -> Iterator[tuple[Resolved, RunContext]]:
+    def _resolved(self, wanted: Sequence[str] = ()) -> Iterator[tuple[Resolved, RunContext]]:
         work = work_of(self.flow) if self.task else flow_of(self.flow)
         with self._context(work) as context:
             given = self.params
             if isinstance(work, Job):
                 work, given = flow_of_task(work, self.task or "", given, context, load)
-            yield resolve(work, given, context, load, self.replacements), context
+            yield resolve(work, given, context, load, self.replacements, wanted), context
 
     @contextmanager
     def _context(self, work: Flow | Job) -> Iterator[RunContext]:

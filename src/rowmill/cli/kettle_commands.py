@@ -157,7 +157,7 @@ def _start(tool: str, line: "CommandLine", log: _Log) -> int:
 def _values(
     work: Flow | Job, declared: list[str], line: "CommandLine", log: _Log
 ) -> dict[str, str]:
-    """Kettle passes over a parameter that is not declared, and takes the default for an empty one."""
+    """Kettle ignores a parameter that is not declared, and takes the default for an empty one."""
     for name in line.params.keys() - declared:
         log.say("", f"warning: {work.name} declares no parameter {name}, so it is ignored")
     arguments = {f"argument_{n}": value for n, value in enumerate(line.arguments, 1)}

@@ -86,7 +86,9 @@ class ChoosesFiles(Source):
         def choose() -> Chosen:
             return {path: self._needed(path, context.run) for path in dict.fromkeys(paths)}
 
-        return context.run.memo.get((context.owner, "files", *paths), choose)
+        found = context.run.memo.get((context.owner, "files", *paths), choose)
+        context.run.chosen[context.owner.name] = [e for entries in found.values() for e in entries]
+        return found
 
     def _needed(self, given: str, run: RunContext) -> list[Entry]:
         path = finding.given_path(given)

@@ -50,7 +50,7 @@ class _Representer(SafeRepresenter):
 
 
 def _style(text: str) -> str | None:
-    if re.match(r"\S.*\n.*\S", text) and text.replace("\n", "").isprintable():
+    if re.match(r"(?s)\S.*\n.*\S", text) and re.sub("[\n\t]", "", text).isprintable():
         return '"' if text.endswith("\n\n") else "|"
     if not text.isprintable():
         return '"'

@@ -53,6 +53,9 @@ class TaskContext:
     grace: float = GRACE
     """The seconds for which it is waited for, once it has been asked to stop."""
 
+    def __post_init__(self) -> None:
+        self.run.values = self.variables
+
     @property
     def bindings(self) -> Bindings:
         known = {**self.variables, **self.run.handover.variables}

@@ -9,7 +9,6 @@ from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
-from rowmill.connectors import finding
 from rowmill.connectors.definitions import Read, Write
 from rowmill.connectors.file_sink import FileSink
 from rowmill.connectors.file_source import FileSource
@@ -20,7 +19,6 @@ from rowmill.model.context import RunContext
 from rowmill.model.errors import RowmillError, RunError
 from rowmill.model.locations import RemotePath, location
 from rowmill.model.resolve import Placed
-from rowmill.model.stopping import Stopped
 
 _NOTES = "files"
 
@@ -45,11 +43,11 @@ class Deliveries:
                     run.say("", f"warning: {now} has changed since a finished task read it")
 
     def note(self, steps: Sequence[Placed], run: RunContext) -> None:
-        """For a flow that has committed, which must not fail now for want of a listing."""
-        files: dict[str, list[float] | None] = {}
-        with suppress(RowmillError, Stopped):
-            for pattern in _paths(steps, (FileSource, Read), run):
-                files |= {_name(each.path): _stamp(each) for each in finding.files(pattern, run)}
+        """For a flow that has committed."""
+        readers = [each.name for each in steps if isinstance(each.step, FileSource | Read)]
+        read = (entry for name in readers for entry in run.chosen.get(name, ()))
+        files: dict[str, list[float] | None]
+        files = {_name(each.path): _stamp(each) for each in read if not _has_login(each.path)}
         files |= dict.fromkeys(map(_name, _paths(steps, (FileSink, Write), run)))
         for name in files:
             self._unread.pop(name, None)
@@ -66,10 +64,14 @@ class Deliveries:
 
 
 def _paths(steps: Sequence[Placed], kinds: tuple[type, ...], run: RunContext) -> list[Path]:
-    """Not those with a login in them: they are known here only without their passwords."""
     names = [each.name for each in steps if isinstance(each.step, kinds)]
     paths = [location(run.paths[name]) for name in names if name in run.paths]
-    return [path for path in paths if not (isinstance(path, RemotePath) and "@" in path.parts[1])]
+    return [path for path in paths if not _has_login(path)]
+
+
+def _has_login(path: Path) -> bool:
+    """Such a path cannot be stored with its password, nor found again without."""
+    return isinstance(path, RemotePath) and "@" in path.parts[1]
 
 
 def _name(path: Path) -> str:

@@ -68,6 +68,7 @@ F = TypeVar("F", bound=Callable[..., str])
 
 def built_in(function: F) -> F:
     """Let expressions call it. It takes Arguments, and gives an expression that may call others."""
+    assert function.__name__ not in BUILT_IN
     BUILT_IN[function.__name__] = function
     return function
 

@@ -95,6 +95,8 @@ class RunContext:
     """Each value from the environment, and what messages show in its place."""
     paths: dict[str, str] = field(default_factory=dict)
     """What each step reads or writes, for the summary."""
+    chosen: dict[str, list[Any]] = field(default_factory=dict)
+    """The files that each source has found, as they were then."""
     origins: Origins = field(default_factory=Origins)
     memo: Memo = field(default_factory=Memo)
     """Outlives a fresh start, so that a file's types are guessed once."""
@@ -108,6 +110,8 @@ class RunContext:
     """Its name."""
     listed_as: str | None = None
     """The name by which it was started, if it is one of the project's feeds."""
+    values: Mapping[str, object] = field(default_factory=dict)
+    """The parameters of the running flow, or the variables of the running task."""
     handover: Handover = field(default_factory=Handover)
     closing: ExitStack = field(default_factory=ExitStack)
     """What must be let go of when the run ends, however it ends."""
@@ -139,7 +143,7 @@ class RunContext:
         self, given: Connection | str, own: Mapping[str, object] | None = None
     ) -> Connection:
         """What a `Connects` option stands for, given the flow's or the job's `own` values."""
-        return connection_of(given, self.project, self.secrets, own)
+        return connection_of(given, self.project, self.secrets, {**self.values, **(own or {})})
 
     def say(self, step: str, message: str) -> None:
         self.reporter.say(step, self.masked(message))

@@ -1,6 +1,6 @@
 """From a flow and its parameters to the steps that will run, in an order that they can."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -101,10 +101,17 @@ def resolve(
     context: RunContext,
     load: Callable[[Path], Any],
     replacements: Mapping[str, Source] | None = None,
+    wanted: Collection[str] = (),
 ) -> Resolved:
-    """`replacements` stand in for the steps of those names, as tests want."""
+    """`replacements` stand in for the steps of those names, as tests want.
+
+    The streams that are `wanted` stay, though all that they lead to may be off.
+    """
     run = _Resolution(context, load, replacements or {})
-    run.resolved.main = _Placer(run, flow, given).place_all()[MAIN]
+    placer = _Placer(run, flow, given)
+    context.values = {**context.values, **placer.bindings.params}
+    run.resolved.main = placer.place_all()[MAIN]
+    run.feeding -= {found.step for found in map(run.resolved.find, wanted) if found}
     for name in run.replacements:
         if name not in run.resolved.streams:
             raise CheckError(unknown("step", name, run.resolved.streams))

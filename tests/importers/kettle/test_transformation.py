@@ -160,3 +160,7 @@ def test_no_external_entity_is_loaded():
     body = ktr(grid({"a": "String"}, ["HERE"])).read_text().replace("HERE", "&e;")
     with pytest.raises(rm.CheckError, match="not well-formed"):
         rm.load(write("a.ktr", f'<!DOCTYPE t [<!ENTITY e SYSTEM "{secret}">]>{body}'))
+
+
+def test_a_step_whose_only_hop_is_disabled_can_be_previewed():
+    assert len(ns(ktr(NUMBERS, A, B, hops=[("grid", "a"), ("a", "b", False)]), "a")) == 5

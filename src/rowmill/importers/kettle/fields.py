@@ -30,6 +30,7 @@ KINDS: dict[str, Kind | None] = {
     **{str(n): Kind(name) for n, name in enumerate(_NUMBERED) if n and name},
     "9": Kind.TIMESTAMP,
     "Internet Address": Kind.STRING,
+    "JSON": Kind.STRING,
 }
 _TRIMS = {name: name for name in ("none", "left", "right", "both")} | {"": "none"}
 _TRIMS |= dict(zip("0123", ("none", "left", "right", "both"), strict=True))

@@ -117,10 +117,7 @@ class ScriptReading:
             self._lacking_forms(free),
         )
         for verb, what in lacks:
-            kind = what if verb == "uses" else "what the library lacks"
-            raise Untranslatable(
-                f"the script {verb} {what}, which is not supported", f"a script {verb} {kind}"
-            )
+            raise Untranslatable(f"the script {verb} {what}, which is not supported")
 
     def _lacking_members(self, free: set[str]) -> Iterator[tuple[str, str]]:
         members = self.library.members

@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from rowmill.files.entries import marker
+from rowmill.importers.kettle.clock import local
 from rowmill.importers.kettle.entries.draft import RESULT_ROWS, EntryDraft, field_text
 from rowmill.importers.kettle.file_names import file_name, name_pattern
-from rowmill.importers.kettle.steps.environment import _own_zone
-from rowmill.importers.kettle.variables import parameter
 from rowmill.importers.translated import Untranslatable
 from rowmill.model import sql
 
@@ -96,8 +95,8 @@ class FileWork:
         """For an option: the local time, or nothing if there is no mask."""
         if not mask:
             return ""
-        zone = parameter(self.entry.file.variables.use("user.timezone", _own_zone()))
-        return self.own(name, f"java_format(timezone({zone}, now()), {sql.literal(mask)})")
+        now = local(self.entry.file, "now()")
+        return self.own(name, f"java_format({now}, {sql.literal(mask)})")
 
     @property
     def beside(self) -> dict[str, Any]:

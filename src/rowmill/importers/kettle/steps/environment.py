@@ -2,12 +2,10 @@
 
 import re
 from dataclasses import replace
-from functools import cache
-
-import duckdb
 
 from rowmill.dialects.kettle_values import Kind, trimmed
 from rowmill.importers.kettle import operands
+from rowmill.importers.kettle.clock import local
 from rowmill.importers.kettle.draft import Draft, translates
 from rowmill.importers.kettle.fields import (
     DATE,
@@ -92,11 +90,11 @@ def _information(step: Draft, code: str) -> Value:
     first, _, rest = code.partition(" ")
     if period := _PERIOD.fullmatch(f"{_DAYS.get(first, first)} {rest}"):
         return Value(
-            _boundary(_local(step, "now()"), _OFFSETS[period[1]], period[2], period[3]), DATE
+            _boundary(local(step.file, "now()"), _OFFSETS[period[1]], period[2], period[3]), DATE
         )
     if code in ("system date (fixed)", "system date (variable)"):
         clock = "clock_timestamp()" if "variable" in code and step.has_input else "now()"
-        return Value(f"date_trunc('millisecond', {_local(step, clock)})", DATE)
+        return Value(f"date_trunc('millisecond', {local(step.file, clock)})", DATE)
     if argument := re.fullmatch(r"command line argument (\d+)", code):
         return step.or_null(Value(parameter(step.file.variables.argument(int(argument[1]))), TEXT))
     if saved := re.fullmatch(r"(user|date) (created|modified)", code):
@@ -127,17 +125,6 @@ def _of_the_process(step: Draft, code: str) -> Value:
         case "current pid":
             return Value("process_id()", INTEGER)
     raise Untranslatable(f"the information {code!r} is not supported")
-
-
-def _local(step: Draft, instant: str) -> str:
-    zone = parameter(step.file.variables.use("user.timezone", _own_zone()))
-    return f"timezone({zone}, {instant})"
-
-
-@cache
-def _own_zone() -> str:
-    with duckdb.connect() as unconfigured:
-        return str(unconfigured.sql("SELECT current_setting('TimeZone')").fetchall()[0][0])
 
 
 def _boundary(now: str, offset: int, unit: str, edge: str) -> str:

@@ -14,11 +14,11 @@ from itertools import groupby
 from typing import Any
 
 from rowmill.dialects.kettle_values import Kind
+from rowmill.importers.kettle.clock import local
 from rowmill.importers.kettle.draft import Draft
 from rowmill.importers.kettle.fields import BOOLEAN, DATE, INTEGER, TEXT, Fields, Stream, Value
 from rowmill.importers.kettle.file_names import file_name, may_be_folder, name_pattern
 from rowmill.importers.kettle.settings import Settings
-from rowmill.importers.kettle.steps.environment import _local
 from rowmill.importers.translated import Untranslatable
 
 FILE = "source_file_path"
@@ -227,7 +227,7 @@ def fact_fields(facts: Mapping[str, str]) -> Fields:
 def finish_facts(step: Draft, facts: Mapping[str, str]) -> None:
     def finished(fact: str, given: Value) -> str:
         if fact == "modified":
-            return f"date_trunc('millisecond', {_local(step, given.sql)})"
+            return f"date_trunc('millisecond', {local(step.file, given.sql)})"
         return rf"regexp_extract({given}, '^\w+://[^/]*/')" if fact == "root" else given.sql
 
     given = {name: step.fields[name] for name in facts}

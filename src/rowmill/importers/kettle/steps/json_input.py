@@ -5,9 +5,9 @@ import re
 from collections.abc import Mapping
 
 from rowmill.dialects import jayway_paths
-from rowmill.dialects.kettle_values import NUMBERS, Kind, Style
+from rowmill.dialects.kettle_values import NUMBERS, Style
 from rowmill.importers.kettle.draft import Draft, translates
-from rowmill.importers.kettle.fields import KINDS, TEXT, Fields, Value, quoted
+from rowmill.importers.kettle.fields import TEXT, Fields, Value, quoted
 from rowmill.importers.kettle.result_fields import text_in
 from rowmill.importers.kettle.steps import documents, file_lists
 from rowmill.importers.kettle.steps.input_fields import InputField, as_texts, input_fields
@@ -15,7 +15,6 @@ from rowmill.importers.kettle.variables import has_variables
 from rowmill.importers.translated import Untranslatable
 
 _ERROR = "JsonInput001"
-KINDS.setdefault("JSON", Kind.STRING)  # Hop has this type too.
 
 
 @translates("JsonInput")

@@ -28,8 +28,8 @@ def add_sequence(step: Draft) -> None:
 def _drawing(step: Draft) -> dict[str, object]:
     step.settings.ignore("use_database", "counter_name", "start_at", "increment_by", "max_value")
     database = step.settings.text("connection")
-    stored = Dialect.of(step.file, database).stored
-    name = ".".join(stored(part) for tag in ("schema", "seqname") if (part := step.option(tag)))
+    quoted = Dialect.of(step.file, database).quoted
+    name = ".".join(quoted(part) for tag in ("schema", "seqname") if (part := step.option(tag)))
     return {"connection": connection(step.file, database), "sequence": name}
 
 
