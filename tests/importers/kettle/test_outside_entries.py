@@ -47,6 +47,19 @@ def test_values_of_rows_are_arguments_and_never_code(per_row, expected):
     assert Path("out").read_text() == expected
 
 
+def test_a_script_that_only_the_run_finds_gets_the_properties(monkeypatch, tmp_path):
+    monkeypatch.setenv("KETTLE_HOME", str(tmp_path))
+    write(".kettle/kettle.properties", "REGION=north\nDB_PASSWORD=sesame")
+    write("a.sh", 'echo "$REGION $DB_PASSWORD" > out')
+    assert ending("SHELL", {"filename": "${script}"}, setting(script="a.sh")) == "true"
+    assert Path("out").read_text() == "north \n"
+
+
+def test_the_shells_names_are_told_from_kettles_by_their_case():
+    assert script('echo "$day $DAY" > out', params={"DAY": "1"}) == "true"
+    assert Path("out").read_text() == " 1\n"
+
+
 @pytest.mark.parametrize("from_rows", [True, False])
 def test_with_no_rows_a_script_for_each_does_not_run(from_rows):
     assert script("exit 1", exec_per_row=True, arg_from_previous=from_rows) == "true"

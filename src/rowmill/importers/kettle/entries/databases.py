@@ -6,7 +6,7 @@ from typing import Any
 from rowmill.connectors.databases.scripts import split
 from rowmill.importers.kettle.connections import Dialect, connection
 from rowmill.importers.kettle.entries.draft import RESULT_ROWS, EntryDraft, FlowStep, translates
-from rowmill.importers.kettle.entries.paths import path_of, script_in
+from rowmill.importers.kettle.entries.paths import path_of, script_in, take_properties
 from rowmill.importers.kettle.file_names import encoding_of
 from rowmill.importers.kettle.sql_text import option_of, sql_text
 from rowmill.importers.kettle.variables import marked_names, names_in, parameter
@@ -59,6 +59,8 @@ def _from_file(entry: EntryDraft, *, substitutes: bool) -> dict[str, Any]:
     text = script_in(entry, name) * substitutes
     if re.search(r"%%[^%\s]+%%", text):
         raise Untranslatable("its file has a variable between percent signs")
+    if substitutes and not text:
+        take_properties(entry)
     for each in names_in(text):
         variables.expose(each)
         if not each.startswith("Internal."):

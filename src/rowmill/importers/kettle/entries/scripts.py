@@ -1,15 +1,14 @@
 """The entry that runs a shell script."""
 
 import re
-from contextlib import suppress
+from typing import Any
 
 from rowmill.dialects.kettle_values import Kind
 from rowmill.importers.kettle.entries.draft import READ_ROWS, RESULT_ROWS, EntryDraft, translates
-from rowmill.importers.kettle.entries.paths import path_of, script_in
+from rowmill.importers.kettle.entries.paths import path_of, script_in, take_properties
 from rowmill.importers.kettle.fields import Value
 from rowmill.importers.kettle.settings import SECRET, Settings
 from rowmill.importers.kettle.variables import has_variables, placeholder
-from rowmill.importers.translated import Untranslatable
 from rowmill.jobs.turns import ROW
 from rowmill.model.params import NAME
 
@@ -18,7 +17,7 @@ _OF_THE_LOG = (
 )
 _ARGUMENTS = "arguments/argument|*[starts-with(name(), 'argument') and name() != 'arguments']"
 _PASTED = re.compile(rf"\$\{{({NAME})\}}|%%({NAME})%%")
-_READ = re.compile(r"\$\{?([A-Za-z_]\w*)|%([A-Za-z_]\w*)%")
+_READ = re.compile(r"\$\{?([A-Za-z_]\w*)(?![\w.]*\.\w+\})|%([A-Za-z_]\w*)%")
 _ASSIGNED = re.compile(r"(?m)(?:^|[\s;(])(\w+)=|\b(?:for|read(?: +-\w+)*) +(\w+)")
 _AS_TEXT = "shell_arguments"
 
@@ -36,7 +35,11 @@ def shell(entry: EntryDraft) -> None:
         source = {"file": path_of(entry, settings.text("filename"))}
     _export(entry, text)
     folder, per_row = settings.text("work_directory").rstrip(), settings.flag("exec_per_row")
-    options = {**source, "folder": path_of(entry, folder) if folder else None, "variables": True}
+    options: dict[str, Any] = {
+        **source,
+        "folder": path_of(entry, folder) if folder else None,
+        "variables": True,
+    }
     if settings.flag("arg_from_previous"):
         settings.ignore(_ARGUMENTS)
         as_text = ("derive_each", {"expression": Value("value").to(Kind.STRING).sql})
@@ -84,10 +87,11 @@ def _export(entry: EntryDraft, script: str) -> None:
     """Have the job take the variables that the script may read from its environment."""
     own = _own_names(script)
     named = [first or second for first, second in _READ.findall(script)]
-    for name in named if script else entry.file.variables.known:
+    for name in named:
         if name not in own or _is_kettles(entry, name):
-            with suppress(Untranslatable):
-                _take(entry, name)
+            _take(entry, name)
+    if not script:
+        take_properties(entry)
 
 
 def _take(entry: EntryDraft, name: str) -> None:
