@@ -54,7 +54,7 @@ def run(
     """Run a flow, all or nothing, a job or a feed.
 
     Args:
-        file: A .yaml or .py file; file.py:name picks one of several flows or jobs.
+        file: A .yaml, .py, .ktr, .kjb, .hpl or .hwf file; file.py:name picks one of several.
             Or the name of a feed in the project file.
         args: Values for its parameters, in order.
         memory: What each flow may hold before it spills to disk, such as 500MB. By default 2GB.

@@ -9,13 +9,15 @@ from typing import Any
 
 from rowmill.files.loading import IMPORTED_SUFFIXES
 from rowmill.files.project_search import FILE_NAME
+from rowmill.files.yaml_job import flow_or_job
 from rowmill.files.yaml_text import FORMAT_VERSION
 from rowmill.files.yaml_writing import Block, text_of
 from rowmill.importers.kettle.library import Library
 from rowmill.importers.kettle.variables import environment_name, written
-from rowmill.importers.translated import Missing
+from rowmill.importers.translated import Missing, Translated
 from rowmill.model import templates
 from rowmill.model.errors import CheckError, ParamError, listed
+from rowmill.model.functions import describe
 
 _ELSEWHERE = "elsewhere"
 """The folder for a file that is not among those named, but that one of them runs."""
@@ -65,9 +67,12 @@ class Import:
         for source in self.sources:
             try:
                 self.library.translate(source)
-            except CheckError as error:
-                gap = Missing("", "", error.cause, "the file cannot be read")
+            except Exception as error:  # One odd file must not cost the report of the others.
+                cause = error.cause if isinstance(error, CheckError) else describe(error)
+                gap = Missing("", "", cause, "the file cannot be read")
                 unreadable.append(Outcome(source, None, [gap]))
+        for file in self.library.files.values():
+            _vouch_for(file.result)
         shown = {each.resolve(): each for each in self.sources}
         outcomes = []
         for key, file in self.library.files.items():
@@ -120,6 +125,15 @@ class Import:
                 self._note_environment(content[section].setdefault(name, value))
         yaml.dump(content, text)
         return text.getvalue()
+
+
+def _vouch_for(result: Translated) -> None:
+    """What would not load is not whole."""
+    try:
+        flow_or_job(result.document)
+    except CheckError as error:
+        step = error.step or error.task or ""
+        result.gaps.append(Missing(step, "", error.cause, "its translation does not load"))
 
 
 def _found(path: Path) -> Iterator[Path]:

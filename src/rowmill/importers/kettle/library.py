@@ -28,7 +28,11 @@ class Library:
 
         if (key := path.resolve()) not in self.files:
             file = self.files[key] = SourceFile(path, self)
-            (job if file.is_job else transformation).translate(file)
+            try:
+                (job if file.is_job else transformation).translate(file)
+            except Exception:
+                del self.files[key]
+                raise
         return self.files[key]
 
     def given(self, mapping: SourceFile, fields: Fields) -> SourceFile:

@@ -16,6 +16,7 @@ from rowmill.importers.kettle.variables import Variables, environment_name, has_
 from rowmill.importers.translated import Translated
 from rowmill.model import templates
 from rowmill.model.errors import CheckError
+from rowmill.model.params import NAME
 
 if TYPE_CHECKING:
     from rowmill.importers.kettle.library import Library
@@ -59,7 +60,7 @@ class SourceFile:
         self.name = self.root.text("info/name|name", self.path.stem)
         self.variables = self._variables()
         for each in self.root.each("info/parameters/parameter|parameters/parameter"):
-            if name := each.text("name").strip():
+            if re.fullmatch(NAME, name := each.text("name").strip()):  # To use another is a gap.
                 self.variables.declared[name] = each.text("default_value"), each.text("description")
 
     def _variables(self) -> Variables:

@@ -40,7 +40,7 @@ def translate(file: SourceFile) -> None:
 class _Transformation:
     def __init__(self, file: SourceFile) -> None:
         self.file, root = file, file.root
-        self.steps = {each.text("name"): each for each in root.each("step|transform")}
+        self.steps = {each.text("name", "unnamed"): each for each in root.each("step|transform")}
         hops = [
             _Hop(each.text("from"), each.text("to"), each.flag("enabled", default=True))
             for each in root.each("order/hop")
