@@ -6,6 +6,9 @@ from kettle_files import fields, grid, ktr, step, xml
 from support import write
 
 ONE = grid({"n": "Integer"}, ["7"])
+ABSENT = step(
+    "CsvInput", filename="x", separator=",", fields=fields({"name": "a", "type": "String"})
+)
 
 
 def greeting():
@@ -54,7 +57,7 @@ def test_the_log_file_is_added_to_and_the_level_quietens_it(cli):
     [
         (step("Dummy"), 0, 0),
         (step("Abort"), 1, 1),
-        (step("CsvInput", filename="absent", fields=fields({"name": "a", "type": "String"})), 3, 1),
+        (ABSENT, 3, 1),
         (step("Unheard"), 7, 7),
     ],
 )

@@ -8,7 +8,7 @@ import rowmill as rm
 from rowmill import api
 from rowmill.cli import COMMANDS, invoke, state
 
-NAMES = [each.__name__ for each in COMMANDS]
+NAMES = [each.__name__.strip("_").replace("_", "-") for each in COMMANDS]
 
 
 @pytest.mark.parametrize("line", ["", "--help", "-h"])
@@ -23,13 +23,14 @@ def test_the_version_is_printed(cli):
     assert re.fullmatch(r"\d+\.\d+\.\d+\n", cli("--version").out)
 
 
-@pytest.mark.parametrize("command", COMMANDS, ids=NAMES)
-def test_every_command_and_flag_is_in_the_help_and_the_docs(cli, command):
+@pytest.mark.parametrize("name", NAMES)
+def test_every_command_and_flag_is_in_the_help_and_the_docs(cli, name):
+    command = COMMANDS[NAMES.index(name)]
     page = (ROOT / "docs/command-line.md").read_text()
-    section = page.partition(f"\n## rowmill {command.__name__}\n")[2].partition("\n## ")[0]
+    section = page.partition(f"\n## rowmill {name}\n")[2].partition("\n## ")[0]
     parameters = inspect.signature(command).parameters.values()
     flags = {"--" + p.name.replace("_", "-") for p in parameters if p.kind is p.KEYWORD_ONLY}
-    code, out, _ = cli(f"{command.__name__} --help")
+    code, out, _ = cli(f"{name} --help")
     assert section
     assert code == 0
     assert flags <= set(re.findall(r"--[a-z-]+", out))

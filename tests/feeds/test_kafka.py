@@ -2,6 +2,7 @@ import json
 import signal
 import time
 from contextlib import ExitStack
+from itertools import count
 from random import Random
 from threading import Event
 
@@ -104,6 +105,26 @@ def test_a_crash_before_or_after_the_commit_to_kafka_repeats_nothing(kafka, poin
             once(feed, batch_rows=2)
     once(feed)
     assert [message.value() for message in kafka.committed(topic)] == [b"a,1", b"b,2", b"c,3"]
+
+
+@pytest.mark.parametrize("undone", [{2}, {1, 2}])
+def test_a_commit_that_the_broker_takes_back_is_sent_again_or_reported(kafka, monkeypatch, undone):
+    topic, real, turns = kafka.topic(), kafka_sink._Publisher.commit, count()
+
+    def commit(self):
+        self.producer.abort_transaction() if next(turns) in undone else real(self)
+
+    monkeypatch.setattr(kafka_sink._Publisher, "commit", commit)
+    feed = watch() >> rm.WriteKafka(kafka.url, topic, format="csv")
+    drop("a.csv", "a,1", "b,2", "c,3")
+    once(feed, batch_rows=1)
+    drop("b.csv", "d,4")
+    if len(undone) > 1:
+        with pytest.raises(rm.RunError, match="messages are lost"):
+            once(feed)
+    else:
+        once(feed)
+        assert b"".join(each.value() for each in kafka.committed(topic)) == b"a,1b,2c,3d,4"
 
 
 def test_a_flow_sends_all_its_rows_or_none_and_a_feed_reads_only_the_former(kafka):

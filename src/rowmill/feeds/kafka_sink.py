@@ -244,16 +244,39 @@ class _Topic(Outlet):
         try:
             # After a failure nobody knows whether the commit happened, so the mark is read again.
             known = self._known.pop(mark, None)
-            group, arrived = known or self._connected(publisher, mark)
+            group, arrived = known or self._caught_up(publisher, sender)
             if arrived > parcel.number:
                 raise Halt.ahead(arrived, parcel)
             if arrived < parcel.number:
-                self._publish(publisher, group, parcel, self._sendable(publisher, parcel, sender))
+                messages = self._sendable(publisher, parcel, sender)
+                self._publish(publisher, group, parcel.number, messages)
+                sent = {"number": parcel.number, "earlier": arrived, "data": packed(messages)}
+                sender.store.put("last_sent", {"step": self.name, "mark": mark, **sent})
         except BaseException:
             publisher.drop()
             raise
         self._known[mark] = group, parcel.number
         publisher.refused.clear()
+
+    def _caught_up(self, publisher: _Publisher, sender: Sender) -> tuple[Any, int]:
+        """A broker that dies just after it has confirmed a commit may never write its markers.
+
+        The next abort then takes back that transaction too, with its mark, so it is sent again.
+        """
+        mark = sender.mark(self.name)
+        group, arrived = self._connected(publisher, mark)
+        query = "SELECT number, earlier, data FROM last_sent WHERE mark = ? AND number > ?"
+        undone = sender.store.rows(query, mark, arrived) if arrived >= 0 else []
+        for number, earlier, data in undone:
+            if arrived < earlier:
+                raise Halt(
+                    f"Kafka confirmed parcel {number}, but now has only those up to {arrived}, so "
+                    "messages are lost; to go on, reset this step with `rowmill state reset`"
+                )
+            self.brokers.run.log("warning", self.name, "Kafka undid a commit; sending it again")
+            self._publish(publisher, group, number, unpacked(data))
+            arrived = number
+        return group, arrived
 
     def _connected(self, publisher: _Publisher, mark: str) -> tuple[Any, int]:
         publisher.connect(mark)
@@ -273,11 +296,11 @@ class _Topic(Outlet):
         held.hold_refused(sender.store, self.name, parcel.number, refused)
         return messages.filter(why.is_null())
 
-    def _publish(self, publisher: _Publisher, group: Any, parcel: Parcel, rows: pa.Table) -> None:
+    def _publish(self, publisher: _Publisher, group: Any, number: int, rows: pa.Table) -> None:
         publisher.begin()
         publisher.send(rows)
         publisher.flush()
-        place = self.brokers.module.TopicPartition(self.topic, 0, parcel.number)
+        place = self.brokers.module.TopicPartition(self.topic, 0, number)
         publisher.mark(place, group)
         publisher.commit()
 

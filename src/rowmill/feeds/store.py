@@ -46,6 +46,9 @@ _TABLES = """
         rows BLOB
     );
     CREATE TABLE outbox (id INTEGER PRIMARY KEY AUTOINCREMENT, step TEXT, label TEXT, data BLOB);
+    CREATE TABLE last_sent (
+        step TEXT PRIMARY KEY, mark TEXT, number INTEGER, earlier INTEGER, data BLOB
+    );
     CREATE TABLE files (
         path TEXT PRIMARY KEY, step TEXT, hidden INTEGER, shape TEXT, input TEXT, part INTEGER,
         length INTEGER, rows INTEGER, size INTEGER, since INTEGER
