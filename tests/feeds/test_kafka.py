@@ -13,7 +13,7 @@ from feeding import ask, drop, once, process, records, running, status, until, w
 from support import rows, write
 
 import rowmill as rm
-from rowmill.feeds import kafka_sink
+from rowmill.feeds import kafka_publishing
 
 FEED = """
 rowmill: 1
@@ -84,7 +84,7 @@ def test_a_client_that_never_answers_is_replaced(kafka, monkeypatch):
             return super().send_offsets_to_transaction(*given)
 
     monkeypatch.setattr("confluent_kafka.Producer", Stuck)
-    monkeypatch.setattr(kafka_sink, "TIMEOUT", 3)
+    monkeypatch.setattr(kafka_publishing, "TIMEOUT", 3)
     feed = watch() >> rm.WriteKafka(kafka.url, topic, format="csv")
     drop("a.csv", "a,1", "b,2")
     with running(feed) as log:
@@ -96,11 +96,11 @@ def test_a_client_that_never_answers_is_replaced(kafka, monkeypatch):
 
 @pytest.mark.parametrize("point", ["flush", "commit"])
 def test_a_crash_before_or_after_the_commit_to_kafka_repeats_nothing(kafka, point, monkeypatch):
-    topic, real = kafka.topic(), getattr(kafka_sink._Publisher, point)
+    topic, real = kafka.topic(), getattr(kafka_publishing.Publisher, point)
     feed = watch() >> rm.WriteKafka(kafka.url, topic, format="csv")
     drop("a.csv", "a,1", "b,2", "c,3")
     with monkeypatch.context() as patch:
-        patch.setattr(kafka_sink._Publisher, point, lambda self: real(self) or 1 / 0)
+        patch.setattr(kafka_publishing.Publisher, point, lambda self: real(self) or 1 / 0)
         with pytest.raises(ZeroDivisionError):
             once(feed, batch_rows=2)
     once(feed)
@@ -109,12 +109,12 @@ def test_a_crash_before_or_after_the_commit_to_kafka_repeats_nothing(kafka, poin
 
 @pytest.mark.parametrize("undone", [{2}, {1, 2}])
 def test_a_commit_that_the_broker_takes_back_is_sent_again_or_reported(kafka, monkeypatch, undone):
-    topic, real, turns = kafka.topic(), kafka_sink._Publisher.commit, count()
+    topic, real, turns = kafka.topic(), kafka_publishing.Publisher.commit, count()
 
     def commit(self):
         self.producer.abort_transaction() if next(turns) in undone else real(self)
 
-    monkeypatch.setattr(kafka_sink._Publisher, "commit", commit)
+    monkeypatch.setattr(kafka_publishing.Publisher, "commit", commit)
     feed = watch() >> rm.WriteKafka(kafka.url, topic, format="csv")
     drop("a.csv", "a,1", "b,2", "c,3")
     once(feed, batch_rows=1)

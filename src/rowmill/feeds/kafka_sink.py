@@ -1,11 +1,8 @@
 """Rows to a Kafka topic, in a transaction."""
 
 import uuid
-from collections.abc import Iterator
-from concurrent.futures import Future, wait
 from contextlib import closing, suppress
 from dataclasses import KW_ONLY
-from threading import Thread
 from typing import Any, Literal
 
 import pyarrow as pa
@@ -18,6 +15,7 @@ from rowmill.connectors.lines import WriteLines
 from rowmill.connectors.text_writer import TextLayout, TextSink
 from rowmill.feeds import held
 from rowmill.feeds.kafka_clients import TIMEOUT, Brokers
+from rowmill.feeds.kafka_publishing import Publisher, pairs
 from rowmill.feeds.outlets import FeedSink, Halt, Outlet, Parcel, Sender
 from rowmill.feeds.store import packed, unpacked
 from rowmill.model import batches, conversion, schema, sql
@@ -61,7 +59,7 @@ class WriteKafka(FeedSink):
 
     def write(self, rows: Query) -> None:
         rows, brokers = self._messages(rows)
-        write_with(_Transaction(_Publisher(brokers, self.topic)), rows, [_KEY, _VALUE])
+        write_with(_Transaction(Publisher(brokers, self.topic)), rows, [_KEY, _VALUE])
 
     def outlet(self, rows: Query) -> Outlet:
         name = rows.context.owner.name
@@ -109,96 +107,10 @@ class _Rendering(Processor):
         return batches.put(batch, {_VALUE: without_line_ends.cast(pa.string())})
 
 
-def _pairs(messages: pa.Table) -> Iterator[tuple[bytes | None, bytes]]:
-    keys, values = (column.cast(pa.binary()).to_pylist() for column in messages.columns[:2])
-    return zip(keys, values, strict=True)
-
-
-class _Publisher:
-    def __init__(self, brokers: Brokers, topic: str) -> None:
-        self.brokers, self.topic = brokers, topic
-        self.producer: Any = None
-        self.refused: dict[tuple[bytes | None, bytes], str] = {}
-        """Why messages can never be sent, by their keys and values."""
-        self._invalid: dict[tuple[bytes | None, bytes], str] = {}
-
-    def connect(self, transactional_id: str) -> None:
-        """This ends what an earlier producer of that id has left open, and shuts it out."""
-        self.producer = self.brokers.producer(transactional_id, self._failed)
-        self.brokers.partitions(self.producer, self.topic)
-        with self.brokers.failing(self.producer):
-            self.producer.init_transactions(TIMEOUT)
-
-    def _failed(self, error: Any, message: Any) -> None:
-        if error.code() == self.brokers.module.KafkaError.INVALID_RECORD:
-            self._invalid[message.key(), message.value()] = error.str()
-
-    def begin(self) -> None:
-        with self.brokers.failing(self.producer):
-            self.producer.begin_transaction()
-
-    def send(self, messages: pa.Table) -> None:
-        with self.brokers.failing(self.producer):
-            for key, value in _pairs(messages):
-                while not self._queued(key, value):
-                    self.brokers.run.stopping.check()
-                    self.producer.poll(0.1)
-
-    def _queued(self, key: bytes | None, value: bytes) -> bool:
-        try:
-            self.producer.produce(self.topic, value, key)
-        except BufferError:
-            return False
-        except self.brokers.module.KafkaException as error:
-            if error.args[0].code() == self.brokers.module.KafkaError.MSG_SIZE_TOO_LARGE:
-                self.refused[key, value] = error.args[0].str()
-            raise
-        return True
-
-    def flush(self) -> None:
-        """The client gives up on a message when its transaction times out."""
-        with self.brokers.failing(self.producer):
-            while self.producer.flush(0.1):
-                self.brokers.run.stopping.check()
-                if self.brokers.is_down:
-                    self.brokers.is_down = False
-                    self.brokers.partitions(self.producer, self.topic)
-
-    def mark(self, place: Any, group: Any) -> None:
-        """If a broker dies meanwhile, the client may wait for ever, whatever its time-out.
-
-        It is then left to wait. It commits nothing, and the next producer shuts it out.
-        """
-        producer, answer = self.producer, Future[None]()
-
-        def ask() -> None:
-            try:
-                answer.set_result(producer.send_offsets_to_transaction([place], group, TIMEOUT))
-            except Exception as error:
-                answer.set_exception(error)
-
-        Thread(target=ask, daemon=True).start()
-        if not wait([answer], TIMEOUT * 1.5).done:
-            raise RunError(f"{self.brokers.shown}: no answer came within a transaction")
-        with self.brokers.failing(producer):
-            answer.result()
-
-    def commit(self) -> None:
-        with self.brokers.failing(self.producer):
-            self.producer.commit_transaction(TIMEOUT)
-
-    def drop(self) -> None:
-        if self.producer is not None:
-            self.producer.purge(blocking=False)
-        self.producer, invalid, self._invalid = None, self._invalid, {}
-        # A broker refuses a whole request for one message: mostly, a compacted topic for no key.
-        self.refused |= {pair: why for pair, why in invalid.items() if pair[0] is None} or invalid
-
-
 class _Transaction(Writer):
     turn = Turn.DATABASES
 
-    def __init__(self, publisher: _Publisher) -> None:
+    def __init__(self, publisher: Publisher) -> None:
         self.publisher = publisher
 
     def write(self, rendered: pa.Table) -> None:
@@ -230,7 +142,7 @@ class _Topic(Outlet):
 
     def __init__(self, name: str, brokers: Brokers, topic: str, types: dict[str, str]) -> None:
         self.name, self.brokers, self.topic, self.types = name, brokers, topic, types
-        self._publishers: dict[str, _Publisher] = {}
+        self._publishers: dict[str, Publisher] = {}
         self._known: dict[str, tuple[Any, int]] = {}
         """By mark: its consumer group, and the last parcel that has arrived."""
 
@@ -240,7 +152,7 @@ class _Topic(Outlet):
 
     def deliver(self, parcel: Parcel, sender: Sender) -> None:
         mark = sender.mark(self.name)
-        publisher = self._publishers.setdefault(mark, _Publisher(self.brokers, self.topic))
+        publisher = self._publishers.setdefault(mark, Publisher(self.brokers, self.topic))
         try:
             # After a failure nobody knows whether the commit happened, so the mark is read again.
             known = self._known.pop(mark, None)
@@ -258,7 +170,7 @@ class _Topic(Outlet):
         self._known[mark] = group, parcel.number
         publisher.refused.clear()
 
-    def _caught_up(self, publisher: _Publisher, sender: Sender) -> tuple[Any, int]:
+    def _caught_up(self, publisher: Publisher, sender: Sender) -> tuple[Any, int]:
         """A broker that dies just after it has confirmed a commit may never write its markers.
 
         The next abort then takes back that transaction too, with its mark, so it is sent again.
@@ -278,7 +190,7 @@ class _Topic(Outlet):
             arrived = number
         return group, arrived
 
-    def _connected(self, publisher: _Publisher, mark: str) -> tuple[Any, int]:
+    def _connected(self, publisher: Publisher, mark: str) -> tuple[Any, int]:
         publisher.connect(mark)
         place = self.brokers.module.TopicPartition(self.topic, 0)
         with closing(self.brokers.consumer(mark)) as consumer, self.brokers.failing(consumer):
@@ -287,16 +199,16 @@ class _Topic(Outlet):
                 raise self.brokers.module.KafkaException(found.error)
             return consumer.consumer_group_metadata(), found.offset
 
-    def _sendable(self, publisher: _Publisher, parcel: Parcel, sender: Sender) -> pa.Table:
+    def _sendable(self, publisher: Publisher, parcel: Parcel, sender: Sender) -> pa.Table:
         """Its messages, once those that an earlier attempt saw refused are held as rejects."""
         messages = unpacked(parcel.data)
-        reasons = list(map(publisher.refused.get, _pairs(messages))) if publisher.refused else []
+        reasons = list(map(publisher.refused.get, pairs(messages))) if publisher.refused else []
         why = batches.texts(reasons) if reasons else pa.nulls(len(messages), pa.string())
         refused = batches.put(messages, {REASON: why}).filter(why.is_valid())
         held.hold_refused(sender.store, self.name, parcel.number, refused)
         return messages.filter(why.is_null())
 
-    def _publish(self, publisher: _Publisher, group: Any, number: int, rows: pa.Table) -> None:
+    def _publish(self, publisher: Publisher, group: Any, number: int, rows: pa.Table) -> None:
         publisher.begin()
         publisher.send(rows)
         publisher.flush()

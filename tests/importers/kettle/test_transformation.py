@@ -69,8 +69,9 @@ def test_a_gap_is_named_and_kept_and_stops_the_whole_flow(odd, reason, capsys):
 
 def test_a_placeholder_has_the_settings_but_no_password():
     odd = step("Unheard", host="${h}", login={"password": "hunter2", "key": "Encrypted 2be9"})
+    odd["command"] = "get ftp://me:hunter2@host/a"
     [placeholder] = translated(ktr(odd)).content["flow"]
-    assert placeholder["gap"]["settings"] == {"host": "$${h}"}
+    assert placeholder["gap"]["settings"] == {"host": "$${h}", "command": "get ftp://me:***@host/a"}
 
 
 def test_hops_in_a_loop_are_a_gap():

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from rowmill.importers.translated import Untranslatable
+from rowmill.model.connections import without_password
 
 T = TypeVar("T")
 
@@ -72,7 +73,7 @@ class Settings:
 
 def _plain(element: Any) -> Any:
     if not len(element):
-        return element.text if (element.text or "").strip() else None
+        return _without_passwords(element.text) if (element.text or "").strip() else None
     names_secret = any(SECRET.search(each.text or "") for each in element.xpath("name|property"))
     parts: dict[str, list[Any]] = {}
     for child in element:
@@ -81,3 +82,8 @@ def _plain(element: Any) -> Any:
         if not is_secret and (value := _plain(child)):
             parts.setdefault(child.tag, []).append(value)
     return {tag: values[0] if len(values) == 1 else values for tag, values in parts.items()}
+
+
+def _without_passwords(text: str) -> str:
+    """Of those that stand in a URL."""
+    return re.sub(r"\S+://\S+", lambda url: without_password(url[0]), text)
