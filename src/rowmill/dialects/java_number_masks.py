@@ -7,10 +7,11 @@ from decimal import ROUND_HALF_EVEN, Context, Decimal
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from rowmill.model.errors import CheckError
+from rowmill.model.errors import CheckError, unknown
 
 _PART = re.compile(r"''|'(?:[^']|'')*'?|([#0,.]+(?:E0*)?)|¤¤|.", re.DOTALL)
 _EXACT = Context(prec=800, rounding=ROUND_HALF_EVEN)
+_ROUNDINGS = ("half_even", "half_up", "half_down", "up", "down", "ceiling", "floor")
 _MULTIPLIERS = {"%": 100, "‰": 1000}
 
 
@@ -36,7 +37,7 @@ class NumberMask:
     shows_point: bool
     exponent_digits: int
 
-    def printed(self, number: float | Decimal) -> str:
+    def printed(self, number: float | Decimal, rounding: str = "") -> str:
         if math.isnan(number):
             return "NaN"
         before, after = self.negative if math.copysign(1, number) < 0 else self.positive
@@ -48,10 +49,10 @@ class NumberMask:
         if size.is_infinite():
             return f"{before}∞{after}"
         digits = self._scientific if self.exponent_digits else self._fixed
-        return before + digits(size, exact) + after
+        return before + digits(size, exact, rounding_of_size(rounding, number < 0)) + after
 
-    def _fixed(self, size: Decimal, exact: Decimal) -> str:
-        whole, _, places = f"{_rounded(size, exact, self.most_places):f}".partition(".")
+    def _fixed(self, size: Decimal, exact: Decimal, rounding: str) -> str:
+        whole, _, places = f"{_rounded(size, exact, self.most_places, rounding):f}".partition(".")
         whole = whole.lstrip("0").zfill(self.fewest_digits)
         if self.group_size:
             whole = re.sub(rf"(?<=\d)(?=(\d{{{self.group_size}}})+$)", lambda _: self.group, whole)
@@ -61,8 +62,9 @@ class NumberMask:
     def _joined(self, whole: str, places: str) -> str:
         return whole + self.point * bool(places or self.shows_point) + places
 
-    def _scientific(self, size: Decimal, exact: Decimal) -> str:
-        size = _rounded(size, exact, self.most_digits + self.most_places - size.adjusted() - 1)
+    def _scientific(self, size: Decimal, exact: Decimal, rounding: str) -> str:
+        places = self.most_digits + self.most_places - size.adjusted() - 1
+        size = _rounded(size, exact, places, rounding)
         digits = "".join(map(str, size.as_tuple().digits)).rstrip("0")
         if self.most_digits > max(1, self.fewest_digits):
             exponent = size.adjusted() // self.most_digits * self.most_digits
@@ -114,10 +116,18 @@ class NumberMask:
         return (whole + places) and f"{whole}.{places}E{power}", found.end()
 
 
-def _rounded(size: Decimal, exact: Decimal, places: int) -> Decimal:
+def rounding_of_size(rounding: str, is_negative: bool) -> str:
+    """Python's name for how the digits round, without their sign."""
+    if rounding and rounding not in _ROUNDINGS:
+        raise CheckError(unknown("rounding", rounding, _ROUNDINGS))
+    mirrored = {"ceiling": "floor", "floor": "ceiling"} if is_negative else {}
+    return f"ROUND_{mirrored.get(rounding, rounding or 'half_even').upper()}"
+
+
+def _rounded(size: Decimal, exact: Decimal, places: int, rounding: str) -> Decimal:
     """A float prints its shortest digits, but where those are too many its exact value rounds."""
     unit = Decimal(1).scaleb(-places)
-    return size if _EXACT.quantize(size, unit) == size else _EXACT.quantize(exact, unit)
+    return size if _EXACT.quantize(size, unit) == size else exact.quantize(unit, rounding, _EXACT)
 
 
 @lru_cache(maxsize=256)

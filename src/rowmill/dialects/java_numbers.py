@@ -1,10 +1,10 @@
 """Functions for numbers by Java's masks. SQL takes the usual values, and Python the others."""
 
 import re
-from decimal import Decimal
+from decimal import ROUND_HALF_EVEN, Decimal
 
 from rowmill.dialects import java_dates
-from rowmill.dialects.java_number_masks import NumberMask, number_mask
+from rowmill.dialects.java_number_masks import NumberMask, number_mask, rounding_of_size
 from rowmill.model import schema, sql
 from rowmill.model.built_ins import Argument, built_in, constants, once
 from rowmill.model.errors import CheckError, TypeMismatch
@@ -83,13 +83,15 @@ def java_format(value: Argument, mask: Argument, **options: Argument) -> str:
         return java_dates.printing(value, mask, options)
     if not schema.is_number(kind):
         raise TypeMismatch(f"a mask prints a number or a date; {value} is {schema.type_name(kind)}")
-    symbols = [constants(options, _SYMBOLS).get(name) or "" for name in _SYMBOLS]
-    settings = ", ".join(map(sql.literal, (*symbols, schema.is_float(kind))))
+    given = constants(options, (*_SYMBOLS, "rounding"))
+    symbols, rounding = [given.get(name) or "" for name in _SYMBOLS], given.get("rounding") or ""
+    is_half_even = rounding_of_size(rounding, is_negative=False) == ROUND_HALF_EVEN
+    settings = ", ".join(map(sql.literal, (*symbols, rounding, schema.is_float(kind))))
     known = number_mask(str(mask.constant), *symbols) if mask.is_constant else None
 
     def printed(number: str) -> str:
         other = f"_print_number(CAST({number} AS VARCHAR), {mask}, {settings})"
-        if not (known and _is_usual(known)):
+        if not (known and is_half_even and _is_usual(known)):
             return other
         usual = _with_sign(number, kind, known)
         return f"CASE WHEN {number} IS NOT NULL THEN coalesce({usual}, {other}) END"
@@ -159,7 +161,7 @@ def _padded(function: str, digits: str, width: int) -> str:
 
 @pure("text")
 def _print_number(
-    number: str, mask: str, decimal: str, group: str, currency: str, is_float: bool
+    number: str, mask: str, decimal: str, group: str, currency: str, rounding: str, is_float: bool
 ) -> str:
     value = float(number) if is_float else Decimal(number)
-    return number_mask(mask, decimal, group, currency).printed(value)
+    return number_mask(mask, decimal, group, currency).printed(value, rounding)

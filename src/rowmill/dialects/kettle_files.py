@@ -19,7 +19,7 @@ from rowmill.model.errors import CheckError
 from rowmill.model.functions import pure
 
 _SYMBOLS = ("decimal", "group", "currency")
-_OF_CELLS = (*_SYMBOLS, "trim", "precision")
+_OF_CELLS = (*_SYMBOLS, "trim", "words", "precision")
 _MEMBERS = {"text": Kind.STRING, "number": Kind.NUMBER, "moment": Kind.DATE, "flag": Kind.BOOLEAN}
 
 
@@ -51,7 +51,7 @@ def _from_member(value: str, own: Kind, style: Style) -> str:
 def as_written(value: str, style: Style) -> str:
     """An expression for a field in a text file: text has its length, and the rest its mask."""
     if style.kind is None and (style.length >= 0 or style.trim != "none"):
-        options = ("length", "precision", *_SYMBOLS, "trim")
+        options = ("length", "precision", *_SYMBOLS, "trim", "rounding", "words")
         return _call("kettle_written", value, style.mask, style, options)
     if style.kind is not Kind.STRING:
         return converted(value, style, Kind.STRING)

@@ -40,6 +40,10 @@ class Style:
     """Whether a date such as 31 February is taken, and a number that other text follows."""
     locale: str = ""
     zone: str = ""
+    rounding: str = ""
+    """How a printed number loses digits, as for `java_format`."""
+    words: str = ""
+    """The texts for true and for false, as in `on/off`."""
 
     @property
     def type(self) -> str:
@@ -78,7 +82,7 @@ _MASKS = {
     Kind.DATE: "yyyy/MM/dd HH:mm:ss.SSS",
     Kind.TIMESTAMP: "yyyy/MM/dd HH:mm:ss.SSSSSSSSS",
 }
-_USUAL = {"decimal": ".", "group": ",", "locale": "en_US"}
+_USUAL = {"decimal": ".", "group": ",", "locale": "en_US", "rounding": "half_even"}
 _SYMBOLS, _PLACE = ("decimal", "group", "currency"), ("locale", "zone")
 
 
@@ -154,13 +158,13 @@ def _check_mask(style: Style, kind: Kind | None) -> None:
 
 def _options_for(target: Kind) -> tuple[str, ...]:
     if target is Kind.STRING:
-        return ("mask", "length", "precision", *_SYMBOLS, *_PLACE)
+        return ("mask", "length", "precision", *_SYMBOLS, *_PLACE, "rounding", "words")
     if target in MOMENTS:
         return ("mask", "trim", "lenient", *_PLACE)
     if target in NUMBERS:
         places = ("precision",) if target is Kind.BIG_NUMBER else ()
         return ("mask", *places, *_SYMBOLS, "trim", "lenient")
-    return ("trim",) if target is Kind.BOOLEAN else ()
+    return ("trim", "words") if target is Kind.BOOLEAN else ()
 
 
 def _call(
@@ -221,7 +225,7 @@ def _read(text: str, style: Style, target: Kind) -> str:
         return f"encode({text})"
     text = trimmed(text, style.trim)
     if target is Kind.BOOLEAN:
-        return f"(upper(nullif({text}, '')) IN ('Y', 'YES', 'TRUE', '1'))"
+        return _truth(text, style.words)
     if target in MOMENTS:
         function = "java_date" if target is Kind.DATE else "java_timestamp"
         return _call(function, text, style.mask or _MASKS[target], style, ("lenient", *_PLACE))
@@ -229,18 +233,35 @@ def _read(text: str, style: Style, target: Kind) -> str:
     return _call("java_number", text, style.mask, style, (*_SYMBOLS, "lenient"), *wanted)
 
 
+def words_in(mask: str) -> str:
+    """For `Style.words`: the mask, if it is two different texts with a slash between them."""
+    words = [each.strip() for each in mask.split("/")]
+    is_pair = len(words) == 2 and all(words) and words[0].lower() != words[1].lower()
+    return "/".join(words) * is_pair
+
+
+def _truth(text: str, words: str) -> str:
+    usual = f"(upper(nullif({text}, '')) IN ('Y', 'YES', 'TRUE', '1'))"
+    if not words:
+        return usual
+    yes, no = map(sql.literal, words.lower().split("/"))
+    return f"CASE lower(trim({text})) WHEN {yes} THEN true WHEN {no} THEN false ELSE {usual} END"
+
+
 def _printed(value: str, style: Style) -> str:
     if style.kind is Kind.BINARY:
         return f"decode({value})"
     if style.kind is Kind.BOOLEAN:
-        words = f"CASE {value} WHEN true THEN 'Y' WHEN false THEN 'N' END"
-        return cast(value, "text") if style.length >= 3 else words
+        yes, no = map(sql.literal, (style.words or "Y/N").split("/"))
+        words = f"CASE {value} WHEN true THEN {yes} WHEN false THEN {no} END"
+        return cast(value, "text") if style.length >= 3 and not style.words else words
     mask = print_mask(style)
     if style.kind is Kind.INTEGER and re.fullmatch(r"#*[#0](;-#*[#0])?", mask):
         return cast(value, "text")
     if style.kind is Kind.TIMESTAMP and ("SSSS" in mask or "\0" in mask):
         return _call("java_format", value, mask, style, _PLACE, "nanoseconds := true")
-    return _call("java_format", value, mask, style, _PLACE if style.kind in MOMENTS else _SYMBOLS)
+    options = _PLACE if style.kind in MOMENTS else (*_SYMBOLS, "rounding")
+    return _call("java_format", value, mask, style, options)
 
 
 def print_mask(style: Style) -> str:
