@@ -166,3 +166,24 @@ def test_a_packed_file_is_named_by_a_field_that_passes_through():
 )
 def test_what_is_not_honoured_is_a_gap(read, reason):
     assert reason in gaps(read)[0]
+
+
+def test_a_quoted_field_goes_on_over_lines_that_have_escapes():
+    write("in.txt", '"p\\"\n\nq";1\n\n"r\\\\";2\n')
+    read = text_input(escapechar="\\", enclosure_breaks=True)
+    assert values(through(read)) == [('p"\n\nq', 1), ("r\\", 2)]
+
+
+def test_copies_that_share_a_file_read_each_line_once():
+    write("in.txt", "p;1\nq;2\n")
+    tuned = {"copies": 2, "chunk_size": "128MB", "read_ahead_blocks": 4}
+    assert values(through(text_input(parallel=True, **tuned))) == [("p", 1), ("q", 2)]
+    assert gaps(text_input(**tuned))
+    assert gaps(text_input(parallel=True, limit=1, **tuned))
+
+
+@pytest.mark.parametrize(("differs", "quoted"), [("N", None), ("Y", "")])
+def test_only_an_empty_field_in_quotes_may_be_empty_text(differs, quoted):
+    write("kettle.properties", f"KETTLE_EMPTY_STRING_DIFFERS_FROM_NULL={differs}")
+    write("in.txt", '"";1\n;2\n')
+    assert values(through(text_input(null_if_not_enclosed=True))) == [(quoted, 1), (None, 2)]

@@ -129,6 +129,8 @@ def calculator(step: Draft) -> None:
         else:
             operands = [constants.get(seen.name(n)) or seen[n] if n else None for n in given]
             value = _result(code, operands, required)
+            if code == "BASE64_DECODE" and style.kind is not Kind.BINARY:
+                value = value.to(Kind.STRING)
             value = Value(value.read_as(replace(style, length=-1)).sql, style)
             value = value if code in _NEVER_EMPTY else step.or_null(value)
         seen = seen.plus({name: style})

@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from rowmill.importers.kettle.draft import Draft
-from rowmill.importers.kettle.fields import TEXT, Fields, Value
+from rowmill.importers.kettle.fields import TEXT, Fields
 from rowmill.importers.kettle.result_fields import text_in
 from rowmill.importers.kettle.steps import file_lists, input_fields
 from rowmill.importers.kettle.steps.file_lists import FILE_FIELDS, ROW, NamesFrom
 from rowmill.importers.kettle.steps.input_fields import InputField
 from rowmill.importers.kettle.steps.web_calls import PATIENT
 from rowmill.importers.translated import Untranslatable
-from rowmill.model import sql
 
 _EXTRAS = {"include_field[../include='Y']": "path", "rownum_field[../rownum='Y']": ROW}
 
@@ -58,12 +57,8 @@ def downloaded(step: Draft, field: str) -> str:
 def file_names(step: Draft, field: str) -> NamesFrom:
     """Variables are filled in within the names too. Here, those are that the file's data holds."""
     data = " ".join(step.file.root.element.xpath("//nullif/text()|//item/text()"))
-    name = text_in(step, field).sql
-    for variable in dict.fromkeys(re.findall(r"\$\{[^${}]+\}", data)):
-        name = f"replace({name}, {sql.literal(variable)}, {step.file.variables.sql(variable)})"
-    if name != step.fields[field].sql:
-        step.derive({(field := step.fields.unused("file_to_read")): Value(name, TEXT)})
-    return NamesFrom(field, keep=True)
+    filled = {each: step.file.variables.sql(each) for each in re.findall(r"\$\{[^${}]+\}", data)}
+    return NamesFrom(field, keep=True, filled=filled)
 
 
 def read(

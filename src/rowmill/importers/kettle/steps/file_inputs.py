@@ -6,8 +6,7 @@ from rowmill.dialects.kettle_values import Kind
 from rowmill.importers.kettle.draft import Draft, translates
 from rowmill.importers.kettle.fields import BOOLEAN, TEXT, Fields, Stream, Value
 from rowmill.importers.kettle.steps import file_lists, input_fields
-from rowmill.importers.kettle.steps.file_lists import FILE, ROW, NamesFrom
-from rowmill.importers.translated import Untranslatable
+from rowmill.importers.kettle.steps.file_lists import FILE, GIVEN, ROW, NamesFrom
 
 _ACCESS = {"ishidden": "hidden", "isreadable": "readable", "iswriteable": "writable"}
 _ACCESS |= {"lastmodifiedtime": "modified"}
@@ -16,6 +15,7 @@ _OF_FILES |= {"exists": "exists", **_ACCESS, "size": "size", "extension": "exten
 _OF_FILES |= {"uri": "url", "rooturi": "root"}
 _OF_FOLDERS = {"folderName": "path", "short_folderName": "name", "path": "folder", **_ACCESS}
 _OF_FOLDERS |= {"uri": "url", "rooturi": "root", "childrens": "entries"}
+_TARGET = "target_file_path"
 _INCLUDED = {"all_files": "both", "only_files": "files", "only_folders": "folders"}
 
 
@@ -30,7 +30,7 @@ def get_file_names(step: Draft) -> None:
     if settings.flag("filefield"):
         settings.ignore("raiseAnExceptionIfNoFile")
         facts = _list(step, _OF_FILES, {**listing, "subfolders": deep}, field)
-        _apply_masks(step, field, masks, list(facts))
+        _apply_masks(step, masks, list(facts))
     else:
         needs_one = settings.flag("raiseAnExceptionIfNoFile")
         missing = {"missing": "fail" if needs_one else "ignore"} if needs_one or may_be_none else {}
@@ -73,7 +73,7 @@ def _list(
     return facts
 
 
-def _apply_masks(step: Draft, field: str, masks: list[str], added: list[str]) -> None:
+def _apply_masks(step: Draft, masks: list[str], added: list[str]) -> None:
     """A file that the field itself names is listed whatever the masks say."""
     path, name = (step.fields[each] for each in added[:2])
     tests = [
@@ -82,7 +82,7 @@ def _apply_masks(step: Draft, field: str, masks: list[str], added: list[str]) ->
         if mask
     ]
     if tests:
-        options = {"column": step.fields.name(field), "columns": {FILE: "path"}}
+        options = {"column": GIVEN, "columns": {FILE: "path"}}
         step.add("describe_file", options, step.fields.plus({FILE: TEXT}))
         step.add("filter", {"condition": f"{path} = {FILE} or {' and '.join(tests)}"})
         step.drop([FILE])
@@ -90,23 +90,17 @@ def _apply_masks(step: Draft, field: str, masks: list[str], added: list[str]) ->
 
 def _count(step: Draft) -> None:
     step.settings.ignore("rownum")
+    step.drop([GIVEN] * (GIVEN in step.fields))
     input_fields.limit(step, fewer=1)
     extras = file_lists.extra_fields(step, {"rownum_field[../rownum='Y']": ROW})
     file_lists.add_file_fields(step, extras)
 
 
-def _text_field(step: Draft, tag: str) -> str:
-    """The field that a tag names, which must hold text."""
-    name = step.fields.name(step.settings.text(tag))
-    if step.fields[name].kind not in (Kind.STRING, None):
-        raise Untranslatable(f"the field {name} holds no text", "a file's name is not text")
-    return name
-
-
 @translates("FileExists", row_by_row=True)
 def file_exists(step: Draft) -> None:
     """`describe_file`"""
-    settings, column = step.settings, _text_field(step, "filenamefield")
+    settings = step.settings
+    step.derive({GIVEN: file_lists.path_in(step, settings.text("filenamefield"))})
     settings.ignore("addresultfilenames")
     result, kind = (
         step.fields.unused(step.option("resultfieldname")),
@@ -116,8 +110,9 @@ def file_exists(step: Draft) -> None:
     if settings.flag("includefiletype") and kind:
         facts[step.fields.unused(kind)] = "kind"
     fields = step.fields.plus(file_lists.fact_fields(facts).styles)
-    step.add("describe_file", {"column": column, "columns": facts}, fields)
+    step.add("describe_file", {"column": GIVEN, "columns": facts}, fields)
     step.derive({result: Value(f"coalesce({step.fields[result]}, false)", BOOLEAN)})
+    step.drop([GIVEN])
 
 
 @translates("ProcessFiles", row_by_row=True)
@@ -127,14 +122,21 @@ def process_files(step: Draft) -> None:
     action = settings.choice("operation_type", {n: n for n in ("copy", "move", "delete")}, "copy")
     settings.ignore("addresultfilenames", "createparentfolder", "targetfilenamefield")
     existing = "replace" if settings.flag("overwritetargetfile") else "skip"
-    options = {"action": action, "source": _text_field(step, "sourcefilenamefield")}
+    source = settings.text("sourcefilenamefield")
+    options, paths = {"action": action, "source": GIVEN}, {GIVEN: file_lists.path_in(step, source)}
     if action != "delete":
-        options |= {"target": _text_field(step, "targetfilenamefield"), "existing": existing}
-    if not settings.flag("simulate"):
+        options |= {"target": _TARGET, "existing": existing}
+        paths[_TARGET] = file_lists.path_in(step, settings.text("targetfilenamefield"))
+    step.derive(paths)
+    if settings.flag("simulate"):
+        _require_file(step, source)
+    else:
         step.add("process_files", options, error_code="ProcessFiles001")
-        return
-    source = options["source"]
-    facts = {"column": source, "columns": {FILE: "kind"}}
+    step.drop(paths)
+
+
+def _require_file(step: Draft, source: str) -> None:
+    facts = {"column": GIVEN, "columns": {FILE: "kind"}}
     step.add("describe_file", facts, step.fields.plus({FILE: TEXT}))
     rules = {f"{source} names a file": f"coalesce({FILE} = 'file', false)"}
     step.add("validate", {"rules": rules}, error_code="ProcessFiles001")

@@ -20,9 +20,12 @@ from rowmill.importers.kettle.fields import BOOLEAN, DATE, INTEGER, TEXT, Fields
 from rowmill.importers.kettle.file_names import file_name, may_be_folder, name_pattern
 from rowmill.importers.kettle.settings import Settings
 from rowmill.importers.translated import Untranslatable
+from rowmill.model import sql
 
 FILE = "source_file_path"
 """The working field with each row's file, from `read_files` until `add_file_fields`."""
+GIVEN = "given_file_path"
+"""The working field with the path that a field names."""
 FILE_FIELDS = {
     "shortFileFieldName": "name",
     "extensionFieldName": "extension",
@@ -57,6 +60,8 @@ class NamesFrom:
     """The step whose rows those are, if the settings name one."""
     keep: bool = False
     """Whether the incoming fields come before the step's own."""
+    filled: Mapping[str, str] | None = None
+    """An expression for each variable that is filled in within the names."""
 
 
 def accepted_names(step: Draft) -> NamesFrom | None:
@@ -100,19 +105,27 @@ def read_files(
     unpack = step.settings.choice("file/compression|compression", _PACKINGS)
     step.settings.ignore(*_RESULT_FLAGS)
     step.add(kind, {**chosen, "unpack": unpack, **options}, fields, error_code=error_code)
+    step.drop([GIVEN] * (GIVEN in fields))
 
 
 def ignore_list(step: Draft) -> None:
     step.settings.ignore("files", *(f"file/{tag}" for tag in _LISTS))
 
 
+def path_in(step: Draft, field: str, filled: Mapping[str, str] | None = None) -> Value:
+    """The path that a field holds. Kettle takes a backslash for a slash on any system."""
+    path = step.fields[field].to(Kind.STRING).sql
+    for old, new in {**(filled or {}), "\\": "'/'"}.items():
+        path = f"replace({path}, {sql.literal(old)}, {new})"
+    return Value(path, TEXT)
+
+
 def names_in_field(step: Draft, names: NamesFrom) -> tuple[dict[str, Any], Fields]:
-    """The options that choose those files, and the fields that are kept."""
+    """The options that choose those files, and the fields that are kept, GIVEN among them."""
     if names.step in step.incoming:
         step.stream = step.side(names.step)
-    if step.fields[names.field].kind not in (Kind.STRING, None):
-        step.derive({step.fields.name(names.field): step.fields[names.field].to(Kind.STRING)})
-    path = {"stream": step.stream.ref, "column": step.fields.name(names.field)}
+    step.derive({GIVEN: path_in(step, names.field, names.filled)})
+    path = {"stream": step.stream.ref, "column": GIVEN}
     if names.keep:
         return {"path": {**path, "keep": True}}, step.fields
     return {"path": path}, Fields()

@@ -7,6 +7,7 @@ from rowmill.dialects.kettle_values import Kind, Style, trimmed
 from rowmill.importers.kettle.draft import ERROR_FIELDS, Draft
 from rowmill.importers.kettle.fields import INTEGER, TEXT, Fields, Value, quoted, style_of
 from rowmill.importers.kettle.settings import Settings
+from rowmill.importers.kettle.steps import schema_definitions
 from rowmill.importers.translated import Untranslatable
 from rowmill.model import sql
 
@@ -39,7 +40,7 @@ class InputField:
 
 def input_fields(step: Draft, before: Fields | None = None) -> list[InputField]:
     found, taken = [], before or Fields()
-    for each in step.settings.each("fields/field"):
+    for each in schema_definitions.fields_to_read(step):
         style = style_of(each)
         name = taken.unused(each.text("name").removeprefix("\ufeff"))
         found.append(InputField(name, replace(style, kind=style.kind or Kind.STRING), each))

@@ -8,6 +8,7 @@ from rowmill.importers.kettle.draft import Draft
 from rowmill.importers.kettle.fields import Stream
 from rowmill.importers.kettle.file_names import file_name
 from rowmill.importers.kettle.settings import Settings
+from rowmill.importers.kettle.steps import schema_definitions
 from rowmill.importers.translated import Untranslatable
 from rowmill.model.options import escape_braces
 
@@ -48,6 +49,7 @@ def _time(settings: Settings) -> str:
 
 def listed_fields(step: Draft) -> dict[str, Settings]:
     """By their names as the list spells them."""
+    step.settings.ignore(schema_definitions.NAME)
     listed = [each for each in step.settings.each("fields/field") if each.text("name")]
     if len({each.text("name").lower() for each in listed}) < len(listed):
         raise Untranslatable("it writes a field twice")

@@ -1,25 +1,28 @@
 """Steps that read delimited text, or text of fixed width."""
 
 import codecs
-from base64 import b64decode
 from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
 from rowmill.dialects.kettle_values import MOMENTS
+from rowmill.importers.kettle import operands
 from rowmill.importers.kettle.draft import Draft, translates
-from rowmill.importers.kettle.fields import BOOLEAN, TEXT, Fields, Value
+from rowmill.importers.kettle.fields import TEXT, Fields, Value
 from rowmill.importers.kettle.file_names import encoding_of, file_name
 from rowmill.importers.kettle.settings import Settings
-from rowmill.importers.kettle.steps import file_lists, input_fields
-from rowmill.importers.kettle.steps.file_lists import FILE, FILE_FIELDS, NamesFrom
+from rowmill.importers.kettle.steps import file_lists, input_fields, text_lines
+from rowmill.importers.kettle.steps.file_lists import FILE_FIELDS, NamesFrom
 from rowmill.importers.kettle.steps.input_fields import Form, InputField
+from rowmill.importers.kettle.steps.text_lines import LINE
 from rowmill.importers.kettle.variables import marked_names
 from rowmill.importers.translated import Untranslatable
 from rowmill.model import sql
 
-_LINE, _STOPPED = "line_of_file", "is_past_last_line"
-_TUNING = ("buffer_size", "lazy_conversion", "add_filename_result", "add_to_result_filenames")
+_TUNING = (
+    *("buffer_size", "lazy_conversion", "chunk_size", "read_ahead_blocks"),
+    *("add_filename_result", "add_to_result_filenames"),
+)
 
 
 def _encoding(step: Draft) -> str:
@@ -81,11 +84,11 @@ def fixed_input(step: Draft) -> None:
     settings.ignore(*_TUNING, "line_width", "file_type")
     if not settings.flag("line_feed"):
         raise Untranslatable("its records have no line feeds")
-    options = {"column": _LINE, "encoding": _encoding(step), "skip": int(settings.flag("header"))}
-    step.add("read_lines", {"path": _only_file(step), **options}, Fields({_LINE: TEXT}))
+    options = {"column": LINE, "encoding": _encoding(step), "skip": int(settings.flag("header"))}
+    step.add("read_lines", {"path": _only_file(step), **options}, Fields({LINE: TEXT}))
     widths = [field.settings.number("width", 0) for field in fields]
     in_bytes = _is_utf8(step)
-    size = f"{'strlen' if in_bytes else 'length'}({_LINE})"
+    size = f"{'strlen' if in_bytes else 'length'}({LINE})"
     message = f"a line is not {sum(widths)} bytes long"
     # The last field may take in the line end, which trimming then removes.
     least = sum(widths) - (fields[-1].style.trim in ("right", "both"))
@@ -108,21 +111,24 @@ def _piece(start: int, width: int, in_bytes: bool) -> str:
     if start < 0 or width < 0:
         raise Untranslatable("a field has no position or no length")
     if in_bytes:
-        return f"decode(encode({_LINE})[{start + 1}:{start + width}])"
-    return f"substr({_LINE}, {start + 1}, {width})"
+        return f"decode(encode({LINE})[{start + 1}:{start + width}])"
+    return f"substr({LINE}, {start + 1}, {width})"
 
 
 def _cut(step: Draft, pieces: dict[str, str]) -> None:
     step.derive({name: Value(piece, TEXT) for name, piece in pieces.items()})
-    step.drop([_LINE])
+    step.drop([LINE])
 
 
-@translates("TextFileInput", "TextFileInput2", "OldTextFileInput")
+@translates("TextFileInput", "TextFileInput2", "OldTextFileInput", row_by_row=True)
 def text_file_input(step: Draft) -> None:
     """`read_csv` or `read_lines`, and `derive`. Wrapped lines, pages and error files are gaps."""
     settings, names_from = step.settings, file_lists.accepted_names(step)
-    settings.ignore("format", "enclosure_breaks", "nr_wraps", "nr_lines_per_page", "include")
-    settings.ignore("nr_lines_doc_header", "nr_headerlines", "nr_footerlines", "length")
+    _check_copies(step)
+    if settings.flag("rownum") or settings.number("limit") > 0 or settings.has("*/*[repeat='Y']"):
+        operands.require_one_copy(step)
+    settings.ignore(*_TUNING, "format", "enclosure_breaks", "nr_wraps", "nr_lines_per_page")
+    settings.ignore("nr_lines_doc_header", "nr_headerlines", "nr_footerlines", "length", "include")
     fields = [_dated(settings, field) for field in input_fields.input_fields(step)]
     is_lenient = input_fields.ignores_errors(step)
     tags = {"include_field[../include='Y']": "path", **file_lists.numbering(step, "rownumByFile")}
@@ -135,10 +141,17 @@ def text_file_input(step: Draft) -> None:
     is_fixed = settings.choice("file/type|file_type", {"CSV": False, "Fixed": True}, "CSV")
     escapes = step.option("escapechar") not in ("", step.option("enclosure"))
     if is_fixed or escapes or settings.text("filters/filter/filter_string"):
-        options |= {"column": _LINE, "encoding": _encoding(step), "skip": above, "footer": below}
-        needs = {**extras, "": "path"} if _stops(settings) else extras
-        file_lists.read_files(step, "read_lines", options, Fields({_LINE: TEXT}), names_from, needs)
-        _filter_lines(step)
+        if _tells_null_from_empty(step):
+            raise Untranslatable(
+                "it tells null from empty text in lines that it escapes or filters"
+            )
+        options |= {"column": LINE, "encoding": _encoding(step), "skip": above, "footer": below}
+        joins = not is_fixed and settings.flag("enclosure_breaks") and settings.text("enclosure")
+        needs = {**extras, "": "path"} if joins or text_lines.stops(settings) else extras
+        file_lists.read_files(step, "read_lines", options, Fields({LINE: TEXT}), names_from, needs)
+        if joins:
+            text_lines.join_quoted_breaks(step)
+        text_lines.filter_lines(step)
         _cut(step, _fixed_pieces(step, fields) if is_fixed else _split_pieces(step, fields))
     else:
         options |= _delimited(step, fields) | {"header": "ignore" if above else False, "pad": True}
@@ -151,6 +164,10 @@ def text_file_input(step: Draft) -> None:
     _convert(step, fields, is_lenient)
     input_fields.repeat(step, fields)
     file_lists.add_file_fields(step, extras)
+
+
+def _tells_null_from_empty(step: Draft) -> bool:
+    return step.settings.flag("null_if_not_enclosed") and step.file.keeps_empty_text
 
 
 def _dated(settings: Settings, field: InputField) -> InputField:
@@ -175,46 +192,8 @@ def _fixed_pieces(step: Draft, fields: list[InputField]) -> dict[str, str]:
 def _split_pieces(step: Draft, fields: list[InputField]) -> dict[str, str]:
     texts = map(step.settings.text, ("separator", "enclosure", "escapechar"))
     marks = ", ".join(map(step.file.variables.sql, texts))
-    step.derive({_LINE: Value(f"kettle_line_fields({_LINE}, {marks})")})
-    return {field.name: f"{_LINE}[{number}]" for number, field in enumerate(fields, 1)}
-
-
-def _stops(settings: Settings) -> bool:
-    return settings.has("filters/filter[filter_is_last_line='Y' and not(filter_is_positive='Y')]")
-
-
-def _filter_lines(step: Draft) -> None:
-    """A line must match no filter that is negative, and one that is positive if there are any."""
-    settings, wanted, stopping = step.settings, [], []
-    tests = [f"{_LINE} <> ''"] * settings.flag("noempty")
-    for each in settings.each("filters/filter[filter_string != '']"):
-        if settings.flag("footer"):
-            raise Untranslatable("it has both a footer and filters")
-        if each.flag("filter_is_positive"):
-            wanted.append(_match(step, each))
-        elif each.flag("filter_is_last_line"):
-            stopping.append(_match(step, each))
-        else:
-            tests.append(f"not {_match(step, each)}")
-    tests += [f"({' or '.join(wanted)})"] * bool(wanted)
-    if stopping:
-        columns = {_STOPPED: f"bool_or({' or '.join(stopping)})"}
-        options = {"columns": columns, "by": FILE, "frame": "running"}
-        step.add("window", options, step.fields.plus({_STOPPED: BOOLEAN}))
-        tests.append(f"not {_STOPPED}")
-    if tests:
-        step.add("filter", {"condition": " and ".join(tests)})
-    step.drop([_STOPPED] * bool(stopping))
-
-
-def _match(step: Draft, line_filter: Settings) -> str:
-    stored, position = line_filter.text("filter_string"), line_filter.number("filter_position")
-    if stored.startswith("Base64: "):
-        stored = b64decode(stored.removeprefix("Base64: ")).decode(errors="replace")
-    text = step.file.variables.sql(stored)
-    if position < 0:
-        return f"contains({_LINE}, {text})"
-    return f"starts_with(lower({_LINE}[{position + 1}:]), lower({text}))"
+    step.derive({LINE: Value(f"kettle_line_fields({LINE}, {marks})")})
+    return {field.name: f"{LINE}[{number}]" for number, field in enumerate(fields, 1)}
 
 
 def _convert(step: Draft, fields: list[InputField], is_lenient: bool) -> None:
@@ -245,6 +224,8 @@ def _form(step: Draft, field: InputField) -> Form:
         if default:
             is_unset = f"coalesce({text}, '') = '' or {is_null}"
             return converted(f"if({is_unset}, {sql.literal(default)}, {text})")
+        if _tells_null_from_empty(step) and field.is_text:
+            return field.read(f"if({is_null}, null, {text})" if null else text)
         is_needed = null or (field.is_text and field.style.trim == "none")
         return converted(f"if({is_null}, null, {text})" if is_needed else text)
 

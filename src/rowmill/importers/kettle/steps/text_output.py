@@ -9,7 +9,7 @@ from rowmill.importers.kettle.draft import Draft, translates
 from rowmill.importers.kettle.fields import TEXT, Value, style_of
 from rowmill.importers.kettle.file_names import encoding_of
 from rowmill.importers.kettle.settings import Settings
-from rowmill.importers.kettle.steps import input_fields, output_files
+from rowmill.importers.kettle.steps import file_lists, input_fields, output_files
 from rowmill.importers.kettle.steps.input_fields import Form
 from rowmill.importers.kettle.variables import marked_names
 from rowmill.importers.translated import Untranslatable
@@ -48,7 +48,7 @@ def _file_options(step: Draft) -> dict[str, Any]:
     if in_field and rows:
         raise Untranslatable("it both splits its files and takes their names from a field")
     if in_field:
-        step.derive({_TARGET: step.fields[field].to(Kind.STRING)})
+        step.derive({_TARGET: file_lists.path_in(step, field)})
     path = output_files.path(step, split=bool(rows), column=_TARGET if in_field else None)
     packed = settings.choice("compression", {"": "", "None": "", "GZip": ".gz"})
     if not packed and path.lower().endswith(".gz"):
@@ -117,8 +117,9 @@ def _form(step: Draft, name: str | None, listed: Settings | None) -> Form:
     is_dump = step.settings.flag("file/fast_dump")
     if listed:
         own = style_of(listed)
-        mask = own.mask or style.mask
-        style = replace(own, kind=style.kind, mask=mask, locale=style.locale, zone=style.zone)
+        masked = own if own.mask else style
+        own = replace(own, mask=masked.mask, words=masked.words)
+        style = replace(own, kind=style.kind, locale=style.locale, zone=style.zone)
     null = listed.text("nullif") if listed else ""
 
     def form(value: str) -> Value:

@@ -59,7 +59,7 @@ def get_data_from_xml(step: Draft) -> None:
         documents.read(
             step, "read_xml", {**options, "guess": False}, as_texts(wanted), names, extras
         )
-        source = names.field if names else field
+        source = field
     else:
         source = documents.downloaded(step, field) if origin.is_url else _as_text(step, field)
         fields = step.fields.plus(as_texts(wanted).styles)
