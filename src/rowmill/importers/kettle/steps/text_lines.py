@@ -1,6 +1,7 @@
 """The lines of a text file, before they are taken apart."""
 
 from base64 import b64decode
+from typing import Any
 
 from rowmill.importers.kettle.draft import Draft
 from rowmill.importers.kettle.fields import BOOLEAN, INTEGER, TEXT, Value
@@ -21,8 +22,8 @@ def join_quoted_breaks(step: Draft) -> None:
     if escape not in (quote, "''"):
         bare = f"replace(replace({LINE}, {escape} || {escape}, ''), {escape} || {quote}, '')"
     step.derive({_QUOTES: Value(f"len(string_split({bare}, {quote})) - 1", INTEGER)})
-    running = {"by": FILE, "frame": "running"}
-    windows = [
+    running: dict[str, Any] = {"by": FILE, "frame": "running"}
+    windows: list[tuple[str, Value, dict[str, Any]]] = [
         (_STARTS, Value(f"(sum({_QUOTES}) - {_QUOTES}) % 2 = 0", BOOLEAN), running),
         (_RECORD, Value(f"count(*) filter ({_STARTS})", INTEGER), running),
         (_JOINED, Value(f"string_agg({LINE}, chr(10))", TEXT), {"by": [FILE, _RECORD]}),
