@@ -17,6 +17,7 @@ def cases(d):
             **shared,
             "table": d.text,
             "cursor": cursor,
+            "writes": d.flag,
             "arguments": d.stream,
             "limit": limit,
         },

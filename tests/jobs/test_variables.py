@@ -107,3 +107,7 @@ def test_a_task_that_fails_sets_nothing(trail):
     half = tasks.Set(a="1", b="error('no')")
     trail.run(half.on_error >> trail.task("fix"))
     assert "a" not in trail.seen["fix"]
+
+
+def test_a_variable_may_come_from_a_function_in_python():
+    assert rm.run(tasks.Set(at="clock_timestamp()")).variables["at"] <= datetime.now(UTC)

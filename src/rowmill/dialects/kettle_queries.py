@@ -9,8 +9,11 @@ from rowmill.model.built_ins import Argument, built_in
 
 @built_in
 def kettle_field(value: Argument, keep_empty: Argument | None = None) -> str:
-    """Any date or time as a timestamp, a short whole decimal as an integer, empty text as null."""
-    if schema.is_nested(value.type) or value.type == "UBIGINT":
+    """Any time as a timestamp, a short whole decimal as an integer, and empty text as null.
+
+    A date stays one, as only its type tells that Kettle prints it as a Date.
+    """
+    if schema.is_nested(value.type) or value.type in ("UBIGINT", schema.DATE):
         return str(value)
     if (whole := re.fullmatch(r"DECIMAL\((\d+),0\)", value.type)) and int(whole[1]) <= 18:
         return cast(str(value), "integer")

@@ -46,13 +46,20 @@ def connect(**settings: str | int | bool) -> Connection:
 
 
 @cache
+def own_zone() -> str:
+    """The name of this machine's time zone."""
+    with duckdb.connect() as unconfigured:
+        return str(unconfigured.sql("SELECT current_setting('TimeZone')").fetchall()[0][0])
+
+
+@cache
 def _database() -> Connection:
     # The optimiser would move a filter ahead of a value that can fail, and skip a failing value
     # that nobody reads. The engine prunes columns itself, and runs batches side by side.
     return connect(threads=1, enable_optimizer=False, enable_external_access=False)
 
 
-def _new_cursor() -> Connection:
+def new_cursor() -> Connection:
     with _opening:
         return _database().cursor()
 
@@ -66,7 +73,7 @@ def lasting() -> Iterator[Connection]:
 
 def cursor() -> Connection:
     if not hasattr(_local, "cursor"):
-        _local.cursor = _new_cursor()
+        _local.cursor = new_cursor()
     mine: Connection = _local.cursor
     return mine
 
@@ -107,7 +114,7 @@ def query(text: str, table: pa.Table) -> pa.Table:
         slot, relation = idle.pop()
     except IndexError:
         slot = _Slot(table)
-        relation = _new_cursor().register("batch", slot).sql(text)
+        relation = new_cursor().register("batch", slot).sql(text)
     slot.table = table
     try:
         return relation.to_arrow_table()

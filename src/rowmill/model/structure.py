@@ -74,7 +74,8 @@ def value_of(text: str, bindings: Bindings) -> object:
 def _evaluated(term: expression.Term, text: str) -> object:
     query = f"SELECT {term.careful} FROM (SELECT NULL AS {schema.INDEX})"
     try:
-        value = session.cursor().sql(query).to_arrow_table().column(0)[0]
+        with session.new_cursor() as own:  # A function in Python may use the thread's.
+            value = own.sql(query).to_arrow_table().column(0)[0]
         return value.as_py(maps_as_pydicts="strict")
     except (duckdb.Error, OSError, OverflowError, ValueError) as error:
         raise CheckError(f"{session.reason(error)} in: {text}") from None

@@ -64,3 +64,17 @@ def test_a_file_name_with_variables_is_left_to_the_run(name, file):
 def test_an_import_links_the_one_file_that_a_variable_folder_could_hold(files, file):
     library = Library(lambda path: path.resolve().with_suffix(".yaml"), roots=[Path("repo")])
     assert found(files, library, filename="${BASE}/x/a.ktr") == file
+
+
+@pytest.mark.parametrize(
+    ("name", "imports", "file"),
+    [
+        ("C:\\Users\\ann\\a.ktr", False, "../x/a.ktr"),
+        ("file:///D:/etl/x/a.ktr", True, "../x/a.yaml"),
+        ("/home/ann/x/a.ktr", True, "../x/a.yaml"),
+        ("/home/ann/y/a.ktr", True, "there is no file for /home/ann/y/a.ktr"),
+    ],
+)
+def test_a_path_on_the_authors_machine_means_the_one_file_like_it(name, imports, file):
+    output = (lambda path: path.resolve().with_suffix(".yaml")) if imports else None
+    assert found("x/a.ktr", Library(output, roots=[Path("repo")]), filename=name) == file

@@ -34,8 +34,13 @@ def source(*blocks, library=None):
     return SourceFile(Path(ktr(connection=list(blocks))), library or Library())
 
 
-def option(*blocks):
+def whole_option(*blocks):
     return written(connection(source(*blocks), "shop"))
+
+
+def option(*blocks):
+    found = whole_option(*blocks)
+    return found if isinstance(found, str) else {k: found[k] for k in found if k != "options"}
 
 
 @pytest.mark.parametrize(
@@ -102,13 +107,13 @@ def test_hop_keeps_connections_in_its_metadata():
     given = {"POSTGRESQL": {"hostname": "${HOST}", "databaseName": "a", "port": "5432"}}
     write("metadata/rdbms/shop.json", json.dumps({"name": "shop", "rdbms": given}))
     file = SourceFile(Path(write("flow.hpl", "<pipeline/>")), Library())
-    assert written(connection(file, "shop")) == {"url": "postgresql://${HOST}:5432/a"}
+    assert written(connection(file, "shop"))["url"] == "postgresql://${HOST}:5432/a"
 
 
 def test_settings_at_the_opening_go_to_the_driver_and_other_statements_are_a_gap():
     opening = {"SQL_CONNECT": "SET NAMES 'utf8'; set search_path to a, b;"}
-    found = option(block("POSTGRESQL", attributes=opening))
-    assert found["options"] == {"options": "-c search_path=a,b"}
+    found = whole_option(block("POSTGRESQL", attributes=opening))
+    assert found["options"] == {"local_time": True, "options": "-c search_path=a,b"}
     with pytest.raises(Untranslatable, match="statements of its own"):
         option(block("POSTGRESQL", attributes={"SQL_CONNECT": "call setup()"}))
 
@@ -120,23 +125,26 @@ def test_names_are_quoted_as_in_kettle():
 
 
 @pytest.mark.parametrize(
-    ("text", "result"),
+    ("given", "switches"),
     [
-        ("select 1 where a = '${x}' and b > '${a.b}'", 'select 1 where a = $x and b > $"a.b"'),
-        ("select '$x ?', ? from v$session -- $y", "select '$x ?', ? from v$session -- $y"),
-        ("select * from ${s}.t where a = '${x}'", {"paste": "select * from ${s}.t where a = $x"}),
-        *(
-            (each, {"paste": each})
-            for each in (
-                "select 1 where a in ('${x}')",
-                "select date '${x}', '${x}%', ${x}, '${x}''s'",
-                "create view v as select '${x}'",
-            )
+        (block("POSTGRESQL"), "local_time"),
+        (block("MYSQL"), "local_time booleans"),
+        (block("MARIADB"), "local_time booleans null_zero_dates"),
+        (block("MYSQL", attributes={"EXTRA_OPTION_MYSQL.tinyInt1isBit": "false"}), "local_time"),
+        (
+            generic("jdbc:mysql://db/a?zeroDateTimeBehavior=CONVERT_TO_NULL"),
+            "local_time booleans null_zero_dates",
         ),
     ],
 )
-def test_a_variable_is_bound_only_where_that_means_the_same(text, result):
-    assert written(sql_text(source(), text, "shop")) == result
+def test_values_are_read_as_the_jdbc_driver_gives_them(given, switches):
+    assert whole_option(given)["options"] == dict.fromkeys(switches.split(), True)
+
+
+def test_sql_is_marked_for_pasting_only_if_it_has_a_variable():
+    plain, pasted = "select '$x ?', ? from v$session -- $y", "select '${a.b}' from ${s}.t"
+    assert written(sql_text(source(), plain, "shop")) == plain
+    assert written(sql_text(source(), pasted, "shop")) == {"paste": pasted}
 
 
 def test_variables_stay_text_unless_kettle_substitutes_them():

@@ -1,10 +1,11 @@
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from kettle_entries import ending
 from kettle_files import fields
-from kettle_jobs import leaving
+from kettle_jobs import entry, kjb, leaving, outcome, run, setting
 from support import write
 
 SHOP = {"name": "shop", "type": "SQLITE", "database": "shop.db", "access": "Native"}
@@ -97,3 +98,15 @@ def test_a_connection_is_tried():
     assert ending("CHECK_DB_CONNECTIONS", listed, connection=SHOP) == "true"
     lost = SHOP | {"database": "no/such/folder.db"}
     assert ending("CHECK_DB_CONNECTIONS", listed, connection=lost) == "error"
+
+
+@pytest.mark.parametrize("kind", ["SQL", "SHELL"])
+def test_a_file_that_only_the_run_finds_has_the_variables_of_the_jobs_around(kind):
+    write("late.sql", "update t set n = '${far}'")
+    write("late.sh", "echo $far > out")
+    pasting = {"sqlfromfile": "T", "sqlfilename": "${name}.sql", "useVariableSubstitution": "T"}
+    settings = AT_SHOP | pasting if kind == "SQL" else {"filename": "${name}.sh"}
+    write("rowmill.yaml", "rowmill: 1\nconnections: {shop: {url: 'sqlite:///shop.db'}}")
+    kjb(entry(kind, **settings), path="inner.kjb")
+    assert outcome(kjb(setting(far="7", name="late"), run("inner.kjb"))) == ""
+    assert (values() if kind == "SQL" else Path("out").read_text()).split()[0] == "7"

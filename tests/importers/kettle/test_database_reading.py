@@ -1,14 +1,14 @@
-from datetime import datetime
+from datetime import date, datetime
 from itertools import pairwise
 
 import pytest
 from importers.kettle.database_files import db, key, run, value
-from kettle_files import grid, step
+from kettle_files import grid, ktr, step, translated
 from servers.databases import execute
 
 from rowmill.model.errors import RunError
 
-DAY = datetime(2024, 1, 5)
+DAY = date(2024, 1, 5)
 END = step("Dummy", "end")
 
 
@@ -37,7 +37,7 @@ def test_a_query_has_its_variables_and_limit_and_gives_kettles_fields(any_shop):
         "select code, made from ${from.table} where code <> '${not}' and '?' <> '$a' order by id"
     )
     source = db("TableInput", sql=query, variables_active=True, limit="${n}")
-    given = {"from.table": "items", "not": "it's", "n": "2"}
+    given = {"from.table": "items", "not": "it''s", "n": "2"}
     assert run(any_shop, source, given=given) == [("a", DAY), (None, None)]
 
 
@@ -161,3 +161,68 @@ def test_a_repeated_column_is_numbered_from_one(shop):
     query = db("TableInput", sql="select id, price as id, code as id from items where id = 1")
     last = step("SelectValues", fields={"field": [{"name": "id_2"}, {"name": "id_1"}]})
     assert run(shop, query, last) == [("a", 5)]
+
+
+def test_a_variable_is_pasted_with_the_quotes_that_were_doubled_for_it(any_shop):
+    query = db("TableInput", sql="select '${name}' as name", variables_active=True)
+    assert run(any_shop, query, given={"name": "O''Brien"}) == [("O'Brien",)]
+
+
+def test_a_date_column_prints_as_a_date_and_a_timestamp_column_as_a_timestamp(postgres):
+    query = db("TableInput", sql="select made, made::timestamp as at from items where id = 1")
+    texts = step(
+        "SelectValues", fields={"meta": [{"name": n, "type": "String"} for n in ("made", "at")]}
+    )
+    found = run(filled(postgres), query, texts)
+    assert found == [("2024/01/05 00:00:00.000", "2024/01/05 00:00:00.000000000")]
+
+
+def test_the_default_of_a_lookup_is_read_as_the_date_that_it_is_said_to_be(shop):
+    made = value("made", default="1900/01/01 10:00:00.000", type="Date")
+    found = run(shop, grid({"id": "Integer"}, [9]), lookup(key("id"), made))
+    assert found == [(9, datetime(1900, 1, 1, 10))]
+
+
+@pytest.mark.parametrize(
+    ("sql", "writes"),
+    [
+        ("CALL report('${day}')", True),
+        ("-- the batch\nselect nextval('batches') as id, name from loads", True),
+        ("insert into loads (day) values (now()) returning id;", True),
+        ("select ${schema}.refresh(1)", True),
+        ("select * from etl.refresh()", True),
+        ("select now()", False),
+        ("select max(id) from loads", False),
+        ("select * from (select 1) as one", False),
+        ("select 'for update', returning_id from updates", False),
+    ],
+)
+def test_a_query_that_looks_as_if_it_changes_something_may(sql, writes):
+    flow = translated(ktr(db("TableInput", sql=sql, variables_active=True))).content["flow"]
+    assert flow[0]["read_database"].get("writes", False) == writes
+
+
+def test_a_sequence_is_drawn_once_by_its_name_in_sql(postgres):
+    execute(
+        postgres, "create schema shop", "create sequence shop.ids", 'create sequence shop."Odd ids"'
+    )
+    drawn = (
+        db("Sequence", name, valuename=name, use_database=True, schema="Shop", seqname=name)
+        for name in ("IDS", "Odd ids")
+    )
+    assert run(postgres, db("TableInput", sql="select nextval('shop.ids') * 1.0"), *drawn) == [
+        (1, 2, 1)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("taker", "left"),
+    [
+        (db("TableOutput", table="items", truncate=True), 0),
+        (db("Update", lookup={"table": "items", "key": key("id"), "value": value("code", "c")}), 3),
+        (db("TableInput", sql="select ?", lookup="RowsFromResult", execute_each_row=True), 3),
+    ],
+)
+def test_result_rows_that_nothing_has_left_reach_a_database_as_no_rows(shop, taker, left):
+    assert run(shop, step("RowsFromResult"), taker) == []
+    assert execute(shop, "select count(*) from items") == [(left,)]

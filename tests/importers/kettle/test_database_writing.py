@@ -214,7 +214,7 @@ def test_statements_that_fail_are_undone_and_take_the_error_hop(server):
 def test_what_cannot_be_exact_is_a_gap():
     assert "replace" in gaps(grid(PAIRS), db("MySQLBulkLoader", table="t", replace=True))[0]
     assert "copies" in gaps(db("TableInput", sql="select 1", copies=2))[0]
-    assert "not one query" in gaps(db("TableInput", sql="call report()"))[0]
+    assert "not one query" in gaps(db("TableInput", sql="delete from t"))[0]
     assert "transaction" in gaps(db("ExecSQL", sql="delete from t;\nvacuum full t"))[0]
 
 

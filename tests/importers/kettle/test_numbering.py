@@ -1,6 +1,6 @@
 import pytest
 from importers.kettle.set_files import forgetting, named, table, through
-from kettle_files import grid, ktr, step, translated
+from kettle_files import grid, step
 
 LETTERS = grid({"letter": "String"}, *"aabaa")
 
@@ -34,13 +34,6 @@ def test_a_counter_starts_again_after_its_maximum(start, by, end, expected):
 @pytest.mark.parametrize(("name", "first"), [(None, 6), ("own", 1)])
 def test_counters_of_one_name_are_one(name, first):
     assert column("n_1", counter("a"), counter("b", counter_name=name))[0] == first
-
-
-def test_a_sequence_of_a_database_is_named_as_the_database_keeps_it():
-    drawn = counter(use_counter=False, use_database=True, connection="db", schema="Shop")
-    database = {"name": "db", "type": "POSTGRESQL", "server": "127.0.0.1", "database": "shop"}
-    options = translated(ktr(LETTERS, drawn, connection=database)).content["flow"][-1]["next_value"]
-    assert (options["sequence"], options["into"]) == ("shop.seq_", "n")
 
 
 @pytest.mark.parametrize("names", [["LETTER"], []])

@@ -26,6 +26,12 @@ _PORTS = {"postgresql": "5432", "mysql": "3306"}
 # SQLite takes a name in double quotes for text if no column has it.
 _QUOTES = {"mysql": ("`", "`"), "sqlite": ("`", "`"), "mssql": ("[", "]")}
 _NAME = r'"(?:[^"]|"")+"|`(?:[^`]|``)+`|\[(?:[^\]]|\]\])+\]|[^.]+'
+_OWN_OPTIONS = {
+    "local_time": ("postgresql", "mysql"),
+    "booleans": ("mysql",),
+    "null_zero_dates": ("mysql",),
+}
+"""The options of a connection that are not for its driver, and the databases that have them."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,12 @@ class Database:
     query: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
     """The settings at the end of its URL."""
     options: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
+    local_time: bool = False
+    """Whether sessions keep local time, in which columns with a zone are plain timestamps."""
+    booleans: bool = False
+    """Whether `tinyint(1)` and `bit(1)` are read as booleans."""
+    null_zero_dates: bool = False
+    """Whether `0000-00-00` is read as null."""
 
     @classmethod
     def of_step(cls, given: Connection | str, context: StepContext) -> "Database":
@@ -77,6 +89,8 @@ class Database:
             )
         kind = _KINDS.get(url["scheme"].lower(), url["scheme"].lower())
         query = dict(parse_qsl(url["query"] or ""))
+        options = {k: v for k, v in connection.options.items() if k not in _OWN_OPTIONS}
+        switches = _switches(connection.options, kind, shown)
         if kind in ("sqlite", "duckdb"):
             if url["host"] or url["name"] in (None, "", ":memory:"):
                 raise CheckError(
@@ -84,7 +98,7 @@ class Database:
                 )
             folder = run.project.folder if named else Path()
             file = (folder / Path(unquote(url["name"])).expanduser()).resolve()
-            return cls(kind, shown, run, file=file, query=query, options=connection.options)
+            return cls(kind, shown, run, file=file, query=query, options=options)
         if url["port"] and not 0 < int(url["port"]) < 2**16:
             raise CheckError(f"{shown} has no valid port")
         secret = connection.password.get_secret_value() if connection.password else None
@@ -99,7 +113,8 @@ class Database:
             int(url["port"]) if url["port"] else None,
             unquote(url["name"] or "") or None,
             query=query,
-            options=connection.options,
+            options=options,
+            **switches,
         )
 
     @property
@@ -132,6 +147,14 @@ class Database:
         return re.sub(
             _NAME, lambda part: part[0].lower() if part[0].isidentifier() else part[0], text
         )
+
+
+def _switches(options: Mapping[str, Any], kind: str, shown: str) -> dict[str, bool]:
+    given = {name: options[name] for name in _OWN_OPTIONS if name in options}
+    for name, value in given.items():
+        if not isinstance(value, bool):
+            raise CheckError(f"{shown}: the option {name} is true or false")
+    return {name: value for name, value in given.items() if kind in _OWN_OPTIONS[name]}
 
 
 def name_parts(text: str) -> list[str]:

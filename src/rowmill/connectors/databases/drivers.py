@@ -10,8 +10,8 @@ from decimal import Decimal
 from typing import Any
 
 from rowmill.connectors.databases.addresses import Database
-from rowmill.model import session
-from rowmill.model.errors import CheckError
+from rowmill.model import session, sql
+from rowmill.model.errors import CheckError, RunError
 from rowmill.model.extras import library
 
 CONNECT_SECONDS = 10
@@ -123,7 +123,7 @@ class Postgres(Driver):
 
     def opening(self, *, writes: bool) -> list[str]:
         settings = [
-            "TimeZone = 'UTC'",
+            f"TimeZone = {sql.literal(session.own_zone() if self.database.local_time else 'UTC')}",
             "DateStyle = 'ISO'",
             "IntervalStyle = 'postgres'",
             "extra_float_digits = 3",
@@ -173,7 +173,8 @@ class MySql(Driver):
 
     def opening(self, *, writes: bool) -> list[str]:
         # The server hangs up on a client that is busy with earlier rows for a minute.
-        settings = "SET time_zone = '+00:00', net_write_timeout = 86400"
+        settings = "SET net_write_timeout = 86400"
+        settings += "" if self.database.local_time else ", time_zone = '+00:00'"
         if writes:
             return [settings]
         # For the whole session, as DROP and its like would end a single transaction and then run.
@@ -181,6 +182,8 @@ class MySql(Driver):
 
     def value(self, value: Any) -> Any:
         if isinstance(value, datetime) and value.tzinfo:
+            if self.database.local_time:
+                raise RunError(f"{self.database.shown} keeps local time; bind a plain timestamp")
             return value.astimezone(UTC).replace(tzinfo=None)
         return super().value(value)
 

@@ -73,7 +73,7 @@ class Fetcher:
         found = self.describe(session, given, types)
         if not found:
             raise CheckError(f"the query gives no columns; {_FOR_CHANGES}")
-        names = numbered_apart(_numbered([each.name for each in found], number_from))
+        names = result_names([each.name for each in found], number_from)
         targets = {schema.require(name, names): column(kind) for name, kind in declared.items()}
         for place, (name, each) in enumerate(zip(names, found, strict=True)):
             if name in targets:
@@ -192,7 +192,7 @@ class Fetcher:
             return sum(len(self.table([chunk], fields)) for chunk in chunks)
 
 
-def _numbered(names: Sequence[str], first: int) -> list[str]:
+def result_names(names: Sequence[str], first: int) -> list[str]:
     """The names, with numbers from `first` after those that came before."""
     taken, seen, numbered = {name.lower() for name in names}, set[str](), []
     for name in names:
@@ -200,7 +200,7 @@ def _numbered(names: Sequence[str], first: int) -> list[str]:
             name = next(n for i in count(first) if (n := f"{name}_{i}").lower() not in taken | seen)
         seen.add(name.lower())
         numbered.append(name)
-    return numbered
+    return numbered_apart(numbered)
 
 
 def single_query(query: str, kind: str) -> str:

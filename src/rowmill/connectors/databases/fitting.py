@@ -24,6 +24,8 @@ def fitted(
 
     Unless `strict`, values but those of keys are rounded, and a key may be null.
     """
+    if store.database.local_time:
+        targets = {n: _in_local_time(rows.types[n], each) for n, each in targets.items()}
     if strict:
         return _fitted(rows, store, targets, keys)
     near = {name: rows.context.hidden("near") for name in targets}
@@ -37,6 +39,17 @@ def fitted(
     }
     rows, sent = _fitted(rows.compute(values), store, loose, ())
     return rows, {name: sent[near[name]] for name in targets}
+
+
+def _in_local_time(source: str, target: Target) -> Target:
+    """Only the database can tell what a time with a zone is on the clock of its session."""
+    if target.kind == schema.TIMESTAMP and source == schema.TIMESTAMPTZ:
+        raise TypeMismatch(
+            f"column {target.name} is timestamptz, but the connection keeps local time; "
+            "derive a plain timestamp with timezone()"
+        )
+    is_left = source == TEXT and target.declared.endswith("with time zone")
+    return replace(target, kind=None) if is_left else target
 
 
 def _fitted(

@@ -10,6 +10,7 @@ import pyarrow as pa
 from pymysql.constants import FIELD_TYPE, FLAG
 from pymysql.cursors import SSCursor
 
+from rowmill.connectors.databases.addresses import Database
 from rowmill.connectors.databases.connecting import Session
 from rowmill.connectors.databases.fetching import Chunk, Fetcher, Values
 from rowmill.connectors.databases.fields import Cells, Field, decimal_field, parsed
@@ -44,7 +45,8 @@ class FromMySql(Fetcher):
         session.execute("SET sql_select_limit = 0")
         unlimited = self.query[: self.clauses.get("LIMIT")]
         cursor = self._start(session, unlimited, {**given, **examples})
-        fields = [_field(each) for each in cursor._result.fields] if cursor.description else []
+        found = cursor._result.fields if cursor.description else []
+        fields = [_field(each, self.database) for each in found]
         with session.waiting():
             cursor.close()
         session.execute("SET sql_select_limit = DEFAULT")
@@ -102,7 +104,11 @@ class FromMySql(Fetcher):
             return pa.array(cells, pa.binary()), None
         if of.own == FIELD_TYPE.BIT:
             cells = [str(int.from_bytes(c)) if isinstance(c, bytes) else c for c in cells]
-        elif of.own == FIELD_TYPE.TIMESTAMP:
+        if of.own in _TIMES and self.database.null_zero_dates:
+            cells = [None if cell and cell.startswith("0000-00-00") else cell for cell in cells]
+        if of.stored == schema.BOOLEAN:
+            cells = [cell and ("false" if cell == "0" else "true") for cell in cells]
+        elif of.stored == schema.TIMESTAMPTZ:
             cells = [cell and cell + "+00" for cell in cells]
         texts = pa.array(cells, pa.string())
         if of.guess:
@@ -110,11 +116,15 @@ class FromMySql(Fetcher):
         return parsed(texts, of.kind)
 
 
-def _field(column: Any) -> Field:
+def _field(column: Any, database: Database) -> Field:
     name, code, unsigned = column.name, column.type_code, bool(column.flags & FLAG.UNSIGNED)
     if code in (FIELD_TYPE.DECIMAL, FIELD_TYPE.NEWDECIMAL):
         digits = column.length - (column.scale > 0) - (not unsigned)
         return decimal_field(name, max(digits, column.scale, 1), column.scale, code)
+    if code == FIELD_TYPE.TIMESTAMP and database.local_time:
+        return Field(name, schema.TIMESTAMP, code, sure=False)
+    if code in (FIELD_TYPE.TINY, FIELD_TYPE.BIT) and column.length == 1 and database.booleans:
+        return Field(name, schema.BOOLEAN, code)
     if code in _TIMES:
         return Field(name, _TIMES[code], code, sure=False)
     if (code == FIELD_TYPE.LONGLONG and unsigned) or (code, column.length) == (FIELD_TYPE.BIT, 64):

@@ -4,6 +4,7 @@ import re
 import selectors
 import time
 from collections.abc import Generator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import psycopg
@@ -61,7 +62,7 @@ class FromPostgres(Fetcher):
 
         query = Statement(self.query, "postgresql").replacing(null).text
         cursor = session.execute(f"SELECT * FROM (\n{query}\n) AS q LIMIT 0", given)
-        return [_field(each) for each in cursor.description or ()]
+        return [_field(each, self.database.local_time) for each in cursor.description or ()]
 
     def select(self, fields: Sequence[Field], where: str = "", limit: int | None = None) -> str:
         # Not `around`: before version 12, and with a volatile function, a CTE is computed whole.
@@ -200,7 +201,7 @@ def _name(kind: str) -> str | None:
     return "numeric" if schema.scale_of(kind) is not None else _NAMES.get(kind)
 
 
-def _field(column: psycopg.Column) -> Field:
+def _field(column: psycopg.Column, is_local: bool) -> Field:
     known = psycopg.postgres.types.get(column.type_code)
     own = known.name if known else ""
     if own in ("numeric", "money"):
@@ -209,7 +210,8 @@ def _field(column: psycopg.Column) -> Field:
         kind = _SURE.get(own) or _TIMES.get(own, schema.TEXT)
         single = Field(column.name, kind, own, sure=own not in _TIMES)
     if not known or known.oid == column.type_code:
-        return single
+        is_shifted = is_local and own == "timestamptz"
+        return replace(single, stored=schema.TIMESTAMP) if is_shifted else single
     item = single.stored if single.stored not in (None, "BLOB", "INTERVAL") else schema.TEXT
     return Field(column.name, f"{item}[]", "array", sure=False)
 

@@ -22,7 +22,7 @@ from rowmill.model import batches, schema, sql
 from rowmill.model.connections import Connects
 from rowmill.model.conversion import Declared
 from rowmill.model.errors import RunError
-from rowmill.model.options import Count, Expressions
+from rowmill.model.options import Count, Expressions, each
 from rowmill.model.query import Query
 from rowmill.model.step import Ports, Transform, step
 
@@ -112,6 +112,8 @@ def bound_to(
         found = {name: schema.find(name, rows.columns) for name in statement.names}
         return rows, statement, {name: column for name, column in found.items() if column}
     statement, marks = statement.numbered()
+    if each(arguments) == ["*"] and not rows.columns:  # As from a table that no task has left.
+        arguments = ["NULL"] * len(marks)
     rows, columns = argument_columns(rows, arguments)
     return rows, statement, paired(marks, columns) if marks else {}
 

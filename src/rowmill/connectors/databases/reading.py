@@ -15,12 +15,15 @@ from rowmill.connectors.cursors import Cursor, new_rows
 from rowmill.connectors.databases import asking
 from rowmill.connectors.databases.addresses import Database
 from rowmill.connectors.databases.answers import python_values
+from rowmill.connectors.databases.calling import called
 from rowmill.connectors.databases.connecting import checking
 from rowmill.connectors.databases.fetching import Chunk, Fetcher, Values
 from rowmill.connectors.databases.fields import MISFIT, Field
 from rowmill.connectors.databases.pasting import SqlText
 from rowmill.connectors.databases.statements import Statement, tokens
+from rowmill.connectors.databases.transactions import Transaction
 from rowmill.connectors.databases.turns import After, lent_after
+from rowmill.connectors.tables import TableReader
 from rowmill.model import batches, conversion, schema, sql, values
 from rowmill.model.connections import Connects
 from rowmill.model.conversion import Declared
@@ -67,8 +70,12 @@ class ReadDatabase(Source):
     """The number that a name gets when the result has it a second time, as in `id_2`."""
     after: After | None = None
     """Steps that must be done first. The query then sees what the flow has written."""
+    writes: bool = False
+    """Run it once, outside a preview, and let it change the database, as a `call` may."""
 
     def validate(self) -> None:
+        if self.writes and (self.cursor or self.columns):
+            raise CheckError("`writes` goes with neither `cursor` nor `columns`")
         if self.cursor and (self.limit or self.arguments):
             raise CheckError("a cursor goes with neither `limit` nor `arguments`")
 
@@ -81,6 +88,8 @@ class ReadDatabase(Source):
         if self.arguments:
             statement, marks = statement.numbered()
             arguments = _Arguments.of(context.input(self.arguments), marks)
+        if self.writes and context.writes:
+            return self._called(context, database, statement.text, given, arguments, lent)
         fetcher = asking.described(
             database,
             statement.text,
@@ -117,6 +126,26 @@ class ReadDatabase(Source):
             column = rows.column(self.cursor.column)
             result.cursor = next(each for each in fetcher.fields if each.name == column), lowest
         return rows
+
+    def _called(
+        self,
+        context: StepContext,
+        database: Database,
+        text: str,
+        given: Values,
+        arguments: "_Arguments",
+        lent: Transaction | None,
+    ) -> Query:
+        context.require_data()
+        if arguments.fault:
+            raise RunError(arguments.fault)
+        context.run.paths[context.owner.name] = database.shown
+        call = partial(
+            called, database, text, {**given, **arguments.values}, lent, self.number_from
+        )
+        # What a lent transaction did is undone if the run starts again.
+        table, types = call() if lent else context.run.memo.get((context.owner, "called"), call)
+        return context.scan(TableReader(table.slice(0, self.limit or None), types, context.run))
 
     def _source(self, fetcher: Fetcher, given: Values) -> dict[str, Any]:
         """What a cursor is kept for. A value may be a secret, so only its digest is stored."""

@@ -43,7 +43,7 @@ class NextValue(Transform):
     connection: Connects
     """A connection of the project, or a URL such as `postgresql://ann@db/shop`."""
     sequence: str
-    """Its name, such as `order_ids` or `sales.order_ids`."""
+    """Its name as in SQL, such as `order_ids` or `sales."Order ids"`."""
     into: str
     """The column for the numbers."""
 
@@ -51,7 +51,7 @@ class NextValue(Transform):
         database = Database.of_step(self.connection, rows.context)
         if database.kind not in _QUERIES:
             raise CheckError(f"{database.shown} is {database.kind}, which has no sequences")
-        held, name = rows.context.hidden("number"), database.table(self.sequence)
+        held, name = rows.context.hidden("number"), database.table(database.folded(self.sequence))
         if not rows.context.writes:
             return rows.compute({self.into: "CAST(NULL AS BIGINT)"})
         rows = rows.apply(_Drawing(database, name, held), adds={held: schema.INTEGER})

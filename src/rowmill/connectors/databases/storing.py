@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import pyarrow as pa
@@ -120,6 +121,11 @@ class Store:
             return Target(name, declared, schema.TIMESTAMP, 0, automatic=automatic)
         seconds = {"DATETIME": 2, "SMALLDATETIME": 0}.get(declared, 6)
         return target(name, declared, _KINDS, automatic=automatic, seconds=seconds)
+
+    def in_its_time(self, column: Target) -> Target:
+        """In a session that keeps local time, a column with a zone takes plain timestamps."""
+        is_shifted = self.database.local_time and column.kind == schema.TIMESTAMPTZ
+        return replace(column, kind=schema.TIMESTAMP) if is_shifted else column
 
     def declared(self, kind: str, keys: int) -> str:
         """The type of a new column. If it is part of a key, `keys` is how many parts that has."""

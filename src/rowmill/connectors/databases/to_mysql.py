@@ -81,7 +81,7 @@ class ToMySql(BulkStore):
         return [name for (name,) in self.session.rows(query, {"within": within})]
 
     def target(self, name: str, declared: str, *, automatic: bool = False) -> Target:
-        return target(name, declared, _KINDS, automatic=automatic, seconds=0)
+        return self.in_its_time(target(name, declared, _KINDS, automatic=automatic, seconds=0))
 
     def declared(self, kind: str, keys: int) -> str:
         kind = portable(kind)

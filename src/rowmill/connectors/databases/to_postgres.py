@@ -79,7 +79,7 @@ class ToPostgres(BulkStore):
         found = target(name, declared.removesuffix("[]"), _KINDS, automatic=automatic)
         if declared.endswith("[]"):
             return Target(name, declared, f"{found.kind or TEXT}[]", automatic=automatic)
-        return replace(found, scale=2) if declared == "money" else found
+        return replace(found, scale=2) if declared == "money" else self.in_its_time(found)
 
     def declared(self, kind: str, keys: int) -> str:
         if kind.endswith("[]") and not schema.is_nested(kind[:-2]):

@@ -56,7 +56,7 @@ class Transaction:
         """Each plan has its own, so that a run which starts again leaves nothing of the last."""
         current = context.run.memo.get("transactions", dict[Hashable, Transaction])
         login = database.user, repr(sorted({**database.query, **database.options}.items()))
-        key = database.file or (database.identity, *login)
+        key = database.file or (database.identity, *login, database.local_time)
         if key in current and current[key].plan is not context.operations:
             current.pop(key).close()
         if key not in current:

@@ -122,6 +122,10 @@ class WriteDatabase(TableSink):
         if not (keys or self.where or self.mode == "insert"):
             keys = self._primary_key(rows, table, written)
             written = without(written, keys) | keys
+        if not (written or self.strict) and self.mode == "insert":
+            # As from a table that no task has left. A row would fail, but none need come.
+            rows = rows.reject("'the row has no columns to write'")
+            rows, written = mapped(rows, {"NULL": table.columns[0].name})
         if not (written or self.mode == "delete"):
             raise CheckError("the rows have no columns to write")
         advice = "; leave it out with `columns`"

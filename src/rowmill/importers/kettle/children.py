@@ -63,7 +63,7 @@ def _found(parent: SourceFile, name: str, suffix: str, in_repository: bool) -> P
     for path in (parent.path.parent / name, Path(name)):
         if path.suffix.lower() == suffix and path.is_file():
             return path
-    found = _searched(parent, PurePosixPath(name)) if in_repository else []
+    found = (_searched if in_repository else _moved)(parent, PurePosixPath(name))
     if len(found) > 1:
         files = listed([os.path.relpath(each, parent.path.parent) for each in found], 3)
         raise Untranslatable(f"{name} could be any of {files}", "several files have that name")
@@ -84,6 +84,16 @@ def _searched(parent: SourceFile, name: PurePosixPath) -> list[Path]:
         if found and scores[found[0]] >= len(name.parts) - 2:
             break
     return found
+
+
+def _moved(parent: SourceFile, name: PurePosixPath) -> list[Path]:
+    """What a path on the author's machine means here. A run trusts any path that could exist."""
+    is_foreign = os.name != "nt" and bool(re.match(r"/?[A-Za-z]:/", str(name)))
+    is_outside = name.is_absolute() and not name.is_relative_to(parent.path.resolve().parent)
+    if not (is_foreign or (is_outside and parent.library.output)):
+        return []
+    found = [each for each in _searched(parent, name) if each.name.lower() == name.name.lower()]
+    return [each for each in found if is_foreign or _shared_folders(each, name)]
 
 
 def _guessed(parent: SourceFile, name: str) -> Path | None:

@@ -67,6 +67,20 @@ class Address:
 
     @property
     def options(self) -> dict[str, Any]:
+        return self._of_values | self._of_the_way
+
+    @property
+    def _of_values(self) -> dict[str, bool]:
+        """The options by which values come as JDBC gives them."""
+        zero_dates = self._setting("zeroDateTimeBehavior").replace("_", "").lower()
+        switches = {"local_time": self.kind in ("mysql", "postgresql")}
+        if self.kind == "mysql":
+            switches["booleans"] = self._setting("tinyInt1isBit").lower() != "false"
+            switches["null_zero_dates"] = self.scheme == "mariadb" or zero_dates == "converttonull"
+        return {name: True for name, is_on in switches.items() if is_on}
+
+    @property
+    def _of_the_way(self) -> dict[str, Any]:
         """For rowmill's driver: the settings that say where to go, and how safely."""
         if self.scheme == "oracle" and not self.host:
             return {"dsn": self.name}

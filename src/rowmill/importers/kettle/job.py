@@ -134,16 +134,22 @@ class _Job:
         return station in self.after_error and not _keeps_errors(station)
 
     def _settings(self) -> dict[str, Any]:
-        kinds = {task.kind for each in self.live for task in self.drafts[each].tasks}
+        tasks = [task for each in self.live for task in self.drafts[each].tasks]
+        kinds = {task.kind for task in tasks}
         forks = [each for each in self.live if each.settings.flag("parallel")]
         width = 1 + sum(max(len(each.if_true), len(each.if_false), 1) - 1 for each in forks)
         defaults = [default for default, _ in self.file.variables.declared.values()]
         is_open = "read_variables" in kinds or self.file.variables.is_open
         return {
             "parallel": width > PARALLEL and width,
-            "inherit": "run" in kinds or "read_variables" in kinds,
+            "inherit": any(map(_may_use_any_variable, tasks)),
             "expand": bool(is_open or self.file.sets or any(map(has_variables, defaults))),
         }
+
+
+def _may_use_any_variable(task: Work) -> bool:
+    is_pasted = task.kind == "sql" and isinstance(task.content.get("file"), dict)
+    return is_pasted or task.kind in ("run", "read_variables", "shell")
 
 
 def _keeps_errors(station: Station) -> bool:

@@ -1,10 +1,12 @@
 """What Kettle's database steps have in common: a connection, a table, and keys to compare."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from rowmill.connectors.databases.fetching import single_query
+from rowmill.connectors.databases.statements import tokens
 from rowmill.dialects.kettle_values import Kind, Style, cast
 from rowmill.importers.kettle import database_order
 from rowmill.importers.kettle.connections import Dialect, connection
@@ -17,6 +19,17 @@ from rowmill.model.errors import CheckError
 
 COUNT = Style(Kind.INTEGER, 10, 0)
 _BOOLEANS = "SUPPORTS_BOOLEAN_DATA_TYPE"
+_BUILT_IN = (
+    r"now|cur(date|time|rval)|date(_\w+|add|diff)?|to_\w+|str_to_date|last_day|cast|concat|coalesce"
+    r"|getdate|sysdate|ifnull|extract|year|month|generate_series|unnest|version"
+)
+_ROUTINE = r"((\w+|'|\$ \{ [\w .]+ \}) \. )?\w+ \("
+_ONLY_A_CALL = rf"^select (\* from )?(?!({_BUILT_IN}) \(){_ROUTINE}(?!.*\bfrom\b)"
+_WRITING = re.compile(
+    r"(?i)^(call|exec|execute)\b|\b(insert|update|delete)\b.*\breturning\b|\b(nextval|setval) \("
+    rf"|\bnext value for\b|\bfor (update|share)\b|{_ONLY_A_CALL}"
+)
+"""For SQL whose words and signs have spaces between them."""
 _OPERATORS = ("=", "<>", "<", "<=", ">", ">=", "LIKE")
 _TESTS = {
     **{operator: f"{{0}} {operator.lower()} ?" for operator in _OPERATORS},
@@ -76,6 +89,12 @@ class Target:
         if not text.strip():
             raise Untranslatable("it has no SQL")
         return sql_text(self.step.file, text, self.name, substitutes=settings.flag(substitutes))
+
+    def may_write(self) -> bool:
+        """Whether the step's SQL looks like one that gives rows, and changes something too."""
+        pieces = tokens(self.step.settings.text("sql"), self.dialect.kind or "postgresql")
+        words = ["'" if role == "quoted" else piece for role, piece in pieces if role != "space"]
+        return bool(_WRITING.search(" ".join(words).rstrip("; ")))
 
     def query(self, substitutes: str) -> Any:
         """As `sql`, for a step that may only read."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rowmill.connectors.file_source import numbered_apart
-from rowmill.dialects.kettle_values import Kind, Style, trimmed
+from rowmill.dialects.kettle_values import MOMENTS, Kind, Style, trimmed
 from rowmill.importers.kettle.draft import Draft, translates
 from rowmill.importers.kettle.fields import BOOLEAN, KINDS, Value, constant
 from rowmill.importers.kettle.sql_text import option_of
@@ -20,7 +20,8 @@ _CHOSEN_TYPES = "KETTLE_COMPATIBILITY_DB_LOOKUP_USE_FIELDS_RETURN_TYPE_CHOSEN_IN
 class _Returned:
     column: str
     kind: Kind | None
-    """None if it keeps the type of its column."""
+    converts: bool
+    """False if it keeps the type of its column. `kind` is then only that of the default."""
     default: str
     trim: str
 
@@ -54,20 +55,20 @@ def _returned(step: Draft) -> dict[str, _Returned]:
         taken = step.fields.plus(dict.fromkeys(returned, Style()))
         kind, column = each.choice("type", KINDS), each.text("name")
         returned[taken.unused(each.text("rename", column))] = _Returned(
-            column, kind if converts else None, each.text("default"), each.text("trim_type")
+            column, kind, converts, each.text("default"), each.text("trim_type")
         )
     return returned
 
 
 def _final(step: Draft, name: str, returned: _Returned, found: str | None) -> Value:
-    value = step.fields[name].to(returned.kind)
+    value = step.fields[name].to(returned.kind if returned.converts else None)
     if value.kind is Kind.STRING and returned.trim in ("left", "right", "both"):
         value = step.or_null(Value(trimmed(value.sql, returned.trim), value.style))
     if not (found and returned.default):
         return value
-    default = (
-        constant(returned.default, value.style).sql if value.kind else sql.literal(returned.default)
-    )
+    is_read = value.kind or returned.kind in MOMENTS
+    style = value.style if value.kind else Style(returned.kind)
+    default = constant(returned.default, style).sql if is_read else sql.literal(returned.default)
     return Value(f"CASE WHEN {found} THEN {value} ELSE {default} END", value.style)
 
 

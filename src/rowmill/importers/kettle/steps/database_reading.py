@@ -1,7 +1,6 @@
 """Steps that run a query of the user's, or ask what a database has."""
 
 import re
-from typing import Any
 
 from rowmill.connectors.databases.statements import Statement
 from rowmill.importers.kettle.draft import Draft, translates
@@ -11,24 +10,27 @@ from rowmill.importers.kettle.tables import Target, as_fields, refuse_copies
 
 @translates("TableInput", row_by_row=True)
 def table_input(step: Draft) -> None:
-    """`read_database`, or `query_database` for each row. SQL that is no query is a gap."""
+    """`read_database`, or `query_database` for each row. SQL that gives no rows is a gap."""
     settings, target = step.settings, Target(step)
     settings.ignore("lazy_conversion_active", "cached_row_meta_active", "row-meta")
     if "{" not in settings.text("sql").replace("${", ""):
         settings.ignore("use_named_parameters")
     if not settings.flag("specify_fields"):
         settings.ignore("fields", "validate_specified_fields")
-    query, limit = target.query("variables_active"), step.count("limit", 0)
+    writes = target.may_write() and not settings.flag("execute_each_row")
+    query = (target.sql if writes else target.query)("variables_active")
+    limit = step.count("limit", 0)
     options = {"sql": query, "limit": limit if isinstance(limit, str) or limit > 0 else None}
     options["number_from"] = 1 if _names_a_repeat(step) else None
-    given, is_for_each = _parameter_rows(step, query), settings.flag("execute_each_row")
+    given, is_for_each = _parameter_rows(step), settings.flag("execute_each_row")
     if given and is_for_each:
         step.stream = given
         options |= {"arguments": "*", "keep": False, "missing": "drop"}
         step.add("query_database", target.options(**options), UNKNOWN)
     else:
         refuse_copies(step)
-        step.add("read_database", target.options(**options, arguments=given and given.ref), UNKNOWN)
+        options = target.options(**options, arguments=given and given.ref)
+        step.add("read_database", options | {"writes": writes}, UNKNOWN)
         if is_for_each and not step.file.is_hop:
             step.add("filter", {"condition": "false"})  # It has no rows to run for.
     as_fields(step)
@@ -42,11 +44,11 @@ def _names_a_repeat(step: Draft) -> bool:
     return any(name[0] not in query and (name[1] in query or "*" in query) for name in numbered)
 
 
-def _parameter_rows(step: Draft, query: Any) -> Stream | None:
+def _parameter_rows(step: Draft) -> Stream | None:
     source = step.settings.text("lookup")
     if source in step.incoming:
         return step.side(source)
-    has_marks = isinstance(query, str) and Statement(query, "mysql").numbered()[1]
+    has_marks = Statement(step.settings.text("sql"), "mysql").numbered()[1]
     is_for_each = step.file.is_hop and step.has_input and step.settings.flag("execute_each_row")
     return step.stream if is_for_each or (has_marks and (source or step.has_input)) else None
 

@@ -16,7 +16,9 @@ _SCOPES = {
     **dict.fromkeys(["PARENT_JOB", "PARENT_WORKFLOW"], PARENT),
     **dict.fromkeys(["GP_JOB", "GP_WORKFLOW"], GRANDPARENT),
 }
-_LISTS = ("field", "meta", "remove", "argument")
+_LISTS = ("field", "meta", "remove", "argument", "key")
+_STORED = "parent::value/parent::lookup/parent::*[type!='DBLookup']"
+"""Where `rename` is the field that is written to a column."""
 _READING = (
     *("field", "field_name", "fieldname", "stream_name", "in_stream_name", "subject"),
     *("leftvalue", "rightvalue", "field_a", "field_b", "field_c", "field_to_use", "splitfield"),
@@ -55,9 +57,11 @@ def _read_further_on(step: Draft) -> list[str]:
     for name in later:
         for each in root.xpath("(step|transform)[name=$name]//*[text()][not(*)]", name=name):
             is_listed = each.tag == "name" and each.getparent().tag in _LISTS
-            if each.tag in _MAKING:
+            is_stored = each.tag == "rename" and bool(each.xpath(_STORED))
+            is_read = is_listed or is_stored or each.tag in _READING
+            if not is_read and each.tag in _MAKING:
                 made.add(each.text.lower())
-            elif (is_listed or each.tag in _READING) and each.text.lower() not in made:
+            elif is_read and each.text.lower() not in made:
                 wanted.setdefault(each.text.lower(), each.text)
     return [name for name in wanted.values() if name.strip() and not has_variables(name)]
 

@@ -1,0 +1,45 @@
+"""The rows of a statement that may change the database, and so is run just once."""
+
+from typing import Any
+
+import pyarrow as pa
+
+from rowmill.connectors.databases.addresses import Database
+from rowmill.connectors.databases.connecting import Session
+from rowmill.connectors.databases.fetching import Values, result_names
+from rowmill.connectors.databases.fields import typed
+from rowmill.connectors.databases.transactions import Transaction, commit
+from rowmill.model import values
+from rowmill.model.errors import RunError
+from rowmill.model.session import Types
+
+
+def called(
+    database: Database, text: str, given: Values, lent: Transaction | None, number_from: int
+) -> tuple[pa.Table, Types]:
+    """The values decide the types. Unless the flow's transaction is lent, it commits at once."""
+    if lent:
+        return _result(lent.store.session, text, given, number_from)
+    with Session(database, writes=True) as session:
+        result = _result(session, text, given, number_from)
+        commit(session)
+    return result
+
+
+def _result(session: Session, text: str, given: Values, first: int) -> tuple[pa.Table, Types]:
+    cursor = session.execute(text, given)
+    with session.waiting():
+        if not cursor.description:
+            raise RunError("the statement gives no rows; `execute_database` runs such ones")
+        rows = cursor.fetchall()
+    names = result_names([each[0] for each in cursor.description], first)
+    cells = {name: [row[place] for row in rows] for place, name in enumerate(names)}
+    types = {name: values.infer(cells[name]) for name in names}
+    return pa.table({name: _column(name, cells[name], types[name]) for name in names}), types
+
+
+def _column(name: str, cells: list[Any], kind: str) -> pa.Array:
+    column, reasons = values.typed(name, cells, typed(kind))
+    for reason in reasons.drop_null().to_pylist():
+        raise RunError(reason)
+    return column
