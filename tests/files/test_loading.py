@@ -33,7 +33,7 @@ def test_a_python_file_gives_its_one_flow_or_the_one_named(text, path, name):
         ("", "ff.py", "no flow 'ff.py'; did you mean 'f.py'?"),
         ("", "ff.py:a", "no flow 'ff.py'; did you mean 'f.py'?"),
         ("", "absent/a.yaml", "no flow 'absent/a.yaml'"),
-        ("", "a.csv", "a.csv is no flow: a flow's name ends in .yaml or .py"),
+        ("", "a.csv", "a.csv is no flow: a flow's name ends in .yaml, .py, .ktr or .hpl"),
         ("", "rowmill.yaml", "rowmill.yaml is the project file, not a flow"),
         ("def (", "f.py", "f.py:2: SyntaxError: invalid syntax"),
         ("\n1 / 0", "f.py", "f.py:3: ZeroDivisionError: division by zero"),
