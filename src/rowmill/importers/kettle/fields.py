@@ -38,15 +38,18 @@ _TRIMS |= dict(zip("0123", ("none", "left", "right", "both"), strict=True))
 
 def style_of(settings: Settings, kind: str = "type") -> Style:
     """A field's style, from the tags that most steps use."""
+    mask = settings.text("format|mask|conversion_mask")
     return Style(
         settings.choice(kind, KINDS),
         settings.number("length"),
         settings.number("precision"),
-        settings.text("format|mask|conversion_mask"),
+        mask,
         settings.text("decimal|decimal_symbol"),
         settings.text("group|grouping_symbol"),
         settings.text("currency|currency_symbol"),
         settings.choice("trim_type|trimtype", _TRIMS),
+        rounding=settings.text("roundingType"),
+        words=kettle_values.words_in(mask) if settings.has("ancestor::pipeline") else "",
     )
 
 

@@ -1,10 +1,17 @@
-"""Variables from outside the files: kettle.properties, and the folder of a Hop project."""
+"""Variables from outside the files: kettle.properties, and those of a Hop project."""
 
+import json
 import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from rowmill.model.errors import CheckError
+
+_FOLDERS = {
+    "HOP_METADATA_FOLDER": ("metadataBaseFolder", "${PROJECT_HOME}/metadata"),
+    "HOP_UNIT_TESTS_FOLDER": ("unitTestsBasePath", "${PROJECT_HOME}"),
+    "HOP_DATASETS_FOLDER": ("dataSetsCsvFolder", "${PROJECT_HOME}/datasets"),
+}
 
 
 def read(path: Path) -> dict[str, str]:
@@ -22,8 +29,20 @@ def around(path: Path) -> dict[str, str]:
     if path.suffix.lower() in (".hpl", ".hwf"):
         marks = ("project-config.json", "metadata")
         homes = (each for each in folders if any((each / mark).exists() for mark in marks))
-        return {"PROJECT_HOME": str(next(homes, folders[0]))}
+        return _of_project(next(homes, folders[0]))
     return next((read(file) for file in _candidates(folders) if file.is_file()), {})
+
+
+def _of_project(home: Path) -> dict[str, str]:
+    path = home / "project-config.json"
+    try:
+        config = json.loads(path.read_bytes()) if path.is_file() else {}
+        listed = (config.get("config") or {}).get("variables") or []
+        own = {each["name"]: each.get("value") or "" for each in listed}
+    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+        raise CheckError(f"{path} cannot be read: {error}") from None
+    folders = {name: config.get(key) or usual for name, (key, usual) in _FOLDERS.items()}
+    return folders | own | {"PROJECT_HOME": str(home)}
 
 
 def kettle_folder() -> Path:

@@ -80,6 +80,8 @@ def _changed(value: Value, change: Settings) -> Value:
     by = replace(
         old,
         mask=new.mask or old.mask,
+        words=new.words if new.mask else old.words,
+        rounding=new.rounding or old.rounding,
         decimal=new.decimal or old.decimal,
         group=new.group or old.group,
         currency=new.currency or old.currency,
@@ -90,7 +92,8 @@ def _changed(value: Value, change: Settings) -> Value:
     if new.kind in (None, old.kind):
         return Value(value.sql, _sized(by, change))
     converted = Value(value.sql, by).to(new.kind)
-    return Value(converted.sql, _sized(replace(by, kind=new.kind, mask=new.mask), change))
+    style = replace(by, kind=new.kind, mask=new.mask, words=new.words)
+    return Value(converted.sql, _sized(style, change))
 
 
 def _compute(step: Draft, kept: list[_Chosen]) -> None:
