@@ -44,7 +44,10 @@ def test_hops_that_meet_match_their_fields_by_place():
     path = ktr(NUMBERS, other, A, hops=[("grid", "a"), ("other", "a")])
     assert ns(path, "a") == [1, 2, 3, 4, 5, 9]
     wider = grid({"n": "Integer", "m": "Integer"}, name="other")
-    [gap] = gaps(NUMBERS, wider, A, hops=[("grid", "a"), ("other", "a")])
+    path = ktr(NUMBERS, wider, A, hops=[("grid", "a"), ("other", "a")])
+    assert rows_of(path, "a")[0] == {"n": 1, "m": None}
+    unlike = grid({"m": "Integer", "n": "Integer"}, name="other")
+    [gap] = gaps(NUMBERS, unlike, A, hops=[("grid", "a"), ("other", "a")])
     assert gap == "its hops bring rows of different layouts"
 
 

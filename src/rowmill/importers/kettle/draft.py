@@ -88,12 +88,15 @@ class Draft:
         self._stream = Stream(self.stream.ref, fields)
 
     def merged(self, streams: list[Stream]) -> Stream:
-        """Kettle matches the fields of several hops by their places."""
+        """Kettle matches the fields of several hops by their places. Shorter rows get nulls."""
         first, *others = streams
         if not others:
             return first
         others = [self._named_as(first.fields, each) for each in others]
+        widest = max((each.fields for each in (first, *others)), key=lambda each: len(each.styles))
         styles = {name: first.fields[name].style for name in first.fields}
+        if not any(each.fields.is_open for each in streams):
+            styles |= widest.without(styles).styles
         fields = Fields(styles, any(each.fields.is_open for each in streams))
         refs = [each.ref for each in others]
         return self.branch(first, "union", {"others": refs[0] if len(refs) == 1 else refs}, fields)
@@ -103,13 +106,13 @@ class Draft:
         if wanted.is_open or own.is_open:
             return stream
         kinds = [[style.kind for style in each.styles.values()] for each in (wanted, own)]
-        if len(kinds[0]) != len(kinds[1]) or any(
-            None not in pair and pair[0] is not pair[1] for pair in zip(*kinds, strict=True)
+        names = {
+            old: new for old, new in zip(own, wanted, strict=False) if old.lower() != new.lower()
+        }
+        if (names and len(kinds[0]) != len(kinds[1])) or any(
+            None not in pair and pair[0] is not pair[1] for pair in zip(*kinds, strict=False)
         ):
             raise Untranslatable("its hops bring rows of different layouts")
-        names = {
-            old: new for old, new in zip(own, wanted, strict=True) if old.lower() != new.lower()
-        }
         return self.branch(stream, "rename", {"columns": names}, wanted) if names else stream
 
     def add(
