@@ -16,6 +16,15 @@ def having(url, **options):
     return {"url": url, "options": options}
 
 
+@pytest.fixture(params=[False, True], ids=["reads", "writes"])
+def read(request):
+    def rows_of(connection, query):
+        source = rm.ReadDatabase(connection, query, writes=request.param)
+        return rm.run(source >> rm.WriteMemory("kept")).tables["kept"].to_pylist()
+
+    return rows_of
+
+
 @pytest.fixture(params=["postgres", "mariadb"])
 def in_kolkata(request, monkeypatch):
     """A database whose sessions are 5:30 ahead, and SQL for the seconds since 1970 of `at`."""
@@ -29,11 +38,11 @@ def in_kolkata(request, monkeypatch):
     return having(url, local_time=True, init_command=opening), "unix_timestamp(at)"
 
 
-def test_in_local_time_a_column_with_a_zone_holds_what_the_clock_shows(in_kolkata):
+def test_in_local_time_a_column_with_a_zone_holds_what_the_clock_shows(in_kolkata, read):
     connection, seconds = in_kolkata
     rm.run(rm.Rows(at=[NOON]) >> rm.WriteDatabase(connection, "t"))
     query = f"select at, {seconds} % 86400 as utc, extract(hour from at) as clock from t"
-    assert rows(rm.ReadDatabase(connection, query)) == [{"at": NOON, "utc": 23400, "clock": 12}]
+    assert read(connection, query) == [{"at": NOON, "utc": 23400, "clock": 12}]
     lookup = rm.LookupDatabase(connection, table="t", key="at", found="found")
     assert rows(rm.Rows(at=[NOON]) >> lookup) == [{"at": NOON, "found": True}]
 
@@ -44,14 +53,14 @@ def test_in_local_time_a_value_with_a_zone_is_refused(in_kolkata):
         rm.check(rm.Rows(at=[NOON.replace(tzinfo=UTC)]) >> writing)
 
 
-def test_flags_may_be_booleans_and_zero_dates_null(mariadb):
+def test_flags_may_be_booleans_and_zero_dates_null(mariadb, read):
     execute(
         mariadb,
         "create table t (a tinyint(1), b bit(1), c tinyint, d date, e timestamp)",
         "insert into t values (2, 0, 2, '0000-00-00', 0)",
     )
     connection = having(mariadb, booleans=True, null_zero_dates=True)
-    found = rows(rm.ReadDatabase(connection, table="t"))
+    found = read(connection, "select * from t")
     assert found == [{"a": True, "b": False, "c": 2, "d": None, "e": None}]
 
 

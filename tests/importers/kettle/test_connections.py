@@ -2,7 +2,8 @@ import json
 from pathlib import Path
 
 import pytest
-from kettle_files import ktr, xml
+from kettle_files import ktr, step, xml
+from kettle_jobs import kjb, run, setting
 from support import write
 
 from rowmill.importers.kettle.connections import Dialect, connection
@@ -149,3 +150,13 @@ def test_sql_is_marked_for_pasting_only_if_it_has_a_variable():
 
 def test_variables_stay_text_unless_kettle_substitutes_them():
     assert sql_text(source(), "select '${x}'", "shop", substitutes=False) == "select '${x}'"
+
+
+def test_a_variable_that_is_a_password_is_never_copied_whatever_its_name(cli):
+    shop = block("MYSQL", username="ann", password="${senha}")
+    query = step("TableInput", connection="Shop", sql="select 1")
+    ktr(query, connection=shop, params={"senha": "hunter1"}, path="etl/flow.ktr")
+    entries = setting(senha="hunter2"), run("flow.ktr", given=[("senha", "hunter3")])
+    kjb(*entries, params={"senha": "hunter4"}, path="etl/job.kjb")
+    assert "to set: SENHA" in cli("import etl --out yaml").err
+    assert "hunter" not in "".join(each.read_text() for each in Path("yaml").iterdir())

@@ -5,7 +5,9 @@ from connectors.databases.database_support import table
 from importers.kettle.database_files import db, key, project, run, value
 from kettle_files import gaps, grid, ktr, rows_of, step
 from servers.databases import execute
+from support import write
 
+import rowmill as rm
 from rowmill.model.errors import RunError
 
 END = step("Dummy", "end")
@@ -232,3 +234,17 @@ def test_a_step_that_is_held_back_changes_what_the_awaited_one_wrote(shop):
     )
     run(shop, *steps, hops=[("second", "held"), ("held", "Update"), ("first", "TableOutput")])
     assert table(shop)[-1] == (3, "y")
+
+
+def test_another_login_to_the_database_finds_what_a_script_has_done(postgres):
+    execute(postgres, "create table t (n int); create table copy (n int)")
+    logins = f'{{db: {{url: "{postgres}"}}, other: {{url: "{postgres}?application_name=b"}}}}'
+    write("rowmill.yaml", f"rowmill: 1\nconnections: {logins}")
+    script = db("ExecSQL", sql="delete from t; insert into t values (7); create table made (n int)")
+    query = step("TableInput", connection="other", sql="select n from t")
+    outputs = (
+        step("TableOutput", "a", connection="other", table="made"),
+        db("TableOutput", table="copy"),
+    )
+    rm.run(ktr(script, query, *outputs, hops=[("TableInput", "a"), ("a", "TableOutput")]))
+    assert execute(postgres, "select * from made, copy") == [(7, 7)]

@@ -79,3 +79,10 @@ def test_a_steps_variables_reach_as_far_as_their_scopes():
 def test_what_a_job_does_not_keep_is_a_gap(text, reason):
     [gap] = translated(asking(text)).gaps
     assert reason in gap.reason
+
+
+def test_the_result_rows_print_as_a_list_in_java_does():
+    rows = leaving("rows.ktr", {"name": "String", "n": "Integer"}, ["a", "1"], [None, "2"])
+    text = """parent_job.setVariable('all', previous_result.getRows());
+        _entry_.logBasic(parent_job.getVariable('all')); true"""
+    assert outcome(asking(text, rows)) == "[[a], [1], [null], [2]] yes"

@@ -149,7 +149,7 @@ class Database:
         )
 
 
-def _switches(options: Mapping[str, Any], kind: str, shown: str) -> dict[str, bool]:
+def _switches(options: Mapping[str, Any], kind: str, shown: str) -> dict[str, Any]:
     given = {name: options[name] for name in _OWN_OPTIONS if name in options}
     for name, value in given.items():
         if not isinstance(value, bool):

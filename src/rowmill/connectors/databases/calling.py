@@ -1,5 +1,6 @@
 """The rows of a statement that may change the database, and so is run just once."""
 
+from datetime import datetime
 from typing import Any
 
 import pyarrow as pa
@@ -12,6 +13,9 @@ from rowmill.connectors.databases.transactions import Transaction, commit
 from rowmill.model import values
 from rowmill.model.errors import RunError
 from rowmill.model.session import Types
+
+_MYSQL_FLAGS, _MYSQL_DATES = (1, 16), (7, 10, 12)
+"""The codes of `tinyint` and `bit`, and of `timestamp`, `date` and `datetime`."""
 
 
 def called(
@@ -33,9 +37,24 @@ def _result(session: Session, text: str, given: Values, first: int) -> tuple[pa.
             raise RunError("the statement gives no rows; `execute_database` runs such ones")
         rows = cursor.fetchall()
     names = result_names([each[0] for each in cursor.description], first)
-    cells = {name: [row[place] for row in rows] for place, name in enumerate(names)}
+    cells = {
+        name: _switched([row[place] for row in rows], cursor.description[place], session.database)
+        for place, name in enumerate(names)
+    }
     types = {name: values.infer(cells[name]) for name in names}
     return pa.table({name: _column(name, cells[name], types[name]) for name in names}), types
+
+
+def _switched(cells: list[Any], described: Any, database: Database) -> list[Any]:
+    """The values as the switches of the connection would have them."""
+    code, length = described[1], described[3]
+    if database.booleans and code in _MYSQL_FLAGS and length == 1:
+        return [None if cell is None else cell not in (0, b"\0") for cell in cells]
+    if database.null_zero_dates and code in _MYSQL_DATES:
+        return [None if str(cell).startswith("0000-00-00") else cell for cell in cells]
+    if database.local_time:
+        return [cell.replace(tzinfo=None) if isinstance(cell, datetime) else cell for cell in cells]
+    return cells
 
 
 def _column(name: str, cells: list[Any], kind: str) -> pa.Array:

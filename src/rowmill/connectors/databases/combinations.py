@@ -53,7 +53,10 @@ class WriteKeys(NumberingSink):
         targets = {own: table.column(to) for to, own in keys.items()}
         if self.inserted_at:
             now, column = rows.context.hidden("now"), table.column(self.inserted_at)
-            rows, targets[now] = rows.compute({now: started(rows, column)}), column
+            rows, targets[now] = (
+                rows.compute({now: started(rows, column, transaction.database)}),
+                column,
+            )
         rows, matcher, sent = self._matcher(rows, transaction, table, targets, ())
         column = table.column(self.surrogate, "; name the right one in `surrogate`")
         surrogates = Surrogates(transaction.store, table, column, self.numbering)

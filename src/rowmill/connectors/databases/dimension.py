@@ -1,8 +1,9 @@
 """A slowly changing dimension: a table that keeps each version of a key."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY
 from datetime import UTC, date, datetime, time
+from functools import partial
 
 from pydantic import Field
 
@@ -22,6 +23,7 @@ from rowmill.model.step import Ports, step, write_with
 
 _TIMES = ("local time", "instant")
 _OWN = ("surrogate", "version", "valid_from", "valid_to", "current")
+_Now = Callable[[Target], str]
 _Marks = dict[str, tuple[Target, str]]
 """By its role, SQL for a value that the step sets, with the column that it goes to."""
 
@@ -54,7 +56,7 @@ class WriteDimension(NumberingSink):
     update: Mapped = Field(default_factory=list)
     """The columns in which a change is written over the version that holds, and no other."""
     at: Expression | None = None
-    """The date or time from which a row holds. By default the run's start, in UTC."""
+    """The date or time from which a row holds. By default the run's start, in the session's zone."""
     surrogate: str | None = "version_id"
     """The table's column with a number for each version, or null if it has none."""
     version: str | None = "version"
@@ -96,7 +98,8 @@ class WriteDimension(NumberingSink):
             nulls = " OR ".join(f"{sql.name(key)} IS NULL" for key in parts["key"].values())
             rows = rows.reject(f"CASE WHEN {nulls} THEN 'the key is null' END")
 
-        marks = self._marks(rows, at, own) | self._stamps(rows, table)
+        now = partial(started, rows, database=transaction.database)
+        marks = self._marks(now, at, own) | self._stamps(now, table)
         names = {role: rows.context.hidden("mark") for role in marks}
         advice = "; leave it out with `columns`"
         targets = {name: table.column(to, advice) for to, name in written.items()}
@@ -192,12 +195,12 @@ class WriteDimension(NumberingSink):
                 )
         return found
 
-    def _marks(self, rows: Query, at: str | None, own: dict[str, Target]) -> _Marks:
+    def _marks(self, now: _Now, at: str | None, own: dict[str, Target]) -> _Marks:
         """What begins a version, and what ends one."""
         start, end = own["valid_from"], own["valid_to"]
         marks = {
-            "start": (start, sql.name(at) if at else started(rows, start)),
-            "end": (end, sql.name(at) if at else started(rows, end)),
+            "start": (start, sql.name(at) if at else now(start)),
+            "end": (end, sql.name(at) if at else now(end)),
             "open": (end, _constant(self.open_end, end) if self.open_end else "NULL"),
         }
         if self.first_start:
@@ -209,9 +212,9 @@ class WriteDimension(NumberingSink):
             marks |= {"latest": (flag, yes), "past": (flag, no)}
         return marks
 
-    def _stamps(self, rows: Query, table: Table) -> _Marks:
+    def _stamps(self, now: _Now, table: Table) -> _Marks:
         return {
-            f"{option} {name}": (column := table.column(name), started(rows, column))
+            f"{option} {name}": (column := table.column(name), now(column))
             for option in ("inserted_at", "updated_at")
             for name in each(getattr(self, option))
         }

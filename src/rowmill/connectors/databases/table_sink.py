@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import KW_ONLY
 from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
 
 from rowmill.connectors.databases.addresses import Database
 from rowmill.connectors.databases.fitting import fitted
@@ -10,7 +11,7 @@ from rowmill.connectors.databases.matching import Matcher
 from rowmill.connectors.databases.targets import Table, Target
 from rowmill.connectors.databases.transactions import Design, Transaction
 from rowmill.connectors.databases.turns import After, transaction_after
-from rowmill.model import schema, sql
+from rowmill.model import schema, session, sql
 from rowmill.model.connections import Connects
 from rowmill.model.errors import CheckError
 from rowmill.model.query import Query
@@ -70,14 +71,15 @@ def with_new(rows: Query, name: str | None, value: str) -> Query:
     return rows.compute({name: value}) if name else rows
 
 
-def started(rows: Query, column: Target) -> str:
+def started(rows: Query, column: Target, database: Database) -> str:
     """SQL for the second in which the run started."""
     now = rows.context.run.memo.get("now", lambda: datetime.now(UTC).replace(microsecond=0))
-    return moment_for(now, column)
+    zone = ZoneInfo(session.own_zone()) if database.local_time else UTC
+    return moment_for(now.astimezone(zone), column)
 
 
 def moment_for(moment: datetime, column: Target) -> str:
-    """SQL for a moment in UTC, as exactly as the column keeps it."""
+    """SQL for a moment on its own clock, as exactly as the column keeps it."""
     if column.kind == schema.DATE:
         return sql.literal(moment.date())
     return sql.literal(moment if column.kind == schema.TIMESTAMPTZ else moment.replace(tzinfo=None))

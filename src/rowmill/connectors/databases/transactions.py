@@ -64,6 +64,12 @@ class Transaction:
             context.run.closing.callback(current[key].close)
         return current[key]
 
+    @staticmethod
+    def any_reshapes(context: StepContext) -> bool:
+        """Any of them, as another connection may lead to the same tables."""
+        current = context.run.memo.get("transactions", dict[Hashable, Transaction])
+        return any(each.reshapes for each in current.values())
+
     def table(self, name: str, design: Design | None, advice: str = "") -> Table:
         """The table as it is, or as it will be made."""
         known = self.database.table(name)

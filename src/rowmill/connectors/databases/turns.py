@@ -16,7 +16,7 @@ def transaction_after(steps: After | None, database: Database, context: StepCont
     """The flow's transaction on a database, once these steps have run."""
     transaction = Transaction.of(database, context)
     for each in steps if isinstance(steps, list) else [steps] if steps else []:
-        if transaction.reshapes:
+        if Transaction.any_reshapes(context):
             context.require_data()
         context.fetch_small(context.input(each), 0)
     return transaction

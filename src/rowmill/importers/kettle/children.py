@@ -38,6 +38,7 @@ def child(parent: SourceFile, step: str, settings: Settings, *, is_job: bool = F
     is_certain = not has_variables(name)
     path = _found(parent, name, suffix, in_repository) if is_certain else _guessed(parent, name)
     file = _translated(parent, path) if path else None
+    parent.variables.passwords |= file.variables.passwords if file else set()
     if file and (is_certain or in_repository or parent.library.output):
         parent.result.children[step] = file.result
         return Child(parent.library.link(parent, file), file)

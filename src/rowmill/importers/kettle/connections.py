@@ -8,7 +8,7 @@ from typing import Any
 from rowmill.importers.kettle import connection_search, jdbc
 from rowmill.importers.kettle.connection_search import Described
 from rowmill.importers.kettle.source_file import SourceFile
-from rowmill.importers.kettle.variables import has_variables, marked_names
+from rowmill.importers.kettle.variables import has_variables, marked_names, names_in
 from rowmill.importers.translated import Untranslatable
 
 _SCHEMES = {
@@ -30,6 +30,7 @@ def connection(file: SourceFile, name: str) -> Any:
         found = connection_search.by_jndi(file, name)
     if not found:
         return file.variables.option(name) if has_variables(name) else file.connect(name, {})
+    file.variables.passwords.update(names_in(found.password))
     is_defined = found.name in file.library.defined
     return file.connect(found.name, {} if is_defined else _definition(file, found))
 
@@ -104,6 +105,14 @@ class Dialect:
     def schema(self) -> str:
         """Of a table for which a step names none."""
         return self.found.attributes.get("PREFERRED_SCHEMA_NAME", "")
+
+    def may_share_tables(self, other: "Dialect") -> bool:
+        """Whether two connections could lead to the same tables, as far as the files tell."""
+        if self.kind and other.kind and self.kind != other.kind:
+            return False
+        pair = self.found.database, other.found.database
+        are_apart = all(pair) and pair[0] != pair[1] and not any(map(has_variables, pair))
+        return self.kind == "mysql" or not are_apart
 
     def quoted(self, name: str) -> str:
         """A name in SQL, in quotes only if it needs them. It may have marked variables."""

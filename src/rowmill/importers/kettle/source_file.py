@@ -12,7 +12,7 @@ from rowmill.files.yaml_text import FORMAT_VERSION
 from rowmill.importers.kettle import JOB_SUFFIXES
 from rowmill.importers.kettle.fields import Fields, Stream
 from rowmill.importers.kettle.settings import Settings
-from rowmill.importers.kettle.variables import Variables, environment_name, has_variables
+from rowmill.importers.kettle.variables import Variables, environment_name, has_variables, names_in
 from rowmill.importers.translated import Translated
 from rowmill.model import templates
 from rowmill.model.errors import CheckError
@@ -94,6 +94,7 @@ class SourceFile:
         """For an option: the environment variable to use in place of what the file stores."""
         if stored.strip() in ("", "Encrypted"):
             return None
+        self.variables.passwords.update(names_in(stored))
         named = re.fullmatch(r"\W+(\w[\w. -]*)\W+", stored) if has_variables(stored) else None
         name = environment_name(named[1] if named else f"{label}_password")
         return marker(templates.ENVIRONMENT + name)

@@ -20,7 +20,7 @@ from rowmill.model.errors import CheckError
 COUNT = Style(Kind.INTEGER, 10, 0)
 _BOOLEANS = "SUPPORTS_BOOLEAN_DATA_TYPE"
 _BUILT_IN = (
-    r"now|cur(date|time|rval)|date(_\w+|add|diff)?|to_\w+|str_to_date|last_day|cast|concat|coalesce"
+    r"now|cur(date|time|rval|rent_\w+)|date(_\w+|add|diff)?|to_\w+|str_to_date|last_day|cast|concat|coalesce"
     r"|getdate|sysdate|ifnull|extract|year|month|generate_series|unnest|version"
 )
 _ROUTINE = r"((\w+|'|\$ \{ [\w .]+ \}) \. )?\w+ \("

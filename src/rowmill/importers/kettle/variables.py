@@ -40,12 +40,6 @@ def placeholder(name: str) -> str:
     return f"${{{name}}}"
 
 
-def is_stored_secret(name: str, text: str) -> bool:
-    return text.startswith(_ENCRYPTED) or bool(
-        SECRET.search(name) and text and not has_variables(text)
-    )
-
-
 def marked_names(text: str) -> list[str]:
     return _MARKED.findall(text)
 
@@ -77,6 +71,15 @@ class Variables:
     """The defaults of parameters that only the files which it runs declare."""
     is_open: bool = False
     """Whether it may set variables that only a run can tell."""
+    passwords: set[str] = field(default_factory=set)
+    """Those that it, or a file that it runs, logs in with, whatever they are called."""
+
+    def is_secret(self, name: str) -> bool:
+        return name in self.passwords or bool(SECRET.search(name))
+
+    def is_stored_secret(self, name: str, text: str) -> bool:
+        is_plain = bool(text) and not has_variables(text)
+        return text.startswith(_ENCRYPTED) or (is_plain and self.is_secret(name))
 
     def use(self, name: str, unset: str | None = None) -> str:
         """The name of the parameter for a variable."""
@@ -152,7 +155,7 @@ class Variables:
     def default(self, name: str) -> str:
         """The value of a variable that nothing sets, with the variables in it marked."""
         own = self.declared.get(name, ("", ""))[0] or self.known.get(name) or _system(name)
-        is_secret = (own or "").startswith(_ENCRYPTED) or SECRET.search(name)
+        is_secret = (own or "").startswith(_ENCRYPTED) or self.is_secret(name)
         if is_secret and (own or (name in self.used and self.used[name] is None)):
             return marker(templates.ENVIRONMENT + environment_name(name))
         if own or name in self.declared or name in self.known:

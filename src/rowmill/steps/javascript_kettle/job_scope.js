@@ -28,7 +28,7 @@
       const value = asValue(this.#fields[index] ?? fail(`the result rows have no field ${field}`), this.#values[index]);
       return value.isNull() ? otherwise : read(value);
     }
-    [TEXT]() { return unsupported("the text of a result row"); }
+    [TEXT]() { return this.#fields.map((_, i) => `[${this.getString(i)}]`).join(", "); }
     size() { return this.#fields.length; }
     getRowMeta() { return new RowMeta(this.#fields); }
     getData() { return this.#fields.map((field, i) => asJava(field, this.#values[i])); }
@@ -49,7 +49,7 @@
   class ResultRows extends JavaObject {
     #rows;
     constructor(rows) { super().#rows = rows; }
-    [TEXT]() { return unsupported("the text of the result rows"); }
+    [TEXT]() { return `[${this.#rows.map((row) => row[TEXT]()).join(", ")}]`; }
     size() { return this.#rows.length; }
     isEmpty() { return !this.#rows.length; }
     toArray() { return [...this.#rows]; }

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from rowmill.importers.kettle.entries.draft import EntryDraft, FlowStep, field_text, translates
 from rowmill.importers.kettle.entries.paths import FileWork, path_of
 from rowmill.importers.kettle.steps.web_calls import PATIENT
-from rowmill.importers.kettle.variables import has_variables, is_stored_secret
+from rowmill.importers.kettle.variables import has_variables
 from rowmill.importers.translated import Untranslatable
 from rowmill.model.options import escape_braces
 
@@ -58,7 +58,7 @@ def _headers(entry: EntryDraft) -> dict[str, str]:
     for each in entry.settings.each("headers/header"):
         name, value = each.text("header_name"), each.text("header_value")
         label = re.sub(r"(?i)authorization|cookie", "secret", name).replace("-", "_")
-        if is_stored_secret(label, value):
+        if entry.file.variables.is_stored_secret(label, value):
             headers[option(name)] = entry.file.password(f"{entry.name} {name}", value) or ""
         elif value:
             headers[option(name)] = option(value)

@@ -8,7 +8,6 @@ from rowmill.importers.kettle.source_file import SourceFile
 from rowmill.importers.kettle.variables import (
     OF_JOB,
     has_variables,
-    is_stored_secret,
     parameter,
     placeholder,
 )
@@ -60,7 +59,7 @@ class Handing:
             return False
         if from_row:
             self.let[name] = self._or_fallback(name, field_text(column))
-        elif is_stored_secret(name, text):
+        elif self.own.is_stored_secret(name, text):
             self._set(name, placeholder(self.own.secret(name)))
         elif has_variables(text) and self._fallback(name) != "''":
             self.let[name] = self._or_fallback(name, self.own.sql(text))
@@ -85,7 +84,7 @@ class Handing:
         return _first_filled(value, self._fallback(name))
 
     def _default(self, name: str, text: str) -> str:
-        if is_stored_secret(name, text):
+        if self.own.is_stored_secret(name, text):
             return parameter(self.own.secret(name))
         return self.own.sql(self.child.variables.settled(text) if self.child else text)
 

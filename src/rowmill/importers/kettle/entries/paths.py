@@ -10,7 +10,6 @@ from rowmill.files.entries import marker
 from rowmill.importers.kettle.clock import local
 from rowmill.importers.kettle.entries.draft import RESULT_ROWS, EntryDraft, field_text
 from rowmill.importers.kettle.file_names import file_name, name_pattern
-from rowmill.importers.kettle.variables import is_stored_secret
 from rowmill.importers.translated import Untranslatable
 from rowmill.model import sql
 
@@ -38,7 +37,7 @@ def take_properties(entry: EntryDraft) -> None:
     """For a file that only a run can find. No password is taken, as each would have to be set."""
     variables = entry.file.variables
     for name, value in variables.known.items():
-        if not is_stored_secret(name, value):
+        if not entry.file.variables.is_stored_secret(name, value):
             with suppress(Untranslatable):
                 variables.use(name)
 

@@ -14,7 +14,6 @@ from rowmill.importers.kettle.entries.draft import (
 from rowmill.importers.kettle.settings import Settings
 from rowmill.importers.kettle.variables import (
     has_variables,
-    is_stored_secret,
     names_in,
     parameter,
     placeholder,
@@ -64,7 +63,7 @@ def _value(entry: EntryDraft, name: str, text: str, replaces: bool) -> str:
     variables = entry.file.variables
     if not text:
         return sql.literal(placeholder(name))
-    if is_stored_secret(name, text):
+    if variables.is_stored_secret(name, text):
         return parameter(variables.secret(name))
     if replaces:
         return variables.sql(text)

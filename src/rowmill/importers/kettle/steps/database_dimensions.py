@@ -5,6 +5,7 @@ from datetime import date, datetime
 from typing import Any
 
 from rowmill.dialects.kettle_values import Kind, Style
+from rowmill.importers.kettle.clock import local
 from rowmill.importers.kettle.draft import Draft, translates
 from rowmill.importers.kettle.fields import Value
 from rowmill.importers.kettle.settings import Settings
@@ -70,12 +71,12 @@ def dimension_lookup(step: Draft) -> None:
     column = settings.text("fields/return/name")
     name = step.fields.unused(settings.text("fields/return/rename", column))
     field = settings.text("fields/date/name")
-    at = step.fields[field].to(Kind.TIMESTAMP).sql if field else None
+    at = step.fields[field].to(Kind.TIMESTAMP).sql if field else _start(step)
     numbering = _numbering(target)
     # MySQL would take a key of 0 for a wish to have the next number.
     unknown = int(numbering is None and target.dialect.kind == "mysql")
     if not settings.flag("update"):
-        _look_up(target, column, name, at or "localtimestamp", unknown)
+        _look_up(target, column, name, at, unknown)
         return
     options = target.options(
         writes=True,
@@ -93,6 +94,10 @@ def dimension_lookup(step: Draft) -> None:
     step.add("write_dimension", options, step.fields.plus({name: _KEY}))
     if not settings.text("fields/return/version"):
         step.entries[-1].options["version"] = None
+
+
+def _start(step: Draft) -> str:
+    return f"date_trunc('second', {local(step.file, 'now()')})"
 
 
 def _roles(target: Target) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from rowmill.dialects.kettle_values import Kind
+from rowmill.importers.kettle.connections import Dialect
 from rowmill.importers.kettle.draft import Draft, translates
 from rowmill.importers.kettle.fields import Fields
 from rowmill.importers.kettle.tables import COUNT, Target, refuse_copies
@@ -39,6 +40,16 @@ def execute_script(step: Draft) -> None:
     if "statements_from" not in options:
         options = {"statements": target.sql("replace_variables"), **options}
     _execute(target, options, split=not settings.flag("single_statement"))
+    if not settings.flag("execute_each_row") and _has_another_login(target):
+        step.add("wait_for", {"commit": True})
+
+
+def _has_another_login(target: Target) -> bool:
+    """It would not see what the script has done, or would wait for the script's locks for ever."""
+    file = target.step.file
+    names = {str(name) for name in file.root.element.xpath("(step|transform)/connection/text()")}
+    others = (Dialect.of(file, name) for name in names - {target.name})
+    return any(map(target.dialect.may_share_tables, others))
 
 
 def _filled(target: Target, fields: list[str], *, quotes: bool) -> str:

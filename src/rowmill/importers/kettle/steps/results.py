@@ -8,7 +8,7 @@ from rowmill.importers.kettle.entries.draft import RESULT_ROWS, exported
 from rowmill.importers.kettle.fields import UNKNOWN, Value, style_of
 from rowmill.importers.kettle.settings import Settings
 from rowmill.importers.kettle.source_file import GRANDPARENT, PARENT, ROOT
-from rowmill.importers.kettle.variables import has_variables, is_stored_secret, parameter
+from rowmill.importers.kettle.variables import has_variables, parameter
 from rowmill.importers.translated import Untranslatable
 
 _SCOPES = {
@@ -94,7 +94,9 @@ def _name(field: Settings) -> str:
 def _default(step: Draft, field: Settings) -> str:
     name, text, variables = _name(field), field.text("default_value"), step.file.variables
     return (
-        parameter(variables.secret(name)) if is_stored_secret(name, text) else variables.sql(text)
+        parameter(variables.secret(name))
+        if variables.is_stored_secret(name, text)
+        else variables.sql(text)
     )
 
 
