@@ -56,7 +56,7 @@ class WriteDimension(NumberingSink):
     update: Mapped = Field(default_factory=list)
     """The columns in which a change is written over the version that holds, and no other."""
     at: Expression | None = None
-    """The date or time from which a row holds. By default the run's start, in the session's zone."""
+    """When a row starts to hold. By default the run's start, in the session's zone."""
     surrogate: str | None = "version_id"
     """The table's column with a number for each version, or null if it has none."""
     version: str | None = "version"
