@@ -21,6 +21,20 @@ from rowmill.model.functions import pure
 _SYMBOLS = ("decimal", "group", "currency")
 _OF_CELLS = (*_SYMBOLS, "trim", "words", "precision")
 _MEMBERS = {"text": Kind.STRING, "number": Kind.NUMBER, "moment": Kind.DATE, "flag": Kind.BOOLEAN}
+_STRICTLY_UNFIT = {
+    Kind.STRING: (),
+    Kind.INTEGER: ("text", "moment", "flag"),
+    Kind.NUMBER: ("text", "moment", "flag"),
+    Kind.BIG_NUMBER: ("moment", "flag"),
+    Kind.DATE: ("text", "number", "flag"),
+    Kind.BOOLEAN: ("text", "number", "moment"),
+}
+
+
+def unfit_cell(cell: str, kind: Kind | None) -> list[str]:
+    """Conditions of which one holds if strict types refuse a cell for a field of this kind."""
+    members = _STRICTLY_UNFIT.get(kind or Kind.STRING, ("number", "moment", "flag"))
+    return [f"{cell}.{member} is not null" for member in members]
 
 
 def from_cell(cell: str, style: Style) -> str:

@@ -144,7 +144,7 @@ def test_an_error_hop_gets_the_row_as_it_came():
     assert rows_of(path, "a") == [{"m": 1}]
     [bad] = rows_of(path, "b")
     assert "'x'" in bad.pop("why")
-    assert bad == {"n": "x", "reason": "mine", "errors": 1, "where": None, "code": "SELECT001"}
+    assert bad == {"n": "x", "reason": "mine", "errors": 1, "where": "m", "code": "SELECT001"}
 
     limit = "<max_pct_errors>10</max_pct_errors><is_enabled>"
     with pytest.raises(rm.RunError, match="10%"):

@@ -97,3 +97,13 @@ def test_a_workbook_is_of_the_format_that_its_name_says(kind, extension, start):
 def test_what_is_not_honoured_is_a_gap(settings, reason):
     sink = step("ExcelOutput", file={"name": "out", "extention": "xls"}, **settings)
     assert reason in gaps(ROWS, sink)[0]
+
+
+def test_strict_types_refuse_a_cell_of_another_type_even_if_it_converts():
+    book(one=[[1, 1], ["2", "x"], [None, DAY]])
+    count, strict = {"name": "n o", "type": "Integer"}, {"strict_types": True}
+    with pytest.raises(rm.RunError, match="the cell for n o"):
+        read(count, A, **strict)
+    assert read(count, A, limit=1, **strict) == [(1, "1.0")]
+    assert read(count, error_ignored=True, **strict) == [(1,), (2,), (None,)]
+    assert read(count, error_ignored=True, error_line_skipped=True, **strict) == [(1,), (None,)]

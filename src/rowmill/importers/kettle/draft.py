@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from rowmill.dialects.kettle_values import Kind
@@ -32,6 +32,16 @@ class Entry:
     beside: dict[str, Any] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class Failing:
+    """A step of the flow whose rejects go down the error hop."""
+
+    entry: Entry
+    code: str
+    field: str = "null::text"
+    """An expression for the name of the field at fault, over a rejected row."""
+
+
 @dataclass
 class Draft:
     """A translator reads `settings` and adds steps, each of which reads the one before it.
@@ -49,10 +59,12 @@ class Draft:
     has_error_hop: bool = False
     entries: list[Entry] = field(default_factory=list)
     routes: dict[str, list[Stream]] | None = None
-    failing: list[tuple[Entry, str]] = field(default_factory=list)
+    failing: list[Failing] = field(default_factory=list)
     errors: Stream | None = None
     """For a step that makes its own error rows: the input's fields, and then ERROR_FIELDS."""
     received: Fields | None = None
+    rejected: Fields | None = None
+    """The fields of the rows that `failing` sends on, if they are not those received."""
     _stream: Stream | None = None
 
     @property
@@ -131,7 +143,7 @@ class Draft:
         source = None if issubclass(STEPS[kind], Source) else self.stream
         self._stream = self.branch(source, kind, options, fields)
         if error_code is not None:
-            self.failing.append((self.entries[-1], error_code))
+            self.failing.append(Failing(self.entries[-1], error_code))
         return self._stream
 
     def branch(
@@ -162,6 +174,10 @@ class Draft:
         if changed:
             self.add("derive", {"columns": changed}, error_code=error_code)
         self.fields = fields
+
+    def blame(self, field: str) -> None:
+        """Name the field at fault, by an expression, for the last step with an `error_code`."""
+        self.failing[-1] = replace(self.failing[-1], field=field)
 
     def select(self, names: Iterable[str]) -> None:
         fields = self.fields.only(names)

@@ -1,7 +1,7 @@
 """The rows that a step sends down its error hop."""
 
-from rowmill.importers.kettle.draft import ERROR_FIELDS, Draft, Entry
-from rowmill.importers.kettle.fields import INTEGER, TEXT, Fields, Stream, Value, quoted
+from rowmill.importers.kettle.draft import ERROR_FIELDS, Draft, Entry, Failing
+from rowmill.importers.kettle.fields import INTEGER, TEXT, Fields, Stream, Value, constant, quoted
 from rowmill.importers.kettle.settings import Settings
 from rowmill.importers.translated import Untranslatable
 from rowmill.model import sql
@@ -21,31 +21,46 @@ def error_rows(step: Draft, handling: Settings) -> Stream:
         step.rename({working: name for working, name in pairs if name})
         streams = [step.stream]
     elif step.failing:
-        streams = [_rejects(step, entry, code, names) for entry, code in step.failing]
+        streams = [_rejects(step, each, names) for each in step.failing]
     else:
         step.add("filter", {"condition": "false"})
-        step.derive(_described(names, "null::text", ""))
+        step.derive(_described(names, "null::text", "null::text", ""))
         streams = [step.stream]
     step.stream = main
     return step.merged(streams)
 
 
-def _rejects(step: Draft, entry: Entry, code: str, names: list[str]) -> Stream:
+def _rejects(step: Draft, failing: Failing, names: list[str]) -> Stream:
+    entry, kept = failing.entry, step.rejected or step.received
     had = entry.source.fields if entry.source else step.fields
     if entry.source and step.received is not None:
         _check_untouched(step, entry, step.received)
     if entry.source is None:  # A reader's rejects hold text as it was written.
         had = Fields(dict.fromkeys(had, TEXT), had.is_open)
-    may_clash = had.is_open or any(each in had or each in names for each in _ADDED)
+    may_clash = had.is_open or any(
+        each in had or each in names or each in (kept or ()) for each in _ADDED
+    )
     if prefix := "reject_" * may_clash:
         entry.beside["reject_prefix"] = prefix
     added = [prefix + each for each in _ADDED]
     step.stream = Stream(f"{entry.ref}.rejects", had.plus(dict.fromkeys(added, TEXT)))
-    working = [name for name in had if step.received is not None and name not in step.received]
-    step.drop(working)
-    step.derive(_described(names, quoted(added[0]), code))
+    step.drop(name for name in had if kept and name not in kept)
+    step.derive(_own_fields(step))
+    step.derive(_described(names, quoted(added[0]), failing.field, failing.code))
     step.drop(added)
     return step.stream
+
+
+def _own_fields(step: Draft) -> dict[str, Value]:
+    """The fields that the step adds, for an error row that has them: null, or what can be read."""
+    values = {}
+    for name, style in (step.rejected or Fields()).without(step.received or ()).styles.items():
+        if name in step.fields:
+            read = step.or_null(step.fields[name].read_as(style))
+            values[name] = Value(f"try({read})", style)
+        else:
+            values[name] = constant(None, style)
+    return values
 
 
 def _check_untouched(step: Draft, failing: Entry, received: Fields) -> None:
@@ -57,11 +72,11 @@ def _check_untouched(step: Draft, failing: Entry, received: Fields) -> None:
         raise Untranslatable("its error hop would get rows that it has already changed")
 
 
-def _described(names: list[str], reason: str, code: str) -> dict[str, Value]:
+def _described(names: list[str], reason: str, field: str, code: str) -> dict[str, Value]:
     values = (
         Value("1::bigint", INTEGER),
         Value(reason, TEXT),
-        Value("null::text", TEXT),
+        Value(field, TEXT),
         Value(sql.literal(code) if code else "null::text", TEXT),
     )
     return {name: value for name, value in zip(names, values, strict=True) if name}
@@ -78,4 +93,4 @@ def _limit(step: Draft, handling: Settings) -> None:
     waits = limits[0].endswith("%") and handling.number("min_pct_rows") > 0
     if not is_plain or waits or len(step.failing) != 1:
         raise Untranslatable("the limit of its error handling is not supported")
-    step.failing[0][0].beside["max_rejects"] = int(count) if limits == [count] else limits[0]
+    step.failing[0].entry.beside["max_rejects"] = int(count) if limits == [count] else limits[0]

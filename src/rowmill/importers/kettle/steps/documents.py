@@ -13,6 +13,7 @@ from rowmill.importers.kettle.steps.file_lists import FILE_FIELDS, ROW, NamesFro
 from rowmill.importers.kettle.steps.input_fields import InputField
 from rowmill.importers.kettle.steps.web_calls import PATIENT
 from rowmill.importers.translated import Untranslatable
+from rowmill.model import sql
 
 _EXTRAS = {"include_field[../include='Y']": "path", "rownum_field[../rownum='Y']": ROW}
 
@@ -46,6 +47,11 @@ def extra_fields(step: Draft, *, from_files: bool) -> dict[str, str]:
     return extras
 
 
+def named(field: str | None) -> str:
+    """An expression for the name of the field with the documents, for an error row."""
+    return sql.literal(field) if field else "null::text"
+
+
 def downloaded(step: Draft, field: str) -> str:
     """The working field with what is at each row's URL."""
     into = step.fields.unused("downloaded")
@@ -73,6 +79,16 @@ def read(
     may_lack = step.settings.flag("doNotFailIfNoFile") and not names
     options = {**options, **({} if may_lack else {"missing": "fail"})}
     file_lists.read_files(step, kind, options, fields, names, extras)
+
+
+def contents(step: Draft, field: str | None, extras: Mapping[str, str], encoding: str) -> str:
+    """The working field with the text of each file, but for empty ones that are ignored."""
+    names, column = file_names(step, field) if field else None, "file_content"
+    options = {"column": column, "encoding": encoding}
+    read(step, "read_content", options, Fields({column: TEXT}), names, extras)
+    if step.settings.flag("IsIgnoreEmptyFile"):
+        step.add("filter", {"condition": f"{column} <> ''"})
+    return column
 
 
 def finish(

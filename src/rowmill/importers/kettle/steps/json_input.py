@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 
 from rowmill.dialects import jayway_paths
 from rowmill.dialects.kettle_values import NUMBERS, Style
@@ -31,6 +32,8 @@ def json_input(step: Draft) -> None:
         document = text_in(step, documents.downloaded(step, field) if origin.is_url else field).sql
     working = [name for name in step.fields if name not in before and name != file_lists.FILE]
     _extract(step, document, wanted)
+    step.rejected = before
+    step.failing = [replace(each, field=documents.named(field)) for each in step.failing]
     if step.settings.flag("removeSourceField") and field:
         working.append(field)
     documents.finish(step, wanted, extras, working)
@@ -40,13 +43,10 @@ def json_input(step: Draft) -> None:
 
 def _files(step: Draft, field: str | None, extras: Mapping[str, str]) -> str:
     """An expression for the content of each."""
-    names = documents.file_names(step, field) if field else None
-    column = "file_content"
-    documents.read(step, "read_content", {"column": column}, Fields({column: TEXT}), names, extras)
-    if not step.settings.flag("IsIgnoreEmptyFile"):
-        return f"coalesce(nullif({column}, ''), error('the file is empty'))"
-    step.add("filter", {"condition": f"{column} <> ''"})
-    return column
+    column = documents.contents(step, field, extras, "utf-8")
+    if step.settings.flag("IsIgnoreEmptyFile"):
+        return column
+    return f"coalesce(nullif({column}, ''), error('the file is empty'))"
 
 
 def _extract(step: Draft, document: str, wanted: list[InputField]) -> None:

@@ -7,7 +7,7 @@ from rowmill.importers.kettle.draft import Draft, translates
 from rowmill.importers.kettle.fields import Value, style_of
 from rowmill.importers.kettle.settings import Settings
 from rowmill.importers.translated import Untranslatable
-from rowmill.model import schema
+from rowmill.model import schema, sql
 from rowmill.model.errors import unknown
 
 
@@ -48,7 +48,10 @@ def select_values(step: Draft) -> None:
     for each, change in changes:
         each.name, each.value = change.text("rename", each.name), _changed(each.value, change)
     kept = [each for each in chosen if not any(each is gone for gone in removed)]
+    converted = [each for each, _ in changes if each.value.sql != fields[each.source].sql]
     _compute(step, kept)
+    if step.failing and converted:
+        step.blame(_first_unfit(converted))
     if settings.has("fields/field"):
         step.select(each.source for each in kept)
     else:
@@ -112,6 +115,11 @@ def _compute(step: Draft, kept: list[_Chosen]) -> None:
         copies | {n: v for n, v in in_place.items() if n not in same}, error_code="SELECT001"
     )
     step.fields = step.fields.plus(same)
+
+
+def _first_unfit(changed: list[_Chosen]) -> str:
+    cases = (f"when try([{each.value}]) is null then {sql.literal(each.name)}" for each in changed)
+    return f"case {' '.join(cases)} end"
 
 
 def _rename(step: Draft, kept: list[_Chosen]) -> None:

@@ -21,7 +21,7 @@ def sort_rows(step: Draft) -> None:
     """`sort` and `unique`. A collator is a gap."""
     settings, fields = step.settings, step.fields
     settings.ignore("directory", "prefix", "sort_prefix", "sort_size", "free_memory", "compress")
-    settings.ignore("compress_variable", "variables", "fields/field/collator_strength")
+    settings.ignore("compress_variable|compress_variables|variables|fields/field/collator_strength")
     keys = settings.each("fields/field")
     names = list(dict.fromkeys(fields.name(key.text("name")) for key in keys))
     within = [group_key(fields, key.text("name")) for key in keys if key.flag("presorted")]

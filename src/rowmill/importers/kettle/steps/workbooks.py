@@ -4,9 +4,9 @@ import re
 from functools import partial
 from typing import Any
 
-from rowmill.dialects.kettle_files import from_cell
+from rowmill.dialects.kettle_files import from_cell, unfit_cell
 from rowmill.importers.kettle.draft import Draft, translates
-from rowmill.importers.kettle.fields import INTEGER, TEXT, Value
+from rowmill.importers.kettle.fields import INTEGER, TEXT, Value, quoted
 from rowmill.importers.kettle.steps import file_lists, input_fields, output_files
 from rowmill.importers.kettle.steps.file_lists import FILE, FILE_FIELDS, ROW
 from rowmill.importers.kettle.steps.input_fields import InputField
@@ -27,7 +27,7 @@ _FOR_A_SHEET_THAT_EXISTS = (
 
 @translates("ExcelInput")
 def excel_input(step: Draft) -> None:
-    """`read_cells` and `derive`. Strict types, passwords and error files are gaps."""
+    """`read_cells` and `derive`. Passwords and error files are gaps."""
     settings, fields = step.settings, input_fields.input_fields(step)
     settings.ignore("spreadsheet_type", "encoding")
     is_lenient = input_fields.ignores_errors(step)
@@ -74,15 +74,29 @@ def _letters(column: int) -> str:
 
 def _convert(step: Draft, fields: list[InputField], is_lenient: bool) -> None:
     forms = {field.name: partial(_value, field) for field in fields}
-    if is_lenient:
-        skips = step.settings.flag("error_line_skipped")
-        faults = input_fields.convert_leniently(step, forms, listing=skips)
-        if skips:
-            step.add("filter", {"condition": f"len({faults}) = 0"})
-            step.drop([faults.sql])
-    input_fields.limit(step)
+    rules = _strict_rules(fields) if step.settings.flag("strict_types") else {}
     if not is_lenient:
+        input_fields.limit(step)
+        if rules:
+            step.add("validate", {"rules": rules})
         input_fields.convert(step, forms)
+        return
+    skips = step.settings.flag("error_line_skipped")
+    if skips and rules:
+        step.add("filter", {"condition": " and ".join(rules.values())})
+    faults = input_fields.convert_leniently(step, forms, listing=skips)
+    if skips:
+        step.add("filter", {"condition": f"len({faults}) = 0"})
+        step.drop([faults.sql])
+    input_fields.limit(step)
+
+
+def _strict_rules(fields: list[InputField]) -> dict[str, str]:
+    return {
+        f"the cell for {field.name} suits a {field.style.kind}": f"not ({' or '.join(unfit)})"
+        for field in fields
+        if (unfit := unfit_cell(quoted(field.name), field.style.kind))
+    }
 
 
 def _value(field: InputField, cell: str) -> Value:

@@ -16,7 +16,7 @@ from rowmill.importers.kettle.steps.input_fields import InputField, as_texts, in
 from rowmill.importers.translated import Untranslatable
 from rowmill.model import schema
 
-_ERROR = "GetXMLData001"
+_UNFIT, _UNREADABLE = "GetXMLData001", "GetXMLData002"
 _SINGLE = re.compile(r"(\.\./)*(\.\.?|@[\w:.-]+)")
 _ATTRIBUTE = re.compile(r"(?i)att?ribut|属性")
 _CODES = {
@@ -54,23 +54,42 @@ def get_data_from_xml(step: Draft) -> None:
     field, extras = origin.field, documents.extra_fields(step, from_files=origin.from_files)
     wanted = input_fields(step, step.fields if field else None)
     options = _finding(step, wanted)
-    if origin.from_files or not field:
+    if origin.from_files and not (step.file.is_hop and step.has_error_hop):
         names = documents.file_names(step, field) if field else None
         documents.read(
             step, "read_xml", {**options, "guess": False}, as_texts(wanted), names, extras
         )
         source = field
     else:
-        source = documents.downloaded(step, field) if origin.is_url else _as_text(step, field)
-        fields = step.fields.plus(as_texts(wanted).styles)
-        options = {"column": source, **options, "keep_empty": False}
-        step.add("extract_xml", options, fields, error_code=_ERROR)
+        source = _document(step, origin, extras)
+        _extract(step, source, options, wanted, field)
     values = {each.name: step.or_null(each.read(quoted(each.name))) for each in wanted}
-    step.derive(values, error_code=_ERROR)
+    step.derive(values, error_code=_UNFIT)
     documents.finish(step, wanted, extras, [source] if source and source != field else [])
+    step.rejected = step.fields
 
 
-def _as_text(step: Draft, field: str) -> str:
+def _extract(
+    step: Draft, source: str, options: dict[str, Any], wanted: list[InputField], field: str | None
+) -> None:
+    if step.has_error_hop:
+        rules = {"there is a document": f"coalesce(trim({step.fields[source]}), '') <> ''"}
+        step.add("validate", {"rules": rules}, error_code=_UNREADABLE)
+        step.blame(documents.named(field))
+    options = {"column": source, **options, "keep_empty": False}
+    fields = step.fields.plus(as_texts(wanted).styles)
+    step.add("extract_xml", options, fields, error_code=_UNREADABLE)
+    step.blame(documents.named(field))
+
+
+def _document(step: Draft, origin: documents.Origin, extras: Mapping[str, str]) -> str:
+    """The field with the text of each."""
+    field = origin.field
+    if origin.from_files or not field:
+        encoding = encoding_of(step.file, step.settings.text("encoding", "UTF-8"))
+        return documents.contents(step, field, extras, encoding)
+    if origin.is_url:
+        return documents.downloaded(step, field)
     text = text_in(step, field)
     if step.fields[field].kind in (text.kind, None):
         return field
