@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pytest
 from importers.kettle.one_step import table
 from kettle_files import fields, step
@@ -13,7 +15,7 @@ FILES = {"name": "in", "filemask": ".*"}
 def error_rows(*steps, hop=True):
     """Of the last step, without the descriptions."""
     names = [each["name"] for each in steps]
-    hops, errors = list(zip(names, names[1:], strict=False)), [(names[-1], "bad")]
+    hops, errors = list(pairwise(names)), [(names[-1], "bad")]
     found = table(*steps, step("Dummy", "bad"), hop=hop, hops=hops, errors=errors)
     return [(*row[:-4], *row[-2:]) for row in found]
 
