@@ -101,6 +101,8 @@ class Planner:
 
     def _prepare(self, rows: Query, placed: Placed, ports: Collection[str]) -> Query:
         context = rows.context
+        for name in (each for each in placed.new if schema.find(each, rows.columns)):
+            raise CheckError(f"its input has a column {name} already; rename one of the two")
         rows = (rows.numbered() if len(ports) > 1 else rows).rejectable()
         if REJECTS in ports and isinstance(placed.max_rejects, str):
             rows = rows.apply(counting.Count(self.plan.counts.received, placed.name))

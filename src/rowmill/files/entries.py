@@ -58,6 +58,7 @@ def _entry(node: Node, above: str | None, folder: Path) -> Block:
         node.cls.kind: shortened(node.cls, options(node, folder)),
         "enabled": None if node.enabled is True else node.enabled,
         "max_rejects": node.max_rejects,
+        "new": list(node.new) or None,
         "reject_prefix": node.reject_prefix or None,
         **remarks(node.note, node.position),
     }

@@ -36,6 +36,8 @@ class StepEntry(Settings):
     """The step to read, or `step.output`. By default the step above."""
     reject_prefix: str = ""
     """Goes before the names of the columns that its rejects add: `reason`, `file` and `line`."""
+    new: list[str] = Field(default_factory=list)
+    """Columns that it adds, and that must not be in its input already."""
     note: str | None = None
     """A remark for readers."""
     position: tuple[float, float] | None = None

@@ -135,7 +135,7 @@ class _Entry:
             step = _ready(template, params)
         own = self.settings
         beside = own.enabled, own.max_rejects, own.note, own.position
-        return Node(name, step, source, *beside, self.where, own.reject_prefix)
+        return Node(name, step, source, *beside, self.where, own.reject_prefix, own.new)
 
     @property
     def _is_short(self) -> bool:

@@ -80,6 +80,7 @@ class Node:
     position: tuple[float, float] | None = None
     where: str | None = None
     reject_prefix: str = ""
+    new: Sequence[str] = ()
 
     @property
     def cls(self) -> type[Step]:

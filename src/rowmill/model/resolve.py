@@ -45,6 +45,7 @@ class Placed:
     writes: bool = True
     """False in a preview, where a sink does all but write."""
     reject_prefix: str = ""
+    new: Sequence[str] = ()
 
     def reads(self) -> list[Output]:
         return [*([self.source] if self.source else []), *self.step.inputs()]
@@ -176,7 +177,7 @@ class _Placer:
     def _place(self, name: str, node: Node) -> Streams:
         source = self._read(node.source) if node.source else None
         placed = Placed(name, SKIPPED, source, self.bindings, node.max_rejects, node.where)
-        placed = replace(placed, reject_prefix=node.reject_prefix)
+        placed = replace(placed, reject_prefix=node.reject_prefix, new=node.new)
         if name in self.run.replacements:
             return self._keep(replace(placed, step=self.run.replacements[name], source=None))
         if node.cls is Incoming and self.incoming:

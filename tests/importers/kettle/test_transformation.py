@@ -168,3 +168,16 @@ def test_no_external_entity_is_loaded():
 
 def test_a_step_whose_only_hop_is_disabled_can_be_previewed():
     assert len(ns(ktr(NUMBERS, A, B, hops=[("grid", "a"), ("a", "b", False)]), "a")) == 5
+
+
+def test_a_new_field_never_replaces_a_column_of_a_query():
+    write("rowmill.yaml", "rowmill: 1\nconnections: {db: {url: 'sqlite:///a.db'}}")
+    rm.run(rm.Rows(n=[1]) >> rm.WriteDatabase("db", "t", create=True))
+    query = step("TableInput", connection="db", sql="select n from t")
+
+    def adding(name):
+        return step("Constant", fields=fields({"name": name, "type": "String", "nullif": "x"}))
+
+    assert through(query, adding("m")) == [{"n": 1, "m": "x"}]
+    with pytest.raises(rm.CheckError, match="has a column N already"):
+        through(query, adding("N"))

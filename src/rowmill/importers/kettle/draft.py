@@ -160,7 +160,10 @@ class Draft:
         if not any(map(marked_names, templates.each_text(given))) and kind != "subflow":
             STEPS[kind].from_options(templates.fill(written(given), {}, {}))
         ref = f"\1{next(_serial)}\1"
-        self.entries.append(Entry(ref, kind, given, source))
+        self.entries.append(entry := Entry(ref, kind, given, source))
+        numbers_clashes = "suffix" in given or kind == "javascript"
+        if source and fields and not numbers_clashes and (new := fields.unproven(source.fields)):
+            entry.beside["new"] = new  # Or a column of that name would be replaced in silence.
         return Stream(ref, fields or (source.fields if source else Fields()))
 
     def derive(self, values: Mapping[str, Value], *, error_code: str | None = None) -> None:
@@ -172,7 +175,7 @@ class Draft:
             if not (name in self.fields.styles and value.sql == self.fields[name].sql)
         }
         if changed:
-            self.add("derive", {"columns": changed}, error_code=error_code)
+            self.add("derive", {"columns": changed}, fields, error_code=error_code)
         self.fields = fields
 
     def blame(self, field: str) -> None:

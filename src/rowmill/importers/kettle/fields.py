@@ -115,6 +115,10 @@ def _keywords() -> set[str]:
     return {word for (word,) in session.cursor().sql(query).fetchall()} | clock
 
 
+class Unproven(str):
+    """The name of a new field, which one that only a run can tell may have already."""
+
+
 @dataclass(frozen=True)
 class Fields:
     """Names ignore case, as in Kettle."""
@@ -147,7 +151,10 @@ class Fields:
         while found in self:
             number += 1
             found = f"{name}_{number}"
-        return found
+        return Unproven(found) if self.is_open else found
+
+    def unproven(self, before: "Fields") -> list[str]:
+        return [str(name) for name in self if isinstance(name, Unproven) and name not in before]
 
     def plus(self, styles: Mapping[str, Style]) -> "Fields":
         """With these added at the end, or replaced where they stand."""

@@ -7,7 +7,7 @@ from rowmill.files.entries import marker
 from rowmill.importers.kettle import children
 from rowmill.importers.kettle.draft import Draft, translates
 from rowmill.importers.kettle.fields import UNKNOWN, Fields, Stream, style_of
-from rowmill.importers.kettle.settings import SECRET, Settings
+from rowmill.importers.kettle.settings import Settings
 from rowmill.importers.kettle.source_file import SourceFile
 from rowmill.importers.translated import Untranslatable
 from rowmill.model.templates import placeholders
@@ -128,11 +128,11 @@ def _params(step: Draft, child: SourceFile) -> dict[str, str]:
                 unset = theirs.used.get(name) if is_set else theirs.declared[name][0]
                 params[name] = marker(variables.use(name, unset))
     for each in step.settings.each("mappings/parameters/variablemapping"):
-        name, value = each.text("variable"), variables.option(each.text("input"))
+        name, text = each.text("variable"), each.text("input")
+        is_stored = theirs.is_stored_secret(name, text)
+        value = step.file.password(name, text) if is_stored else variables.option(text)
         if name in child.result.content.get("params", {}):
-            params[name] = (
-                step.file.password(name, each.text("input")) or "" if SECRET.search(name) else value
-            )
+            params[name] = value or ""
     return params
 
 
