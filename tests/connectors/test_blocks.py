@@ -60,12 +60,13 @@ def test_any_encoding_is_read_when_it_is_named(encoding, word, batch_rows):
     ("content", "encoding", "place"),
     [
         (("v\n" * 200 + "é\n").encode("cp1252"), "utf-8", "a.csv, line 201"),
+        ("v\n1\n".encode("utf-16"), "utf-8", "a.csv"),
         ("v\n1\n".encode("utf-16-le"), "utf-8", "a.csv"),
         ("v\n1\n".encode("utf-16-be"), "utf-8", "a.csv"),
         ("v\n1\n".encode("utf-16"), "cp1252", "a.csv"),
         (b"v\n\x81\n", "cp1252", "a.csv"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_wrong_encoding_names_the_file_and_the_option(step, content, encoding, place):
     cause = failure(step(write("a.csv", content), encoding=encoding), batch_rows=1)
@@ -77,9 +78,3 @@ def test_a_record_with_no_end_is_not_held_without_limit(monkeypatch):
     monkeypatch.setattr(blocks, "MAX_RECORD_BYTES", 1 << 16)
     Path("a.csv").write_text('v\n1\n"open\n' + "2\n" * (1 << 17))
     assert "line 3: a record is longer than" in failure(rm.ReadCsv("a.csv"), batch_rows=99)
-
-
-@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
-def test_a_file_with_the_mark_of_utf_16_needs_no_encoding(encoding):
-    Path("a.csv").write_bytes("\ufeffv;w\nzoë;x\n".encode(encoding))
-    assert rm.to_arrow(rm.ReadCsv("a.csv")).to_pylist() == [{"v": "zoë", "w": "x"}]

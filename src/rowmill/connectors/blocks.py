@@ -168,12 +168,9 @@ def _before_footer(data: bytes, footer: int) -> int:
 def _chunks(content: BinaryIO, encoding: str, size: int, path: Path) -> Iterator[bytes]:
     if codecs.lookup(encoding).name in ("utf-8", "utf-8-sig"):
         start = content.read(_to_line_end(content, size + len(codecs.BOM_UTF8)))
-        if not start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            yield from filter(None, [start.removeprefix(codecs.BOM_UTF8)])
-            yield from iter(lambda: content.read(_to_line_end(content, size)), b"")
-            return
-        content.seek(0)
-        encoding = "utf-16"
+        yield from filter(None, [start.removeprefix(codecs.BOM_UTF8)])
+        yield from iter(lambda: content.read(_to_line_end(content, size)), b"")
+        return
     with io.TextIOWrapper(content, encoding, newline="") as text:
         try:
             yield from filter(None, [text.read(size + 1).removeprefix("\ufeff").encode()])
