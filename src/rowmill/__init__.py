@@ -6,7 +6,7 @@ import gc
 _was_collecting = gc.isenabled()
 gc.disable()
 try:
-    from rowmill import dialects, tasks  # noqa: F401
+    from rowmill import tasks
     from rowmill.api import check, load, run, save, to_arrow, to_pandas, to_polars
     from rowmill.connectors.content_writing import WriteContent
     from rowmill.connectors.csv_writing import WriteCsv

@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterator
 from dataclasses import KW_ONLY
 from functools import cache, partial
 from itertools import islice
-from xml.sax.saxutils import quoteattr
 
 import numpy as np
 import pyarrow as pa
@@ -143,6 +142,8 @@ class WriteXml(TextSink):
             raise CheckError("with `members`, write an attribute as `@name` among them")
 
     def layout(self, rows: Query) -> tuple[Query, TextLayout]:
+        from xml.sax.saxutils import quoteattr  # It imports urllib and ssl, which is slow.
+
         for name in (self.root, self.row):
             check_name(name, prefixed=bool(self.members))
         rows, texts = xml_building.texts_of(rows, self.members)

@@ -1,5 +1,6 @@
 """Functions that rowmill adds to DuckDB's. Each writes an expression once its types are known."""
 
+import importlib
 import inspect
 import itertools
 import re
@@ -63,7 +64,15 @@ def constants(options: Mapping[str, Argument], allowed: Collection[str]) -> dict
 
 
 BUILT_IN: dict[str, Callable[..., str]] = {}
+PREFIXES = ("java_", "kettle_", "hop_", "jayway_", "host_", "process_id", "clock_timestamp")
+"""How the names start by which expressions call the functions of `rowmill.dialects`."""
 F = TypeVar("F", bound=Callable[..., str])
+
+
+def load_for(name: str | None) -> None:
+    """Importing the dialects takes a tenth of start-up, so it waits until one is called."""
+    if name and name.startswith(PREFIXES):
+        importlib.import_module("rowmill.dialects")
 
 
 def built_in(function: F) -> F:

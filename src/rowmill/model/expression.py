@@ -120,6 +120,7 @@ def bind_names(
             raise Unknown(unknown(bindings.noun, node["identifier"], bindings.params))
         return sql.literal(bindings.params[name])
     function, column = syntax.function_name(node), syntax.column_name(node)
+    built_ins.load_for(function)
     if function and (python := bindings.functions.get(function) or IN_PYTHON.get(function)):
         row = sql.name(schema.INDEX) if schema.INDEX in types else "NULL"
         given = [syntax.render(argument) for argument in syntax.arguments(node)]

@@ -20,7 +20,6 @@ import msgspec
 from rowmill.model.errors import RunError
 from rowmill.model.handover import Handover
 from rowmill.model.stopping import Stop
-from rowmill.steps.javascript_kettle import questions
 from rowmill.steps.javascript_source import Scripts
 
 _PROGRAM = Path(__file__).with_name("javascript_process.py")
@@ -102,6 +101,8 @@ class Engine:
     def _exchange(self, request: bytes) -> Reply:
         answer = self._line_after(request)
         while answer.startswith(b"?") and answer.endswith(b"\n"):
+            from rowmill.steps.javascript_kettle import questions  # Which loads the dialects.
+
             answer = self._line_after(questions.answer(answer[1:]))
         if answer.endswith(b"\n"):
             return msgspec.json.decode(answer, type=Reply)

@@ -1,0 +1,22 @@
+import subprocess
+import sys
+
+from rowmill.model import built_ins, functions
+
+PROGRAM = """
+import sys, rowmill as rm, rowmill.cli
+print("rowmill.dialects" in sys.modules)
+print(rm.to_arrow(rm.Rows(n=[7]) >> rm.Derive(n="java_format(n, '000')"))["n"][0])
+"""
+
+
+def test_the_dialects_are_loaded_when_an_expression_first_calls_one():
+    done = subprocess.run([sys.executable, "-c", PROGRAM], capture_output=True, text=True)
+    assert done.stdout.split() == ["False", "007"]
+
+
+def test_every_function_has_a_name_that_loads_it():
+    built_ins.load_for("java_format")
+    names = [name for name in (*built_ins.BUILT_IN, *functions.IN_PYTHON) if name[0] != "_"]
+    assert "kettle_text" in names
+    assert [name for name in names if not name.startswith(built_ins.PREFIXES)] == []
