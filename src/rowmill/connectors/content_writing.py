@@ -7,10 +7,7 @@ import pyarrow as pa
 
 from rowmill.connectors import staging
 from rowmill.connectors.finding import given_path
-from rowmill.connectors.staging import StagedFiles
-from rowmill.model import schema
-from rowmill.model.errors import CheckError, unknown
-from rowmill.model.operations import Writer
+from rowmill.connectors.staging import StagedFiles, StagingWriter
 from rowmill.model.query import Query
 from rowmill.model.step import Sink, step, write_with
 
@@ -35,8 +32,7 @@ class WriteContent(Sink):
     """Whether the bytes are added to a file that exists."""
 
     def write(self, rows: Query) -> None:
-        if not (column := schema.find(self.column, rows.columns)):
-            raise CheckError(unknown("column", self.column, rows.columns))
+        column = rows.column(self.column)
         if rows.types[column] != "BLOB":
             rows.text_column(column)
         run, path = rows.context.run, given_path(self.path)
@@ -45,7 +41,7 @@ class WriteContent(Sink):
 
 
 @dataclass
-class _Content(Writer):
+class _Content(StagingWriter):
     path: Path
     column: str
     append: bool
@@ -65,12 +61,3 @@ class _Content(Writer):
     def prepare(self) -> None:
         self._add(b"")
         self.staged.prepare()
-
-    def commit(self) -> None:
-        self.staged.commit()
-
-    def abort(self) -> None:
-        self.staged.abort()
-
-    def close(self) -> None:
-        self.staged.close()

@@ -12,13 +12,19 @@ import pyarrow.compute as pc
 from pydantic import Field
 
 from rowmill.connectors.finding import given_path
-from rowmill.connectors.staging import STDOUT, StagedFile, StagedFiles, claim, turn_of
+from rowmill.connectors.staging import (
+    STDOUT,
+    StagedFile,
+    StagedFiles,
+    StagingWriter,
+    claim,
+    turn_of,
+)
 from rowmill.model import batches, conversion, sql
 from rowmill.model.context import RunContext
 from rowmill.model.conversion import Declared
 from rowmill.model.errors import CheckError, RunError
 from rowmill.model.locations import RemotePath, location, shown
-from rowmill.model.operations import Writer
 from rowmill.model.options import COLUMN_PLACEHOLDER, NAMES_COLUMNS, Positive, unescape_braces
 from rowmill.model.query import Query
 from rowmill.model.step import Sink, step, write_with
@@ -219,7 +225,7 @@ class _Current:
     rows: int = 0
 
 
-class _FileWriter(Writer):
+class _FileWriter(StagingWriter):
     def __init__(
         self,
         form: FileFormat,
@@ -270,12 +276,3 @@ class _FileWriter(Writer):
         for current in self.current.values():
             current.file.finish()
         self.staged.prepare()
-
-    def commit(self) -> None:
-        self.staged.commit()
-
-    def abort(self) -> None:
-        self.staged.abort()
-
-    def close(self) -> None:
-        self.staged.close()

@@ -15,7 +15,7 @@ from rowmill.connectors.stores import CHUNK, LOCAL, Entry, Overtaken, Store, fai
 from rowmill.model.context import RunContext
 from rowmill.model.errors import CheckError, RunError
 from rowmill.model.locations import RemotePath, location, shown
-from rowmill.model.operations import Turn
+from rowmill.model.operations import Turn, Writer
 
 T = TypeVar("T")
 
@@ -308,3 +308,18 @@ class _LocalFile(StagedFile):
         for leftover in [self.path] if self._keeps_backup else [self.path, self._backup]:
             with suppress(OSError):
                 leftover.unlink()
+
+
+class StagingWriter(Writer):
+    """A writer whose output is its staged files."""
+
+    staged: StagedFiles
+
+    def commit(self) -> None:
+        self.staged.commit()
+
+    def abort(self) -> None:
+        self.staged.abort()
+
+    def close(self) -> None:
+        self.staged.close()

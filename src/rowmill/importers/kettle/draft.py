@@ -7,8 +7,7 @@ from typing import Any, TypeVar
 
 from rowmill.dialects.kettle_values import Kind
 from rowmill.importers.kettle.fields import Fields, Stream, Value
-from rowmill.importers.kettle.settings import Settings
-from rowmill.importers.kettle.source_file import SourceFile
+from rowmill.importers.kettle.parts import Part
 from rowmill.importers.kettle.variables import marked_names, written
 from rowmill.importers.translated import Untranslatable
 from rowmill.model import templates
@@ -43,15 +42,12 @@ class Failing:
 
 
 @dataclass
-class Draft:
+class Draft(Part):
     """A translator reads `settings` and adds steps, each of which reads the one before it.
 
     A setting that is on, and that it neither reads nor ignores, makes the step a gap.
     """
 
-    name: str
-    settings: Settings
-    file: SourceFile
     incoming: dict[str, list[Stream]]
     """What arrives by each enabled hop, by the step that it comes from."""
     targets: list[str]
@@ -199,15 +195,6 @@ class Draft:
         """Send rows to one step. Once this is used, a hop gets only what is routed to it."""
         self.routes = self.routes or {}
         self.routes.setdefault(target, []).append(stream)
-
-    def option(self, path: str, default: str = "") -> str:
-        """A setting in which Kettle fills in variables, for an option."""
-        return self.file.variables.option(self.settings.text(path, default))
-
-    def count(self, path: str, default: int) -> int | str:
-        """As `option`, for a whole number."""
-        text = self.option(path)
-        return text if marked_names(text) else self.settings.number(path, default)
 
     def or_null(self, text: Value) -> Value:
         """No stream holds an empty string, unless kettle.properties tells it from null."""

@@ -9,8 +9,8 @@ from rowmill.files.entries import shortened
 from rowmill.files.job_format import INLINE
 from rowmill.files.yaml_writing import Block
 from rowmill.importers.kettle.fields import Value, quoted
-from rowmill.importers.kettle.settings import Settings
-from rowmill.importers.kettle.source_file import PARENT, ROOT, SourceFile
+from rowmill.importers.kettle.parts import Part
+from rowmill.importers.kettle.source_file import PARENT, ROOT
 from rowmill.importers.kettle.variables import marked_names, written
 from rowmill.jobs.task import TASKS
 from rowmill.model import templates
@@ -37,16 +37,13 @@ class Work:
 
 
 @dataclass
-class EntryDraft:
+class EntryDraft(Part):
     """A translator reads `settings` and adds tasks, which run one after the other.
 
     The entry is true if all end well, an error if one fails, and false with no error if what it
     `holds` does not. A setting that is on, and that it neither reads nor ignores, makes it a gap.
     """
 
-    name: str
-    settings: Settings
-    file: SourceFile
     may_follow_error: bool = False
     """Whether an error may lead here. Its tasks then see `$error`, which is otherwise null."""
     job_branches: bool = False
@@ -84,15 +81,6 @@ class EntryDraft:
             self.file.sets[name] = max(scope - 1, self.file.sets.get(name, 0))
         if export := exported(scope):
             self.tasks[-1].beside["export"] = export
-
-    def option(self, path: str, default: str = "") -> str:
-        """A setting in which Kettle fills in variables, for an option."""
-        return self.file.variables.option(self.settings.text(path, default))
-
-    def count(self, path: str, default: int) -> int | str:
-        """As `option`, for a whole number."""
-        text = self.option(path)
-        return text if marked_names(text) else self.settings.number(path, default)
 
 
 def field_text(name: str) -> str:
