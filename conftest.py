@@ -11,6 +11,11 @@ SERVERS = {each.stem for each in (Path(__file__).parent / "tests/servers").glob(
 pytest_plugins = [f"servers.{name}" for name in ["processes", *sorted(SERVERS - {"processes"})]]
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Bytes, such as an archive's, may hold the time; but all workers must name a test alike."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, tmp_path_factory, monkeypatch, doctest_namespace):
     """Every test and every example runs in a folder of its own, with rowmill's names at hand."""

@@ -107,7 +107,7 @@ GOOD = "id,n\n" + "a,1\n" * 300
         ("a.csv", GOOD.encode() + b"caf\xe9,1\n", "line 302: the text is not utf-8"),
         ("a.csv", GOOD + '"open,1\n', "line 302: a field opens with"),
         ("a.csv", "id,m\na,1\n", "has no column 'n'"),
-        ("a.csv.gz", gzip.compress(GOOD.encode())[:-6], "not a whole gzip file"),
+        ("a.csv.gz", gzip.compress(GOOD.encode(), mtime=0)[:-6], "not a whole gzip file"),
         ("a.csv", GOOD + "a,x\n" * 4, "4 of 304 records cannot be read, which is over 1%"),
     ],
 )
