@@ -13,7 +13,7 @@ from rowmill.files.yaml_job import flow_or_job
 from rowmill.files.yaml_text import FORMAT_VERSION
 from rowmill.files.yaml_writing import Block, text_of
 from rowmill.importers.kettle.library import Library
-from rowmill.importers.kettle.variables import environment_name, written
+from rowmill.importers.marks import environment_name, written
 from rowmill.importers.translated import Missing, Translated
 from rowmill.model import templates
 from rowmill.model.errors import CheckError, ParamError, listed

@@ -10,7 +10,7 @@ from rowmill.importers.kettle.connections import Dialect, connection
 from rowmill.importers.kettle.library import Library
 from rowmill.importers.kettle.source_file import SourceFile
 from rowmill.importers.kettle.sql_text import sql_text
-from rowmill.importers.kettle.variables import written
+from rowmill.importers.marks import written
 from rowmill.importers.translated import Untranslatable
 
 ODBC = "?driver=ODBC+Driver+18+for+SQL+Server&Encrypt=no"

@@ -41,7 +41,7 @@ def child(parent: SourceFile, step: str, settings: Settings, *, is_job: bool = F
     parent.variables.passwords |= file.variables.passwords if file else set()
     if file and (is_certain or in_repository or parent.library.output):
         parent.result.children[step] = file.result
-        return Child(parent.library.link(parent, file), file)
+        return Child(parent.library.link(parent.path, file.path), file)
     return Child(parent.variables.option(text.replace("\\", "/").removeprefix("file://")), file)
 
 

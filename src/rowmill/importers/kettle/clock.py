@@ -1,7 +1,7 @@
 """Kettle's clock, which shows the time of the machine's zone."""
 
 from rowmill.importers.kettle.source_file import SourceFile
-from rowmill.importers.kettle.variables import parameter
+from rowmill.importers.marks import parameter
 from rowmill.model.session import own_zone
 
 

@@ -8,7 +8,8 @@ from typing import Any
 from rowmill.importers.kettle import connection_search, jdbc
 from rowmill.importers.kettle.connection_search import Described
 from rowmill.importers.kettle.source_file import SourceFile
-from rowmill.importers.kettle.variables import has_variables, marked_names, names_in
+from rowmill.importers.kettle.variables import has_variables, names_in
+from rowmill.importers.marks import marked_names
 from rowmill.importers.translated import Untranslatable
 
 _SCHEMES = {
@@ -29,10 +30,12 @@ def connection(file: SourceFile, name: str) -> Any:
         name = found.database or name
         found = connection_search.by_jndi(file, name)
     if not found:
-        return file.variables.option(name) if has_variables(name) else file.connect(name, {})
+        return (
+            file.variables.option(name) if has_variables(name) else file.library.connect(name, {})
+        )
     file.variables.passwords.update(names_in(found.password))
     is_defined = found.name in file.library.defined
-    return file.connect(found.name, {} if is_defined else _definition(file, found))
+    return file.library.connect(found.name, {} if is_defined else _definition(file, found))
 
 
 def _definition(file: SourceFile, found: Described) -> dict[str, Any]:

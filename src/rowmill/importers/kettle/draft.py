@@ -1,34 +1,18 @@
 """One step of a transformation, while it becomes steps of a flow."""
 
-import itertools
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from rowmill.dialects.kettle_values import Kind
+from rowmill.importers.drafting import Entry, checked
 from rowmill.importers.kettle.fields import Fields, Stream, Value
 from rowmill.importers.kettle.parts import Part
-from rowmill.importers.kettle.variables import marked_names, written
 from rowmill.importers.translated import Untranslatable
-from rowmill.model import templates
-from rowmill.model.configured import option_model
 from rowmill.model.step import STEPS, Source
 
 ERROR_FIELDS = ("error_count", "error_descriptions", "error_fields", "error_codes")
 """The working names of what an error hop may add to a row."""
-_serial = itertools.count()
-
-
-@dataclass
-class Entry:
-    """A step of the flow. Until all are named, `ref` stands for its name."""
-
-    ref: str
-    kind: str
-    options: dict[str, Any]
-    source: Stream | None
-    name: str = ""
-    beside: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -36,6 +20,7 @@ class Failing:
     """A step of the flow whose rejects go down the error hop."""
 
     entry: Entry
+    source: Stream | None
     code: str
     field: str = "null::text"
     """An expression for the name of the field at fault, over a rejected row."""
@@ -139,7 +124,7 @@ class Draft(Part):
         source = None if issubclass(STEPS[kind], Source) else self.stream
         self._stream = self.branch(source, kind, options, fields)
         if error_code is not None:
-            self.failing.append(Failing(self.entries[-1], error_code))
+            self.failing.append(Failing(self.entries[-1], source, error_code))
         return self._stream
 
     def branch(
@@ -150,17 +135,12 @@ class Draft(Part):
         fields: Fields | None = None,
     ) -> Stream:
         """As `add`, for a step that reads another stream and leaves `stream` as it is."""
-        given = {
-            name: value for name, value in options.items() if not _is_default(kind, name, value)
-        }
-        if not any(map(marked_names, templates.each_text(given))) and kind != "subflow":
-            STEPS[kind].from_options(templates.fill(written(given), {}, {}))
-        ref = f"\1{next(_serial)}\1"
-        self.entries.append(entry := Entry(ref, kind, given, source))
+        given = checked(STEPS[kind], options)
+        self.entries.append(entry := Entry(kind, given, source.ref if source else None))
         numbers_clashes = "suffix" in given or kind == "javascript"
         if source and fields and not numbers_clashes and (new := fields.unproven(source.fields)):
             entry.beside["new"] = new  # Or a column of that name would be replaced in silence.
-        return Stream(ref, fields or (source.fields if source else Fields()))
+        return Stream(entry.ref, fields or (source.fields if source else Fields()))
 
     def derive(self, values: Mapping[str, Value], *, error_code: str | None = None) -> None:
         """Add or replace fields. Each value may use those before it."""
@@ -204,11 +184,6 @@ class Draft(Part):
 
 class Starved(Exception):
     """The step waits for rows, and no hop brings any."""
-
-
-def _is_default(kind: str, name: str, value: object) -> bool:
-    default = option_model(STEPS[kind]).model_fields[name].get_default(call_default_factory=True)
-    return value is None or (type(value) is type(default) and value == default)
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,9 @@
 """The rows that a step sends down its error hop."""
 
-from rowmill.importers.kettle.draft import ERROR_FIELDS, Draft, Entry, Failing
-from rowmill.importers.kettle.fields import INTEGER, TEXT, Fields, Stream, Value, constant, quoted
+from rowmill.importers.kettle.draft import ERROR_FIELDS, Draft, Failing
+from rowmill.importers.kettle.fields import INTEGER, TEXT, Fields, Stream, Value, constant
 from rowmill.importers.kettle.settings import Settings
+from rowmill.importers.marks import quoted
 from rowmill.importers.translated import Untranslatable
 from rowmill.model import sql
 
@@ -32,10 +33,10 @@ def error_rows(step: Draft, handling: Settings) -> Stream:
 
 def _rejects(step: Draft, failing: Failing, names: list[str]) -> Stream:
     entry, kept = failing.entry, step.rejected or step.received
-    had = entry.source.fields if entry.source else step.fields
-    if entry.source and step.received is not None:
-        _check_untouched(step, entry, step.received)
-    if entry.source is None:  # A reader's rejects hold text as it was written.
+    had = failing.source.fields if failing.source else step.fields
+    if failing.source and step.received is not None:
+        _check_untouched(step, failing, step.received)
+    if failing.source is None:  # A reader's rejects hold text as it was written.
         had = Fields(dict.fromkeys(had, TEXT), had.is_open)
     may_clash = had.is_open or any(
         each in had or each in names or each in (kept or ()) for each in _ADDED
@@ -63,9 +64,9 @@ def _own_fields(step: Draft) -> dict[str, Value]:
     return values
 
 
-def _check_untouched(step: Draft, failing: Entry, received: Fields) -> None:
+def _check_untouched(step: Draft, failing: Failing, received: Fields) -> None:
     assert failing.source
-    before = step.entries[: step.entries.index(failing)]
+    before = step.entries[: step.entries.index(failing.entry)]
     derived = [name for each in before if each.kind == "derive" for name in each.options["columns"]]
     kept = all(name in failing.source.fields for name in received)
     if not kept or any(name in received for name in derived):

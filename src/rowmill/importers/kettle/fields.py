@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from decimal import Decimal
-from functools import cache
 from typing import Any
 
 from rowmill.dialects import kettle_values
 from rowmill.dialects.kettle_values import Kind, Style
 from rowmill.importers.kettle.settings import Settings
+from rowmill.importers.marks import quoted
 from rowmill.importers.translated import Untranslatable
-from rowmill.model import schema, session, sql
+from rowmill.model import schema, sql
 from rowmill.model.errors import CheckError, unknown
 from rowmill.model.expression import Bindings
 from rowmill.model.structure import value_of
@@ -100,19 +100,6 @@ def constant(text: str | None, style: Style) -> Value:
         is_plain = re.fullmatch(r"\d+\.\d+", repr(value))
         return Value(f"{value!r}e0" if is_plain else sql.literal(value), style)
     return Value(kettle_values.cast(sql.literal(value), style.type), style)
-
-
-def quoted(name: str) -> str:
-    """A field's name in an expression, in quotes only if it needs them."""
-    is_plain = re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) and name.lower() not in _keywords()
-    return name if is_plain else sql.name(name)
-
-
-@cache
-def _keywords() -> set[str]:
-    query = "SELECT keyword_name FROM duckdb_keywords() WHERE keyword_category <> 'unreserved'"
-    clock = {"current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"}
-    return {word for (word,) in session.cursor().sql(query).fetchall()} | clock
 
 
 class Unproven(str):

@@ -4,7 +4,7 @@ import re
 from urllib.parse import unquote
 
 from rowmill.importers.kettle.source_file import SourceFile
-from rowmill.importers.kettle.variables import marked_names
+from rowmill.importers.marks import marked_names
 from rowmill.importers.translated import Untranslatable
 
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+]+):(?=/|\w+:)")

@@ -6,11 +6,13 @@ from typing import Any
 from rowmill.files.entries import remarks
 from rowmill.files.task_entries import alone
 from rowmill.files.yaml_writing import Block
+from rowmill.importers.drafting import Work
 from rowmill.importers.kettle import entries
-from rowmill.importers.kettle.entries.draft import READ_ROWS, RESULT_ROWS, EntryDraft, Work
+from rowmill.importers.kettle.entries.draft import READ_ROWS, RESULT_ROWS, EntryDraft
 from rowmill.importers.kettle.job_hops import Station, reached, stations
 from rowmill.importers.kettle.source_file import SourceFile
-from rowmill.importers.kettle.variables import has_variables, written
+from rowmill.importers.kettle.variables import has_variables
+from rowmill.importers.marks import written
 from rowmill.importers.translated import Missing, Untranslatable
 from rowmill.jobs.job import PARALLEL
 from rowmill.model import templates

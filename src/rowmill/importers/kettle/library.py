@@ -1,7 +1,5 @@
 """The files that are translated together, and what they share."""
 
-import os
-from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,18 +7,12 @@ from typing import Any
 from rowmill.importers.kettle import properties
 from rowmill.importers.kettle.fields import Fields
 from rowmill.importers.kettle.source_file import SourceFile
+from rowmill.importers.library import Shared
 
 
 @dataclass
-class Library:
-    output: Callable[[Path], Path] | None = None
-    """Where the YAML for a file goes. None if the files are run as they are."""
-    defined: Collection[str] = ()
-    """The connections that the project has, which a file that is run as it is prefers."""
-    roots: Collection[Path] = ()
-    """Folders that stand for a repository."""
+class Library(Shared):
     files: dict[Path, SourceFile] = field(default_factory=dict)
-    connections: dict[str, Mapping[str, Any]] = field(default_factory=dict)
 
     def translate(self, path: Path) -> SourceFile:
         """A file that runs itself is given before it is finished."""
@@ -42,11 +34,6 @@ class Library:
         transformation.translate(file := SourceFile(mapping.path, self, received=fields))
         return file
 
-    def link(self, parent: SourceFile, child: SourceFile) -> str:
-        """How one file names another."""
-        place = self.output or Path.resolve
-        return Path(os.path.relpath(place(child.path), place(parent.path).parent)).as_posix()
-
     def properties(self, path: Path) -> dict[str, str]:
         return properties.around(path)
 
@@ -60,13 +47,3 @@ class Library:
                 defaults.setdefault(name, set()).add(param["default"])
         agreed = {n: min(each) for n, each in defaults.items() if n in given and len(each) == 1}
         return {name: value for name, value in agreed.items() if "${" not in value}
-
-    def connect(self, file: SourceFile, name: str, definition: Mapping[str, Any]) -> Any:
-        if not self.output:
-            return name if name in self.defined or not definition else dict(definition)
-        found, number = name, 1
-        while definition and self.connections.get(found) not in (None, {}, definition):
-            number += 1
-            found = f"{name}_{number}"
-        self.connections[found] = definition or self.connections.get(found, {})
-        return found

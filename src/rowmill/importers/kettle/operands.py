@@ -7,7 +7,8 @@ from dataclasses import replace
 from rowmill.dialects.kettle_values import Kind, Style
 from rowmill.importers.kettle.draft import Draft
 from rowmill.importers.kettle.fields import TEXT, Fields, Value, constant
-from rowmill.importers.kettle.variables import has_variables, marked_names
+from rowmill.importers.kettle.variables import has_variables
+from rowmill.importers.marks import marked_names
 from rowmill.importers.translated import Untranslatable
 from rowmill.model import sql
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from rowmill.importers.kettle.settings import Settings
 from rowmill.importers.kettle.source_file import SourceFile
-from rowmill.importers.kettle.variables import marked_names
+from rowmill.importers.marks import marked_names
 
 
 @dataclass

@@ -5,12 +5,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from rowmill.importers.marks import SECRET, without_passwords
 from rowmill.importers.translated import Untranslatable
-from rowmill.model.connections import without_password
 
 T = TypeVar("T")
 
-SECRET = re.compile(r"(?i)passw(or)?d|passphrase|pwd|secret|(\b|_)pass(\b|_?$)|token$|api_?key")
 _UNSET = {"", "n", "false", "0", "-1", "-2", "none"}
 
 
@@ -73,7 +72,7 @@ class Settings:
 
 def _plain(element: Any) -> Any:
     if not len(element):
-        return _without_passwords(element.text) if (element.text or "").strip() else None
+        return without_passwords(element.text) if (element.text or "").strip() else None
     names_secret = any(SECRET.search(each.text or "") for each in element.xpath("name|property"))
     parts: dict[str, list[Any]] = {}
     for child in element:
@@ -82,8 +81,3 @@ def _plain(element: Any) -> Any:
         if not is_secret and (value := _plain(child)):
             parts.setdefault(child.tag, []).append(value)
     return {tag: values[0] if len(values) == 1 else values for tag, values in parts.items()}
-
-
-def _without_passwords(text: str) -> str:
-    """Of those that stand in a URL."""
-    return re.sub(r"\S+://\S+", lambda url: without_password(url[0]), text)

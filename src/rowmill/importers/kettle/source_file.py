@@ -1,7 +1,7 @@
 """One file while it is translated."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,7 +12,8 @@ from rowmill.files.yaml_text import FORMAT_VERSION
 from rowmill.importers.kettle import JOB_SUFFIXES
 from rowmill.importers.kettle.fields import Fields, Stream
 from rowmill.importers.kettle.settings import Settings
-from rowmill.importers.kettle.variables import Variables, environment_name, has_variables, names_in
+from rowmill.importers.kettle.variables import Variables, has_variables, names_in
+from rowmill.importers.marks import environment_name
 from rowmill.importers.translated import Translated
 from rowmill.model import templates
 from rowmill.model.errors import CheckError
@@ -98,11 +99,6 @@ class SourceFile:
         named = re.fullmatch(r"\W+(\w[\w. -]*)\W+", stored) if has_variables(stored) else None
         name = environment_name(named[1] if named else f"{label}_password")
         return marker(templates.ENVIRONMENT + name)
-
-    def connect(self, name: str, definition: Mapping[str, Any]) -> Any:
-        """For a `connection` option. The definition is as in rowmill.yaml, variables marked."""
-        given = {key: value for key, value in definition.items() if value}
-        return self.library.connect(self, name, given)
 
     @contextmanager
     def without_effects(self) -> Iterator[None]:

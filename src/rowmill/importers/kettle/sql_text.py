@@ -5,7 +5,7 @@ import re
 from rowmill.connectors.databases.statements import tokens
 from rowmill.importers.kettle.connections import Dialect
 from rowmill.importers.kettle.source_file import SourceFile
-from rowmill.importers.kettle.variables import marked_names
+from rowmill.importers.marks import marked_names
 from rowmill.importers.translated import Untranslatable
 
 

@@ -1,29 +1,23 @@
 """A transformation as a flow: its hops, and a translator for each of its steps."""
 
-import re
-from collections import Counter
 from dataclasses import dataclass, replace
-from typing import Any
 
-from rowmill.files.entries import remarks, shortened
+from rowmill.files.entries import remarks
 from rowmill.files.yaml_writing import Block
+from rowmill.importers.drafting import Naming
 from rowmill.importers.kettle import error_hops, steps
-from rowmill.importers.kettle.draft import Draft, Entry, Starved
+from rowmill.importers.kettle.draft import Draft, Starved
 from rowmill.importers.kettle.fields import UNKNOWN, Stream
 from rowmill.importers.kettle.settings import Settings
 from rowmill.importers.kettle.source_file import SourceFile
-from rowmill.importers.kettle.variables import written
 from rowmill.importers.translated import Missing, Untranslatable
-from rowmill.model import templates
 from rowmill.model.errors import CheckError
-from rowmill.model.step import STEPS
 
 _OF_EVERY_STEP = (
     *("name", "type", "description", "distribute", "copies", "GUI", "attributes"),
     *("partitioning", "target_step_partitioning", "target_transform_partitioning"),
     *("cluster_schema", "remotesteps"),
 )
-_REF = re.compile("\1[^\1]+\1")
 
 
 @dataclass(frozen=True)
@@ -59,12 +53,11 @@ class _Transformation:
         for name in self._in_order():
             self._step(name)
         entries = [(draft, entry) for draft in self.drafts for entry in draft.entries]
-        names = self._names(entries)
-        above = [None, *(entry.ref for _, entry in entries)]
-        flow = [_written(e, last, names) for (_, e), last in zip(entries, above, strict=False)]
+        naming = Naming(self.steps)
+        flow = naming.flow([(draft.name, entry) for draft, entry in entries])
         for number, (draft, _) in enumerate(entries):
             self.file.result.lines["flow", number] = draft.settings.line
-        outputs = {port: _named(each.ref, names) for port, each in self.file.outputs.items()}
+        outputs = {port: naming.named(each.ref) for port, each in self.file.outputs.items()}
         self.file.finish(flow=flow or [Block(rows=[])], outputs=outputs)
 
     def _in_order(self) -> list[str]:
@@ -187,30 +180,5 @@ class _Transformation:
             else:
                 self.carried[hop] = [draft.branch(main, "filter", {"condition": "false"})]
 
-    def _names(self, entries: list[tuple[Draft, Entry]]) -> dict[str, str]:
-        """The step that gives a Kettle step's rows has its name. The others are named after it."""
-        names, seen = {}, Counter(list(self.steps))
-        for draft, entry in entries:
-            name = entry.name
-            if not name:
-                seen[name := f"{draft.name} ({entry.kind})"] += 1
-                name = name if seen[name] == 1 else f"{name[:-1]} {seen[name]})"
-            names[entry.ref] = name
-        return names
-
 
 _NO_ROWS = Untranslatable("no hop brings it rows")
-
-
-def _named(options: Any, names: dict[str, str]) -> Any:
-    return templates.map_text(options, lambda text: _REF.sub(lambda m: names[m[0]], text))
-
-
-def _written(entry: Entry, above: str | None, names: dict[str, str]) -> Block:
-    source = entry.source.ref if entry.source else above
-    return Block(
-        name=names[entry.ref],
-        **({"from": _named(source, names)} if source != above else {}),
-        **{entry.kind: shortened(STEPS[entry.kind], written(_named(entry.options, names)))},
-        **entry.beside,
-    )

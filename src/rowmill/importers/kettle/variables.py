@@ -5,18 +5,23 @@ import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-from rowmill.files.entries import marker, unmarked
+from rowmill.files.entries import marker
 from rowmill.files.yaml_writing import Block
-from rowmill.importers.kettle.settings import SECRET
+from rowmill.importers.marks import (
+    MARKED,
+    SECRET,
+    environment_name,
+    marked_names,
+    parameter,
+    written,
+)
 from rowmill.importers.translated import Untranslatable
 from rowmill.model import sql, templates
 from rowmill.model.params import NAME
 
 _VARIABLE = re.compile(r"\$\{([^${}]+)\}|%%([^%\s]+)%%")
 _BYTES = re.compile(r"\$\[([0-9a-fA-F]{1,2}(?:, ?[0-9a-fA-F]{1,2})*)\]")
-_MARKED = re.compile("\0([^\0]+)\0")
 _ENCRYPTED, _DEEPEST = "Encrypted ", 5
 _ARGUMENT = re.compile(r"argument_(\d+)")
 OF_JOB = (
@@ -38,19 +43,6 @@ def names_in(text: str) -> list[str]:
 def placeholder(name: str) -> str:
     """What a variable that nothing has set stands for."""
     return f"${{{name}}}"
-
-
-def marked_names(text: str) -> list[str]:
-    return _MARKED.findall(text)
-
-
-def written(options: Any) -> Any:
-    """Options as YAML holds them: only what `Variables.option` marked is a placeholder."""
-    return templates.map_text(options, lambda text: unmarked(templates.escape(text)))
-
-
-def environment_name(label: str) -> str:
-    return re.sub(r"[^A-Z0-9]+", "_", label.upper()).strip("_")
 
 
 @dataclass
@@ -148,7 +140,7 @@ class Variables:
 
     def sql(self, text: str) -> str:
         """The same text as an expression."""
-        parts = _MARKED.split(self.option(text))
+        parts = MARKED.split(self.option(text))
         terms = [parameter(p) if n % 2 else sql.literal(p) for n, p in enumerate(parts) if p]
         return f"concat({', '.join(terms)})" if len(terms) > 1 else "".join(terms) or "''"
 
@@ -181,11 +173,6 @@ class Variables:
         for name in (*self.arguments, *self.declared, *self.used):
             put(name, ())
         return params
-
-
-def parameter(name: str) -> str:
-    """A parameter in an expression."""
-    return f"${name}" if re.fullmatch(r"[A-Za-z_]\w*", name) else f"${sql.name(name)}"
 
 
 def _characters(found: re.Match[str]) -> str:

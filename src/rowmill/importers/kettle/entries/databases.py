@@ -9,7 +9,8 @@ from rowmill.importers.kettle.entries.draft import RESULT_ROWS, EntryDraft, Flow
 from rowmill.importers.kettle.entries.paths import path_of, script_in, take_properties
 from rowmill.importers.kettle.file_names import encoding_of
 from rowmill.importers.kettle.sql_text import option_of, sql_text
-from rowmill.importers.kettle.variables import marked_names, names_in, parameter
+from rowmill.importers.kettle.variables import names_in
+from rowmill.importers.marks import marked_names, parameter
 from rowmill.importers.translated import Untranslatable
 
 _COUNT, _FOUND = "counted_rows", "table_found"

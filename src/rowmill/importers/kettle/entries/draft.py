@@ -5,16 +5,14 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from rowmill.dialects.kettle_values import Kind
-from rowmill.files.entries import shortened
 from rowmill.files.job_format import INLINE
 from rowmill.files.yaml_writing import Block
-from rowmill.importers.kettle.fields import Value, quoted
+from rowmill.importers.drafting import Work, content
+from rowmill.importers.kettle.fields import Value
 from rowmill.importers.kettle.parts import Part
 from rowmill.importers.kettle.source_file import PARENT, ROOT
-from rowmill.importers.kettle.variables import marked_names, written
+from rowmill.importers.marks import quoted
 from rowmill.jobs.task import TASKS
-from rowmill.model import templates
-from rowmill.model.configured import Configured, option_model
 from rowmill.model.step import STEPS
 
 RESULT_ROWS = "result_rows"
@@ -25,15 +23,6 @@ THIS_JOB, PARENT_JOB, ROOT_JOB = PARENT, PARENT + 1, ROOT
 FlowStep = tuple[str, Mapping[str, Any]]
 READ_ROWS: FlowStep = ("read_memory", {"table": RESULT_ROWS, "if_missing": {}})
 """The first step of a flow over the result rows. With no rows, it has no columns either."""
-
-
-@dataclass
-class Work:
-    """A task, still without its name and its links."""
-
-    kind: str
-    content: Any
-    beside: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass
@@ -59,12 +48,12 @@ class EntryDraft(Part):
         Options that are None or have their defaults are left out.
         """
         given = {name: value for name, value in beside.items() if value is not None}
-        self.tasks.append(Work(kind, _content(TASKS[kind], options), given))
+        self.tasks.append(Work(kind, content(TASKS[kind], options), given))
 
     def flow(self, *steps: FlowStep, **beside: Any) -> None:
         """A task that runs steps in a chain, as in `flow(READ_ROWS, ("limit", {...}), ...)`."""
-        content = [Block({kind: _content(STEPS[kind], options)}) for kind, options in steps]
-        self.tasks.append(Work(INLINE, content, beside))
+        listed = [Block({kind: content(STEPS[kind], options)}) for kind, options in steps]
+        self.tasks.append(Work(INLINE, listed, beside))
 
     def holds(self, condition: str) -> None:
         """Unless this expression over `$variables` is true, the entry ends here, and is false."""
@@ -91,18 +80,6 @@ def field_text(name: str) -> str:
 def exported(scope: int) -> int | str | None:
     """A scope, as the value of `export`."""
     return "all" if scope > ROOT // 2 else scope - 1 or None
-
-
-def _content(cls: type[Configured], options: Mapping[str, Any]) -> Any:
-    known = option_model(cls).model_fields
-    given = {
-        name: value
-        for name, value in options.items()
-        if value is not None and value != known[name].get_default(call_default_factory=True)
-    }
-    if not any(map(marked_names, templates.each_text(given))):
-        cls.from_options(templates.fill(written(given), {}, {}))
-    return shortened(cls, written(given))
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from rowmill.dialects.kettle_values import Kind, Style, operand
 from rowmill.importers.kettle.entries.draft import RESULT_ROWS, EntryDraft, field_text, translates
 from rowmill.importers.kettle.fields import TEXT, Value
-from rowmill.importers.kettle.variables import has_variables, names_in, parameter, placeholder
+from rowmill.importers.kettle.variables import has_variables, names_in, placeholder
+from rowmill.importers.marks import parameter
 from rowmill.importers.translated import Untranslatable
 from rowmill.model import sql
 

@@ -10,7 +10,7 @@ from rowmill.importers.kettle.entries.paths import (
 )
 from rowmill.importers.kettle.file_names import encoding_of
 from rowmill.importers.kettle.settings import Settings
-from rowmill.importers.kettle.variables import marked_names
+from rowmill.importers.marks import marked_names
 
 _SECONDS_BETWEEN_LOOKS = 60
 

@@ -5,12 +5,8 @@ from dataclasses import dataclass, field
 from rowmill.importers.kettle.entries.draft import EntryDraft, field_text
 from rowmill.importers.kettle.settings import Settings
 from rowmill.importers.kettle.source_file import SourceFile
-from rowmill.importers.kettle.variables import (
-    OF_JOB,
-    has_variables,
-    parameter,
-    placeholder,
-)
+from rowmill.importers.kettle.variables import OF_JOB, has_variables, placeholder
+from rowmill.importers.marks import parameter
 from rowmill.model import sql
 
 _ARGUMENTS = 10

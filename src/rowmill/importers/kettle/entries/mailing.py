@@ -50,7 +50,7 @@ def _server(entry: EntryDraft) -> Any:
     if settings.choice("use_auth", _LOGS_IN, "N"):
         label = "smtp" if has_variables(given := settings.text("auth_user")) else f"smtp {given}"
         definition |= {"user": user, "password": entry.file.password(label, stored)}
-    return entry.file.connect("smtp", definition)
+    return entry.file.library.connect("smtp", definition)
 
 
 def _addresses(work: FileWork, option: str, tag: str) -> str | None:

@@ -7,8 +7,9 @@ from rowmill.dialects.kettle_values import Kind
 from rowmill.importers.kettle.entries.draft import READ_ROWS, RESULT_ROWS, EntryDraft, translates
 from rowmill.importers.kettle.entries.paths import path_of, script_in, take_properties
 from rowmill.importers.kettle.fields import Value
-from rowmill.importers.kettle.settings import SECRET, Settings
+from rowmill.importers.kettle.settings import Settings
 from rowmill.importers.kettle.variables import has_variables, placeholder
+from rowmill.importers.marks import SECRET
 from rowmill.jobs.turns import ROW
 from rowmill.model.params import NAME
 

@@ -12,12 +12,8 @@ from rowmill.importers.kettle.entries.draft import (
     translates,
 )
 from rowmill.importers.kettle.settings import Settings
-from rowmill.importers.kettle.variables import (
-    has_variables,
-    names_in,
-    parameter,
-    placeholder,
-)
+from rowmill.importers.kettle.variables import has_variables, names_in, placeholder
+from rowmill.importers.marks import parameter
 from rowmill.importers.translated import Untranslatable
 from rowmill.jobs.variable_files import read_properties
 from rowmill.model import sql

@@ -8,7 +8,7 @@ from rowmill.importers.kettle.connections import Dialect
 from rowmill.importers.kettle.draft import Draft, translates
 from rowmill.importers.kettle.fields import Fields
 from rowmill.importers.kettle.tables import COUNT, Target, refuse_copies
-from rowmill.importers.kettle.variables import parameter
+from rowmill.importers.marks import parameter
 from rowmill.importers.translated import Untranslatable
 from rowmill.model import sql
 

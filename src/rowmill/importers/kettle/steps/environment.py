@@ -18,7 +18,7 @@ from rowmill.importers.kettle.fields import (
     style_of,
 )
 from rowmill.importers.kettle.settings import Settings
-from rowmill.importers.kettle.variables import parameter
+from rowmill.importers.marks import parameter
 from rowmill.importers.translated import Untranslatable
 
 

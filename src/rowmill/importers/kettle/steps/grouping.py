@@ -6,9 +6,10 @@ from itertools import groupby
 from rowmill.dialects.kettle_values import NUMBERS, Kind, cast
 from rowmill.importers.kettle.aggregates import AGGREGATES, Subject, is_set, or_zero, window_size
 from rowmill.importers.kettle.draft import Draft, translates
-from rowmill.importers.kettle.fields import INTEGER, Value, quoted
+from rowmill.importers.kettle.fields import INTEGER, Value
 from rowmill.importers.kettle.settings import Settings
 from rowmill.importers.kettle.sort_order import adjacent_groups, knowing
+from rowmill.importers.marks import quoted
 from rowmill.importers.translated import Untranslatable
 from rowmill.model import schema
 

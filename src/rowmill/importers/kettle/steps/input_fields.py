@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 from rowmill.dialects.kettle_values import Kind, Style, trimmed
 from rowmill.importers.kettle.draft import ERROR_FIELDS, Draft
-from rowmill.importers.kettle.fields import INTEGER, TEXT, Fields, Value, quoted, style_of
+from rowmill.importers.kettle.fields import INTEGER, TEXT, Fields, Value, style_of
 from rowmill.importers.kettle.settings import Settings
 from rowmill.importers.kettle.steps import schema_definitions
+from rowmill.importers.marks import quoted
 from rowmill.importers.translated import Untranslatable
 from rowmill.model import sql
 

@@ -8,11 +8,12 @@ from dataclasses import replace
 from rowmill.dialects import jayway_paths
 from rowmill.dialects.kettle_values import NUMBERS, Style
 from rowmill.importers.kettle.draft import Draft, translates
-from rowmill.importers.kettle.fields import TEXT, Fields, Value, quoted
+from rowmill.importers.kettle.fields import TEXT, Fields, Value
 from rowmill.importers.kettle.result_fields import text_in
 from rowmill.importers.kettle.steps import documents, file_lists
 from rowmill.importers.kettle.steps.input_fields import InputField, as_texts, input_fields
 from rowmill.importers.kettle.variables import has_variables
+from rowmill.importers.marks import quoted
 from rowmill.importers.translated import Untranslatable
 
 _ERROR = "JsonInput001"

@@ -6,12 +6,13 @@ from typing import Any
 
 from rowmill.dialects.kettle_values import Kind
 from rowmill.importers.kettle.draft import Draft, translates
-from rowmill.importers.kettle.fields import INTEGER, TEXT, Stream, Value, quoted
+from rowmill.importers.kettle.fields import INTEGER, TEXT, Stream, Value
 from rowmill.importers.kettle.file_names import encoding_of
 from rowmill.importers.kettle.result_fields import new_name
 from rowmill.importers.kettle.settings import Settings
 from rowmill.importers.kettle.steps import output_files
 from rowmill.importers.kettle.variables import has_variables
+from rowmill.importers.marks import quoted
 from rowmill.importers.translated import Untranslatable
 from rowmill.model import sql
 

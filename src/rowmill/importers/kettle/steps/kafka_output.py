@@ -45,7 +45,7 @@ def _connection(step: Draft) -> Any:
         settings.text("directBootstrapServers"),
     )
     if settings.text("connectionType") == "CLUSTER" or not servers.strip():
-        return step.file.connect(cluster, {})
+        return step.file.library.connect(cluster, {})
     servers = re.sub(r"\w+://|\s", "", step.file.variables.option(servers))
     name = "kafka" if "\0" in servers else servers
     login = _login(step, name, given.pop("sasl.jaas.config", ""))
@@ -57,7 +57,9 @@ def _connection(step: Draft) -> Any:
             raise Untranslatable(f"the Kafka option {option} is not supported")
     if options.get("compression.type") == "none":
         del options["compression.type"]
-    return step.file.connect(name, {"url": f"kafka://{servers}", **login, "options": options})
+    return step.file.library.connect(
+        name, {"url": f"kafka://{servers}", **login, "options": options}
+    )
 
 
 def _advanced(step: Draft) -> dict[str, str]:

@@ -5,8 +5,9 @@ from dataclasses import replace
 from rowmill.dialects.kettle_values import MOMENTS
 from rowmill.importers.kettle.aggregates import is_set
 from rowmill.importers.kettle.draft import Draft, translates
-from rowmill.importers.kettle.fields import TEXT, Fields, Stream, Value, quoted
+from rowmill.importers.kettle.fields import TEXT, Fields, Stream, Value
 from rowmill.importers.kettle.sort_order import group_key, ignores_case, sort_key
+from rowmill.importers.marks import quoted
 from rowmill.importers.translated import Untranslatable
 from rowmill.model import sql
 

@@ -5,10 +5,11 @@ import re
 from rowmill.dialects.kettle_values import Kind
 from rowmill.importers.kettle.connections import Dialect, connection
 from rowmill.importers.kettle.draft import Draft, translates
-from rowmill.importers.kettle.fields import BOOLEAN, INTEGER, Value, quoted
+from rowmill.importers.kettle.fields import BOOLEAN, INTEGER, Value
 from rowmill.importers.kettle.settings import Settings
 from rowmill.importers.kettle.sort_order import adjacent_groups, knowing, whole_row
 from rowmill.importers.kettle.variables import has_variables
+from rowmill.importers.marks import quoted
 from rowmill.importers.translated import Untranslatable
 
 IS_LAST = "row_number() = count(*)"

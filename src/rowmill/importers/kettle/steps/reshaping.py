@@ -6,10 +6,11 @@ from dataclasses import replace
 from rowmill.dialects.kettle_values import MOMENTS, Kind, Style
 from rowmill.importers.kettle.aggregates import AGGREGATES, Subject, or_zero
 from rowmill.importers.kettle.draft import Draft, translates
-from rowmill.importers.kettle.fields import BOOLEAN, INTEGER, KINDS, TEXT, Value, quoted
+from rowmill.importers.kettle.fields import BOOLEAN, INTEGER, KINDS, TEXT, Value
 from rowmill.importers.kettle.settings import Settings
 from rowmill.importers.kettle.sort_order import adjacent_groups, knowing
 from rowmill.importers.kettle.steps.numbering import IS_LAST
+from rowmill.importers.marks import quoted
 from rowmill.importers.translated import Untranslatable
 from rowmill.model import sql
 

@@ -8,7 +8,8 @@ from rowmill.importers.kettle.entries.draft import RESULT_ROWS, exported
 from rowmill.importers.kettle.fields import UNKNOWN, Value, style_of
 from rowmill.importers.kettle.settings import Settings
 from rowmill.importers.kettle.source_file import GRANDPARENT, PARENT, ROOT
-from rowmill.importers.kettle.variables import has_variables, parameter
+from rowmill.importers.kettle.variables import has_variables
+from rowmill.importers.marks import parameter
 from rowmill.importers.translated import Untranslatable
 
 _SCOPES = {

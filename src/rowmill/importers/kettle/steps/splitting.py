@@ -5,9 +5,10 @@ from dataclasses import replace
 from rowmill.dialects.kettle_values import Kind
 from rowmill.importers.kettle import operands
 from rowmill.importers.kettle.draft import Draft, translates
-from rowmill.importers.kettle.fields import BOOLEAN, INTEGER, TEXT, Fields, Value, quoted, style_of
+from rowmill.importers.kettle.fields import BOOLEAN, INTEGER, TEXT, Fields, Value, style_of
 from rowmill.importers.kettle.operands import call
 from rowmill.importers.kettle.settings import Settings
+from rowmill.importers.marks import quoted
 from rowmill.importers.translated import Untranslatable
 from rowmill.model import sql
 

@@ -9,7 +9,7 @@ from rowmill.importers.kettle import operands
 from rowmill.importers.kettle.draft import Draft, translates
 from rowmill.importers.kettle.fields import TEXT, Value
 from rowmill.importers.kettle.settings import Settings
-from rowmill.importers.kettle.variables import marked_names
+from rowmill.importers.marks import marked_names
 
 
 def _result(step: Draft, field: Settings, added: list[str], new: Style) -> tuple[str, Style]:

@@ -15,7 +15,7 @@ from rowmill.importers.kettle.steps import file_lists, input_fields, text_lines
 from rowmill.importers.kettle.steps.file_lists import FILE_FIELDS, NamesFrom
 from rowmill.importers.kettle.steps.input_fields import Form, InputField
 from rowmill.importers.kettle.steps.text_lines import LINE
-from rowmill.importers.kettle.variables import marked_names
+from rowmill.importers.marks import marked_names
 from rowmill.importers.translated import Untranslatable
 from rowmill.model import sql
 

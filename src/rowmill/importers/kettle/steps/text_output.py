@@ -11,7 +11,7 @@ from rowmill.importers.kettle.file_names import encoding_of
 from rowmill.importers.kettle.settings import Settings
 from rowmill.importers.kettle.steps import file_lists, input_fields, output_files
 from rowmill.importers.kettle.steps.input_fields import Form
-from rowmill.importers.kettle.variables import marked_names
+from rowmill.importers.marks import marked_names
 from rowmill.importers.translated import Untranslatable
 from rowmill.model import sql
 

@@ -179,7 +179,7 @@ def _address(step: Draft) -> dict[str, Any]:
     label = " ".join(["http", user.replace("\0", ""), origin[2] if origin else step.name])
     auth = {"user": user, "password": file.password(label, stored)} if user else {}
     if origin:
-        connection = file.connect(origin[2], {"url": origin[1], **auth})
+        connection = file.library.connect(origin[2], {"url": origin[1], **auth})
         return {"url": escape_braces(origin[3] or ""), "connection": connection}
     auth = {name: value for name, value in auth.items() if value}
     if not settings.flag("urlInField"):

@@ -6,10 +6,11 @@ from typing import Any
 
 from rowmill.dialects.kettle_files import from_cell, unfit_cell
 from rowmill.importers.kettle.draft import Draft, translates
-from rowmill.importers.kettle.fields import INTEGER, TEXT, Value, quoted
+from rowmill.importers.kettle.fields import INTEGER, TEXT, Value
 from rowmill.importers.kettle.steps import file_lists, input_fields, output_files
 from rowmill.importers.kettle.steps.file_lists import FILE, FILE_FIELDS, ROW
 from rowmill.importers.kettle.steps.input_fields import InputField
+from rowmill.importers.marks import quoted
 from rowmill.importers.translated import Untranslatable
 
 _SHEET, _ROW = "name_of_sheet", "row_of_sheet"

@@ -7,12 +7,13 @@ from typing import Any
 
 from rowmill.dialects.kettle_values import trimmed
 from rowmill.importers.kettle.draft import Draft, translates
-from rowmill.importers.kettle.fields import INTEGER, TEXT, Fields, Value, quoted
+from rowmill.importers.kettle.fields import INTEGER, TEXT, Fields, Value
 from rowmill.importers.kettle.file_names import encoding_of, file_name
 from rowmill.importers.kettle.result_fields import new_name, text_in
 from rowmill.importers.kettle.settings import Settings
 from rowmill.importers.kettle.steps import documents, file_lists
 from rowmill.importers.kettle.steps.input_fields import InputField, as_texts, input_fields
+from rowmill.importers.marks import quoted
 from rowmill.importers.translated import Untranslatable
 from rowmill.model import schema
 
