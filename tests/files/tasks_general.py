@@ -5,7 +5,7 @@ from pathlib import Path
 
 import rowmill as rm
 from rowmill import tasks
-from rowmill.jobs.actions import If, Pass
+from rowmill.jobs.actions import Forget, If, Pass
 from rowmill.jobs.gaps import Gap
 from rowmill.jobs.variable_files import ReadVariables
 from rowmill.jobs.waiting import Wait
@@ -23,6 +23,7 @@ def examples():
         tasks.Mail("post", to=["a@example.org", "b@example.org"], attach=["a.csv"]),
         tasks.Move("a", "s3://bucket/b"),
         Pass(),
+        Forget(["orders", "items"]),
         ReadVariables("a.properties"),
         tasks.Program(["ls", "007"], accept=[0, 1], output="listing"),
         tasks.Run("child.yaml", {"a": 1}, take="b", hide=["c", "d"], tables={"e": "g", "f": None}),

@@ -11,6 +11,8 @@ from rowmill.model.options import CONFIG, Names, Options, Positive
 
 INLINE = "flow"
 """In place of a task's kind: the steps of a flow."""
+INLINE_JOB = "job"
+"""In place of a task's kind: more tasks."""
 INLINE_OPTION = "counts"
 """The one option of `run` that may stand beside those steps."""
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
 from rowmill.files.flow_format import FlowFile, ParamEntry, StepEntry, all_steps
-from rowmill.files.job_format import INLINE, INLINE_OPTION, JobFile, TaskEntry
+from rowmill.files.job_format import INLINE, INLINE_JOB, INLINE_OPTION, JobFile, TaskEntry
 from rowmill.files.project_file import Environment, ProjectFile
 from rowmill.jobs.nested import Run
 from rowmill.jobs.task import TASKS
@@ -80,7 +80,9 @@ def job_schema() -> dict[str, Any]:
     entry["properties"][INLINE] = listed | {"description": "The steps of a flow to run."}
     entry["properties"][INLINE_OPTION] = run["properties"][INLINE_OPTION]
     entry["dependentRequired"] = {INLINE_OPTION: [INLINE]}
-    entry["oneOf"].append({"required": [INLINE]})
+    tasks = listed | {"items": schema["properties"]["job"]["items"]}
+    entry["properties"][INLINE_JOB] = tasks | {"description": "Tasks to run as one."}
+    entry["oneOf"] += [{"required": [INLINE]}, {"required": [INLINE_JOB]}]
     return schema
 
 

@@ -13,7 +13,7 @@ from typing import Any
 from rowmill.files import entries, task_entries
 from rowmill.files.yaml_writing import Block
 from rowmill.jobs.calling import Call
-from rowmill.jobs.job import Job, TaskGraph
+from rowmill.jobs.job import InlineJob, Job, TaskGraph
 from rowmill.jobs.nested import InlineFlow, Run
 from rowmill.jobs.task import Task
 from rowmill.model import options, params, templates
@@ -56,6 +56,8 @@ def _taken_by_name(task: Task, job: Flow | Job) -> Iterable[str]:
     work, passed = given.get("file", given.get("function")), given.get("params", {})
     if not isinstance(task, Run | Call) or isinstance(work, InlineFlow):
         return []
+    if isinstance(work, InlineJob):
+        return [name for node in work.build({}).nodes for name in _taken_by_name(node.task, job)]
     names: Iterable[str] = job.params
     if isinstance(work, Flow | Job):
         names = work.params
@@ -113,7 +115,7 @@ def _refuse_pasted_sql(graph: Graph | TaskGraph, name: str, folder: Path) -> Non
     for node in graph.nodes:
         if isinstance(node, Node):
             model, given = option_model(node.cls), entries.options(node, folder)
-        elif isinstance(inner := node.task.options().get("file"), InlineFlow):
+        elif isinstance(inner := node.task.options().get("file"), InlineFlow | InlineJob):
             _refuse_pasted_sql(inner.build({}), name, folder)
             continue
         else:

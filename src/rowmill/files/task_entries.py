@@ -4,11 +4,11 @@ from pathlib import Path
 from typing import Any
 
 from rowmill.files import entries
-from rowmill.files.job_format import INLINE, INLINE_OPTION
+from rowmill.files.job_format import INLINE, INLINE_JOB, INLINE_OPTION
 from rowmill.files.yaml_job import implied, is_uncertain
 from rowmill.files.yaml_writing import Block
 from rowmill.jobs.calling import Call
-from rowmill.jobs.job import Job, TaskGraph, TaskNode, Trigger
+from rowmill.jobs.job import InlineJob, Job, TaskGraph, TaskNode, Trigger
 from rowmill.jobs.nested import InlineFlow, Run
 from rowmill.jobs.settings import Settings
 from rowmill.jobs.task import Template
@@ -75,6 +75,10 @@ def _settings(settings: Settings) -> dict[str, Any]:
 
 def _work(node: TaskNode, folder: Path) -> dict[str, Any]:
     task, given = node.task, node.task.options()
+    if isinstance(task, Run) and isinstance(job := given["file"], InlineJob):
+        if len(given) > 1:
+            raise CheckError("YAML gives no options to tasks within a task; make a job of them")
+        return {INLINE_JOB: of(job.build({}), folder, job.file)}
     if isinstance(task, Run) and isinstance(given["file"], InlineFlow | list | tuple):
         return _inline(given, folder)
     if isinstance(task, Run):

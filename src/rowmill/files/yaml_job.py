@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from rowmill.files import yaml_flow, yaml_text
-from rowmill.files.job_format import INLINE, INLINE_OPTION, JobFile, TaskEntry
-from rowmill.files.yaml_text import Document, validated
-from rowmill.jobs.job import Job, TaskGraph, TaskNode, Trigger, name_tasks
+from rowmill.files.job_format import INLINE, INLINE_JOB, INLINE_OPTION, JobFile, TaskEntry
+from rowmill.files.yaml_text import Document, Route, validated
+from rowmill.jobs.job import InlineJob, Job, TaskGraph, TaskNode, Trigger, name_tasks
 from rowmill.jobs.nested import InlineFlow, Run
 from rowmill.jobs.order import Order
 from rowmill.jobs.settings import Settings
@@ -21,6 +21,8 @@ from rowmill.model.flow import Flow, Graph
 from rowmill.model.functions import Function
 from rowmill.model.options import OptionError, each
 from rowmill.model.step import MAIN, STEPS, Ref
+
+_IN_PLACE = (INLINE, INLINE_JOB)
 
 
 def read_flow_or_job(path: Path) -> Flow | Job:
@@ -38,17 +40,23 @@ def _job(document: Document) -> Job:
     params = yaml_flow.read_params(document, file.params)
     with code.beside(document.path):
         functions = yaml_flow.read_functions(document, file.functions)
-        entries = [_Entry.of(document, n, item, functions) for n, item in enumerate(file.job)]
+        graph = _graph(document, ("job",), file.job, functions)
+    path = document.path
+    settings = file.parallel, file.inherit, file.expand
+    return Job(path.stem, params, lambda _: graph, file.description, path, *settings)
+
+
+def _graph(
+    document: Document, route: Route, items: Any, functions: Mapping[str, Function]
+) -> TaskGraph:
+    entries = [_Entry.of(document, (*route, n), item, functions) for n, item in enumerate(items)]
     given = [(entry.settings.name, entry.task.default_name, entry.where) for entry in entries]
     nodes: list[TaskNode] = []
     is_linked = any(entry.settings.has_links for entry in entries)
     for entry, name in zip(entries, name_tasks(given), strict=True):
         nodes.append(entry.node(name, [] if is_linked else nodes))
     Order(nodes)
-    graph = TaskGraph(nodes, functions)
-    path = document.path
-    settings = file.parallel, file.inherit, file.expand
-    return Job(path.stem, params, lambda _: graph, file.description, path, *settings)
+    return TaskGraph(nodes, functions)
 
 
 @dataclass
@@ -61,9 +69,8 @@ class _Entry:
 
     @classmethod
     def of(
-        cls, document: Document, number: int, item: Any, functions: Mapping[str, Function]
+        cls, document: Document, route: Route, item: Any, functions: Mapping[str, Function]
     ) -> "_Entry":
-        route = ("job", number)
         with document.at(*route):
             settings = validated(TaskEntry, item)
             options.refuse_pasted_sql(TaskEntry, templates.marked(item))
@@ -72,6 +79,8 @@ class _Entry:
         with _blamed(settings.name or kind), document.at(*route, kind):
             if kind == INLINE:
                 task = _inline(document, (*route, kind), item, functions)
+            elif kind == INLINE_JOB:
+                task = _inline_job(document, (*route, kind), item[kind], functions)
             else:
                 task = _task(TASKS[kind], item[kind])
         return cls(settings, task, document.where(route))
@@ -116,13 +125,13 @@ def _blamed(name: str) -> Iterator[None]:
 
 
 def _kind(keys: list[str]) -> str:
-    kinds = [key for key in keys if key in (*TASKS, INLINE)]
+    kinds = [key for key in keys if key in (*TASKS, *_IN_PLACE)]
     for key in (key for key in keys if key not in kinds):
-        if kinds and kinds[0] != INLINE and key in option_model(TASKS[kinds[0]]).model_fields:
+        if kinds and kinds[0] in TASKS and key in option_model(TASKS[kinds[0]]).model_fields:
             raise OptionError(f"{key} is an option of {kinds[0]}, so indent it under that", (key,))
         if key in STEPS:
             raise OptionError(f"{key} is a step, so it belongs in the list of a `flow`", (key,))
-        names = [*TaskEntry.model_fields, *([] if kinds else [*TASKS, INLINE])]
+        names = [*TaskEntry.model_fields, *([] if kinds else [*TASKS, *_IN_PLACE])]
         raise OptionError(unknown("setting" if kinds else "task", key, names), (key,))
     if len(kinds) != 1:
         raise CheckError(f"each `-` starts one task, but this has {' and '.join(kinds) or 'none'}")
@@ -147,9 +156,7 @@ def _template(text: str) -> str:
     return Template(text) if "${" in text else text
 
 
-def _inline(
-    document: Document, route: tuple[Any, ...], item: Any, functions: Mapping[str, Function]
-) -> Task:
+def _inline(document: Document, route: Route, item: Any, functions: Mapping[str, Function]) -> Task:
     steps, beside = item[INLINE], {key: item[key] for key in item if key == INLINE_OPTION}
     if not (steps and isinstance(steps, list | dict)):
         raise CheckError("`flow` is a list of steps; to run a file, write `run`")
@@ -158,3 +165,13 @@ def _inline(
     graph = Graph(nodes, {MAIN: Ref(nodes[-1].name)}, functions)
     flow = InlineFlow(INLINE, {}, lambda _: graph, file=document.path)
     return Run.from_options({"file": flow, **beside})
+
+
+def _inline_job(
+    document: Document, route: Route, tasks: Any, functions: Mapping[str, Function]
+) -> Task:
+    if not (tasks and isinstance(tasks, list | dict)):
+        raise CheckError("`job` is a list of tasks; to run a file, write `run`")
+    yaml_flow.check_list(tasks, (), "task")
+    job = InlineJob.of(_graph(document, route, tasks, functions), document.path)
+    return Run.from_options({"file": job})

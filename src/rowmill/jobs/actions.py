@@ -9,8 +9,8 @@ from rowmill.jobs.context import TaskContext
 from rowmill.jobs.task import Task, task
 from rowmill.model.errors import CheckError, RunError
 from rowmill.model.expression import compile_expression
-from rowmill.model.handover import check_variable_name
-from rowmill.model.options import Expression
+from rowmill.model.handover import NO_TABLE, check_variable_name
+from rowmill.model.options import Expression, Names, each
 from rowmill.model.structure import condition_term, holds, value_of
 
 
@@ -91,6 +91,26 @@ class Pass(Task):
 
     def run(self, context: TaskContext) -> None:
         pass
+
+
+@task
+class Forget(Task):
+    """Drop tables in memory. One that is not there is no error.
+
+    >>> keep = tasks.Run(Rows(n=[1, 2]) >> WriteMemory("numbers"))
+    >>> left = ReadMemory("numbers", if_missing={"n": "integer"}) >> GroupBy(left="count(*)")
+    >>> run(keep >> tasks.Forget("numbers") >> tasks.Run(left >> SetVariables())).variables
+    {'left': 0}
+    """
+
+    is_harmless: ClassVar[bool] = True
+    tables: Names
+    """Their names."""
+
+    def run(self, context: TaskContext) -> None:
+        context.run.handover.tables.update(dict.fromkeys(each(self.tables), NO_TABLE))
+
+    check = run
 
 
 @task

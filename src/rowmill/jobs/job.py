@@ -17,6 +17,7 @@ from rowmill.model.context import RunContext
 from rowmill.model.errors import CheckError
 from rowmill.model.flow import name_steps, params_of
 from rowmill.model.functions import Function
+from rowmill.model.handover import Handover
 from rowmill.model.params import Param, bind
 
 PARALLEL = 4
@@ -84,6 +85,21 @@ class Job:
         """Its first variables, as a task of another job."""
         own = {name: given[name] for name in given if name in self.params or not self.inherit}
         return {**given, **bind(self.params, own, run.project, run.secrets)}
+
+    def hands_back(self, left: Handover) -> Handover:
+        """The variables that the job around it gets of those that it has set."""
+        return left.exported()
+
+
+class InlineJob(Job):
+    """Tasks written within a task of their job, whose variables they share."""
+
+    @classmethod
+    def of(cls, graph: TaskGraph, file: Path | None = None) -> "InlineJob":
+        return cls("job", {}, lambda _: graph, file=file, inherit=True)
+
+    def hands_back(self, left: Handover) -> Handover:
+        return Handover(left.variables, exports=left.exports)
 
 
 class PythonJob(Job):

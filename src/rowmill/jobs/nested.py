@@ -13,7 +13,7 @@ from rowmill.engine import execution
 from rowmill.engine.execution import Summary
 from rowmill.feeds.launching import Serving, check_flow, source_of
 from rowmill.jobs.context import Nesting, TaskContext
-from rowmill.jobs.job import Job
+from rowmill.jobs.job import InlineJob, Job, are_tasks, graph_of
 from rowmill.jobs.task import Task, task
 from rowmill.model import code
 from rowmill.model.context import RunContext
@@ -37,6 +37,8 @@ def _work(value: Any) -> Flow | Job | Path:
         return value
     if isinstance(value, str | Path):
         return code.locate(value)
+    if are_tasks(value):
+        return InlineJob.of(graph_of(value))
     if isinstance(value, Stream | Source | list | tuple):
         return InlineFlow(**vars(as_flow(value)))
     raise ValueError("it should be a flow, a job, or the path of one")
@@ -58,7 +60,8 @@ class Run(Task):
 
     reads_tables: ClassVar[bool] = True
     file: Annotated[Any, named_in_text(_work)]
-    """A flow's or a job's file, relative to this one. In Python also a flow, a job or streams."""
+    """A flow's or a job's file, relative to this one. In Python also a flow, a job, streams or
+    tasks."""
     params: dict[str, Any] = Field(default_factory=dict)
     """Values for its parameters."""
     _: KW_ONLY
@@ -166,7 +169,7 @@ class Run(Task):
             if name not in left.variables:
                 raise CheckError(f"{job.name} set {unknown('variable', name, left.variables)}")
         taken = {name: left.variables[name] for name in each(self.take)}
-        context.run.handover.absorb(left.exported())
+        context.run.handover.absorb(job.hands_back(left))
         context.run.handover.absorb(Handover(taken, left.tables, left.postponed))
 
     def _resolved(self, flow: Flow, context: TaskContext) -> Resolved:

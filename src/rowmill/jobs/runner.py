@@ -184,7 +184,7 @@ class JobRun:
         try:
             return inner.run()
         except RowmillError:
-            around.absorb(inner.left.exported())
+            around.absorb(job.hands_back(inner.left))
             raise
 
 

@@ -89,12 +89,12 @@ class Ending:
     """That of its entry in the journal."""
 
 
-def failure_variables(errors: Sequence[RowmillError]) -> dict[str, str | None]:
-    """The messages of all the failures, and the place of the first."""
+def failure_variables(errors: Sequence[RowmillError], placed: int = 0) -> dict[str, str | None]:
+    """The messages of all the failures, and the place of one of them."""
     if not errors:
         return dict.fromkeys(FAILURE_VARIABLES)
     messages = "\n".join(dict.fromkeys(map(str, errors)))
-    values = [messages, errors[0].task or "", errors[0].step or ""]
+    values = [messages, errors[placed].task or "", errors[placed].step or ""]
     return dict(zip(FAILURE_VARIABLES, values, strict=True))
 
 

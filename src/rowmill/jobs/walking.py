@@ -132,7 +132,7 @@ class Walk:
         node, tables = self.scope.order.nodes[name], Handover(tables=dict(before.tables.tables))
         place = self._place(name, f"{before.at.key} {before.ending.mark} {number}")
         visit = _Visit(self.scope, node, place, before.outer_tables, tables, list(before.failures))
-        seen = failure_variables(visit.errors) if self.scope.order.sees_errors(name) else {}
+        seen = failure_variables(visit.errors, -1) if self.scope.order.sees_errors(name) else {}
         with self._slots:
             ending = visit.ending = Performer(visit, node, place, seen, self.cancel).settle(())
         visit.turning = before.turning if ending.status in ENDED_WELL else place
