@@ -20,12 +20,12 @@ _YEARS_BACK = 80
 def read_date(text: str, mask: DateMask, lenient: bool, nanoseconds: bool = False) -> datetime:
     """The moment in UTC. Text after the last field does not count."""
     try:
-        return _Reading(text, mask, lenient, nanoseconds).moment()
+        return Reading(text, mask, lenient, nanoseconds).moment()
     except (ValueError, OverflowError):
         raise ValueError(f"{text!r} is no date of the form {mask.text}") from None
 
 
-class _Reading:
+class Reading:
     def __init__(self, text: str, mask: DateMask, lenient: bool, nanoseconds: bool) -> None:
         self.text, self.mask, self.lenient, self.at = text, mask, lenient, 0
         self.values: dict[str, int] = {}

@@ -63,16 +63,12 @@ def _reading(text: Argument, mask: Argument, options: dict[str, Argument], is_jd
     given = constants(options, ("lenient", "locale", "zone"))
     place = given.get("locale") or "", given.get("zone") or ""
     settings = ", ".join(map(sql.literal, (*place, bool(given.get("lenient")), is_jdbc)))
-    usual = _usual_form(date_mask(str(mask.constant), *place)) if mask.is_constant else None
+    known = date_mask(str(mask.constant), *place) if mask.is_constant else None
 
     def read(value: str) -> str:
         ways = [f"_read_date({value}, {mask}, {settings})"]
-        if usual:
-            shape, codes = usual
-            start = f"regexp_extract({value}, {sql.literal(shape)}, 1)"
-            if "%y" not in codes.lower():
-                start, codes = f"'1970|' || {start}", "%Y|" + codes
-            ways.insert(0, f"try_strptime({start}, {sql.literal(codes)})")
+        if known and (usual := usual_reading(value, known)):
+            ways.insert(0, usual)
         if is_jdbc:
             is_so = f"regexp_full_match({value}, '{_JDBC}')"
             ways = [
@@ -82,6 +78,18 @@ def _reading(text: Argument, mask: Argument, options: dict[str, Argument], is_jd
         return f"CASE WHEN {value} <> '' THEN coalesce({', '.join(ways)}) END"
 
     return once(f"CAST({text} AS VARCHAR)", read)
+
+
+def usual_reading(text: str, mask: DateMask, *, whole: bool = False) -> str | None:
+    """SQL that reads the usual texts, and gives null for others. `whole` lets nothing follow."""
+    if not (usual := _usual_form(mask)):
+        return None
+    shape, codes = usual
+    pattern = f"^({shape})" + ("$" if whole else r"(?:\D|$)")
+    start = f"regexp_extract({text}, {sql.literal(pattern)}, 1)"
+    if "%y" not in codes.lower():
+        start, codes = f"'1970|' || {start}", "%Y|" + codes
+    return f"try_strptime({start}, {sql.literal(codes)})"
 
 
 def _is_usual(mask: DateMask) -> bool:
@@ -107,7 +115,7 @@ def _usual_form(mask: DateMask) -> tuple[str, str] | None:
         if not code or (is_abutted and part.width == 1):
             return None
         shape, codes = shape + _SHAPES.get(code, r"\d\d" if is_abutted else r"\d\d?"), codes + code
-    return rf"^({shape})(?:\D|$)", codes
+    return shape, codes
 
 
 @pure("timestamp")
@@ -130,13 +138,18 @@ def printing(moment: Argument, mask: Argument, options: dict[str, Argument]) -> 
         given.get("nanoseconds"),
     )
     value = f"CAST({moment} AS TIMESTAMP_US)"
-    if mask.is_constant and _is_usual(known := date_mask(str(mask.constant), *place)):
-        codes = [_printing_code(part, bool(nanoseconds)) for part in known.parts]
-        if codes and all(codes):
-            return f"strftime({value}, {sql.literal(''.join(codes))})"
-    return (
+    known = date_mask(str(mask.constant), *place) if mask.is_constant else None
+    return (known and usual_printing(value, known, bool(nanoseconds))) or (
         f"_print_date({value}, {mask}, {', '.join(map(sql.literal, (*place, bool(nanoseconds))))})"
     )
+
+
+def usual_printing(moment: str, mask: DateMask, nanoseconds: bool = False) -> str | None:
+    """SQL that prints as Java does, if the mask has only what strftime has."""
+    codes = [_printing_code(part, nanoseconds) for part in mask.parts]
+    if not (_is_usual(mask) and codes and all(codes)):
+        return None
+    return f"strftime({moment}, {sql.literal(''.join(codes))})"
 
 
 def _printing_code(part: str | Field, nanoseconds: bool) -> str:
