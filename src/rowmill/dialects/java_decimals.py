@@ -85,6 +85,12 @@ def java_decimal_text(x: str) -> str:
     return f"CASE WHEN contains({x}, '0.000000') THEN _with_exponent({x}) ELSE {x} END"
 
 
+@macro
+def java_without_exponent(text: str) -> str:
+    """A float's text, with 1.0E7 as 10000000."""
+    return f"CASE WHEN contains({text}, 'E') THEN _decimal({text}) ELSE {text} END"
+
+
 @pure("text")
 def _with_exponent(x: str) -> str:
     return str(Decimal(x))

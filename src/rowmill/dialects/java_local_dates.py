@@ -103,23 +103,32 @@ def talend_parse_date(text: Argument, mask: Argument, **options: Argument) -> st
 def talend_date(text: Argument, mask: Argument, **options: Argument) -> str:
     """As Talend reads a field: it is trimmed, null if blank, and nothing may follow the date."""
     given = constants(options, ("lenient",)) | {"by_places": True, "whole": True}
-    return _parsing(f"nullif(java_trim(CAST({text} AS VARCHAR)), '')", mask, given)
+
+    def read(value: str) -> str:
+        other = _parsing(f"nullif(java_trim({value}), '')", mask, given)
+        return f"CASE WHEN {value} <> '' THEN coalesce({_usual(value, mask, given)}, {other}) END"
+
+    return once(f"CAST({text} AS VARCHAR)", read)
+
+
+def _usual(text: str, mask: Argument, given: dict[str, object]) -> str:
+    """SQL that reads the usual texts, and gives null for others."""
+    known = _known(mask, str(given.get("locale") or ""))
+    if known and given.get("by_places") and known.text in _BY_PLACES:
+        shape = "^[1-9]" + re.sub(r"\w", r"\\d", known.text[1:])
+        codes = "%Y-%m-%d %H:%M:%S"[: 3 * _BY_PLACES[known.text] - 1]
+        return f"try_strptime(regexp_extract({text}, '{shape}'), '{codes}')"
+    return (known and usual_reading(text, known, whole=bool(given.get("whole")))) or "NULL"
 
 
 def _parsing(text: object, mask: Argument, given: dict[str, object]) -> str:
     locale, flags = str(given.get("locale") or ""), {"lenient": True} | given
     chosen = [bool(flags.get(name)) for name in ("lenient", "whole", "by_places", "keeps_zone")]
     settings = ", ".join(map(sql.literal, (locale, _zone(), *chosen)))
-    known = _known(mask, locale)
 
     def read(value: str) -> str:
-        other = f"_parse_local({value}, {mask}, {settings})"
-        if known and given.get("by_places") and known.text in _BY_PLACES:
-            shape = re.sub(r"\w", r"\\d", known.text)
-            usual = usual_reading(f"regexp_extract({value}, '^{shape}')", known)
-        else:
-            usual = known and usual_reading(value, known, whole=bool(given.get("whole")))
-        return f"CASE WHEN {value} IS NOT NULL THEN coalesce({usual or 'NULL'}, {other}) END"
+        usual, other = _usual(value, mask, given), f"_parse_local({value}, {mask}, {settings})"
+        return f"CASE WHEN {value} IS NOT NULL THEN coalesce({usual}, {other}) END"
 
     return once(text, read)
 

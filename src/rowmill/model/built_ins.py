@@ -64,7 +64,16 @@ def constants(options: Mapping[str, Argument], allowed: Collection[str]) -> dict
 
 
 BUILT_IN: dict[str, Callable[..., str]] = {}
-PREFIXES = ("java_", "kettle_", "hop_", "jayway_", "host_", "process_id", "clock_timestamp")
+PREFIXES = (
+    "java_",
+    "kettle_",
+    "hop_",
+    "talend_",
+    "jayway_",
+    "host_",
+    "process_id",
+    "clock_timestamp",
+)
 """How the names start by which expressions call the functions of `rowmill.dialects`."""
 F = TypeVar("F", bound=Callable[..., str])
 
