@@ -60,6 +60,7 @@ try:
     from rowmill.model.query import Query
     from rowmill.model.step import Stream, Transform, step
     from rowmill.model.structure import PassThrough, Subflow, When
+    from rowmill.model.variables import Variables
     from rowmill.steps.columns import Cast, Derive, DeriveEach, Drop, Move, Rename, Select
     from rowmill.steps.combine import Compare, Join, Union
     from rowmill.steps.control import Abort, Log
@@ -197,6 +198,7 @@ __all__ = [
     "Unique",
     "Unpivot",
     "Validate",
+    "Variables",
     "WaitFor",
     "Watch",
     "When",

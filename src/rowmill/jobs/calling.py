@@ -4,6 +4,7 @@ import ctypes
 import inspect
 import traceback
 from collections.abc import Mapping
+from dataclasses import KW_ONLY
 from functools import partial
 from typing import Any, ClassVar
 
@@ -21,6 +22,7 @@ from rowmill.model.errors import CheckError, RowmillError, RunError, Unknown, un
 from rowmill.model.functions import describe
 from rowmill.model.handover import check_variable_name
 from rowmill.model.stopping import Stopped
+from rowmill.model.variables import Variables, takers, unheld
 
 _SECONDS_TO_UNWIND = 2
 
@@ -30,7 +32,8 @@ class Call(Task):
     """Call a Python function.
 
     Each argument takes the variable, or the table in memory, of its name; a table is an Arrow
-    table. The function may return a dict of variables to set and of tables to keep.
+    table. The function may return a dict of variables to set and of tables to keep. A parameter
+    that is annotated as `rm.Variables` has all the variables, to read and to set.
 
     >>> def double(n: int) -> dict[str, int]:
     ...     return {"twice": 2 * n}
@@ -43,6 +46,9 @@ class Call(Task):
     """The function. In YAML, `file.py:name` or `package.module:name`."""
     params: dict[str, Any] = Field(default_factory=dict)
     """Values for its arguments."""
+    _: KW_ONLY
+    variables: list[str] = Field(default_factory=list)
+    """Variables that it may set, so that a check does not go by their earlier values."""
 
     @property
     def default_name(self) -> str:
@@ -54,12 +60,14 @@ class Call(Task):
 
     def check(self, context: TaskContext) -> None:
         self._arguments(context)
+        Variables(context.variables, context.run.handover).expect(self.variables)
 
     def sets(self) -> None:
         return None
 
     def run(self, context: TaskContext) -> None:
         context.grace = min(context.grace, _SECONDS_TO_UNWIND)
+        Variables(context.variables, context.run.handover).expect(self.variables)
         call = Background(partial(self.function, **self._arguments(context)))
         if not call.ends(unless=context.run.stopping):
             # Python cannot end a thread, but raises this in it as soon as it runs Python code.
@@ -90,8 +98,10 @@ class Call(Task):
         known = {**tables, **context.variables, **self.params}
         given = {**context.variables, **self.params} if takes_any else {}
         for name, each in named.items():
-            if name in known:
-                given[name] = _converted(each, known[name])
+            if name in takers(self.function):
+                given[name] = Variables({**context.variables, **self.params}, context.run.handover)
+            elif name in known:
+                given[name] = _converted(each, unheld(known[name]))
             elif each.default is each.empty:
                 raise Unknown(f"for the function, there is {unknown('variable', name, known)}")
         return given

@@ -16,6 +16,7 @@ from rowmill.model.connections import Hidden
 from rowmill.model.context import SHORTEST_SECRET
 from rowmill.model.errors import RunError
 from rowmill.model.locations import is_remote, location
+from rowmill.model.variables import Held
 
 _MICROSECOND = timedelta(microseconds=1)
 _KINDS: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Any]]] = {
@@ -60,6 +61,8 @@ def encode(value: object, secrets: Mapping[str, str]) -> Any:
         return {"list": [encode(item, secrets) for item in value]}
     if isinstance(value, dict):
         return {"map": [[encode(each, secrets) for each in pair] for pair in value.items()]}
+    if isinstance(value, Held):
+        return {"held": type(value.value).__name__}
     raise TypeError(f"a variable cannot hold a {type(value).__name__}")
 
 
@@ -80,6 +83,8 @@ def decode(stored: Any, secrets: dict[str, str]) -> Any:
     ((name, content),) = stored.items()
     if name in _KINDS:
         return _KINDS[name][2](content)
+    if name == "held":
+        raise RunError(f"a variable held a {content}, which is never stored; run the job afresh")
     if name == "list":
         return [decode(item, secrets) for item in content]
     if name == "map":

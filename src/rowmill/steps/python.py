@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pyarrow as pa
+from pydantic import Field
 
 from rowmill.model import batches, conversion, schema
 from rowmill.model.code import Code
@@ -22,6 +23,7 @@ from rowmill.model.query import Query
 from rowmill.model.schema import REASON, TEXT
 from rowmill.model.step import Ports, Transform, step
 from rowmill.model.stopping import Stop
+from rowmill.model.variables import Variables, takers
 from rowmill.steps.python_values import Kept, Made, as_declared, cells_of, fit_for_python
 
 
@@ -39,8 +41,12 @@ class _PythonStep(Transform):
     """Or the types of all its columns. With neither, later steps are checked once it has run."""
     setup: Code | None = None
     """Called once before the first row. What it returns is the function's second argument."""
+    finish: Code | None = None
+    """Called after the last row if all went well, with what `setup` returned if there is one."""
     teardown: Code | None = None
     """Called last, even after a failure, with what `setup` returned if there is one."""
+    variables: list[str] = Field(default_factory=list)
+    """The job's variables that its functions may set, by a parameter of the type `rm.Variables`."""
 
     def validate(self) -> None:
         if self.adds is not None and self.columns is not None:
@@ -51,6 +57,7 @@ class _PythonStep(Transform):
 
     def query(self, rows: Query) -> Ports:
         self._check_arguments()
+        _variables(rows).expect(self.variables)
         rows = self._fit(rows)
         hidden = {n: kind for n, kind in rows.types.items() if schema.is_hidden(n) and n != REASON}
         if self.adds is None and self.columns is None:
@@ -64,7 +71,7 @@ class _PythonStep(Transform):
         """Otherwise a wrong signature would reject every row, and the run might succeed."""
         given = ["its input", "what `setup` returned"] if self.setup else ["its input"]
         try:
-            inspect.signature(self.function).bind(*given)
+            inspect.signature(self.function).bind(*given, **dict.fromkeys(takers(self.function)))
         except TypeError as error:
             raise CheckError(f"the function must take {' and '.join(given)}: {error}") from None
         except ValueError:
@@ -84,6 +91,10 @@ class _PythonStep(Transform):
         return rows.context.scan(kept.complete(), counted=False)
 
 
+def _variables(rows: Query) -> Variables:
+    return Variables(rows.context.bindings.params, rows.context.run.handover)
+
+
 class _Caller(Processor):
     """Makes every call on one thread, for what cannot be shared between them, such as sqlite3."""
 
@@ -97,6 +108,12 @@ class _Caller(Processor):
         self.say = partial(rows.context.run.say, rows.context.owner.name)
         self.state: tuple[Any, ...] = ()
         self.finished = False
+        self.variables = _variables(rows)
+        self.function = self._supplied(step.function)
+
+    def _supplied(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        wanted = dict.fromkeys(takers(function), self.variables)
+        return partial(function, **wanted) if wanted else function
 
     def open(self) -> None:
         self.thread = ThreadPoolExecutor(1, thread_name_prefix="rowmill-python")
@@ -108,11 +125,13 @@ class _Caller(Processor):
                 raise
 
     def process(self, batch: pa.Table) -> pa.Table:
-        function, state = self.step.function, self.state
+        function, state = self.function, self.state
         call = (lambda given: function(given, *state)) if state else function
         return self.then(self.thread.submit(self.step.make, call, batch, self).result())
 
     def finish(self) -> None:
+        if self.step.finish:
+            self._guarded("finish", self.step.finish, *self.state)
         self.finished = True
 
     def close(self) -> None:
@@ -128,7 +147,7 @@ class _Caller(Processor):
 
     def _guarded(self, role: str, function: Callable[..., Any], *arguments: Any) -> Any:
         try:
-            return self.thread.submit(function, *arguments).result()
+            return self.thread.submit(self._supplied(function), *arguments).result()
         except Exception as error:
             raise RunError(f"its {role} failed: {describe(error)}") from error
 
