@@ -221,8 +221,10 @@ def _calculate(a: str, operator: str, b: str) -> str:
 
 
 @pure("text")
-def java_decimal_within(a: str, operator: str, b: str, digits: int, rounding: str) -> str:
-    """Arithmetic with a MathContext. `digits` counts on both sides of the point; 0 is all."""
+def java_decimal_within(a: str, operator: str, b: str, written: str) -> str:
+    """With a MathContext, such as `7 half_even`. Its digits are on both sides; 0 is all."""
+    count, _, rounding = written.partition(" ")
+    digits = int(count)
     if digits < 0:
         raise ValueError("IllegalArgumentException: Digits < 0")
     traps = [decimal.Inexact] * (rounding == EXACT)
@@ -237,6 +239,7 @@ def _calculated(a: str, operator: str, b: str, context: Context) -> str:
         "*": context.multiply,
         "/": context.divide,
         "%": _remainder,
+        "round": lambda x, _: context.plus(x),
         "<": context.compare,
     }
     if operator in "/%" and not Decimal(b):
@@ -254,6 +257,36 @@ def _remainder(a: Decimal, b: Decimal) -> Decimal:
     zeros = int(whole.normalize(_ALL_DIGITS).as_tuple().exponent) if whole else preferred
     whole = _ALL_DIGITS.quantize(whole, Decimal(f"1e{min(preferred, zeros)}"))
     return _ALL_DIGITS.subtract(a, _ALL_DIGITS.multiply(whole, b))
+
+
+@macro
+def java_decimal_strip(x: str) -> str:
+    return f"CASE WHEN contains({x}, '.') THEN rtrim(rtrim({x}, '0'), '.') ELSE {x} END"
+
+
+@pure("text")
+def java_decimal_shift(x: str, places: int) -> str:
+    """As movePointRight."""
+    return str(_decimal(f"{x}e{places}"))
+
+
+@built_in
+def java_decimal_whole(x: Argument, bits: Argument) -> str:
+    """As intValue or longValue, which keep only the lowest bits."""
+
+    def whole(digits: str) -> str:
+        is_long = f"strlen({digits}) >= {len(str(2 ** (int(str(bits.constant)) - 1)))}"
+        return f"""CASE
+            WHEN {is_long} THEN _lowest({digits}, {bits}) ELSE cast_to_type({digits}, NULL::bigint)
+        END"""
+
+    return once(f"split_part({x}, '.', 1)", whole)
+
+
+@pure("integer")
+def _lowest(digits: str, bits: int) -> int:
+    half = 1 << bits - 1
+    return (int(digits) + half) % (2 * half) - half
 
 
 @pure("text")

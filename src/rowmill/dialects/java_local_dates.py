@@ -45,6 +45,16 @@ def java_date_at(millis: Argument) -> str:
     return _local(f"make_timestamp_ms({millis})")
 
 
+@built_in
+def java_later(moment: Argument, span: Argument) -> str:
+    """After so much time has passed, whether or not the clocks have changed."""
+    return (
+        f"java_date_at(java_millis({moment}) + epoch_ms({span}))"
+        if _zone()
+        else f"({moment}) + ({span})"
+    )
+
+
 def _known(mask: Argument, locale: str = "") -> DateMask | None:
     text = mask.constant if mask.is_constant else None
     return None if text is None else date_mask(str(text), locale)
@@ -157,7 +167,11 @@ def _parse_local(
         local = moment.replace(tzinfo=UTC).astimezone(own)
     except (ValueError, OverflowError):
         raise ValueError(f'ParseException: Unparseable date: "{text}"') from None
-    if keeps_zone and local.utcoffset() != reading.offset:
+    if (
+        keeps_zone
+        and any(f.letter in "zZ" for f in mask.fields)
+        and local.utcoffset() != reading.offset
+    ):
         raise ValueError(
             f"Talend would keep the zone of {text!r}, and a timestamp has none; "
             "leave out keeps_zone to read it as the time here"

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
+from itertools import islice
 
 import regex
 
@@ -97,14 +98,25 @@ def java_group(text: Argument, pattern: Argument, n: Argument) -> str:
 
 @built_in
 def java_replace(text: Argument, pattern: Argument, replacement: Argument) -> str:
+    return _replacing(text, pattern, replacement, is_all=True)
+
+
+@built_in
+def java_replace_first(text: Argument, pattern: Argument, replacement: Argument) -> str:
+    return _replacing(text, pattern, replacement, is_all=False)
+
+
+def _replacing(text: Argument, pattern: Argument, replacement: Argument, is_all: bool) -> str:
     def usual(value: str, simple: str) -> str:
-        return f"regexp_replace({value}, {sql.literal(simple)}, {sql.literal(template)}, 'g')"
+        given = ", ".join(map(sql.literal, (simple, template, "g" * is_all)))
+        return f"regexp_replace({value}, {given})"
 
     known, template = _known(pattern), None
     # After a match, RE2 skips an empty one that Java takes.
     if known and replacement.is_constant and not (known.may_be_empty and replacement.constant):
         template = _for_re2(replacement.constant, known)
-    return _call("_replace", text, pattern, replacement, usual=None if template is None else usual)
+    more = replacement, sql.literal(is_all)
+    return _call("_replace", text, pattern, *more, usual=None if template is None else usual)
 
 
 def _for_re2(replacement: object, pattern: Pattern) -> str | None:
@@ -127,7 +139,7 @@ def java_split(text: Argument, pattern: Argument, limit: Argument | None = None)
         items = f"regexp_split_to_array({value}, {sql.literal(simple)})"
         return items if most else once(items, _without_empty_end)
 
-    known, most = _known(pattern), limit.constant if limit else 0
+    known, most = _known(pattern), (limit.constant if limit.is_constant else limit) if limit else 0
     is_anchored = known and re.search(r"(?<!\[)\^|\\[AbB]", known.re2 or "")
     is_usual = known and not known.may_be_empty and not is_anchored and most in (0, -1)
     return _call("_split", text, pattern, most, usual=usual if is_usual else None)
@@ -172,10 +184,10 @@ def _group(text: str, pattern: str, n: int) -> str | None:
 
 
 @pure("text")
-def _replace(text: str, pattern: str, replacement: str) -> str:
+def _replace(text: str, pattern: str, replacement: str, is_all: bool) -> str:
     pieces, at = [], 0
     with _matching(pattern) as compiled:
-        for found in _each(compiled, text):
+        for found in islice(_each(compiled, text), None if is_all else 1):
             parts = _parts(replacement, compiled)
             pieces.append(text[at : found.start()])
             pieces += [found[part] or "" if isinstance(part, int) else part for part in parts]

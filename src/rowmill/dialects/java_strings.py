@@ -5,6 +5,9 @@ from rowmill.model.built_ins import Argument, built_in
 from rowmill.model.functions import pure
 
 _PAIRED = r"'[\x{10000}-\x{10ffff}]'"
+_SPACES = (
+    r"[\t-\r\x1c- \x{1680}\x{2000}-\x{2006}\x{2008}-\x{200a}\x{2028}\x{2029}\x{205f}\x{3000}]+"
+)
 _GROWS_IN_UPPER_CASE = r"'[ßŉǰΐΰև\x{1e96}-\x{1e9a}\x{1f50}-\x{1ffc}\x{fb00}-\x{fb17}]'"
 
 
@@ -38,6 +41,50 @@ def java_length(text: str) -> str:
 def java_trim(text: str) -> str:
     trimmed = rf"regexp_replace({text}, '^[\x00- ]+|[\x00- ]+$', '', 'g')"
     return f"CASE WHEN least({text}, right({text}, 1)) < '!' THEN {trimmed} ELSE {text} END"
+
+
+@built_in
+def java_ltrim(text: Argument) -> str:
+    return rf"regexp_replace({text}, '^[\x00- ]+', '')"
+
+
+@built_in
+def java_rtrim(text: Argument) -> str:
+    return rf"regexp_replace({text}, '[\x00- ]+$', '')"
+
+
+@built_in
+def java_strip(text: Argument, side: Argument | None = None) -> str:
+    """Unlike trim, it knows Unicode's spaces, though not those that forbid a break."""
+    ends = {"leading": f"^{_SPACES}", "trailing": f"{_SPACES}$"}
+    pattern = ends.get(str(side and side.constant), "|".join(ends.values()))
+    return f"regexp_replace({text}, '{pattern}', '', 'g')"
+
+
+@built_in
+def java_reverse(text: Argument) -> str:
+    """DuckDB's own would keep an accent after its letter."""
+    return f"array_to_string(list_reverse(regexp_extract_all({text}, '(?s).')), '')"
+
+
+@macro
+def java_repeat(text: str, count: str) -> str:
+    return f"CASE WHEN {count} < 0 THEN _end('', {count}, true) ELSE repeat({text}, {count}) END"
+
+
+@macro
+def java_starts_at(text: str, start: str, place: str) -> str:
+    return f"java_index_of({text}, {start}, {place}) = {place} AND {place} >= 0"
+
+
+@pure("binary")
+def java_encoded(text: str, encoding: str) -> bytes:
+    return text.encode(encoding, "replace")
+
+
+@pure("text")
+def java_decoded(data: bytes, encoding: str) -> str:
+    return data.decode(encoding, "replace")
 
 
 @macro
