@@ -139,9 +139,23 @@ def _kettle_page() -> list[str]:
     ]
 
 
+def _talend_page() -> list[str]:
+    from rowmill.importers.talend import components
+
+    return [
+        "# What is supported of Talend",
+        "For [Coming from Talend](talend.md), made from the importer by `make docs`. A component "
+        "that is not listed is a gap, and so is any setting that could change a result and is not "
+        "honoured.",
+        "## Components",
+        _support_table(components.translators()),
+    ]
+
+
 def pages() -> dict[str, str]:
     made = {"steps.md": _steps_page(), "tasks.md": _tasks_page()}
     made["kettle-support.md"] = _kettle_page()
+    made["talend-support.md"] = _talend_page()
     return {name: "\n\n".join(filter(None, blocks)) + "\n" for name, blocks in made.items()}
 
 

@@ -9,7 +9,7 @@ from rowmill.model.errors import CheckError, unknown
 from rowmill.model.flow import Flow
 
 YAML_SUFFIXES = (".yaml", ".yml")
-IMPORTED_SUFFIXES = (".ktr", ".kjb", ".hpl", ".hwf")
+IMPORTED_SUFFIXES = (".ktr", ".kjb", ".hpl", ".hwf", ".item")
 
 
 def file_of(path: str | Path) -> Path:

@@ -45,6 +45,12 @@ class Work:
     content: Any
     beside: dict[str, Any] = field(default_factory=dict)
 
+    def entry(self) -> dict[str, Any]:
+        """Nothing is filled into `let` or `when`, so a `${` there is written in two parts."""
+        expressions = {key: self.beside[key] for key in ("let", "when") if key in self.beside}
+        parted = templates.map_text(expressions, lambda text: text.replace("${", "$' || '{"))
+        return {self.kind: self.content, **written(self.beside), **parted}
+
 
 @dataclass
 class Entry:

@@ -6,6 +6,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from rowmill.model.errors import CheckError
+
+
+def read_xml(path: Path) -> Any:
+    from lxml import etree
+
+    parser = etree.XMLParser(resolve_entities="internal", remove_comments=True, remove_pis=True)
+    try:
+        return etree.fromstring(path.read_bytes(), parser)
+    except OSError as error:
+        raise CheckError(f"{path}: {error.strerror}") from None
+    except etree.XMLSyntaxError as error:
+        raise CheckError(f"{path} is not well-formed XML: {error.msg}") from None
+
 
 @dataclass
 class Shared:

@@ -6,13 +6,15 @@ from rowmill.files import loading
 from rowmill.files.project_search import project_file
 from rowmill.files.yaml_job import flow_or_job
 from rowmill.importers.kettle.library import Library
+from rowmill.importers.talend.library import Library as TalendLibrary
 from rowmill.jobs.job import Job
 from rowmill.model.errors import CheckError
 from rowmill.model.flow import Flow
 
 
 def load(path: Path) -> Flow | Job:
-    return flow_or_job(Library(defined=_connections(path)).translate(path).result.document)
+    tool = TalendLibrary if path.suffix.lower() == ".item" else Library
+    return flow_or_job(tool(defined=_connections(path)).translate(path).result.document)
 
 
 def load_whole(path: Path) -> tuple[Flow | Job, list[str]]:

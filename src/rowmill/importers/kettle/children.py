@@ -9,8 +9,9 @@ from itertools import takewhile
 from pathlib import Path, PurePosixPath
 
 from rowmill.importers.kettle.settings import Settings
-from rowmill.importers.kettle.source_file import SourceFile, read_xml
+from rowmill.importers.kettle.source_file import SourceFile
 from rowmill.importers.kettle.variables import has_variables, placeholder
+from rowmill.importers.library import read_xml
 from rowmill.importers.translated import Untranslatable
 from rowmill.model.errors import CheckError, listed
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from rowmill.importers.kettle import properties
-from rowmill.importers.kettle.source_file import read_xml
+from rowmill.importers.library import read_xml
 from rowmill.model.errors import CheckError, ParamError
 
 _WITH_VALUES = {

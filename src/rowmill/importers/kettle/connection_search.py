@@ -8,7 +8,8 @@ from pathlib import Path
 
 from rowmill.importers.kettle import properties
 from rowmill.importers.kettle.settings import Settings
-from rowmill.importers.kettle.source_file import SourceFile, read_xml
+from rowmill.importers.kettle.source_file import SourceFile
+from rowmill.importers.library import read_xml
 from rowmill.model.errors import CheckError
 
 

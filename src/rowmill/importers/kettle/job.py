@@ -12,10 +12,8 @@ from rowmill.importers.kettle.entries.draft import READ_ROWS, RESULT_ROWS, Entry
 from rowmill.importers.kettle.job_hops import Station, reached, stations
 from rowmill.importers.kettle.source_file import SourceFile
 from rowmill.importers.kettle.variables import has_variables
-from rowmill.importers.marks import written
 from rowmill.importers.translated import Missing, Untranslatable
 from rowmill.jobs.job import PARALLEL
-from rowmill.model import templates
 from rowmill.model.errors import CheckError
 
 _OF_EVERY_ENTRY = (
@@ -127,7 +125,7 @@ class _Job:
                 "together": (settings.flag("parallel") and forks) or None,
             }
             given = {key: value for key, value in beside.items() if value is not None}
-            tasks.append(Block(name=name, **{work.kind: work.content}, **_beside(work) | given))
+            tasks.append(Block(name=name, **work.entry() | given))
         place = settings.number("xloc", 0), settings.number("yloc", 0)
         tasks[0].update(remarks(_note(station), place))
         return tasks
@@ -170,13 +168,6 @@ def _names(draft: EntryDraft) -> list[str]:
 def _note(station: Station) -> str | None:
     hops = [f"The hop to {name} is disabled." for name in station.disabled]
     return "\n".join([station.settings.text("description").strip(), *hops]).strip() or None
-
-
-def _beside(work: Work) -> dict[str, Any]:
-    """Nothing is filled into an expression here, so a `${` in its text is written in two parts."""
-    expressions = {key: work.beside[key] for key in ("let", "when") if key in work.beside}
-    parted = templates.map_text(expressions, lambda text: text.replace("${", "$' || '{"))
-    return dict(written(work.beside) | parted)
 
 
 def _without_implied_links(tasks: list[Block]) -> list[Block]:

@@ -13,6 +13,7 @@ from rowmill.importers.kettle import JOB_SUFFIXES
 from rowmill.importers.kettle.fields import Fields, Stream
 from rowmill.importers.kettle.settings import Settings
 from rowmill.importers.kettle.variables import Variables, has_variables, names_in
+from rowmill.importers.library import read_xml
 from rowmill.importers.marks import environment_name
 from rowmill.importers.translated import Translated
 from rowmill.model import templates
@@ -25,18 +26,6 @@ if TYPE_CHECKING:
 PARENT, GRANDPARENT, ROOT = 1, 2, 1000
 """How many jobs, from the one that runs a flow outwards, get a variable that it sets."""
 _ROOTS = {".ktr": "transformation", ".kjb": "job", ".hpl": "pipeline", ".hwf": "workflow"}
-
-
-def read_xml(path: Path) -> Any:
-    from lxml import etree
-
-    parser = etree.XMLParser(resolve_entities="internal", remove_comments=True, remove_pis=True)
-    try:
-        return etree.fromstring(path.read_bytes(), parser)
-    except OSError as error:
-        raise CheckError(f"{path}: {error.strerror}") from None
-    except etree.XMLSyntaxError as error:
-        raise CheckError(f"{path} is not well-formed XML: {error.msg}") from None
 
 
 @dataclass

@@ -1,0 +1,1 @@
+"""Jobs of Talend Open Studio, as jobs of rowmill's."""
