@@ -3,23 +3,94 @@
 import decimal
 from decimal import Context, Decimal
 
-from rowmill.model import schema
+from rowmill.dialects.macros import each_once, macro
+from rowmill.model import schema, syntax
 from rowmill.model.built_ins import Argument, built_in, once
+from rowmill.model.errors import CheckError, unknown
 from rowmill.model.functions import pure
+from rowmill.model.syntax import Tree
 
 _WIDE = Context(prec=400, rounding=decimal.ROUND_HALF_UP)
 _QUOTIENT = Decimal("1e-40")
+_COMPARISONS = ("<", "<=", "=", "<>", ">=", ">")
 MODES = ("up", "down", "ceiling", "floor", "half_up", "half_down", "half_even", "half_ceiling")
 """By Java's numbers for them. Kettle adds the last, as -1."""
 
 
-@built_in
-def java_divide(a: Argument, b: Argument) -> str:
+@macro
+def java_divide(a: str, b: str) -> str:
     """Floats, of which a division by zero gives infinity or NaN."""
-    return once(
-        a,
-        lambda x: once(b, lambda y: f"CASE {y} WHEN 0 THEN {x} * 'inf'::double ELSE {x} / {y} END"),
+    infinity = f"(CASE WHEN signbit({b}::double) THEN '-inf' ELSE 'inf' END)::float4"
+    return f"CASE {b} WHEN 0 THEN {a} / 1 * {infinity} ELSE {a} / {b} END"
+
+
+@macro
+def java_remainder(a: str, b: str) -> str:
+    """Floats, of which a division by zero leaves NaN."""
+    return f"CASE {b} WHEN 0 THEN {a} * 'nan'::float4 ELSE {a} % {b} END"
+
+
+@built_in
+def java_holds(a: Argument, operator: Argument, b: Argument) -> str:
+    """A comparison of floats, of which NaN is neither less nor more than any, and equal to none."""
+    if (sign := operator.constant) not in _COMPARISONS:
+        raise CheckError(unknown("comparison", str(sign), _COMPARISONS))
+    return each_once(
+        (a, b), lambda x, y: f"if(isnan({x}) OR isnan({y}), {sign == '<>'}, {x} {sign} {y})"
     )
+
+
+@built_in
+def java_byte(value: Argument) -> str:
+    return _wrapped(f"java_int({value})", 8)
+
+
+@built_in
+def java_short(value: Argument) -> str:
+    return _wrapped(f"java_int({value})", 16)
+
+
+@built_in
+def java_int(value: Argument) -> str:
+    """A whole number wraps at 32 bits. A float is cut, and stops at the least and the most."""
+    return _whole(value, 32, "BIGINT")
+
+
+@built_in
+def java_long(value: Argument) -> str:
+    return _whole(value, 64, "HUGEINT")
+
+
+def _whole(value: Argument, bits: int, roomy: str) -> str:
+    if schema.is_integer(value.type):
+        return _wrapped(_widened(value.tree, roomy), bits)
+    half = 2 ** (bits - 1)
+    return once(
+        f"CAST({value} AS DOUBLE)",
+        lambda x: (
+            f"CASE WHEN isnan({x}) THEN 0 WHEN {x} >= {half}e0 THEN {half - 1} "
+            f"WHEN {x} <= -{half}e0 THEN -{half} ELSE CAST(trunc({x}) AS BIGINT) END"
+        ),
+    )
+
+
+def _widened(tree: Tree, kind: str) -> str:
+    """The arithmetic, done in a type in which it does not overflow."""
+    if (operator := syntax.function_name(tree)) not in ("+", "-", "*", "//"):
+        return f"CAST({syntax.render(tree)} AS {kind})"
+    *left, right = (_widened(each, kind) for each in syntax.arguments(tree))
+    return f"({''.join(left)} {operator} {right})"
+
+
+def _wrapped(number: str, bits: int) -> str:
+    half = 2 ** (bits - 1)
+    return f"CAST(xor({number} & {2 * half - 1}, {half}) - {half} AS BIGINT)"
+
+
+@macro
+def java_float(value: str) -> str:
+    """A float of 32 bits, which is infinity if the value is too large."""
+    return f"coalesce(try_cast({value} AS FLOAT4), sign({value}) * 'inf'::float4)"
 
 
 @built_in

@@ -1,8 +1,56 @@
-"""What Java does with a null."""
+"""What Java does with a null, an array, and an object that it compares or prints."""
 
-from rowmill.model.built_ins import Argument, built_in
+from rowmill.dialects.macros import macro
+from rowmill.model import schema, sql
+from rowmill.model.built_ins import Argument, built_in, once
+
+_NOT_KNOWN = "== asks whether two boxed numbers are one object, which is not known; use equals()"
 
 
 @built_in
 def java_not_null(value: Argument) -> str:
     return f"coalesce({value}, error('NullPointerException'))"
+
+
+@macro
+def java_item(array: str, index: str) -> str:
+    """Counted from 0. There must be such an item."""
+    failure = "error('ArrayIndexOutOfBoundsException')"
+    return f"if({index} < 0 OR {index} >= len({array}), {failure}, {array}[{index} + 1])"
+
+
+@macro
+def java_same(a: str, b: str) -> str:
+    """Whether boxed whole numbers are one object. Java has one for each from -128 to 127."""
+    return f"""CASE
+        WHEN {a} = {b} AND {a} NOT BETWEEN -128 AND 127 THEN error({sql.literal(_NOT_KNOWN)})
+        ELSE {a} IS NOT DISTINCT FROM {b}
+    END"""
+
+
+@built_in
+def java_string(value: Argument) -> str:
+    """As toString gives it, where a timestamp is a java.util.Date."""
+    kind = value.type
+    if schema.is_float(kind):
+        return once(value, float_text)
+    is_date = schema.family(kind) == "local time"
+    return f"java_date_text({value})" if is_date else f"CAST({value} AS VARCHAR)"
+
+
+def float_text(number: str) -> str:
+    return f"""CASE
+        WHEN {number} = 0 OR (abs({number}) >= 1e-3 AND abs({number}) < 1e7) THEN {number}::text
+        WHEN isnan({number}) THEN 'NaN'
+        WHEN isinf({number}) THEN replace({number}::text, 'inf', 'Infinity')
+        WHEN {number} < 0 THEN '-' || {_scientific(f"-{number}")}
+        ELSE {_scientific(number)}
+    END"""
+
+
+def _scientific(positive: str) -> str:
+    text = f"({positive})::text"
+    digits = rf"trim(regexp_replace({text}, 'e.*|\.', '', 'g'), '0')"
+    with_power = f"CASE WHEN contains({text}, 'e') THEN {text} ELSE printf('%.16e', {positive}) END"
+    power = f"split_part({with_power}, 'e', 2)::int4"
+    return f"{digits}[1] || '.' || coalesce(nullif({digits}[2:], ''), '0') || 'E' || {power}"

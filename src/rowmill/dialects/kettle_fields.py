@@ -2,6 +2,7 @@
 
 import re
 
+from rowmill.dialects.java_objects import float_text
 from rowmill.dialects.kettle_values import Kind, Style, as_its_kind, cast, converted, kind_of
 from rowmill.model import schema, sql
 from rowmill.model.built_ins import Argument, built_in
@@ -50,25 +51,7 @@ def java_text(value: Argument) -> str:
     """The value as Java's toString gives it."""
     kind, own = queried_kind(value.type), as_its_kind(value)
     if kind is Kind.NUMBER:
-        return _double_text(cast(own, "float"))
+        return float_text(cast(own, "float"))
     if kind is Kind.TIMESTAMP:
         return rf"regexp_replace(strftime({own}, '%Y-%m-%d %H:%M:%S.%f'), '(\d)0{{0,5}}$', '\1')"
     return f"decode({own})" if kind is Kind.BINARY else cast(str(value), "text")
-
-
-def _double_text(number: str) -> str:
-    return f"""CASE
-        WHEN {number} = 0 OR (abs({number}) >= 1e-3 AND abs({number}) < 1e7) THEN {number}::text
-        WHEN isnan({number}) THEN 'NaN'
-        WHEN isinf({number}) THEN replace({number}::text, 'inf', 'Infinity')
-        WHEN {number} < 0 THEN '-' || {_scientific(f"-{number}")}
-        ELSE {_scientific(number)}
-    END"""
-
-
-def _scientific(positive: str) -> str:
-    text = f"({positive})::text"
-    digits = rf"trim(regexp_replace({text}, 'e.*|\.', '', 'g'), '0')"
-    with_power = f"CASE WHEN contains({text}, 'e') THEN {text} ELSE printf('%.16e', {positive}) END"
-    power = f"split_part({with_power}, 'e', 2)::int4"
-    return f"{digits}[1] || '.' || coalesce(nullif({digits}[2:], ''), '0') || 'E' || {power}"

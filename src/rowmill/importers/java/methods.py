@@ -2,13 +2,14 @@
 
 import importlib
 import pkgutil
+import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from typing import TypeVar
 
 from rowmill.importers.java import library
-from rowmill.importers.java.conversions import assigned, dereferenced, distance
+from rowmill.importers.java.conversions import BOXING, assigned, dereferenced, distance
 from rowmill.importers.java.values import Type, Value, type_named
 from rowmill.importers.translated import Untranslatable
 
@@ -60,6 +61,11 @@ def known() -> dict[str, list[Method]]:
     return _METHODS
 
 
+def class_name(written: str) -> str:
+    """Without its package, if that is Java's or Talend's. JDBC's Date is not the usual one."""
+    return re.sub(r"^(java(?!\.sql)|routines|org\.apache)(\.[a-z]\w*)*\.", "", written)
+
+
 def is_class(name: str) -> bool:
     return any(each.startswith((f"{name}.", f"{name}#")) for each in (*known(), *FIELDS))
 
@@ -70,8 +76,11 @@ def call_static(owner: str, name: str, arguments: Sequence[Value]) -> Value:
 
 
 def call(target: Value, name: str, arguments: Sequence[Value]) -> Value:
-    chosen, converted = _chosen([f"{target.kind}#{name}", f"Object#{name}"], arguments)
-    return chosen.translate(replace(dereferenced(target), template=None), *converted)
+    names = [f"{target.kind}#{name}", f"Object#{name}"]
+    if f"{target.kind}.{name}" in known() and not any(each in known() for each in names):
+        return call_static(target.kind, name, arguments)
+    chosen, converted = _chosen(names, arguments)
+    return chosen.translate(dereferenced(target), *converted)
 
 
 def _chosen(names: list[str], arguments: Sequence[Value]) -> tuple[Method, list[Value]]:
@@ -80,7 +89,8 @@ def _chosen(names: list[str], arguments: Sequence[Value]) -> tuple[Method, list[
         if (wanted := each.wanted(len(arguments))) is not None:
             costs = [distance(a.type, kind) for a, kind in zip(arguments, wanted, strict=True)]
             if None not in costs:
-                fitting.append(((each.takes_more, sum(filter(None, costs))), each, wanted))
+                boxes = any(cost and cost >= BOXING for cost in costs)
+                fitting.append(((each.takes_more, boxes, sum(filter(None, costs))), each, wanted))
     if not fitting:
         shown = f"{names[0].replace('#', '.')}({', '.join(each.kind for each in arguments)})"
         raise Untranslatable(f"the method {shown} is not supported")

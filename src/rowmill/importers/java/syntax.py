@@ -56,10 +56,18 @@ def text(node: Node) -> str:
 
 def dotted(node: Node) -> tuple[str, ...] | None:
     """The parts of a name such as `row1.id` or `java.lang.Math`."""
-    if node.type == "identifier":
-        return (text(node),)
-    owner = dotted(field(node, "object")) if node.type == "field_access" else None
-    return owner and (*owner, text(field(node, "field")))
+    members: list[str] = []
+    while node.type == "field_access":
+        members.insert(0, text(field(node, "field")))
+        node = field(node, "object")
+    return (text(node), *members) if node.type == "identifier" else None
+
+
+def bare(node: Node) -> Node:
+    """Without the parentheses around it."""
+    while node.type == "parenthesized_expression":
+        node = children(node)[0]
+    return node
 
 
 def unsupported(node: Node, what: str | None = None) -> Untranslatable:

@@ -1,10 +1,12 @@
 """Java's types, and expressions that have one."""
 
+import ctypes
 import re
 from dataclasses import dataclass
 from enum import Enum, StrEnum
 from typing import Any
 
+from rowmill.importers.java.precedence import operand
 from rowmill.model import sql
 
 
@@ -30,7 +32,13 @@ class Kind(StrEnum):
 
 
 WHOLE = (Kind.BYTE, Kind.SHORT, Kind.INT, Kind.LONG)
-NUMBERS = (*WHOLE, Kind.FLOAT, Kind.DOUBLE)
+FLOATING = (Kind.FLOAT, Kind.DOUBLE)
+NUMBERS = (*WHOLE, *FLOATING)
+BITS = {Kind.BYTE: 8, Kind.SHORT: 16, Kind.INT: 32, Kind.LONG: 64}
+RANGES = {
+    **{kind: (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1) for kind, bits in BITS.items()},
+    Kind.CHAR: (0, 0xFFFF),
+}
 PRIMITIVES = {
     "boolean": Kind.BOOLEAN,
     "char": Kind.CHAR,
@@ -76,6 +84,7 @@ STRING, DATE, DECIMAL, OBJECT = map(Type, (Kind.STRING, Kind.DATE, Kind.DECIMAL,
 BOOLEAN, INT, LONG, DOUBLE = (
     Type(kind, is_primitive=True) for kind in (Kind.BOOLEAN, Kind.INT, Kind.LONG, Kind.DOUBLE)
 )
+CHAR, FLOAT = Type(Kind.CHAR, is_primitive=True), Type(Kind.FLOAT, is_primitive=True)
 
 
 def type_named(name: str) -> Type | None:
@@ -101,9 +110,11 @@ class Value:
     """The same as text for an option, if it is no more than constants and marked variables."""
     never_null: bool = False
     """Known of a value that is no primitive."""
+    bounds: tuple[int, int] | None = None
+    """The least and the most that a number can be. With these, a sum may need no wrapping."""
 
     def __str__(self) -> str:
-        return self.sql if _is_operand(self.sql) else f"({self.sql})"
+        return operand(self.sql)
 
     @property
     def kind(self) -> Kind:
@@ -117,20 +128,41 @@ class Value:
     def may_be_null(self) -> bool:
         return not (self.never_null or self.type.is_primitive)
 
+    @property
+    def range(self) -> tuple[int, int]:
+        """The bounds of a whole number or a character."""
+        if isinstance(self.constant, int):
+            return self.constant, self.constant
+        return self.bounds or RANGES[self.kind]
+
 
 def constant(value: object, kind: Type) -> Value:
     if value is None:
         return Value("null" if kind.kind is Kind.NULL else f"null::{kind.held_as}", kind, None)
-    if kind.kind in (Kind.FLOAT, Kind.DOUBLE):
-        return Value(f"'{value}'::{kind.held_as}", kind, value, never_null=True)
+    if kind.kind in FLOATING:
+        return _float_constant(float(str(value)), kind)
     written = str(value).lower() if isinstance(value, int) else sql.literal(value)
     is_plain = isinstance(value, int) or (isinstance(value, str) and "\0" not in value)
     template = (value if isinstance(value, str) else written) if is_plain else None
     return Value(written, kind, value, template, never_null=True)
 
 
-def _is_operand(text: str) -> bool:
-    bare = re.sub(r"'[^']*'|\"[^\"]*\"", "q", text)
-    while (flatter := re.sub(r"\([^()]*\)|\[[^\[\]]*\]", "", bare)) != bare:
-        bare = flatter
-    return bool(re.fullmatch(r"[\w$.:]*", bare))
+def _float_constant(number: float, kind: Type) -> Value:
+    is_single = kind.kind is Kind.FLOAT
+    number = single(number) if is_single else number
+    digits = shortest(number) if is_single else repr(number)
+    # DuckDB reads bare digits as a decimal, of which only a short one is sure to convert exactly.
+    is_short = re.fullmatch(rf"-?[\d.]{{1,{8 if is_single else 16}}}", digits)
+    written = digits if is_short else sql.literal(digits)
+    return Value(f"{written}::{kind.held_as}", kind, number, never_null=True)
+
+
+def single(number: float) -> float:
+    """The nearest of Java's floats."""
+    return ctypes.c_float(number).value
+
+
+def shortest(number: float) -> str:
+    """The fewest digits that stand for one of Java's floats."""
+    tried = (float(f"{number:.{places}e}") for places in range(9))
+    return repr(next((each for each in tried if single(each) == number), number))
