@@ -209,3 +209,15 @@ def tables(*parts, **options):
 def through(*nodes, **options):
     """The rows that the last of a chain of nodes gives."""
     return tables(chain(*nodes, kept(nodes[-1].schemas["FLOW"])), **options)[1]
+
+
+def described(path, *, kind="ProcessItem", deleted=False, folder="", **attributes):
+    """Write the .properties of an item. Its id is by default its name, after an underscore."""
+    label, _, version = Path(path).stem.rpartition("_")
+    root = etree.Element("XMI", nsmap={"p": "http://www.talend.org/properties"})
+    own = {"id": f"_{label}", "label": label, "version": version} | attributes
+    state = {"path": folder, "deleted": spelt(deleted)}
+    for tag, given in {"Property": own, "ItemState": state, kind: {}}.items():
+        etree.SubElement(root, f"{{{root.nsmap['p']}}}{tag}", given)
+    Path(path).with_suffix(".properties").write_bytes(etree.tostring(root))
+    return Path(path)

@@ -3,6 +3,7 @@
 import json as json_text
 import sys
 from collections import Counter
+from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,21 +18,24 @@ _MOST_KINDS = 15
 
 
 def import_(*paths: Path, out: Path, json: bool = False, force: bool = False) -> None:
-    """Turn Kettle and Hop files into YAML. Nothing is run, and nothing is connected to.
+    """Turn Kettle, Hop and Talend files into YAML. Nothing is run, or connected to.
 
     Args:
-        paths: Files, or folders to search. The files that they run are imported too.
+        paths: Files, folders to search, or zips exported from Talend. The files that they run are
+            imported too.
         out: The folder for the YAML files and rowmill.yaml.
         json: Print a JSON object for each file.
         force: Replace YAML files that are there and differ.
     """
     from rowmill.importers.importing import Import
+    from rowmill.importers.sources import Sources
 
     if not paths:
         raise ParamError("name at least one file or folder to import")
-    work = Import(paths, out)
-    outcomes = work.translate()
-    work.write(force=force)
+    with closing(Sources(paths)) as sources:
+        work = Import(sources, out)
+        outcomes = work.translate()
+        work.write(force=force)
     for each in outcomes:
         if json:
             print(json_text.dumps(_record(each), ensure_ascii=False))

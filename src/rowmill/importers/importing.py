@@ -1,19 +1,21 @@
 """Write other tools' files as YAML, with a project file for their connections."""
 
 import io
-import os
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+import itertools
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from rowmill.files.loading import IMPORTED_SUFFIXES
 from rowmill.files.project_search import FILE_NAME
 from rowmill.files.yaml_job import flow_or_job
 from rowmill.files.yaml_text import FORMAT_VERSION
 from rowmill.files.yaml_writing import Block, text_of
-from rowmill.importers.kettle.library import Library
+from rowmill.importers.kettle.library import Library as KettleLibrary
 from rowmill.importers.marks import environment_name, written
+from rowmill.importers.sources import Sources, is_talend
+from rowmill.importers.talend.library import Library as TalendLibrary
+from rowmill.importers.talend.repository import name_and_version
 from rowmill.importers.translated import Missing, Translated
 from rowmill.model import templates
 from rowmill.model.errors import CheckError, ParamError, listed
@@ -33,7 +35,7 @@ class Outcome:
 
 @dataclass
 class Import:
-    paths: Sequence[Path]
+    sources: Sources
     out: Path
     outputs: dict[Path, Path] = field(default_factory=dict)
     texts: dict[Path, str] = field(default_factory=dict)
@@ -41,45 +43,56 @@ class Import:
     """The variables that the imported files take from it."""
 
     def __post_init__(self) -> None:
-        self.sources = list(dict.fromkeys(file for path in self.paths for file in _found(path)))
-        folders = [(path if path.is_dir() else path.parent).resolve() for path in self.paths]
-        self.base = Path(os.path.commonpath(folders))
-        self.library = Library(self._output, roots=folders)
-        for source in self.sources:  # So that no name depends on which file runs which.
+        self.connections: dict[str, Mapping[str, Any]] = {}
+        self.kettle, self.talend = (
+            KettleLibrary(self._output, (), self.sources.folders, self.connections),
+            TalendLibrary(self._output, (), self.sources.folders, self.connections),
+        )
+        for source in self.sources.files:  # So that no name depends on which file runs which.
             self._output(source)
 
     def _output(self, source: Path) -> Path:
         if (key := source.resolve()) not in self.outputs:
-            is_within = key.is_relative_to(self.base)
-            place = self.out / (
-                key.relative_to(self.base) if is_within else f"{_ELSEWHERE}/{key.name}"
-            )
+            place = self.out / (self.sources.relative(key) or f"{_ELSEWHERE}/{key.name}")
+            numbered = (f"{place.stem}_{number}" for number in itertools.count(2))
+            stems = itertools.chain(self._short_name(key), [place.stem], numbered)
             taken = {str(each).lower() for each in self.outputs.values()}
-            found, number = place.with_suffix(".yaml"), 1
-            while str(found).lower() in taken or found.name == FILE_NAME:
-                number += 1
-                found = place.with_name(f"{place.stem}_{number}.yaml")
-            self.outputs[key] = found
+            self.outputs[key] = next(
+                found
+                for found in (place.with_name(f"{stem}.yaml") for stem in stems)
+                if str(found).lower() not in taken and found.name != FILE_NAME
+            )
         return self.outputs[key]
 
+    def _short_name(self, source: Path) -> list[str]:
+        """A Talend job's, without its version, unless it is an old one that another job runs."""
+        if not is_talend(source):
+            return []
+        is_wanted = source in self.sources.files or self.talend.is_current(source)
+        return [name_and_version(source)[0]] * is_wanted
+
     def translate(self) -> list[Outcome]:
-        unreadable = []
-        for source in self.sources:
+        outcomes = []
+        for key, source in self.sources.files.items():
             try:
-                self.library.translate(source)
+                (self.talend if is_talend(source) else self.kettle).translate(source)
             except Exception as error:  # One odd file must not cost the report of the others.
                 cause = error.cause if isinstance(error, CheckError) else describe(error)
                 gap = Missing("", "", cause, "the file cannot be read")
-                unreadable.append(Outcome(source, None, [gap]))
-        for file in self.library.files.values():
-            _vouch_for(file.result)
-        shown = {each.resolve(): each for each in self.sources}
-        outcomes = []
-        for key, file in self.library.files.items():
-            self.texts[output := self._output(key)] = text_of(file.result.content)
-            self._note_environment(file.result.content)
-            outcomes.append(Outcome(shown.get(key, key), output, file.result.all_gaps()))
-        return sorted([*outcomes, *unreadable], key=lambda each: str(each.source))
+                outcomes.append(self._outcome(key, None, [gap]))
+        results = {key: file.result for key, file in self.kettle.files.items()}
+        results |= {key: job.result for key, job in self.talend.files.items()}
+        for result in results.values():
+            _vouch_for(result)
+        for key, result in results.items():
+            self.texts[output := self._output(key)] = text_of(result.content)
+            self._note_environment(result.content)
+            outcomes.append(self._outcome(key, output, result.all_gaps()))
+        return sorted(outcomes, key=lambda each: str(each.source))
+
+    def _outcome(self, source: Path, output: Path | None, gaps: list[Missing]) -> Outcome:
+        told = [replace(each, reason=self.sources.told(each.reason)) for each in gaps]
+        return Outcome(self.sources.shown(source), output, told)
 
     def _note_environment(self, content: Any) -> None:
         names = templates.placeholders(content)
@@ -106,9 +119,9 @@ class Import:
 
         connections = {
             name: Block(written(dict(given)) or {"url": f"${{env.{environment_name(name)}_URL}}"})
-            for name, given in self.library.connections.items()
+            for name, given in self.connections.items()
         }
-        added = {"params": Block(self.library.shared_values()), "connections": Block(connections)}
+        added = {"params": Block(self.kettle.shared_values()), "connections": Block(connections)}
         fresh = text_of({"rowmill": FORMAT_VERSION, **{k: v for k, v in added.items() if v}})
         if not path.exists():
             self._note_environment(added)
@@ -134,17 +147,3 @@ def _vouch_for(result: Translated) -> None:
     except CheckError as error:
         step = error.step or error.task or ""
         result.gaps.append(Missing(step, "", error.cause, "its translation does not load"))
-
-
-def _found(path: Path) -> Iterator[Path]:
-    if not path.exists():
-        raise ParamError(f"{path} does not exist")
-    candidates = sorted(path.rglob("*")) if path.is_dir() else [path]
-    files = [each for each in candidates if each.suffix.lower() in IMPORTED_SUFFIXES]
-    # Macs leave such twins of every file on a shared drive or in an archive.
-    files = [each for each in files if each.is_file() and not each.name.startswith("._")]
-    if not files:
-        raise ParamError(
-            f"{path} {'has' if path.is_dir() else 'is'} no {listed(IMPORTED_SUFFIXES)} file"
-        )
-    return iter(files)

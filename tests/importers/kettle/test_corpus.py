@@ -8,6 +8,7 @@ from support import SHARED, needs_shared
 
 import rowmill as rm
 from rowmill.importers.importing import Import
+from rowmill.importers.sources import Sources
 
 pytestmark = needs_shared
 SAMPLES = SHARED / "corpus" / "kettle"
@@ -16,7 +17,7 @@ SELF_CHECKING = ["Rounding", "Data Validator - all usecases with error handling"
 
 
 def test_every_file_is_imported_and_most_transformations_are_whole():
-    work = Import([SAMPLES], Path("out"))
+    work = Import(Sources([SAMPLES]), Path("out"))
     outcomes = work.translate()
     work.write(force=False)
     assert [each for each in outcomes if not each.output] == []

@@ -5,12 +5,23 @@ from pathlib import Path
 
 from rowmill.importers.library import Shared
 from rowmill.importers.talend import subjobs
+from rowmill.importers.talend.repository import Item, Repository, current, item_at
 from rowmill.importers.talend.source_job import SourceJob
 
 
 @dataclass
 class Library(Shared):
     files: dict[Path, SourceJob] = field(default_factory=dict)
+    _repositories: dict[Repository, Repository] = field(default_factory=dict)
+
+    def repository(self, item: Item) -> Repository:
+        """The same for all its items, so that it is read once."""
+        found = Repository.around(item, self.roots)
+        return self._repositories.setdefault(found, found)
+
+    def is_current(self, path: Path) -> bool:
+        item = item_at(path.resolve())
+        return item in current(self.repository(item).items)
 
     def translate(self, path: Path) -> SourceJob:
         """A job that runs itself is given before it is finished."""

@@ -1,6 +1,5 @@
 """One job while it is translated."""
 
-import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING
 from rowmill.importers.java.values import Kind, Value
 from rowmill.importers.talend.contexts import Contexts
 from rowmill.importers.talend.items import read_process
+from rowmill.importers.talend.repository import item_at
 from rowmill.importers.talend.variables import CONTEXT, Learned, Variables, reference
 from rowmill.importers.talend.wiring import Wiring
 from rowmill.importers.translated import Missing, Translated, Untranslatable
@@ -28,9 +28,11 @@ class SourceJob:
     def __post_init__(self) -> None:
         self.process, self.result = read_process(self.path), Translated(self.path)
         self.contexts = Contexts(self.process.root)
-        named = re.fullmatch(r"(.+)_(\d+\.\d+)", self.path.stem)
-        self.name, version = named.groups() if named else (self.path.stem, "0.1")
-        self.constants = {"jobName": self.name, "jobVersion": version}
+        self.item = item_at(self.path)
+        self.name, self.repository = self.item.name, self.library.repository(self.item)
+        self.constants = {"jobName": self.name, "jobVersion": self.item.version}
+        if (project := self.repository.project) is not None:
+            self.constants["projectName"] = project.get("technicalLabel", "")
         self.start_pass(None)
 
     @cached_property

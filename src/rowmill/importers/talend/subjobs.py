@@ -51,7 +51,7 @@ def translate(job: SourceJob) -> None:
         tasks[:0] = Linker(subjobs).tasks([Do("globalMap", work("set", initial))])
         linker.lines.insert(0, 1)
     job.result.lines.update({("job", n): line for n, line in enumerate(linker.lines)})
-    notes = "\n\n".join(filter(None, job.process.notes))
+    notes = "\n\n".join(filter(None, [*job.item.about, *job.process.notes]))
     content = {
         "rowmill": FORMAT_VERSION,
         "description": "\n".join(line.rstrip().expandtabs(4) for line in notes.splitlines()),
