@@ -132,6 +132,16 @@ def java_decimal_compare(a: str, b: str) -> str:
 
 
 @macro
+def java_decimal_least(a: str, b: str) -> str:
+    return f"CASE WHEN java_decimal_compare({a}, {b}) <= 0 THEN {a} ELSE {b} END"
+
+
+@macro
+def java_decimal_greatest(a: str, b: str) -> str:
+    return f"CASE WHEN java_decimal_compare({a}, {b}) >= 0 THEN {a} ELSE {b} END"
+
+
+@macro
 def java_decimal_negate(x: str) -> str:
     return f"CASE WHEN regexp_matches({x}, '^[^-]*[1-9]') THEN '-' || {x} ELSE ltrim({x}, '-') END"
 
@@ -140,8 +150,8 @@ def java_decimal_negate(x: str) -> str:
 def java_decimal_divide(
     a: Argument, b: Argument, places: Argument | None = None, rounding: Argument | None = None
 ) -> str:
-    """With no `places`, a quotient that does not end fails."""
-    if places is None or rounding is None:
+    """With no `rounding`, a quotient that does not end fails. `places` are by default a's."""
+    if rounding is None:
         return each_once([a, b], _exact_quotient)
     mode = rounding.constant if rounding.is_constant else None
     mode = dict(enumerate(ROUNDINGS)).get(mode) if isinstance(mode, int) else mode
@@ -158,6 +168,8 @@ def java_decimal_divide(
             ELSE {_scaled(quotient, scale)}
         END"""
 
+    if places is None:
+        return each_once([a, b], lambda x, y: divided(x, y, _scale(x)))
     return each_once([a, b, places], divided)
 
 

@@ -77,6 +77,13 @@ def java_starts_at(text: str, start: str, place: str) -> str:
     return f"java_index_of({text}, {start}, {place}) = {place} AND {place} >= 0"
 
 
+@macro
+def java_join(items: str, separator: str) -> str:
+    """array_to_string takes only a constant separator, and skips nulls."""
+    texts = f"list_transform({items}, lambda __rm_item: {separator} || coalesce(__rm_item, 'null'))"
+    return f"substr(array_to_string({texts}, ''), length({separator}) + 1)"
+
+
 @pure("binary")
 def java_encoded(text: str, encoding: str) -> bytes:
     return text.encode(encoding, "replace")
@@ -173,7 +180,7 @@ def _last_index_of(text: str, part: str, start: int) -> int:
 
 
 @macro
-def java_compare(a: str, b: str) -> str:
+def java_compare_text(a: str, b: str) -> str:
     """As String.compareTo: by how much the first characters that differ do, or else the lengths."""
     first = f"""list_filter(
         range(1, least(length({a}), length({b})) + 1), lambda __rm_at: {a}[__rm_at] <> {b}[__rm_at]

@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 
-from rowmill.dialects.java_strings import units
+from rowmill.dialects.java_strings import from_units, units
 from rowmill.dialects.macros import macro
 from rowmill.model import sql
 from rowmill.model.built_ins import Argument, built_in
@@ -32,6 +32,25 @@ def talend_xml_text(text: Argument) -> str:
 def talend_xml_or_cdata(text: str) -> str:
     is_cdata = f"starts_with({text}, '<![CDATA[') AND ends_with({text}, ']]>')"
     return f"CASE WHEN {is_cdata} THEN {text} ELSE talend_xml_text({text}) END"
+
+
+@pure("text")
+def talend_escaped(text: str, escape: str) -> str:
+    """With `escape` before all but letters, digits, underscores and spaces."""
+
+    def is_plain(unit: str) -> bool:
+        is_space = unit.isspace() and unit not in "\x85\xa0\u2007\u202f"
+        return unit.isalpha() or unit.isdecimal() or unit == "_" or is_space
+
+    return from_units("".join(unit if is_plain(unit) else escape + unit for unit in units(text)))
+
+
+@macro
+def talend_change(text: str, pattern: str, replacement: str) -> str:
+    return f"""CASE
+        WHEN {pattern} IS NULL OR {replacement} IS NULL THEN {text}
+        ELSE java_replace({text}, {pattern}, {replacement})
+    END"""
 
 
 @macro

@@ -1,14 +1,13 @@
 """Values as Talend's components read them from the fields of a file, and write them there."""
 
 from rowmill.dialects.java_date_masks import date_mask
-from rowmill.importers.java.conversions import dereferenced
-from rowmill.importers.java.values import STRING, WHOLE, Kind, Type, Value, constant
+from rowmill.importers.java.conversions import dereferenced, to_string
+from rowmill.importers.java.values import FLOATING, STRING, WHOLE, Kind, Type, Value
 from rowmill.importers.translated import Untranslatable
 from rowmill.model import sql
 from rowmill.model.errors import CheckError
 
 DEFAULT_PATTERN = "dd-MM-yyyy"
-_FLOATS = (Kind.FLOAT, Kind.DOUBLE)
 
 
 def parsed(
@@ -21,7 +20,7 @@ def parsed(
     kind = wanted.kind
     if kind in (Kind.STRING, Kind.OBJECT):
         return Value(text.sql, wanted, text.constant, text.template, not text.may_be_null)
-    if kind in (*WHOLE, *_FLOATS):
+    if kind in (*WHOLE, *FLOATING):
         options = ", decode := true" * (decodes and kind in WHOLE)
         options += ", required := true" * wanted.is_primitive
         return Value(f"talend_{kind.lower()}({text.sql}{options})", wanted)
@@ -45,37 +44,18 @@ def formatted(
     value: Value, pattern: str | None, *, places: int | None = None, exponent: bool = True
 ) -> Value:
     """Null stays null. `places` rounds a BigDecimal, and tLogRow prints with no `exponent`."""
-    kind, is_sure = value.kind, not value.may_be_null
-    if kind is Kind.NULL:
-        return constant(None, STRING)
-    if kind is Kind.DATE:
+    if value.kind is Kind.DATE:
         text = f"java_date_text({value.sql}, {_mask(pattern)})"
-    elif kind is Kind.DECIMAL and places is not None:
-        text = f"java_decimal_round({value.sql}, {places}, 'half_up')"
-    elif kind is Kind.BYTES:
-        text = f"decode({value.sql}, 'replace')"
-    elif kind in _FLOATS:
-        text = _float_text(value)
-        text = text if exponent else f"java_without_exponent({text})"
-    elif kind is Kind.STRING:
-        return value
-    elif kind in (Kind.DECIMAL, Kind.CHAR, Kind.DOCUMENT):
-        text = value.sql
-    elif kind is Kind.OBJECT:
-        text = f"java_text({value.sql})"
-    elif kind in (Kind.BOOLEAN, *WHOLE):
-        text = f"{value}::text"
+    elif value.kind is Kind.DECIMAL:
+        rounded = f"java_decimal_round({value.sql}, {places}, 'half_up')"
+        text = value.sql if places is None else rounded
+    elif value.kind is Kind.BYTES:
+        text = f"java_decoded({value.sql}, 'utf-8')"
+    elif value.kind in FLOATING and not exponent:
+        text = f"java_without_exponent({to_string(value).sql})"
     else:
-        raise Untranslatable(f"writing a {kind} to a field is not supported")
-    return Value(text, STRING, never_null=is_sure)
-
-
-def _float_text(value: Value) -> str:
-    return (
-        f"java_text({value}::text::double)"
-        if value.kind is Kind.FLOAT
-        else f"java_text({value.sql})"
-    )
+        return to_string(value)
+    return Value(text, STRING, never_null=not value.may_be_null)
 
 
 def without_marks(text: Value, thousands: Value, point: Value) -> Value:

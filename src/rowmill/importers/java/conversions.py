@@ -172,7 +172,7 @@ def to_string(value: Value) -> Value:
         return constant(None, STRING)
     if value.is_constant and (known := _printed(value)) is not None:
         return constant(known, STRING)
-    if value.kind in (Kind.STRING, Kind.CHAR, Kind.DOCUMENT):
+    if value.kind in (Kind.STRING, Kind.CHAR, Kind.DOCUMENT, Kind.UUID, Kind.BUILDER):
         sql = value.sql
     elif value.kind in (Kind.BOOLEAN, *WHOLE):
         sql = f"{value}::text"

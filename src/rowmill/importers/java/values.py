@@ -29,6 +29,20 @@ class Kind(StrEnum):
     DOCUMENT = "Document"
     OBJECT = "Object"
     NULL = "null"
+    # No column has these, which are held as text.
+    UUID = "UUID"
+    ROUNDING = "RoundingMode"
+    MATH_CONTEXT = "MathContext"
+    LOCALE = "Locale"
+    CHARSET = "Charset"
+    PATTERN = "Pattern"
+    DATE_FORMAT = "SimpleDateFormat"
+    NUMBER_FORMAT = "DecimalFormat"
+    RANDOM = "Random"
+    # A call changes these, so they have no name by which a variable could be declared.
+    BUILDER = "new StringBuilder"
+    MATCHER = "new Matcher"
+    CALENDAR = "new Calendar"
 
 
 WHOLE = (Kind.BYTE, Kind.SHORT, Kind.INT, Kind.LONG)
@@ -55,6 +69,7 @@ _HELD_AS = {
     Kind.FLOAT: "float4",
     Kind.DOUBLE: "double",
     Kind.DATE: "timestamp",
+    Kind.CALENDAR: "timestamp",
     Kind.BYTES: "blob",
     Kind.STRINGS: "text[]",
 }
@@ -91,7 +106,8 @@ def type_named(name: str) -> Type | None:
     """As source code writes it: `int`, `Integer` or `java.lang.Integer`."""
     if name in PRIMITIVES:
         return Type(PRIMITIVES[name], is_primitive=True)
-    short = re.sub(r"^java\.(lang|util|math)\.|\s", "", name)
+    short = re.sub(r"^java\.(lang|util(\.regex)?|math|text|nio\.charset)\.|\s", "", name)
+    short = {"DateFormat": Kind.DATE_FORMAT, "NumberFormat": Kind.NUMBER_FORMAT}.get(short, short)
     return next((Type(kind) for kind in Kind if kind == short), None)
 
 
