@@ -18,14 +18,14 @@ _BY_PLACES = {"yyyy-MM-dd": 3, "yyyy-MM-dd HH:mm:ss": 6}
 _PLACES = ((0, 4), (5, 7), (8, 10), (11, 13), (14, 16), (17, 19))
 
 
-def _zone() -> str:
+def local_zone() -> str:
     """Empty for UTC."""
     name = session.own_zone()
     return "" if name.removeprefix("Etc/") in ("UTC", "GMT", "UCT", "Unknown") else name
 
 
 def _local(utc: str) -> str:
-    return f"timezone({sql.literal(_zone())}, timezone('UTC', {utc}))" if _zone() else utc
+    return f"timezone({sql.literal(local_zone())}, timezone('UTC', {utc}))" if local_zone() else utc
 
 
 @built_in
@@ -36,7 +36,7 @@ def java_now() -> str:
 @built_in
 def java_millis(moment: Argument) -> str:
     """As Date.getTime."""
-    instant = f"timezone({sql.literal(_zone())}, {moment})" if _zone() else moment
+    instant = f"timezone({sql.literal(local_zone())}, {moment})" if local_zone() else moment
     return f"epoch_ms(date_trunc('millisecond', {instant}))"
 
 
@@ -50,7 +50,7 @@ def java_later(moment: Argument, span: Argument) -> str:
     """After so much time has passed, whether or not the clocks have changed."""
     return (
         f"java_date_at(java_millis({moment}) + epoch_ms({span}))"
-        if _zone()
+        if local_zone()
         else f"({moment}) + ({span})"
     )
 
@@ -78,9 +78,9 @@ def java_date_text(moment: Argument, mask: Argument | None = None, **options: Ar
     locale = constants(options, ("locale",)).get("locale") or ""
     known = _known(mask, locale) if mask else date_mask(_AS_TEXT)
     written, value = mask or sql.literal(_AS_TEXT), f"CAST({moment} AS TIMESTAMP_US)"
-    if known and not (_zone() and _has_zone(known)) and (usual := usual_printing(value, known)):
+    if known and not (local_zone() and _has_zone(known)) and (usual := usual_printing(value, known)):
         return usual
-    return f"_print_local({value}, {written}, {sql.literal(locale)}, {sql.literal(_zone())})"
+    return f"_print_local({value}, {written}, {sql.literal(locale)}, {sql.literal(local_zone())})"
 
 
 @pure("text")
@@ -134,7 +134,7 @@ def _usual(text: str, mask: Argument, given: dict[str, object]) -> str:
 def _parsing(text: object, mask: Argument, given: dict[str, object]) -> str:
     locale, flags = str(given.get("locale") or ""), {"lenient": True} | given
     chosen = [bool(flags.get(name)) for name in ("lenient", "whole", "by_places", "keeps_zone")]
-    settings = ", ".join(map(sql.literal, (locale, _zone(), *chosen)))
+    settings = ", ".join(map(sql.literal, (locale, local_zone(), *chosen)))
 
     def read(value: str) -> str:
         usual, other = _usual(value, mask, given), f"_parse_local({value}, {mask}, {settings})"
@@ -200,7 +200,7 @@ def talend_is_date(text: Argument, mask: Argument, **options: Argument) -> str:
         usual = known and usual_reading(value, known, whole=True)
         printed = known and usual and usual_printing(usual, known)
         is_usual = f"{printed} = {value}" if printed else "false"
-        other = f"_is_date({value}, {mask}, {sql.literal(_zone())}, {sql.literal(bool(lenient))})"
+        other = f"_is_date({value}, {mask}, {sql.literal(local_zone())}, {sql.literal(bool(lenient))})"
         return f"CASE WHEN {value} IS NULL THEN false WHEN {is_usual} THEN true ELSE {other} END"
 
     return once(text, test)

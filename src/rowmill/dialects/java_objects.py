@@ -4,7 +4,7 @@ from rowmill.dialects.macros import macro
 from rowmill.model import schema, sql
 from rowmill.model.built_ins import Argument, built_in, once
 
-_NOT_KNOWN = "== asks whether two boxed numbers are one object, which is not known; use equals()"
+ONE_OBJECT = "== asks whether two boxed numbers are one object, which is not known; use equals()"
 
 
 @built_in
@@ -23,7 +23,7 @@ def java_item(array: str, index: str) -> str:
 def java_same(a: str, b: str) -> str:
     """Whether boxed whole numbers are one object. Java has one for each from -128 to 127."""
     return f"""CASE
-        WHEN {a} = {b} AND {a} NOT BETWEEN -128 AND 127 THEN error({sql.literal(_NOT_KNOWN)})
+        WHEN {a} = {b} AND {a} NOT BETWEEN -128 AND 127 THEN error({sql.literal(ONE_OBJECT)})
         ELSE {a} IS NOT DISTINCT FROM {b}
     END"""
 

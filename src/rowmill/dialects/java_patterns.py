@@ -14,7 +14,7 @@ from rowmill.model.built_ins import Argument, built_in, once
 from rowmill.model.errors import CheckError
 from rowmill.model.functions import pure
 
-_SECONDS = 5
+SECONDS = 5
 """How long one value may take. A pattern that backtracks can need years."""
 
 
@@ -157,13 +157,13 @@ def _matching(pattern: str) -> Iterator["regex.Pattern[str]"]:
     except CheckError as error:
         raise ValueError(error.cause) from None
     except TimeoutError:
-        raise ValueError(f"{pattern} takes more than {_SECONDS} seconds") from None
+        raise ValueError(f"{pattern} takes more than {SECONDS} seconds") from None
 
 
 def _each(compiled: "regex.Pattern[str]", text: str) -> Iterator["regex.Match[str]"]:
     """After an empty match Java moves on, where Python would try a longer one."""
     at = 0
-    while at <= len(text) and (found := compiled.search(text, at, timeout=_SECONDS)):
+    while at <= len(text) and (found := compiled.search(text, at, timeout=SECONDS)):
         yield found
         at = found.end() + (not found[0])
 
@@ -171,7 +171,7 @@ def _each(compiled: "regex.Pattern[str]", text: str) -> Iterator["regex.Match[st
 @pure("boolean")
 def _matches(text: str, pattern: str, whole: bool) -> bool:
     with _matching(pattern) as compiled:
-        return bool((compiled.fullmatch if whole else compiled.search)(text, timeout=_SECONDS))
+        return bool((compiled.fullmatch if whole else compiled.search)(text, timeout=SECONDS))
 
 
 @pure("text")
@@ -179,7 +179,7 @@ def _group(text: str, pattern: str, n: int) -> str | None:
     with _matching(pattern) as compiled:
         if not 0 <= n <= compiled.groups:
             raise ValueError(f"{pattern} has no group {n}")
-        found = compiled.fullmatch(text, timeout=_SECONDS)
+        found = compiled.fullmatch(text, timeout=SECONDS)
     return found[n] if found else None
 
 

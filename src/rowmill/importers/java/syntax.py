@@ -21,10 +21,14 @@ def unit(source: str) -> Node:
 
 
 def statements(code: str) -> list[Node]:
+    return children(block(code))
+
+
+def block(code: str) -> Node:
     method = children(_parsed(f"void f() {{{code}\n}}", code))
     if len(method) != 1:
         raise _invalid(code)
-    return children(field(method[0], "body"))
+    return field(method[0], "body")
 
 
 def expression(code: str) -> Node:

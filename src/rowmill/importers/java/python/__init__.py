@@ -1,0 +1,1 @@
+"""Java statements as Python, which imports `rowmill.java` where the two languages differ."""
