@@ -73,6 +73,7 @@ try:
     from rowmill.steps.mapping import Map, MapLookup, MapOutput
     from rowmill.steps.merging import MergeJoin
     from rowmill.steps.order import Limit, Sequence, Sort, Unique
+    from rowmill.steps.printing import Print
     from rowmill.steps.python import PythonBatches, PythonRows
     from rowmill.steps.python_keyed import PythonKeyed
     from rowmill.steps.raw_sql import Sql
@@ -148,6 +149,7 @@ __all__ = [
     "ParamError",
     "PassThrough",
     "Pivot",
+    "Print",
     "ProcessFiles",
     "PythonBatches",
     "PythonKeyed",

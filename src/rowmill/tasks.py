@@ -1,6 +1,6 @@
 """The tasks that jobs are made of."""
 
-from rowmill.jobs.actions import Fail, Forget, If, Log, Pass, Set
+from rowmill.jobs.actions import Fail, Forget, If, Log, Pass, Print, Set
 from rowmill.jobs.calling import Call
 from rowmill.jobs.file_actions import Copy, Delete, Move, Unzip, WaitForFile, Zip
 from rowmill.jobs.file_making import MakeFolder, WriteFile
@@ -30,6 +30,7 @@ __all__ = [
     "MakeFolder",
     "Move",
     "Pass",
+    "Print",
     "Program",
     "ReadVariables",
     "Run",

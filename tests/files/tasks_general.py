@@ -23,6 +23,7 @@ def examples():
         tasks.Mail("post", to=["a@example.org", "b@example.org"], attach=["a.csv"]),
         tasks.Move("a", "s3://bucket/b"),
         Pass(),
+        tasks.Print("'a' || $b", end=""),
         Forget(["orders", "items"]),
         ReadVariables("a.properties"),
         tasks.Program(["ls", "007"], accept=[0, 1], output="listing"),

@@ -132,6 +132,7 @@ def plain_cases(d):
 
     return {
         "abort": {"message": d.text, "when": d.text},
+        "print": {"text": d.text, "end": d.text},
         "build_json": {"into": d.text, "members": d.keys},
         "cast": {"columns": d.columns},
         "compare": {"before": d.stream, "key": d.names, "columns": d.names, "into": d.text},

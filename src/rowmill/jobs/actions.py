@@ -12,6 +12,7 @@ from rowmill.model.expression import compile_expression
 from rowmill.model.handover import NO_TABLE, check_variable_name
 from rowmill.model.options import Expression, Names, each
 from rowmill.model.structure import condition_term, holds, value_of
+from rowmill.steps.printing import print_text
 
 
 @task
@@ -126,6 +127,31 @@ class Log(Task):
 
     def run(self, context: TaskContext) -> None:
         context.say(self.message)
+
+
+@task
+class Print(Task):
+    """Print a line to standard output.
+
+    >>> _ = run(tasks.Set(n="2") >> tasks.Print("'twice n is ' || 2 * $n"))
+    twice n is 4
+    """
+
+    is_harmless: ClassVar[bool] = True
+    text: Expression
+    """An expression for the line. A null prints none."""
+    _: KW_ONLY
+    end: str = "\n"
+    """What follows it."""
+
+    def run(self, context: TaskContext) -> None:
+        self.check(context)
+        if (line := value_of(f"CAST(({self.text}\n) AS VARCHAR)", context.bindings)) is not None:
+            print_text(f"{line}{self.end}")
+
+    def check(self, context: TaskContext) -> None:
+        with _without_columns(self.text):
+            compile_expression(self.text, {}, context.bindings)
 
 
 @task

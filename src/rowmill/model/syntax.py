@@ -1,6 +1,7 @@
 """SQL as a tree, parsed and printed by DuckDB itself."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any
@@ -49,8 +50,13 @@ def parse(text: str) -> Tree:
     return tree
 
 
+_DOTTED_PARAMETER = re.compile(r'("identifier": )"([^"]*[.-][^"]*)"')
+
+
 def render_query(query: Tree) -> str:
-    return _deserialized(json.dumps({"error": False, "statements": [{"node": query}]}))
+    serialized = json.dumps({"error": False, "statements": [{"node": query}]})
+    # DuckDB writes no quotes around the name of a parameter.
+    return _deserialized(_DOTTED_PARAMETER.sub(r'\1"\\"\2\\""', serialized))
 
 
 def render(tree: Tree) -> str:

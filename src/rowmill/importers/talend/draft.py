@@ -68,6 +68,8 @@ class Draft(Reading):
     later: list[Work] = field(default_factory=list)
     """They run after its flow and its loop."""
     loop: Repeat | tuple[Stream, dict[str, Value]] | None = None
+    drawn: list[tuple[object, str, str]] = field(default_factory=list)
+    """The counter, step and stream of each call of Numeric.sequence, which has left a column."""
     _stream: Stream | None = None
 
     # Links
@@ -237,7 +239,7 @@ class Draft(Reading):
         if each_row:
             self._carry(key, value, guard)
             if is_read or key.startswith(CONTEXT):
-                self._keep_last(variables.name(key), value, guard)
+                self.keep_last(variables.name(key), value.sql, guard)
         elif guard:
             before = self._before(key, value.type)
             self.task("set", {variables.name(key): f"if({guard}, {value.sql}, {before.sql})"})
@@ -255,17 +257,18 @@ class Draft(Reading):
             return
         if guard:  # A row that does not set it has the value of the last that did.
             self.add("derive", {"columns": {column: f"if({guard}, [{value.sql}], null)"}})
-            latest = f"last_value({quoted(column)} ignore nulls)"
-            self.add("window", {"columns": {column: latest}})
+            latest = f"last({quoted(column)}) filter ({quoted(column)} is not null)"
+            self.add("window", {"columns": {column: latest}, "frame": "running"})
             before = self._before(key, value.type)
             value = Value(f"coalesce({quoted(column)}, [{before.sql}])[1]", value.type)
         self.derive({column: value})
-        self.stream = replace(self.stream, carried=tuple({*self.stream.carried, column}))
+        self.stream = replace(self.stream, carried=tuple(sorted({*self.stream.carried, column})))
 
-    def _keep_last(self, name: str, value: Value, guard: str | None) -> None:
+    def keep_last(self, name: str, value: str, guard: str | None, **more: Any) -> None:
+        """Set a variable from the last row for which the guard holds, if there is one."""
         rows = self.branch(self.stream, "filter", {"condition": guard}) if guard else self.stream
         last = self.branch(rows, "limit", {"count": 1, "last": True})
-        self.branch(last, "set_variables", {"values": {name: value.sql}, "if_empty": {}})
+        self.branch(last, "set_variables", {"values": {name: value}, "if_empty": {}, **more})
 
 
 def _names(value: Value, column: str) -> bool:

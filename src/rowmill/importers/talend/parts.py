@@ -169,6 +169,10 @@ class Part:
         if link not in draft.routes and not (link.connector == "FLOW" and draft.has_stream):
             raise Untranslatable(f"its output {link.connector} is not supported")
         stream = draft.routes.get(link) or draft.stream
+        kinds = {each.ref: each.kind for each in draft.entries}
+        if draft.drawn and link.columns and kinds.get(stream.ref) != "select":
+            kept = [*(each.name for each in link.columns), *(stream.carried if carries else ())]
+            stream = draft.branch(stream, "select", {"columns": kept})
         if link in self.job.wiring.collected:
             if stream.carried:
                 stream = draft.branch(stream, "drop", {"columns": list(stream.carried)})

@@ -12,6 +12,7 @@ from rowmill.files.yaml_text import FORMAT_VERSION
 from rowmill.files.yaml_writing import Block
 from rowmill.importers.java.values import BOOLEAN
 from rowmill.importers.marks import parameter
+from rowmill.importers.talend import sequences
 from rowmill.importers.talend.draft import Draft, Repeat, work
 from rowmill.importers.talend.items import Link, Node, Style
 from rowmill.importers.talend.parts import Part, tasks_of
@@ -55,7 +56,7 @@ def translate(job: SourceJob) -> None:
     content = {
         "rowmill": FORMAT_VERSION,
         "description": "\n".join(line.rstrip().expandtabs(4) for line in notes.splitlines()),
-        "params": job.contexts.params(),
+        "params": Block(job.contexts.params() | sequences.params(job)),
         "functions": job.functions,
         "job": tasks,
     }

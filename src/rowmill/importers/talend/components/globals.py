@@ -1,6 +1,7 @@
 """Components that put values in the globalMap."""
 
 from rowmill.importers.java.values import INT, Value
+from rowmill.importers.talend.components.fixed_rows import generated
 from rowmill.importers.talend.draft import Draft, component
 from rowmill.importers.translated import Untranslatable
 
@@ -47,5 +48,4 @@ def flow_to_iterate(node: Draft) -> None:
 def iterate_to_flow(node: Draft) -> None:
     """A row for each turn, which wait in memory until the loop has ended."""
     codes = {each["SCHEMA_COLUMN"]: each["VALUE"] for each in node.settings.table("MAPPING")}
-    node.add("generate", {"count": 1, "counter": "row number"})
-    node.project({e.name: node.java(codes.get(e.name, ""), e.type, {}) for e in node.node.columns})
+    generated(node, 1, codes)
