@@ -11,7 +11,9 @@ from dataclasses import dataclass, field
 
 import pyarrow as pa
 
+from rowmill.importers.java.effects import Stop
 from rowmill.importers.java.expressions import translate
+from rowmill.importers.java.statements import translate_body
 from rowmill.importers.java.values import INT, OBJECT, Value, constant, type_named
 from rowmill.importers.translated import Untranslatable
 from rowmill.model import session
@@ -80,3 +82,60 @@ def answers(code, columns):
 def answer(code, row=None):
     """The value in one row, or THROWS."""
     return answers(code, {name: [value] for name, value in (row or {"int unused": 0}).items()})[0]
+
+
+class Ran:
+    """What statements do to each row. They may assign `out.x` for each column x of `row1`."""
+
+    def __init__(self, code, columns):
+        self.batch, self.types = table(columns)
+        self.held, self.effects = [], []
+        self.lines = [[] for _ in range(len(self.batch))]
+        """For each row, its effects as tuples and then its fields as a dict, or THROWS."""
+        self._alive = list(range(len(self.batch)))
+        scope = RowScope(list(columns))
+        self.assigned = translate_body(
+            code,
+            scope,
+            self._hold,
+            self._perform,
+            fields=dict.fromkeys(("out", "context"), scope.types),
+            output="out",
+            aliases={"output_row": "out", "input_row": "row1"},
+        )
+        fields = {name: self._where(each.guard, each.value) for name, each in self.assigned.items()}
+        for row in self._alive:
+            self.lines[row].append(
+                {name: found[row] for name, found in fields.items() if row in found}
+            )
+
+    def _where(self, guard, value):
+        """The value in each row that the guard admits. A row in which it fails ends there."""
+        sql = f"case when {guard or 'true'} then [{value.sql}] end"
+        found = {}
+        results = computed(sql, self.batch.take(pa.array(self._alive, pa.int64())), self.types)
+        for row, result in zip(list(self._alive), results, strict=True):
+            if result == THROWS:
+                self.lines[row].append(THROWS)
+                self._alive.remove(row)
+            elif result is not None:
+                found[row] = result[0]
+        return found
+
+    def _hold(self, name, value):
+        self.held.append(value.sql)
+        column, found = f"{name}_{len(self.held)}", self._where(None, value)
+        kind = self.types[column] = bound_type(f"null::{value.type.held_as}", {})
+        cells = pa.array(map(found.get, range(len(self.batch))), session.arrow_type(kind))
+        self.batch = self.batch.append_column(column, cells)
+        return column
+
+    def _perform(self, effect):
+        self.effects.append(effect)
+        parts = [part for name, part in vars(effect).items() if name != "guard"]
+        value = next((each for each in parts if isinstance(each, Value)), constant(0, INT))
+        for row, result in self._where(effect.guard, value).items():
+            shown = [result if each is value else each for each in parts]
+            self.lines[row].append((type(effect).__name__, *shown))
+            if isinstance(effect, Stop):
+                self._alive.remove(row)

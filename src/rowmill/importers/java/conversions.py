@@ -71,7 +71,7 @@ def cast(value: Value, wanted: Type) -> Value:
         known = Type(wanted.kind)
         if value.constant is None:
             return assigned(constant(None, known), wanted)
-        value = Value(f"{value}::{wanted.held_as}", known, template=value.template)
+        value = Value(f"cast({value.sql} as {wanted.held_as})", known, template=value.template)
     if distance(value.type, wanted) is None:
         raise Untranslatable(f"Java cannot cast a {value.kind} to a {wanted.kind}")
     return boxed(value) if wanted.kind is Kind.OBJECT else assigned(value, wanted)

@@ -14,9 +14,8 @@ from rowmill.importers.java.values import (
     FLOAT,
     INT,
     LONG,
+    NULL,
     STRING,
-    Kind,
-    Type,
     Value,
     constant,
 )
@@ -33,7 +32,7 @@ def literal(node: Node) -> Value | None:
         case ["true" | "false"]:
             return constant(node.type == "true", BOOLEAN)
         case ["null", "literal"]:
-            return constant(None, Type(Kind.NULL))
+            return constant(None, NULL)
         case ["string", "literal"]:
             return constant(quoted(node), STRING)
         case ["character", "literal"]:

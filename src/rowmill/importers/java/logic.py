@@ -3,6 +3,7 @@
 import math
 import operator as python
 import re
+from collections.abc import Sequence
 
 from rowmill.importers.java import precedence
 from rowmill.importers.java.arithmetic import float_operands
@@ -74,7 +75,7 @@ def of_both(operator: str, left: Value, right: Value) -> Value:
     a, b = assigned(left, BOOLEAN), assigned(right, BOOLEAN)
     if operator == "^":
         return compared("!=", a, b)
-    if re.search(r"\w\(|//|%", b.sql):
+    if precedence.can_fail(b.sql):
         return Value(f"{'least' if operator == '&' else 'greatest'}({a.sql}, {b.sql})", BOOLEAN)
     return joined(operator * 2, a, b)
 
@@ -123,6 +124,14 @@ def compared(operator: str, left: Value, right: Value) -> Value:
     if kind == BOOLEAN and b.is_constant:
         return a if b.constant == (operator == "==") else negated(a)
     return _test(a.sql, sign, b.sql)
+
+
+def is_among(value: Value, constants: Sequence[Value]) -> Value:
+    if value.is_constant:
+        return constant(value.constant in [each.constant for each in constants], BOOLEAN)
+    if len(constants) == 1:
+        return _test(value.sql, "=", constants[0].sql)
+    return Value(f"{value} in ({', '.join(each.sql for each in constants)})", BOOLEAN)
 
 
 def _test(a: str, sign: str, b: str) -> Value:

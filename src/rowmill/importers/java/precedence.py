@@ -88,6 +88,11 @@ def is_name(text: str) -> bool:
     return bool(re.fullmatch(r"""(?:[\w$.]|"[^"]*"|'[^']*')+""", text))
 
 
+def can_fail(text: str) -> bool:
+    """Whether it may, for all that its text tells."""
+    return bool(re.search(r"\w\((?<!coalesce\()|//|%", re.sub(r"'[^']*'", "", text)))
+
+
 def depth(text: str) -> int:
     deepest = now = 0
     for token in _TOKEN.findall(text):

@@ -1,5 +1,6 @@
 """Java text as syntax trees."""
 
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 import tree_sitter_java
@@ -46,6 +47,22 @@ def is_blank(code: str) -> bool:
 
 def children(node: Node) -> list[Node]:
     return [each for each in node.named_children if not each.type.endswith("comment")]
+
+
+def descendants(nodes: Sequence[Node]) -> Iterator[Node]:
+    """These nodes and all within them, parents first."""
+    waiting = list(reversed(nodes))
+    while waiting:
+        yield (node := waiting.pop())
+        waiting += reversed(children(node))
+
+
+def after(node: Node) -> str:
+    """The source that follows it."""
+    root = node
+    while root.parent:
+        root = root.parent
+    return (root.text or b"")[node.end_byte - root.start_byte :].decode()
 
 
 def field(node: Node, name: str) -> Node:

@@ -49,7 +49,7 @@ WHOLE = (Kind.BYTE, Kind.SHORT, Kind.INT, Kind.LONG)
 FLOATING = (Kind.FLOAT, Kind.DOUBLE)
 NUMBERS = (*WHOLE, *FLOATING)
 BITS = {Kind.BYTE: 8, Kind.SHORT: 16, Kind.INT: 32, Kind.LONG: 64}
-RANGES = {
+RANGES: dict[Kind, tuple[int, int]] = {
     **{kind: (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1) for kind, bits in BITS.items()},
     Kind.CHAR: (0, 0xFFFF),
 }
@@ -99,6 +99,7 @@ STRING, DATE, DECIMAL, OBJECT = map(Type, (Kind.STRING, Kind.DATE, Kind.DECIMAL,
 BOOLEAN, INT, LONG, DOUBLE = (
     Type(kind, is_primitive=True) for kind in (Kind.BOOLEAN, Kind.INT, Kind.LONG, Kind.DOUBLE)
 )
+NULL = Type(Kind.NULL)
 CHAR, FLOAT = Type(Kind.CHAR, is_primitive=True), Type(Kind.FLOAT, is_primitive=True)
 
 
