@@ -19,7 +19,12 @@ def cases(d):
     return {
         **{f"read_{name}": read for name in FORMATS},
         **{f"write_{name}": {"skip_empty": d.flag} for name in FORMATS},
-        "read_csv": {**read, "fields": d.of([], [], ["a", "007"])},
+        "read_csv": {
+            **read,
+            "fields": d.of([], [], ["a", "007"]),
+            "keep_empty": d.flag,
+            "width_column": d.of(None, None, "width"),
+        },
         "write_csv": {
             "skip_empty": d.flag,
             "quote_if": d.of("needed", "marks", "never"),

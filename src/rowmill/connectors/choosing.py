@@ -62,7 +62,7 @@ class ChoosesFiles(Source):
     """A regex for the names in such a folder that are left out."""
     subfolders: bool = False
     """Whether the folders within such a folder are searched too."""
-    missing: Literal["fail", "ignore"] = "fail"
+    missing: Literal["fail", "warn", "ignore"] = "fail"
     """What becomes of a path that leads to no file."""
 
     def given_paths(self, context: StepContext) -> tuple[list[str], Query | None]:
@@ -84,20 +84,25 @@ class ChoosesFiles(Source):
 
     def chosen(self, paths: list[str], context: StepContext) -> Chosen:
         def choose() -> Chosen:
-            return {path: self._needed(path, context.run) for path in dict.fromkeys(paths)}
+            return {path: self._needed(path, context) for path in dict.fromkeys(paths)}
 
         found = context.run.memo.get((context.owner, "files", *paths), choose)
         context.run.chosen[context.owner.name] = [e for entries in found.values() for e in entries]
         return found
 
-    def _needed(self, given: str, run: RunContext) -> list[Entry]:
-        path = finding.given_path(given)
+    def _needed(self, given: str, context: StepContext) -> list[Entry]:
+        path, run = finding.given_path(given), context.run
         found = self.entries(path, run) if given else []
         if found or self.missing == "ignore":
             return found
         if finding.folder_at(path, run):
-            raise Absent(f"no file in {shown(path)} is among those wanted")
-        raise finding.absent(path, run)
+            error = Absent(f"no file in {shown(path)} is among those wanted")
+        else:
+            error = finding.absent(path, run)
+        if self.missing == "fail":
+            raise error
+        run.say(context.owner.name, error.cause)
+        return []
 
     def entries(self, path: Path, run: RunContext) -> list[Entry]:
         may_be_folder = self.pattern or self.exclude or self.subfolders

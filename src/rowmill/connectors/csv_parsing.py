@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
@@ -26,9 +26,19 @@ class Dialect:
     delimiter: str
     quote: str
     nulls: Sequence[str] = ()
-    pad: bool = False
+    pad: bool | Literal["empty"] = False
     skip_blank: bool = True
     drops_surplus: bool = False
+    keeps_empty: bool = False
+
+    @cached_property
+    def _null_fields(self) -> list[str]:
+        return [*self.nulls] if self.keeps_empty else ["", *self.nulls]
+
+    @property
+    def filler(self) -> str | None:
+        """The value of a field that a record lacks."""
+        return "" if self.keeps_empty and self.pad == "empty" else None
 
     @cached_property
     def _one_byte(self) -> bytes:
@@ -144,6 +154,16 @@ class Dialect:
                     starts[line + 1 : offsets.searchsorted(found.end())] = False
         return block.cut_at(offsets[starts]), block.numbers()[starts[:-1]]
 
+    def widths(self, block: Block, lines: np.ndarray) -> pa.Array:
+        """How many fields the records have that start on these lines, as text."""
+        texts, starts = self.records(block)
+        if self._has_quotes(block):
+            mark, quote = re.escape(self.separator), re.escape(self.quote)
+            quoted = rf"(\A|{mark})(?:{quote}[^{quote}]*{quote})+"
+            texts = pc.replace_substring_regex(texts, quoted, r"\1")
+        marks = batches.numbers(pc.count_substring(texts, self.separator).cast(pa.int64()), 0)
+        return batches.integers(marks[starts.searchsorted(lines)] + 1).cast(pa.string())
+
     def _has_quotes(self, block: Block) -> bool:
         return bool(self.quote) and self.quote.encode() in block.data
 
@@ -167,7 +187,7 @@ class Dialect:
     def trimmed(self, texts: pa.ChunkedArray) -> pa.ChunkedArray:
         """What had spaces around it is read as if it had had none."""
         inner = pc.utf8_trim_whitespace(texts)
-        is_null = pc.is_in(inner, batches.texts(["", *self.nulls]))
+        is_null = pc.is_in(inner, batches.texts(self._null_fields))
         values = pc.if_else(is_null, pa.nulls(len(texts), pa.string()), inner)
         if self.quote and batches.contains_any(texts, self.quote.encode()):
             quote = re.escape(self.quote)
@@ -198,7 +218,8 @@ class Dialect:
         columns = [name for name in names if name in wanted] or names[:1]
         table = self._restored(self._read(block, names, columns, ragged))
         heights, blank = np.ones(len(table), np.int64), np.zeros(len(table), bool)
-        if len(table) + len(ragged) < block.lines or (self.skip_blank and _blank(table).true_count):
+        has_blanks = self.skip_blank and _blank(table, self.keeps_empty).true_count
+        if len(table) + len(ragged) < block.lines or has_blanks:
             heights, blank = self._measured(block, names)
         lines = block.line + np.cumsum(heights) - heights
         if ragged:
@@ -251,7 +272,7 @@ class Dialect:
             pyarrow.csv.ConvertOptions(
                 include_columns=columns,
                 column_types=dict.fromkeys(columns, pa.string()),
-                null_values=["", *self.nulls],
+                null_values=self._null_fields,
                 strings_can_be_null=True,
                 quoted_strings_can_be_null=False,
                 check_utf8=False,
@@ -278,8 +299,9 @@ class Dialect:
     def _fitted(self, fields: list[str], names: list[str]) -> tuple[dict[str, str | None], bool]:
         """A ragged record as a row, with any surplus in its last column; and if it is blank."""
         blank = all(not field or self._unquoted(field).isspace() for field in fields)
-        values = [None if f in ("", *self.nulls) else self._unquoted(f) for f in fields]
+        values = [None if f in self._null_fields else self._unquoted(f) for f in fields]
         width = len(names)
+        values += [self.filler] * (width - len(values))
         reason: str | None = f"the record has {counted(len(fields), 'field')}, not {width}"
         if len(fields) > width and self.drops_surplus:
             reason = None
@@ -304,11 +326,12 @@ def _lines_of_all(block: Block, heights: np.ndarray, ragged: list[Any]) -> np.nd
     return np.concatenate([lines[~is_ragged], lines[is_ragged]])
 
 
-def _blank(table: pa.Table) -> pa.Array:
+def _blank(table: pa.Table, or_empty: bool = False) -> pa.Array:
     """Which rows hold nothing but spaces, in these columns."""
     masks = []
     for column in table.columns:
-        masks.append(pc.or_kleene(column.is_null(), pc.ascii_is_space(column)))
+        is_empty = pc.equal(column, batches.text("")) if or_empty else column.is_null()
+        masks.append(pc.or_kleene(is_empty, pc.ascii_is_space(column)))
         if not pc.any(masks[-1]).as_py():
             return batches.whole(masks[-1])
     return batches.whole(reduce(pc.and_, masks))

@@ -39,8 +39,8 @@ class WriteCsv(TextSink):
     """Whether every value is quoted, needed or not; or all `but numbers`; or these columns."""
     quote_if: Literal["needed", "marks", "never"] = "needed"
     """For other values. With `marks` only a delimiter or a quote counts. Neither rejects a row."""
-    header: bool = True
-    """Whether the first line names the columns."""
+    header: bool | Literal["unquoted"] = True
+    """Whether the first line names the columns. With `unquoted`, `quote_all` passes it by."""
     footer: str = ""
     """Text that ends each file, as it is."""
     nulls: Names = ""
@@ -74,6 +74,7 @@ class WriteCsv(TextSink):
         names = list(map(_defused, names)) if self.spreadsheet_safe else names
         is_quoted = bool(self.quote_all) or self.spreadsheet_safe
         quoted = forced if isinstance(self.quote_all, list) else [is_quoted] * len(names)
+        quoted = [self.spreadsheet_safe] * len(names) if self.header == "unquoted" else quoted
         header = joiner.lines(names, quoted)[0].as_py() if self.header else ""
         columns = dict(zip(texts.values(), risky, strict=True))
 

@@ -78,8 +78,12 @@ class ReadCsv(TextSource):
     """Lines to skip at the end of each file. By default none, but a last `Total` is rejected."""
     trim: bool | None = None
     """Whether spaces around text are dropped. By default, if the header is like `a, b, c`."""
-    pad: bool = False
-    """Whether a record with too few fields is filled with nulls instead of rejected."""
+    keep_empty: bool = False
+    """Whether an empty field of text is the empty string, and not null."""
+    pad: bool | Literal["empty"] = False
+    """Whether a record with too few fields is filled with nulls, or with `empty` fields."""
+    width_column: str | None = None
+    """With `fields`, the name of a column to add, with the number of fields in each record."""
     skip_blank: bool | Literal["lines"] = True
     """Whether a record with no values, such as `,,,`, is skipped; or only empty `lines`."""
     layouts: dict[Mark, list[str]] = Field(default_factory=dict)
@@ -89,8 +93,10 @@ class ReadCsv(TextSource):
 
     def validate(self) -> None:
         check_marks(self.delimiter, self.quote)
-        schema.ensure_distinct(self.fields)
-        schema.ensure_allowed(self.fields)
+        schema.ensure_distinct(self.listed)
+        schema.ensure_allowed(self.listed)
+        if self.width_column and not self.fields:
+            raise CheckError("`width_column` needs `fields`")
         if self.fields and self.layouts:
             raise CheckError("`layouts` names the fields itself, so leave out `fields`")
         if self.header == "ignore" and not self.fields:
@@ -134,6 +140,10 @@ class ReadCsv(TextSource):
         return max(_DELIMITERS, key=agreement)
 
     @property
+    def listed(self) -> list[str]:
+        return [*self.fields, *filter(None, [self.width_column])]
+
+    @property
     def finds_header(self) -> bool:
         return self.header is True and self.skip is None and not (self.layouts or self.fields)
 
@@ -153,10 +163,11 @@ class Delimited(TextFormat):
         self.warn = cache(partial(run.say, name))
         nulls = each(source.nulls)
         delimiter = source.delimiter_of(files)
-        leniency = source.pad, source.skip_blank is True, bool(source.fields)
+        leniency = source.pad, source.skip_blank is True, bool(source.fields), source.keep_empty
         self.dialect = Dialect(delimiter, source.quote, nulls, *leniency)
         self.layouts = Layouts(self.dialect, source.layouts, source.layout_field - 1)
         self.quotes_commas = delimiter == ","
+        self.counter = source.width_column
         self._titles: dict[Path, int] = {}
         self.has_header = bool(source.header) and not source.layouts
         self._seeks_total = self.has_header and source.footer is None and not source.fields
@@ -170,11 +181,13 @@ class Delimited(TextFormat):
                 break
 
     def names(self) -> list[str]:
-        return self._names
+        return self.source.listed or self._names
 
     def plain(self, column: pa.ChunkedArray, kind: str) -> pa.ChunkedArray:
         """Among numbers or dates a word for null is null, even in quotes or with spaces."""
         words = [word for word in self.dialect.nulls if _NO_VALUE.fullmatch(word)]
+        if self.source.keep_empty and kind != schema.TEXT:
+            column = nullify(column, [""])
         is_typed = schema.is_number(kind) or kind.startswith(("DATE", "TIME"))
         if not (
             is_typed and words and batches.contains_any(column, bytes(w.encode()[0] for w in words))
@@ -190,7 +203,7 @@ class Delimited(TextFormat):
                 elif not self.source.fields:
                     names = same_columns(names, self._names, file.path, self._first)
                 ready = cache(partial(self._ready, block, prepared))
-                wanted = (self.source.fields or names) if columns is None else columns
+                wanted = (self.source.listed or names) if columns is None else columns
                 load: Callable[[], pa.Table]
                 load = partial(self._load, ready, names, wanted, self._trims(head))
                 if is_last:
@@ -302,6 +315,8 @@ class Delimited(TextFormat):
             table, lines = self.dialect.parse(block, names, wanted)
         if self.source.skip_blank == "lines":
             table, lines = positions.without_empty_lines(block, table, lines)
+        if self.counter and self.counter in wanted:
+            table = batches.put(table, {self.counter: self.dialect.widths(block, lines)})
         if trims:
             table = batches.put(
                 table, {n: self.dialect.trimmed(table[n]) for n in table.column_names}

@@ -33,13 +33,19 @@ def parse(
         width = len(dialect.leading(block, 1)[0][1])
         names = [*names, *(f"{_UNUSED}{n}" for n in range(len(names), width))]
     table, lines = dialect.parse(block, names, wanted)
-    table = batches.put(table, {n: pa.nulls(len(table), pa.string()) for n in {*wanted} - {*names}})
+    lacking = pa.repeat(batches.texts([dialect.filler])[0], len(table))
+    table = batches.put(table, dict.fromkeys({*wanted} - {*names}, lacking))
     return table.select([n for n in table.column_names if not n.startswith(_UNUSED)]), lines
 
 
 def without_empty_lines(
     block: Block, table: pa.Table, lines: np.ndarray
 ) -> tuple[pa.Table, np.ndarray]:
-    firsts = np.frombuffer(block.data, np.uint8)[block.offsets()[lines - block.line]]
-    filled = (firsts != ord("\n")) & (firsts != ord("\r"))
+    filled = _are_filled(block, lines)
     return (table, lines) if filled.all() else (table.filter(batches.flags(filled)), lines[filled])
+
+
+def _are_filled(block: Block, lines: np.ndarray) -> np.ndarray:
+    firsts = np.frombuffer(block.data, np.uint8)[block.offsets()[lines - block.line]]
+    filled: np.ndarray = (firsts != ord("\n")) & (firsts != ord("\r"))
+    return filled

@@ -45,7 +45,7 @@ class Survey:
 
     def is_guessed(self, name: str) -> bool:
         stated = name.lower() in self.declared or name in self.text.known_types()
-        return self.guess and not stated
+        return self.guess and not stated and name != self.text.counter
 
     def kinds(self) -> dict[str, str]:
         return {name: self.kind(name) for name in self.profiles}
@@ -53,6 +53,8 @@ class Survey:
     def kind(self, name: str) -> str:
         if name.lower() in self.declared:
             return self.declared[name.lower()].kind
+        if name == self.text.counter:
+            return schema.INTEGER
         if not self.guess or name in self.misleading:
             return TEXT
         return self.text.known_types().get(name) or self.profiles[name].type

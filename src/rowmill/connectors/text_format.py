@@ -24,6 +24,8 @@ class TextFormat(ABC):
     """Whether the file tells text from numbers, so that no guess makes a number of text."""
     quotes_commas = False
     """Whether a comma in a value needs quotes, and so is as likely to make a list as a number."""
+    counter: str | None = None
+    """A column of whole numbers that the reader adds, and that is no guess."""
     sample_rows: int | None = 1000
     """How many records the first guess is made from; None for all."""
 

@@ -130,3 +130,10 @@ def talend_grouped(digits: Argument, thousands: Argument, point: Argument) -> st
         )
 
     return once(digits, marked)
+
+
+@built_in
+def talend_width(found: Argument, wanted: Argument) -> str:
+    """The number of a record's fields, which fails its row unless it is the one wanted."""
+    complaint = f"if({found} < {wanted}, 'Column(s) missing', 'Too many columns')"
+    return f"CASE WHEN {found} = {wanted} THEN {found} ELSE error({complaint}) END"

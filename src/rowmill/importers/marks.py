@@ -21,6 +21,14 @@ def written(options: Any) -> Any:
     return templates.map_text(options, lambda text: unmarked(templates.escape(text)))
 
 
+def python_encoding(name: str) -> str:
+    """Of the text of an option that names one of Java's."""
+    if marked_names(name):
+        return name
+    name = re.sub(r"^(ms|windows-|ibm-?)0*(?=\d)", "cp", name.lower().removeprefix("x-"))
+    return {"": "utf-8", "utf8": "utf-8", "utf-16le-bom": "utf-16"}.get(name, name)
+
+
 def environment_name(label: str) -> str:
     return re.sub(r"[^A-Z0-9]+", "_", label.upper()).strip("_")
 

@@ -4,7 +4,7 @@ import re
 from urllib.parse import unquote
 
 from rowmill.importers.kettle.source_file import SourceFile
-from rowmill.importers.marks import marked_names
+from rowmill.importers.marks import python_encoding
 from rowmill.importers.translated import Untranslatable
 
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+]+):(?=/|\w+:)")
@@ -62,7 +62,4 @@ def _is_as_in_python(pattern: str) -> bool:
 def encoding_of(file: SourceFile, name: str) -> str:
     """Python's name for one of Java's encodings. With none, Kettle takes the system's."""
     given = file.variables.option(name.strip() or file.variables.known.get("file.encoding", ""))
-    if marked_names(given):
-        return given
-    given = re.sub(r"^(ms|windows-|ibm-?)0*(?=\d)", "cp", given.lower().removeprefix("x-"))
-    return {"": "utf-8", "utf8": "utf-8", "utf-16le-bom": "utf-16"}.get(given, given)
+    return python_encoding(given)

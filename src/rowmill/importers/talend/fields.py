@@ -1,0 +1,187 @@
+"""Columns from the texts of a record, with the rows that fail; and columns as such texts."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from rowmill.importers.java import cells, conversions
+from rowmill.importers.java.values import NUMBERS, STRING, WHOLE, Kind, Value, constant
+from rowmill.importers.marks import quoted
+from rowmill.importers.talend.draft import Draft, Stream
+from rowmill.importers.talend.items import Column
+from rowmill.importers.talend.reading import Reading
+from rowmill.importers.translated import Untranslatable
+
+TEXTS = (Kind.STRING, Kind.OBJECT)
+_NUMBERS = (*NUMBERS, Kind.DECIMAL)
+
+
+def pattern_of(node: Reading, column: Column) -> str | None:
+    if column.type.kind is not Kind.DATE or not column.pattern.strip():
+        return None
+    if not (mask := node.java(column.pattern)).is_constant:
+        raise Untranslatable("a date pattern that only a run can tell is not supported")
+    return mask.constant or None
+
+
+def default_of(node: Reading, column: Column) -> Value | None:
+    if not (code := column.attributes.get("defaultValue", "").strip()):
+        return None
+    value, kind = node.java(code), column.type.kind
+    if value.kind is Kind.STRING and kind not in TEXTS:
+        return cells.parsed(value, column.type, pattern_of(node, column))
+    if value.kind in NUMBERS and kind in _NUMBERS and value.kind is not kind:
+        return cells.parsed(constant(code.rstrip("lLfFdD"), STRING), column.type, None)
+    return conversions.assigned(value, column.type)
+
+
+def number_marks(node: Reading) -> tuple[Value, Value] | None:
+    """The thousands mark and the decimal one, if it has its own."""
+    if not node.settings.flag("ADVANCED_SEPARATOR"):
+        return None
+    return node.value("THOUSANDS_SEPARATOR", '","'), node.value("DECIMAL_SEPARATOR", '"."')
+
+
+def ticked(node: Reading, table: str, switch: str) -> set[str]:
+    """The columns for which a table has a switch on. Its rows go with them by position."""
+    rows = zip(node.node.columns, node.settings.table(table), strict=False)
+    return {column.name for column, row in rows if row.get(switch) == "true"}
+
+
+@dataclass
+class Parsing:
+    """How a node makes the values of its columns of text."""
+
+    node: Reading
+    lenient: bool = True
+    """About dates."""
+    trims: bool = False
+    """The default of TRIMALL."""
+
+    def __post_init__(self) -> None:
+        node, settings = self.node, self.node.settings
+        self.marks = number_marks(node)
+        self.lenient = not settings.flag("CHECK_DATE") and self.lenient
+        self.trims = settings.flag("TRIMALL", self.trims)
+        self._trimmed = ticked(node, "TRIMSELECT", "TRIM")
+        self._decodes = settings.flag("ENABLE_DECODE")
+        self._decoded = ticked(node, "DECODE_COLS", "DECODE")
+
+    def values(self) -> dict[str, Value]:
+        """For a stream that has each column as text, under its own name."""
+        columns = self.node.node.columns
+        return {e.name: self.value(e, Value(quoted(e.name), STRING)) for e in columns}
+
+    def value(self, column: Column, text: Value) -> Value:
+        text, wanted = self.trimmed(column, text), column.type
+        if self.marks and wanted.kind in _NUMBERS:
+            text = cells.without_marks(text, *self.marks)
+        default = default_of(self.node, column)
+        value = cells.parsed(
+            text,
+            replace(wanted, is_primitive=False) if default else wanted,
+            pattern_of(self.node, column),
+            lenient=self.lenient,
+            decodes=self._decodes and column.name in self._decoded,
+        )
+        if default is None:
+            return value
+        given = f"nullif({value.sql}, '')" if wanted.kind in TEXTS else value.sql
+        return Value(f"coalesce({given}, {default.sql})", wanted)
+
+    def trimmed(self, column: Column, text: Value) -> Value:
+        is_trimmed = self.trims or column.name in self._trimmed
+        return Value(f"java_trim({text.sql})", STRING) if is_trimmed else text
+
+
+def convert(node: Draft, values: Mapping[str, Value], earlier: Iterable[Stream] = ()) -> None:
+    """Derive the values. A row that fails is rejected or dropped, unless the node is to die.
+
+    `earlier` has the steps of the node whose rejects go the same way, with no values.
+    """
+    steps, before = dict.fromkeys(earlier, False), node.stream
+    node.derive(values)
+    if node.stream != before and any(_may_fail(each) for each in values.values()):
+        steps[node.stream] = True
+    if node.settings.flag("DIE_ON_ERROR"):
+        steps = {}
+    links = node.outputs("REJECT")
+    for step in [] if links else steps:
+        node.drop_rejects(step)
+    if links:
+        main, columns = node.stream, links[0].columns
+        parts = [_rejected(node, e, columns, values if own else {}) for e, own in steps.items()]
+        if not parts:
+            node.add("filter", {"condition": "false"})
+            node.project({each.name: each.type.default for each in columns})
+        elif len(parts) > 1:
+            node.stream = node.branch(parts[0], "union", {"streams": [e.ref for e in parts[1:]]})
+        node.route("REJECT", node.stream)
+        node.stream = main
+
+
+def _may_fail(value: Value) -> bool:
+    return value.kind not in TEXTS and not value.is_constant
+
+
+def _rejected(
+    node: Draft, step: Stream, columns: list[Column], values: Mapping[str, Value]
+) -> Stream:
+    """With the values that could be read."""
+    taken = {name.lower() for name in values}
+    taken |= {each.name.lower() for each in (node.input.columns if node.has_input else ())}
+    reason, line = (f"reject_{name}" if name in taken else name for name in ("reason", "line"))
+    message = Value(f"concat({reason}, ' - Line: ' || {line})", STRING)
+    known = {name: _tried(value) for name, value in values.items()} | {"errorMessage": message}
+    node.stream = step.rejects
+    node.project({each.name: known.get(each.name, each.type.default) for each in columns})
+    return node.stream
+
+
+def _tried(value: Value) -> Value:
+    if not _may_fail(value):
+        return value
+    tried = f"try({value.sql})"
+    is_primitive = value.type.is_primitive
+    return Value(f"coalesce({tried}, {value.type.default.sql})" if is_primitive else tried, STRING)
+
+
+def given(node: Draft, column: Column) -> Value:
+    """What the main row has for a column of the node's own schema."""
+    if (value := node.rows["input_row"].get(column.name)) is None:
+        raise Untranslatable(
+            f"{node.input.label} has no column {column.name}", "a column is missing"
+        )
+    return value
+
+
+def printed(node: Reading, column: Column, value: Value) -> Value:
+    """As a file shows it. Whole numbers and booleans, which writers print alike, may stay so."""
+    pattern, marks = pattern_of(node, column), number_marks(node)
+    places = int(column.attributes.get("precision") or -1)
+    if value.kind is Kind.DATE and not pattern:
+        return conversions.to_string(value)
+    if marks and value.kind in _NUMBERS:
+        text = cells.formatted(value, None, places=places if places >= 0 else None, exponent=False)
+        return cells.with_marks(text, *marks)
+    if value.kind in (*WHOLE, Kind.BOOLEAN):
+        return value
+    return cells.formatted(value, pattern, places=places if places >= 0 else None)
+
+
+def write(
+    node: Draft, values: Mapping[str, Value], kind: str, options: Mapping[str, object]
+) -> None:
+    """Write just these columns, and pass the main rows on."""
+    if not values:
+        raise Untranslatable("its schema has no columns")
+    main = node.stream
+    node.stream = replace(main, carried=())
+    if [*node.rows["input_row"], *main.carried] == list(values):
+        node.derive(values)
+    else:
+        node.project(values)
+    node.add(kind, options)
+    node.entries[-1].name = node.name
+    node.stream = main
+    if node.outputs():
+        node.conform()
