@@ -40,14 +40,23 @@ class Reading(ABC):
     @abstractmethod
     def scope(self, rows: Rows | None = None) -> NodeScope: ...
 
-    def java(self, code: str, wanted: Type | None = None, rows: Rows | None = None) -> Value:
+    def java(
+        self,
+        code: str,
+        wanted: Type | None = None,
+        rows: Rows | None = None,
+        where: Value | None = None,
+    ) -> Value:
         """An expression, as if assigned to the type. Without `rows`, it is evaluated once.
 
         With a type, one that is blank gives what a field of that type starts with.
+        If Java gets to it only for some rows, `where` is true for those.
         """
         if wanted and syntax.is_blank(code):
             return wanted.default
-        value = expressions.translate(_NOT_JAVA.get(code.strip(), code), self.scope(rows))
+        compiler = expressions.Compiler(self.scope(rows))
+        compiler = compiler.where(where) if where else compiler
+        value = compiler.value(syntax.expression(_NOT_JAVA.get(code.strip(), code)))
         return conversions.assigned(value, wanted) if wanted else value
 
     def value(self, setting: str, default: str = '""') -> Value:
