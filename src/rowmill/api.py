@@ -234,6 +234,8 @@ class Launch:
         for name in own.keys() - work.params.keys():
             raise ParamError(f"{work.name} has {unknown('parameter', name, work.params)}")
         project = replace(project, params={**project.params, **own})
+        if own and work.file and (its := project.params_of.get(file := work.file.resolve())):
+            project = replace(project, params_of={**project.params_of, file: {**its, **own}})
         context = RunContext(
             project, self.reporter, self.batch_rows, file=work.file, name=work.name
         )

@@ -1,11 +1,15 @@
 """What the commands that take a flow have in common."""
 
 import re
-from collections.abc import Sequence
-from typing import Annotated
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
+from rowmill import api
+from rowmill.files import loading
 from rowmill.files.project_search import find_project
 from rowmill.jobs.job import Job
 from rowmill.model.errors import ParamError, listed
@@ -23,8 +27,35 @@ Pairs = Annotated[
 ]
 Several = Annotated[list[str] | None, Parameter(consume_multiple=False, json_list=False)]
 Env = Annotated[str | None, Parameter(help="An environment of the project file.")]
+ContextName = Annotated[str | None, Parameter(help="For a Talend job, one of its contexts.")]
+ContextPairs = Annotated[
+    list[str] | None,
+    Parameter(
+        name=["--context_param", "--context-param"],
+        consume_multiple=False,
+        json_list=False,
+        help="For a Talend job, a context variable, as name=value. May be repeated.",
+    ),
+]
 
 _CMD_QUOTES = "use double quotes, as cmd.exe passes single ones on"
+
+
+def loaded(
+    file: str, context: str | None, pairs: list[str] | None, warn: Callable[[str], None]
+) -> tuple[Flow | Job, dict[str, Any]]:
+    """With the values that Talend's flags give."""
+    if (context is None and not pairs) or not loading.file_of(file).is_file():
+        return api.load(file), {}
+    if Path(file).suffix.lower() != ".item":
+        raise ParamError("--context and --context_param are for a Talend job; use --env and -p")
+    from rowmill.importers.running import load_in_context
+
+    return load_in_context(Path(file), context, pairs or [], lambda text: warn(f"warning: {text}"))
+
+
+def tell(text: str) -> None:
+    print(text, file=sys.stderr)
 
 
 def param_values(flow: Flow | Job, args: Sequence[str], pairs: list[str] | None) -> dict[str, str]:

@@ -3,12 +3,24 @@
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from rowmill import api
 from rowmill.cli import reporting
-from rowmill.cli.arguments import Env, Pairs, Several, listed_feed, named_values, param_values
+from rowmill.cli.arguments import (
+    ContextName,
+    ContextPairs,
+    Env,
+    Pairs,
+    Several,
+    listed_feed,
+    loaded,
+    named_values,
+    param_values,
+    tell,
+)
 from rowmill.cli.json_log import JsonLines
 from rowmill.feeds.launching import Serving
 from rowmill.files import loading
@@ -38,6 +50,8 @@ def run(
     *args: str,
     param: Pairs = None,
     env: Env = None,
+    context: ContextName = None,
+    context_param: ContextPairs = None,
     memory: str | None = None,
     trace: bool = False,
     quiet: bool = False,
@@ -54,8 +68,8 @@ def run(
     """Run a flow, all or nothing, a job or a feed.
 
     Args:
-        file: A .yaml, .py, .ktr, .kjb, .hpl or .hwf file; file.py:name picks one of several.
-            Or the name of a feed in the project file.
+        file: A .yaml, .py, .ktr, .kjb, .hpl, .hwf or .item file; file.py:name picks one of
+            several. Or the name of a feed in the project file.
         args: Values for its parameters, in order.
         memory: What each flow may hold before it spills to disk, such as 500MB. By default 2GB.
         trace: Count the rows at every step.
@@ -81,8 +95,9 @@ def run(
         port = entry.metrics_port if metrics_port is None else metrics_port
         serving = Serving(once, tuple(group or entry.groups), port)
         try:
-            work = api.load(file)
-            launch = api.Launch(work, param_values(work, args, param), env, memory, reporter)
+            work, values = loaded(file, context, context_param, partial(reporter.say, ""))
+            values |= param_values(work, args, param)
+            launch = api.Launch(work, values, env, memory, reporter)
             launch.batch_rows, launch.serving, launch.listed_as = batch_rows, serving, name
             summary = launch.run(trace=trace, resume=resuming, history=not no_history)
         except RowmillError as error:
@@ -114,7 +129,14 @@ def _telling(log_format: str, *, quiet: bool) -> Iterator[reporting.Quiet]:
             raise Told(error) from None
 
 
-def check(*files: str, param: Pairs = None, env: Env = None, sql: bool = False) -> None:
+def check(
+    *files: str,
+    param: Pairs = None,
+    env: Env = None,
+    context: ContextName = None,
+    context_param: ContextPairs = None,
+    sql: bool = False,
+) -> None:
     """Check flows and jobs without running them.
 
     Args:
@@ -133,8 +155,9 @@ def check(*files: str, param: Pairs = None, env: Env = None, sql: bool = False) 
                 print(f"{file}: ok", file=sys.stderr)
                 continue
             path, listed_as, _ = listed_feed(file, env)
-            flows[file] = flow = api.load(path)
-            own = {name: values[name] for name in values if name in flow.params}
+            flow, own = loaded(path, context, context_param, tell)
+            flows[file] = flow
+            own |= {name: values[name] for name in values if name in flow.params}
             _check(file, api.Launch(flow, own, env, listed_as=listed_as), sql=sql)
         except RowmillError as error:
             error.where = error.where or (file if len(files) > 1 and file in flows else None)

@@ -6,7 +6,17 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from rowmill import api, display
-from rowmill.cli.arguments import Env, Pairs, listed_feed, named_values, param_values
+from rowmill.cli.arguments import (
+    ContextName,
+    ContextPairs,
+    Env,
+    Pairs,
+    listed_feed,
+    loaded,
+    named_values,
+    param_values,
+    tell,
+)
 from rowmill.connectors.definitions import Read, format_of
 from rowmill.connectors.delimited import ReadCsv
 from rowmill.engine.collecting import Collected
@@ -30,6 +40,8 @@ def preview(
     step: str | None = None,
     param: Pairs = None,
     env: Env = None,
+    context: ContextName = None,
+    context_param: ContextPairs = None,
     rows: int = 20,
     all: bool = False,
     json: bool = False,
@@ -50,17 +62,16 @@ def preview(
     limit = None if all else rows
     file, listed_as, _ = listed_feed(file, env)
     if names_flow(file) and not is_remote(file):
-        work, task = api.load(file), None
+        (work, values), task = loaded(file, context, context_param, tell), None
         if isinstance(work, Job):
             if not step:
                 raise ParamError(f"{file} is a job; pick a flow with --step TASK or TASK/STEP")
             task, _, step = step.partition("/")
-        launch = api.Launch(
-            work, param_values(work, args, param), env, task=task, listed_as=listed_as
-        )
+        values |= param_values(work, args, param)
+        launch = api.Launch(work, values, env, task=task, listed_as=listed_as)
         _show(launch, step or None, limit, json=json)
-    elif step or args:
-        given = "--step" if step else "arguments"
+    elif step or args or context or context_param:
+        given = "--step" if step else "arguments" if args else "context"
         raise ParamError(f"{shown(file)} is no flow, so it takes no {given}")
     else:
         _show_data(file, named_values(param), env, limit, json=json)

@@ -31,6 +31,8 @@ class Environment(Options):
 
     params: dict[str, Any] = Field(default_factory=dict)
     """Values for the parameters of any flow that has them. A path is relative to this file."""
+    params_of: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    """Values above those, each for one flow or job, by the path of its file."""
     files: dict[str, dict[str, Any]] = Field(default_factory=dict)
     """Files for `read` and `write` by name: a path, perhaps a format, and that format's options."""
     connections: dict[str, dict[str, Any]] = Field(default_factory=dict)
@@ -72,7 +74,21 @@ def load_project(path: Path, environment: str | None = None) -> Project:
         environment,
         file.history_days,
         _feeds(document, chosen),
+        _own_params(folder, chosen),
     )
+
+
+def _own_params(folder: Path, layers: dict[Route, Environment]) -> dict[Path, dict[str, Any]]:
+    """An environment's value for all files replaces the project's value for one."""
+    found: dict[Path, dict[str, Any]] = {}
+    for layer in layers.values():
+        for own in found.values():
+            for name in layer.params:
+                own.pop(name, None)
+        for file, values in layer.params_of.items():
+            own = found.setdefault((folder / file).resolve(), {})
+            own.update(templates.map_text(values, _unfilled))
+    return found
 
 
 def connection_names(path: Path) -> set[str]:

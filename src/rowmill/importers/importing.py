@@ -2,8 +2,9 @@
 
 import io
 import itertools
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from rowmill.files.project_search import FILE_NAME
 from rowmill.files.yaml_job import flow_or_job
 from rowmill.files.yaml_text import FORMAT_VERSION
 from rowmill.files.yaml_writing import Block, text_of
+from rowmill.importers import environments
 from rowmill.importers.kettle.library import Library as KettleLibrary
 from rowmill.importers.marks import environment_name, written
 from rowmill.importers.sources import Sources, is_talend
@@ -46,7 +48,7 @@ class Import:
         self.connections: dict[str, Mapping[str, Any]] = {}
         self.kettle, self.talend = (
             KettleLibrary(self._output, (), self.sources.folders, self.connections),
-            TalendLibrary(self._output, (), self.sources.folders, self.connections),
+            TalendLibrary(self._output, (), self.sources.trees, self.connections),
         )
         for source in self.sources.files:  # So that no name depends on which file runs which.
             self._output(source)
@@ -121,23 +123,53 @@ class Import:
             name: Block(written(dict(given)) or {"url": f"${{env.{environment_name(name)}_URL}}"})
             for name, given in self.connections.items()
         }
+        wants = list(self._wants(is_fresh=not path.exists()))
+        kettle = (file.result.content.get("params", {}) for file in self.kettle.files.values())
         added = {"params": Block(self.kettle.shared_values()), "connections": Block(connections)}
-        fresh = text_of({"rowmill": FORMAT_VERSION, **{k: v for k, v in added.items() if v}})
         if not path.exists():
-            self._note_environment(added)
-            return fresh
+            shared = environments.agreed(wants, barred={name for each in kettle for name in each})
+            added["params"].update(shared.pop("params"))
+            content = {"rowmill": FORMAT_VERSION, **_filled({**added, **shared})}
+            environments.add_own_values(content, wants)
+            self._note_environment(content)
+            return text_of(_in_order(content))
         from rowmill.files.project_file import load_project
 
         load_project(path)  # Which says what is wrong with it.
         yaml, text = YAML(), io.StringIO()
         yaml.preserve_quotes, yaml.width = True, 1_000_000
-        content, new = yaml.load(path.read_text("utf-8-sig")), yaml.load(fresh)
-        for section in (each for each in added if each in new):
+        content, new = yaml.load(path.read_text("utf-8-sig")), yaml.load(text_of(_filled(added)))
+        for section in new:
             content[section] = content.get(section) or {}
             for name, value in new[section].items():
                 self._note_environment(content[section].setdefault(name, value))
+        environments.add_own_values(content, wants)
+        self._note_environment([dict(values) for e in wants for values in e.environments.values()])
+        yaml.representer.add_representer(Decimal, lambda to, n: to.represent_float(float(n)))
         yaml.dump(content, text)
         return text.getvalue()
+
+    def _wants(self, *, is_fresh: bool) -> Iterator[environments.Wants]:
+        for key, job in self.talend.files.items():
+            contexts, output = job.contexts, self._output(key)
+            yield environments.Wants(
+                output.relative_to(self.out).as_posix(),
+                written(contexts.values()),
+                {name: written(contexts.values(name)) for name in contexts.all},
+                [name for name, each in contexts.wanted().items() if each and each.is_shared],
+                is_new=is_fresh or not output.exists(),
+            )
+
+
+def _filled(content: Mapping[str, Any]) -> dict[str, Any]:
+    """Without the sections that are empty."""
+    if environments := content.get("environments"):
+        content = {**content, "environments": {n: _filled(e) for n, e in environments.items()}}
+    return {name: section for name, section in content.items() if section}
+
+
+def _in_order(content: dict[str, Any]) -> dict[str, Any]:
+    return dict(sorted(content.items(), key=lambda each: each[0] == "environments"))
 
 
 def _vouch_for(result: Translated) -> None:

@@ -1,20 +1,44 @@
 """Run another tool's file as it is."""
 
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from rowmill.files import loading
 from rowmill.files.project_search import project_file
 from rowmill.files.yaml_job import flow_or_job
 from rowmill.importers.kettle.library import Library
+from rowmill.importers.marks import SECRET
+from rowmill.importers.talend import command_line
 from rowmill.importers.talend.library import Library as TalendLibrary
 from rowmill.jobs.job import Job
-from rowmill.model.errors import CheckError
+from rowmill.model.errors import CheckError, unknown
 from rowmill.model.flow import Flow
+from rowmill.model.params import Param, Secret
 
 
 def load(path: Path) -> Flow | Job:
     tool = TalendLibrary if path.suffix.lower() == ".item" else Library
     return flow_or_job(tool(defined=_connections(path)).translate(path).result.document)
+
+
+def load_in_context(
+    path: Path, context: str | None, pairs: Sequence[str], warn: Callable[[str], None]
+) -> tuple[Job, dict[str, Any]]:
+    """A Talend job, with the values that `--context` and `--context_param` give."""
+    texts = command_line.given_texts(pairs)
+    source = TalendLibrary(defined=_connections(path), context=context).translate(path)
+    job = flow_or_job(source.result.document)
+    assert isinstance(job, Job)
+    values = command_line.chosen_values(source.contexts, context, texts, warn)
+    for name in sorted(texts.keys() - source.contexts.variables.keys()):
+        if name in source.passed_on:
+            job = replace(job, params={**job.params, name: Param(str)})
+            values[name] = Secret(texts[name]) if SECRET.search(name) else texts[name]
+        else:
+            warn(unknown("context variable", name, source.contexts.variables))
+    return job, values
 
 
 def load_whole(path: Path) -> tuple[Flow | Job, list[str]]:

@@ -24,7 +24,8 @@ class Sources:
     def __init__(self, paths: Sequence[Path]) -> None:
         self._scratch = ExitStack()
         self._archives: dict[Path, Path] = {}
-        self.folders: list[Path] = []
+        self.trees: list[Path] = []
+        """The folders that were named, or unpacked."""
         self.files: dict[Path, Path] = {}
         """Each as it was named, by its full path."""
         try:
@@ -36,6 +37,7 @@ class Sources:
         places = [
             e.resolve() if e.is_dir() or _is_archive(e) else e.resolve().parent for e in paths
         ]
+        self.folders = [(each if each.is_dir() else each.parent).resolve() for each in paths]
         self._base = Path(os.path.commonpath(places))
 
     def close(self) -> None:
@@ -66,14 +68,13 @@ class Sources:
             raise ParamError(f"{path} does not exist")
         if _is_archive(path):
             folder = self._unpacked(path)
-            self.folders.append(folder)
+            self.trees.append(folder)
             found, lack = _jobs_in(folder), "has no Talend job"
         elif path.is_dir():
-            self.folders.append(path.resolve())
+            self.trees.append(path.resolve())
             found = sorted([*filter(_is_kettle, path.rglob("*")), *_jobs_in(path)])
             lack = f"has no {listed(IMPORTED_SUFFIXES)} file with a job or a flow"
         else:
-            self.folders.append(path.parent.resolve())
             found = [path] if is_talend(path) or _is_kettle(path) else []
             lack = f"is no {listed([*IMPORTED_SUFFIXES, '.zip'])} file"
         if not found:

@@ -18,7 +18,7 @@ from rowmill.jobs.order import Order
 from rowmill.jobs.performing import MAX_DEPTH
 from rowmill.jobs.task import FAILURE_VARIABLES, Task, check_names
 from rowmill.jobs.turns import ROW, over_row
-from rowmill.model import params, templates
+from rowmill.model import templates
 from rowmill.model.context import RunContext
 from rowmill.model.errors import Absent, CheckError, RowmillError, Unknown, unknown
 from rowmill.model.flow import PythonFlow
@@ -63,11 +63,7 @@ class Checker:
         self, job: Job, given: Mapping[str, Any], outer: "_TaskCheck | None" = None
     ) -> _Foreseen:
         run = self.run
-        values = (
-            job.bind(given, run)
-            if outer
-            else params.bind(job.params, given, run.project, run.secrets)
-        )
+        values = job.bind(given, run) if outer else job.values(given, run)
         graph = job.build(values)
         if outer is None:
             Gaps(self.load).refuse(job, graph)

@@ -81,10 +81,14 @@ class Job:
     expand: bool = False
     """Whether a `${name}` within the text of a variable stands for that other variable."""
 
+    def values(self, given: Mapping[str, Any], run: RunContext) -> dict[str, Any]:
+        """Of its parameters."""
+        return bind(self.params, given, run.project.seen_from(self.file), run.secrets)
+
     def bind(self, given: Mapping[str, Any], run: RunContext) -> dict[str, Any]:
         """Its first variables, as a task of another job."""
         own = {name: given[name] for name in given if name in self.params or not self.inherit}
-        return {**given, **bind(self.params, own, run.project, run.secrets)}
+        return {**given, **self.values(own, run)}
 
     def hands_back(self, left: Handover) -> Handover:
         """The variables that the job around it gets of those that it has set."""

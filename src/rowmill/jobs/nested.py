@@ -22,7 +22,7 @@ from rowmill.model.flow import Flow, as_flow
 from rowmill.model.handover import NO_TABLE, Handover, check_variable_name
 from rowmill.model.operations import Write
 from rowmill.model.options import Names, each, named_in_text
-from rowmill.model.params import MissingParam, Param, bind
+from rowmill.model.params import MissingParam, Param
 from rowmill.model.resolve import Resolved, resolve
 from rowmill.model.step import REJECTS, Sink, Source, Stream
 from rowmill.model.structure import SKIPPED
@@ -191,7 +191,7 @@ def flow_of_task(
 ) -> tuple[Flow, dict[str, Any]]:
     """A task's flow and its values. What earlier tasks would set must be among those given."""
     own = {key: given[key] for key in job.params if key in given}
-    values = bind(job.params, own, run.project, run.secrets)
+    values = job.values(own, run)
     runs = {node.name: node.task for node in job.build(values).nodes if isinstance(node.task, Run)}
     if name not in runs:
         raise ParamError(f"{job.name} has {unknown('flow', name, runs)}")

@@ -113,7 +113,7 @@ def recorded_flow(
     flow: Flow, given: Mapping[str, Any], run: RunContext, execute: Callable[[], Summary]
 ) -> Summary:
     """Run a flow, which the history shows as a run of one task."""
-    values = params.bind(flow.params, given, run.project, run.secrets)
+    values = params.bind(flow.params, given, run.project.seen_from(flow.file), run.secrets)
     recording = Recording(flow.name, values, run, keep=True)
     with recording.whole_run() as record:
         summary = execute()

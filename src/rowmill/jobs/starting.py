@@ -22,7 +22,7 @@ from rowmill.jobs.recording import Recording
 from rowmill.jobs.runner import JobRun
 from rowmill.jobs.scope import Shared
 from rowmill.jobs.threads import Background
-from rowmill.model import params, state
+from rowmill.model import state
 from rowmill.model.context import RunContext
 from rowmill.model.errors import ParamError, RunError, listed
 from rowmill.model.handover import Handover
@@ -44,7 +44,7 @@ class Start:
 
     def __call__(self, given: Mapping[str, Any]) -> Summary:
         run, started = self.run, time.perf_counter()
-        values = params.bind(self.job.params, given, run.project, run.secrets)
+        values = self.job.values(given, run)
         recording = Recording(
             self.job.name, values, run, self.history, _defaulted(self.job, values)
         )

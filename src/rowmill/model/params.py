@@ -94,6 +94,8 @@ def bind(
         value = given[name] if name in given else _fallback(name, param, values, project, secrets)
         if param.type_name == "connection" and isinstance(value, str | Connection):
             value = connection_of(value, project, secrets)
+        elif isinstance(value, Secret):
+            secrets.setdefault(value, f"${{{name}}}")
         elif isinstance(value, str | Path):
             note_passwords(str(value), secrets)
         values[name] = converted(name, param, value)

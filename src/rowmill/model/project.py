@@ -1,7 +1,7 @@
 """What a project defines once for all its flows, with one environment chosen."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -60,3 +60,9 @@ class Project:
     environment: str | None = None
     history_days: int = HISTORY_DAYS
     feeds: Mapping[str, FeedEntry] = field(default_factory=dict)
+    params_of: Mapping[Path, Mapping[str, Any]] = field(default_factory=dict)
+    """What is laid over `params` for a flow or a job, by the full path of its file."""
+
+    def seen_from(self, file: Path | None) -> "Project":
+        own = self.params_of and file and self.params_of.get(file.resolve())
+        return replace(self, params={**self.params, **own}) if own else self

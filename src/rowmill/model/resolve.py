@@ -147,7 +147,8 @@ class _Placer:
         incoming: Output | None = None,
     ) -> None:
         self.run, self.within, self.incoming = run, within, incoming
-        values = params.bind(flow.params, given, run.context.project, run.context.secrets)
+        project = run.context.project.seen_from(flow.file)
+        values = params.bind(flow.params, given, project, run.context.secrets)
         self.graph = flow.build(values)
         _refuse_gaps(self.graph.nodes, within)
         self.nodes = {node.name: node for node in self.graph.nodes}

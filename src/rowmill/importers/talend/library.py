@@ -12,6 +12,8 @@ from rowmill.importers.talend.source_job import SourceJob
 @dataclass
 class Library(Shared):
     files: dict[Path, SourceJob] = field(default_factory=dict)
+    context: str | None = None
+    """The one that a job which is run as it is has been asked for."""
     _repositories: dict[Repository, Repository] = field(default_factory=dict)
 
     def repository(self, item: Item) -> Repository:

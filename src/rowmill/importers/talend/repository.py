@@ -14,6 +14,7 @@ from rowmill.model.errors import CheckError
 
 SUFFIX = ".item"
 PROJECT_FILE = "talend.project"
+_CHILD = re.compile(rb'<[^<>]* name="PROCESS(?::PROCESS_TYPE_PROCESS)?"[^<>]*>')
 
 
 @dataclass(frozen=True)
@@ -108,6 +109,30 @@ class Repository:
     @cached_property
     def items(self) -> list[Item]:
         return items_in(self.folder, within=self.within)
+
+    def find(self, reference: str, version: str, parent: Item) -> Item | None:
+        """A job by its id or its name, in a version or the latest. Of copies, the nearest."""
+        own = parent.path.resolve().parents
+        key = reference.rpartition(":")[2]  # Another project's label may come first.
+        named = [each for each in self.items if key and key in (each.id, each.name) and each.is_job]
+        is_pinned = re.fullmatch(r"\d+\.\d+", version)
+        found = [e for e in named if e.version == version] if is_pinned else current(named)
+        return max(
+            found,
+            key=lambda e: (len({*own} & {*e.path.parents}), -len(e.path.parts)),
+            default=None,
+        )
+
+    def is_child(self, item: Item) -> bool:
+        return bool({item.id, item.name} & self._children)
+
+    @cached_property
+    def _children(self) -> set[str]:
+        """The ids and names that tRunJob nodes hold. To parse every job would be too slow."""
+        texts = (each.path.read_bytes() for each in self.items if each.is_job)
+        tags = [tag for text in texts if b'"tRunJob"' in text for tag in _CHILD.findall(text)]
+        values = [value for tag in tags for value in re.findall(rb' value="([^"]+)"', tag)]
+        return {name for each in values for name in re.split("[;:]", each.decode(errors="replace"))}
 
     @cached_property
     def project(self) -> Any:

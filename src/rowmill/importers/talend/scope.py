@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from rowmill.importers.java.values import LONG, STRING, Type, Value, constant
 from rowmill.importers.marks import quoted
 from rowmill.importers.talend import routines, sequences
+from rowmill.importers.talend.contexts import CONTEXT_NAME
 from rowmill.importers.talend.items import ROWS, Link, Node
 from rowmill.importers.talend.variables import CONTEXT, When, global_key, reference
 from rowmill.importers.translated import Untranslatable
@@ -67,6 +68,8 @@ class NodeScope:
 
     def _of_job(self, name: str) -> Value | None:
         job = self.draft.job
+        if name == CONTEXT_NAME:
+            return job.context_name()
         if name in job.constants:
             return constant(job.constants[name], STRING)
         if name not in _AT_START:

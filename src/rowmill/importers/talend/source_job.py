@@ -5,8 +5,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rowmill.importers.java.values import Kind, Value
-from rowmill.importers.talend.contexts import Contexts
+from rowmill.importers.java.values import STRING, Kind, Value
+from rowmill.importers.talend.contexts import CONTEXT_NAME, Contexts
 from rowmill.importers.talend.items import read_process
 from rowmill.importers.talend.repository import item_at
 from rowmill.importers.talend.variables import CONTEXT, Learned, Variables, reference
@@ -25,6 +25,9 @@ class SourceJob:
     functions: dict[str, str] = field(default_factory=dict)
     """The Python functions that its expressions call, as under `functions` in YAML."""
 
+    passed_on: set[str] = field(default_factory=set)
+    """The variables that it lacks, and that the children which get its whole context have."""
+
     def __post_init__(self) -> None:
         self.process, self.result = read_process(self.path), Translated(self.path)
         self.contexts = Contexts(self.process.root)
@@ -40,7 +43,7 @@ class SourceJob:
         return Wiring(self.process)
 
     def start_pass(self, known: Learned | None) -> None:
-        self.variables = Variables(self.contexts.names, known)
+        self.variables = Variables({CONTEXT_NAME: CONTEXT_NAME} | self.contexts.names, known)
         for each in (self.result.gaps, self.result.children, self.functions, self.contexts.used):
             each.clear()
 
@@ -48,9 +51,22 @@ class SourceJob:
         if not (variable := self.contexts.variables.get(name)):
             raise Untranslatable(f"the context has no {name}", "its Java names a missing variable")
         self.contexts.used.add(name)
+        self.variables.learning.read.add(CONTEXT + name)
         changes = self.variables.known.of(CONTEXT + name)
         never_null = variable.type.kind is Kind.STRING and all(e.never_null for e in changes)
+        never_null = never_null and self._starts_with_values
         return reference(self.contexts.names[name], variable.type, never_null=never_null)
+
+    def context_name(self) -> Value:
+        self.contexts.used.add(CONTEXT_NAME)
+        return reference(CONTEXT_NAME, STRING, never_null=True)
+
+    @cached_property
+    def _starts_with_values(self) -> bool:
+        """A parent may pass a null."""
+        contexts, asked = self.contexts, self.library.context
+        is_known = contexts.is_whole and (asked is None or asked in contexts.all)
+        return is_known and not self.repository.is_child(self.item)
 
     def note_gap(self, name: str, kind: str, error: CheckError) -> None:
         summary = error.kind if isinstance(error, Untranslatable) else error.cause
