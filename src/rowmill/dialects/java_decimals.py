@@ -4,7 +4,6 @@ import decimal
 import re
 from collections.abc import Callable
 from decimal import Context, Decimal
-from fractions import Fraction
 
 from rowmill.dialects.java_arithmetic import MODES
 from rowmill.dialects.macros import each_once, macro
@@ -23,7 +22,7 @@ _MORE_PLACES = 12
 
 
 def _scale(x: str) -> str:
-    return f"strlen(split_part({x}, '.', 2))"
+    return f"greatest(strlen({x}) - strpos({x} || '.', '.'), 0)"
 
 
 def _unscaled(x: str, zeros: str | None = None) -> str:
@@ -33,16 +32,16 @@ def _unscaled(x: str, zeros: str | None = None) -> str:
 
 def _scaled(unscaled: str, scale: str) -> str:
     def text(digits: str, places: str) -> str:
-        size = f"ltrim({digits}, '-')"
+        minus = f"starts_with({digits}, '-')::int4"
         return f"""CASE
             WHEN {places} = 0 THEN {digits}
-            WHEN strlen({size}) > {places}
+            WHEN strlen({digits}) - {minus} > {places}
             THEN left({digits}, -{places}) || '.' || right({digits}, {places})
-            ELSE rtrim({digits}, '0123456789') || '0.'
-                || repeat('0', {places} - strlen({size})) || {size}
+            ELSE left({digits}, {minus}) || '0.'
+                || lpad(replace({digits}, '-', ''), {places}::int4, '0')
         END"""
 
-    return once(f"({unscaled})::text", lambda digits: text(digits, f"({scale})"))
+    return each_once([f"({unscaled})::text", scale], text)
 
 
 def _fixed(x: str) -> str:
@@ -101,7 +100,7 @@ def _sum(a: str, operator: str, b: str) -> str:
     total = f"({_fixed(a)} {operator} {_fixed(b)})::text"
     return f"""CASE
         WHEN {_either_is_long(a, b)} THEN _calculate({a}, '{operator}', {b})
-        ELSE rtrim(left({total}, {places} - {_SHORT}), '.')
+        ELSE left({total}, coalesce(nullif({places}, 0), -1) - {_SHORT})
     END"""
 
 
@@ -164,7 +163,7 @@ def java_decimal_divide(
         quotient = each_once(terms, lambda n, d: _rounded(n, d, str(mode)))
         is_long = f"strlen({x}) + strlen({y}) + {scale} > 37"
         return f"""CASE
-            WHEN {is_long} OR {scale} < 0 OR trim({y}, '0.') = '' THEN {other}
+            WHEN {is_long} OR {scale} < 0 OR {_unscaled(y)} = 0 THEN {other}
             ELSE {_scaled(quotient, scale)}
         END"""
 
@@ -199,8 +198,8 @@ def _exact_quotient(a: str, b: str) -> str:
     digits = _scaled(f"{n} // {d}", f"{_scale(a)} + {_MORE_PLACES} - {_scale(b)}")
     is_long = f"strlen({a}) > {38 - _MORE_PLACES} OR strlen({b}) > {_MORE_PLACES}"
     return f"""CASE
-        WHEN {is_long} OR trim({b}, '0.') = '' OR {n} % {d} <> 0 THEN _calculate({a}, '/', {b})
-        ELSE rtrim(regexp_replace({digits}, '0{{1,{_MORE_PLACES}}}$', ''), '.')
+        WHEN {is_long} OR {d} = 0 OR {n} % {d} <> 0 THEN _calculate({a}, '/', {b})
+        ELSE regexp_replace({digits}, '\\.?0{{0,{_MORE_PLACES}}}$', '')
     END"""
 
 
@@ -211,16 +210,16 @@ def _rounded_quotient(a: str, b: str, places: int, rounding: str | int) -> str:
         raise ValueError("IllegalArgumentException: Invalid rounding mode")
     if abs(places) > _MOST_DIGITS:
         raise ValueError(f"{places} places are too many")
-    if not Decimal(b):
+    x, y, unit = Decimal(a), Decimal(b), Decimal(f"1e{-places}")
+    if not y:
         raise ValueError("ArithmeticException: / by zero")
-    quotient = Fraction(a) / Fraction(b) * Fraction(10) ** places
-    if mode == EXACT and not quotient.denominator == 1:
+    # Digits to spare, which end in 0 or 5 only if they are all, round as all of them would.
+    spare = Context(max(x.adjusted() - y.adjusted() + places, 0) + 3, decimal.ROUND_05UP)
+    near = spare.divide(x, y)
+    rounded = near.quantize(unit, _python_name(str(mode)), spare)
+    if mode == EXACT and rounded != near:
         raise ValueError("ArithmeticException: Rounding necessary")
-    # One more digit, which is 0 or 5 only if it is the last, rounds as all of them would.
-    tenths, rest = divmod(abs(quotient) * 10, 1)
-    near = Decimal(f"{'-' * (quotient < 0)}{tenths + bool(rest and tenths % 5 == 0)}e-1")
-    whole = near.to_integral_value(_python_name(str(mode)))
-    return _plain(Decimal(f"{whole}e{-places}"))
+    return _plain(rounded)
 
 
 def _python_name(mode: str) -> str:

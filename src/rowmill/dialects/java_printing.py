@@ -44,9 +44,12 @@ def specifier(text: str) -> Specifier:
 def java_printf(written: Argument, value: Argument) -> str:
     """One value by one specifier."""
     form = specifier(str(written.constant))
+    if form.letter == "d" and not {*form.flags} & {",", "("}:
+        null = sql.literal("null".ljust(form.width * ("-" in form.flags)).rjust(form.width))
+        return f"coalesce(printf('%{form.flags}{form.width or ''}d', {value}), {null})"
     ways: dict[str, Callable[[str], str]] = {
         "s": lambda x: _cut(x, form),
-        "d": lambda x: _signed(f"ltrim({x}::text, '-')", f"{x} < 0", form),
+        "d": lambda x: _signed(f"replace({x}::text, '-', '')", f"{x} < 0", form),
         "x": lambda x: (
             f"java_lpad(lower(hex({x}::bigint)), {form.width * ('0' in form.flags)}, '0')"
         ),
@@ -72,7 +75,9 @@ def _rounded(digits: str, form: Specifier) -> str:
 
 
 def _decimal(digits: str, form: Specifier) -> str:
-    return _signed(_rounded(f"ltrim({digits}, '-')", form), f"starts_with({digits}, '-')", form)
+    return _signed(
+        _rounded(f"replace({digits}, '-', '')", form), f"starts_with({digits}, '-')", form
+    )
 
 
 def _float(number: str, form: Specifier) -> str:

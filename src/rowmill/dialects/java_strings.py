@@ -1,5 +1,7 @@
 """The methods of Java's String. It counts an emoji as two, and Python takes the text with one."""
 
+import re
+
 from rowmill.dialects.macros import macro
 from rowmill.model.built_ins import Argument, built_in
 from rowmill.model.functions import pure
@@ -39,7 +41,7 @@ def java_length(text: str) -> str:
 
 @macro
 def java_trim(text: str) -> str:
-    trimmed = rf"regexp_replace({text}, '^[\x00- ]+|[\x00- ]+$', '', 'g')"
+    trimmed = rf"regexp_extract({text}, '(?s)[^\x00- ](?:.*[^\x00- ])?')"
     return f"CASE WHEN least({text}, right({text}, 1)) < '!' THEN {trimmed} ELSE {text} END"
 
 
@@ -225,6 +227,8 @@ def java_rpad(text: str, size: str, filler: str) -> str:
 
 
 def _filling(text: str, size: str, filler: str) -> str:
+    if re.fullmatch(r"\('[ -~]'\)", filler):
+        return f"repeat({filler}, {size} - java_length({text}))"
     return f"java_left(repeat({filler}, {size}), greatest({size} - java_length({text}), 0))"
 
 

@@ -66,7 +66,7 @@ class _Arguments:
     values: Sequence[Value]
 
     def name(self, parts: tuple[str, ...]) -> Value | None:
-        return dict(zip([("a",), ("b",)], self.values, strict=False)).get(parts)
+        return dict(zip("ab", self.values, strict=False)).get(".".join(parts))
 
     def _nothing_else(self, *named: object, **more: object) -> NoReturn:
         raise NameError(named)
