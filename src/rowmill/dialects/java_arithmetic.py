@@ -76,10 +76,10 @@ def _whole(value: Argument, bits: int, roomy: str) -> str:
 
 def _widened(tree: Tree, kind: str) -> str:
     """The arithmetic, done in a type in which it does not overflow."""
-    if (operator := syntax.function_name(tree)) not in ("+", "-", "*", "//"):
+    if (operator := syntax.function_name(tree)) not in ("+", "-", "*", "//", "abs"):
         return f"CAST({syntax.render(tree)} AS {kind})"
     *left, right = (_widened(each, kind) for each in syntax.arguments(tree))
-    return f"({''.join(left)} {operator} {right})"
+    return f"({''.join(left)} {operator} ({right}))"
 
 
 def _wrapped(number: str, bits: int) -> str:

@@ -1,5 +1,8 @@
 """What Java does with a null, an array, and an object that it compares or prints."""
 
+from functools import partial
+
+from rowmill.dialects.java_floats import float_text
 from rowmill.dialects.macros import macro
 from rowmill.model import schema, sql
 from rowmill.model.built_ins import Argument, built_in, once
@@ -33,24 +36,6 @@ def java_string(value: Argument) -> str:
     """As toString gives it, where a timestamp is a java.util.Date."""
     kind = value.type
     if schema.is_float(kind):
-        return once(value, float_text)
+        return once(value, partial(float_text, is_single=kind == "FLOAT"))
     is_date = schema.family(kind) == "local time"
     return f"java_date_text({value})" if is_date else f"CAST({value} AS VARCHAR)"
-
-
-def float_text(number: str) -> str:
-    return f"""CASE
-        WHEN {number} = 0 OR (abs({number}) >= 1e-3 AND abs({number}) < 1e7) THEN {number}::text
-        WHEN isnan({number}) THEN 'NaN'
-        WHEN isinf({number}) THEN replace({number}::text, 'inf', 'Infinity')
-        WHEN {number} < 0 THEN '-' || {_scientific(f"-{number}")}
-        ELSE {_scientific(number)}
-    END"""
-
-
-def _scientific(positive: str) -> str:
-    text = f"({positive})::text"
-    digits = rf"trim(regexp_replace({text}, 'e.*|\.', '', 'g'), '0')"
-    with_power = f"CASE WHEN contains({text}, 'e') THEN {text} ELSE printf('%.16e', {positive}) END"
-    power = f"split_part({with_power}, 'e', 2)::int4"
-    return f"{digits}[1] || '.' || coalesce(nullif({digits}[2:], ''), '0') || 'E' || {power}"

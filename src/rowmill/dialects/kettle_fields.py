@@ -2,7 +2,7 @@
 
 import re
 
-from rowmill.dialects.java_objects import float_text
+from rowmill.dialects.java_floats import float_text
 from rowmill.dialects.kettle_values import Kind, Style, as_its_kind, cast, converted, kind_of
 from rowmill.model import schema, sql
 from rowmill.model.built_ins import Argument, built_in

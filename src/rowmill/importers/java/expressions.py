@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from rowmill.importers.java import arithmetic, conversions, logic, methods, precedence, syntax
 from rowmill.importers.java.arithmetic import settled
-from rowmill.importers.java.conversions import NUMERIC, assigned, dereferenced
+from rowmill.importers.java.conversions import assigned, dereferenced
 from rowmill.importers.java.literals import literal
 from rowmill.importers.java.scope import Scope
 from rowmill.importers.java.syntax import children, field, text
@@ -239,10 +239,7 @@ class Compiler:
             return value
         if name == "containsKey":
             return logic.negated(logic.is_null(value))
-        found, default = (conversions.boxed(each) for each in (value, arguments[1]))
-        if found.kind is not default.kind and {found.kind, default.kind} <= {*NUMERIC}:
-            raise syntax.unsupported(node, "a default of another type than the value")
-        return logic.chosen(logic.is_null(found), default, found)
+        return logic.or_else(value, arguments[1])
 
     def _property(self, node: Node, arguments: Sequence[Value]) -> Value:
         found = self.scope.name(("context", key_of(node, arguments)))

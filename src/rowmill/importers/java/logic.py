@@ -4,12 +4,14 @@ import math
 import operator as python
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from rowmill.importers.java import precedence
 from rowmill.importers.java.arithmetic import float_operands
 from rowmill.importers.java.conversions import (
     NUMERIC,
     assigned,
+    boxed,
     is_constant_of,
     promoted,
     to_string,
@@ -134,6 +136,23 @@ def is_among(value: Value, constants: Sequence[Value]) -> Value:
     return Value(f"{value} in ({', '.join(each.sql for each in constants)})", BOOLEAN)
 
 
+def is_same(a: Value, b: Value) -> Value:
+    """By their values, where null is the same as null."""
+    return _test(a.sql, "is not distinct from" if a.may_be_null or b.may_be_null else "=", b.sql)
+
+
+def or_else(value: Value, default: Value) -> Value:
+    """The value or, if it is null, a default of its own type."""
+    if value.constant is None or default.constant is None:
+        return boxed(default if value.constant is None else value)
+    if value.kind is not default.kind:
+        if Kind.OBJECT not in (value.kind, default.kind):
+            raise Untranslatable("a default of another type than the value is not supported")
+        return replace(or_else(to_string(value), to_string(default)), type=OBJECT)
+    never_null = not (value.may_be_null and default.may_be_null)
+    return Value(f"coalesce({value.sql}, {default.sql})", Type(value.kind), never_null=never_null)
+
+
 def _test(a: str, sign: str, b: str) -> Value:
     x, y = (operand(each, Level.CONCATENATION) for each in (a, b))
     return Value(f"{x} {sign} {y}", BOOLEAN)
@@ -163,9 +182,7 @@ def _identical(a: Value, b: Value) -> Value:
     # Java has one object for each Boolean and Byte, and Talend's readers give one empty string.
     is_empty = kinds <= {Kind.STRING, Kind.OBJECT} and "" in (a.constant, b.constant)
     if is_empty or kinds in ({Kind.BOOLEAN}, {Kind.BYTE}):
-        sign = "is not distinct from" if a.may_be_null or b.may_be_null else "="
-        x, y = (to_string(each) if is_empty else each for each in (a, b))
-        return _test(x.sql, sign, y.sql)
+        return is_same(to_string(a), to_string(b)) if is_empty else is_same(a, b)
     if a.kind is b.kind and a.kind in WHOLE:
         return Value(f"java_same({a.sql}, {b.sql})", BOOLEAN)
     raise Untranslatable(
