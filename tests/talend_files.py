@@ -221,3 +221,16 @@ def described(path, *, kind="ProcessItem", deleted=False, folder="", **attribute
         etree.SubElement(root, f"{{{root.nsmap['p']}}}{tag}", given)
     Path(path).with_suffix(".properties").write_bytes(etree.tostring(root))
     return Path(path)
+
+
+def code(number, text):
+    return node(f"tJava_{number}", CODE=text)
+
+
+def say(number, text):
+    """A tJava that prints a Java expression."""
+    return code(number, f"System.out.println({text});")
+
+
+def get(key, kind="String"):
+    return f'(({kind})globalMap.get("{key}"))'

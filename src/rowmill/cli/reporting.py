@@ -175,4 +175,6 @@ def report(error: Exception) -> None:
 
 
 def exit_code(error: BaseException) -> int:
+    if isinstance(error, RowmillError) and error.exit_code is not None:
+        return error.exit_code
     return WRONG_USAGE if isinstance(error, ParamError) else FAILED

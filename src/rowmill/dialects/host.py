@@ -3,6 +3,7 @@
 import os
 import socket
 import sys
+import tempfile
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -32,6 +33,11 @@ def host_address() -> str:
                 answer = fcntl.ioctl(unconnected, _SIOCGIFADDR, name.encode().ljust(40, b"\0"))
                 return sql.literal(socket.inet_ntoa(answer[20:24]))
     return "'127.0.0.1'"
+
+
+@built_in
+def host_temporary_folder() -> str:
+    return sql.literal(tempfile.gettempdir())
 
 
 @built_in

@@ -141,7 +141,7 @@ class Fused:
 def _failure(check: Check, batch: pa.Table, row: int, origins: Origins) -> RunError:
     cause = "\n".join(filter(None, [describe_row(batch, row, check.column, origins), check.advice]))
     error = RunError(cause, step=check.owner.name, where=check.owner.where)
-    error.from_values = not isinstance(check.input, Scan)
+    error.from_values, error.exit_code = not isinstance(check.input, Scan), check.exit_code
     return error
 
 

@@ -46,8 +46,10 @@ class Work:
     beside: dict[str, Any] = field(default_factory=dict)
 
     def entry(self) -> dict[str, Any]:
-        """Nothing is filled into `let` or `when`, so a `${` there is written in two parts."""
-        expressions = {key: self.beside[key] for key in ("let", "when") if key in self.beside}
+        """Nothing is filled into expressions, so a `${` there is written in two parts."""
+        expressions = {
+            key: self.beside[key] for key in ("let", "when", "enabled") if key in self.beside
+        }
         parted = templates.map_text(expressions, lambda text: text.replace("${", "$' || '{"))
         return {self.kind: self.content, **written(self.beside), **parted}
 

@@ -10,7 +10,7 @@ from rowmill.jobs.task import Task, task
 from rowmill.model.errors import CheckError, RunError
 from rowmill.model.expression import compile_expression
 from rowmill.model.handover import NO_TABLE, check_variable_name
-from rowmill.model.options import Expression, Names, each
+from rowmill.model.options import ExitCode, Expression, Names, each
 from rowmill.model.structure import condition_term, holds, value_of
 from rowmill.steps.printing import print_text
 
@@ -143,11 +143,13 @@ class Print(Task):
     _: KW_ONLY
     end: str = "\n"
     """What follows it."""
+    log: bool = False
+    """Whether it goes to the run's log instead."""
 
     def run(self, context: TaskContext) -> None:
         self.check(context)
         if (line := value_of(f"CAST(({self.text}\n) AS VARCHAR)", context.bindings)) is not None:
-            print_text(f"{line}{self.end}")
+            print_text(f"{line}{self.end}", context.say if self.log else None)
 
     def check(self, context: TaskContext) -> None:
         with _without_columns(self.text):
@@ -170,10 +172,14 @@ class Fail(Task):
     _: KW_ONLY
     abort: bool = False
     """Whether no further task starts, on any branch, but for the last ones."""
+    exit_code: ExitCode | None = None
+    """That of `rowmill run`, in place of 1."""
 
     @property
     def ends_job(self) -> bool:
         return self.options().get("abort") is True
 
     def run(self, context: TaskContext) -> None:
-        raise RunError(self.message)
+        error = RunError(self.message)
+        error.exit_code = self.exit_code
+        raise error

@@ -90,7 +90,8 @@ class Walk:
         self.has_done_all = self._is_flawless
         ending = last.ending
         if last.errors and ending.status is not Status.STOPPED:
-            ending = Ending(Status.FAILED, last.errors[0])
+            chosen = [each for each in last.errors if each.exit_code is not None]
+            ending = Ending(Status.FAILED, chosen[-1] if chosen else last.errors[0])
         elif ending.status in (Status.FALSE, Status.SKIPPED) and scope.place.path:
             ending = Ending(
                 Status.FAILED, RunError(f"its job ended at {last.node.name!r}, which is false")

@@ -9,6 +9,8 @@ class RowmillError(Exception):
 
     task: str | None = None
     """In a job, the task that failed."""
+    exit_code: int | None = None
+    """That of the command, if the flow or the job chose one."""
 
     def __init__(self, cause: str, *, step: str | None = None, where: str | None = None) -> None:
         super().__init__(cause)

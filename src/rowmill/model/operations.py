@@ -209,6 +209,7 @@ class Check(Operation):
     column: str
     located_by: frozenset[str]
     advice: str = ""
+    exit_code: int | None = None
 
     @property
     def essential(self) -> bool:

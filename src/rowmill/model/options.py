@@ -130,6 +130,7 @@ Expression = Annotated[str, BeforeValidator(_expression, json_schema_input_type=
 Expressions = Annotated[list[Expression] | Expression, one_or_more(Expression)]
 Names = Annotated[list[str] | str, one_or_more(str | float)]
 Count = Annotated[int, Field(ge=0)]
+ExitCode = Annotated[int, Field(ge=0, le=255)]
 Positive = Annotated[int, Field(gt=0)]
 Duration = Annotated[float | str, BeforeValidator(seconds_of)]
 """Given as seconds or as text such as `5m`, and held as seconds: read it with `float`."""

@@ -291,13 +291,15 @@ class Query:
             bad._fail_on_reject()
         return self.keep(column, Test.NOT_NULL)
 
-    def fail(self, reason: str | None = None, advice: str = "") -> "Query":
+    def fail(
+        self, reason: str | None = None, advice: str = "", exit_code: int | None = None
+    ) -> "Query":
         """Fail the run at the first row for which the SQL, or else REASON, is not null."""
         rows = self.compute({REASON: f"CAST({reason} AS VARCHAR)"}) if reason else self
         located_by = frozenset({ORIGIN} & set(rows.types))
         owner = self.context.owner
         return self._then(
-            ops.Check(owner, (rows.operation,), rows.types, REASON, located_by, advice)
+            ops.Check(owner, (rows.operation,), rows.types, REASON, located_by, advice, exit_code)
         )
 
     def apply(

@@ -10,7 +10,7 @@ from rowmill.model import conversion, sql
 from rowmill.model.context import RunContext
 from rowmill.model.errors import counted
 from rowmill.model.operations import Processor, Scope
-from rowmill.model.options import Count, Expression, Names, each
+from rowmill.model.options import Count, ExitCode, Expression, Names, each
 from rowmill.model.query import Query
 from rowmill.model.step import Ports, Transform, step
 
@@ -88,7 +88,16 @@ class Abort(Transform):
     _: KW_ONLY
     when: Expression = "true"
     """The condition. By default any row aborts the run."""
+    detail: Expression | None = None
+    """An expression over that row, to follow the message."""
+    exit_code: ExitCode | None = None
+    """That of `rowmill run`, in place of 1."""
 
     def query(self, rows: Query) -> Ports:
         rows, holds = rows.test(self.when)
-        return rows.fail(f"CASE WHEN {sql.name(holds)} THEN {sql.literal(self.message)} END")
+        cause = sql.literal(self.message)
+        if self.detail:
+            rows, detail = rows.hold(f"CASE WHEN ({self.when}\n) THEN ({self.detail}\n) END")
+            text = conversion.to_text(sql.name(detail), rows.types[detail])
+            cause = f"concat_ws(': ', {cause}, {text})"
+        return rows.fail(f"CASE WHEN {sql.name(holds)} THEN {cause} END", exit_code=self.exit_code)

@@ -1,7 +1,8 @@
 """Text for whoever reads the run's standard output."""
 
-import sys
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
+from functools import partial
 from typing import ClassVar
 
 import pyarrow as pa
@@ -13,10 +14,12 @@ from rowmill.model.query import Query
 from rowmill.model.step import Ports, Transform, step
 
 
-def print_text(text: str) -> None:
+def print_text(text: str, log: Callable[[str], None] | None) -> None:
     """In one piece, as tasks run side by side, and at once, as a program may be waiting for it."""
-    sys.stdout.write(text)
-    sys.stdout.flush()
+    if log is None:
+        print(text, end="", flush=True)
+    elif text:
+        log(text.removesuffix("\n"))
 
 
 @step
@@ -36,6 +39,8 @@ class Print(Transform):
     _: KW_ONLY
     end: str = "\n"
     """What follows each."""
+    log: bool = False
+    """Whether they go to the run's log instead."""
 
     def query(self, rows: Query) -> Ports:
         rows, value = rows.hold(self.text)
@@ -43,17 +48,20 @@ class Print(Transform):
             return rows
         line = rows.context.hidden("line")
         text = conversion.to_text(sql.name(value), rows.types[value])
-        return rows.compute({line: text}).apply(_Printer(line, self.end), [line])
+        log = partial(rows.context.run.say, rows.context.owner.name) if self.log else None
+        return rows.compute({line: text}).apply(_Printer(line, self.end, log), [line])
 
 
 @dataclass
 class _Printer(Processor):
     column: str
     end: str
+    log: Callable[[str], None] | None
     scope = Scope.STREAM
     essential = True
     endless = True
 
     def process(self, batch: pa.Table) -> pa.Table:
-        print_text("".join(line + self.end for line in batch[self.column].drop_null().to_pylist()))
+        lines = batch[self.column].drop_null().to_pylist()
+        print_text("".join(line + self.end for line in lines), self.log)
         return batch

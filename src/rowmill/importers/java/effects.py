@@ -43,6 +43,13 @@ class SetContext(Effect):
 
 
 @dataclass(frozen=True)
+class ResetSequence(Effect):
+    name: Value
+    last: Value
+    """Null for one that is to start anew."""
+
+
+@dataclass(frozen=True)
 class Sleep(Effect):
     milliseconds: Value
 

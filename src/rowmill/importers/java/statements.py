@@ -281,6 +281,9 @@ class _Body:
                 return True
             case "System", "exit", 1:
                 return self._do(effects.Exit(assigned(compiler.arguments(node)[0], INT)))
+            case ("Numeric", "resetSequence", 2) | ("Numeric", "removeSequence", 1):
+                key, last, *_ = *compiler.arguments(node), constant(None, NULL)
+                return self._do(effects.ResetSequence(key, last))
             case "Thread", "sleep", 1:
                 return self._do(effects.Sleep(assigned(compiler.arguments(node)[0], LONG)))
             case ("globalMap", "put", 2) | ("globalMap", "remove", 1):

@@ -1,6 +1,7 @@
 """One node of a job, while it becomes steps of a flow, or tasks."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
@@ -70,6 +71,7 @@ class Draft(Reading):
     loop: Repeat | tuple[Stream, dict[str, Value]] | None = None
     drawn: list[tuple[object, str, str]] = field(default_factory=list)
     """The counter, step and stream of each call of Numeric.sequence, which has left a column."""
+    names: Counter[str] = field(default_factory=Counter)
     _stream: Stream | None = None
 
     # Links
@@ -171,6 +173,19 @@ class Draft(Reading):
         ]:
             self.project(values)
 
+    def latest(self, column: str, value: Value, guard: str, before: Value) -> Value:
+        """The value in the last row so far for which the guard held. It needs a column."""
+        held = quoted(column)
+        self.add("derive", {"columns": {column: f"if({guard}, [{value.sql}], null)"}})
+        last = f"last({held}) filter ({held} is not null)"
+        self.add("window", {"columns": {column: last}, "frame": "running"})
+        return Value(f"coalesce({held}, [{before.sql}])[1]", value.type)
+
+    def fresh(self, name: str) -> str:
+        """A name that it has not given before."""
+        self.names[name.lower()] += 1
+        return name if (count := self.names[name.lower()]) == 1 else f"{name} {count}"
+
     def drop_rejects(self, stream: Stream | None = None) -> None:
         """Talend prints the error of such a row and goes on. Rejects that nothing reads fail."""
         self.branch((stream or self.stream).rejects, "log", {"message": "skipped"})
@@ -255,12 +270,8 @@ class Draft(Reading):
         column = carried_name(key)
         if all(name != column for name, _ in self.job.variables.known.carried):
             return
-        if guard:  # A row that does not set it has the value of the last that did.
-            self.add("derive", {"columns": {column: f"if({guard}, [{value.sql}], null)"}})
-            latest = f"last({quoted(column)}) filter ({quoted(column)} is not null)"
-            self.add("window", {"columns": {column: latest}, "frame": "running"})
-            before = self._before(key, value.type)
-            value = Value(f"coalesce({quoted(column)}, [{before.sql}])[1]", value.type)
+        if guard:
+            value = self.latest(column, value, guard, self._before(key, value.type))
         self.derive({column: value})
         self.stream = replace(self.stream, carried=tuple(sorted({*self.stream.carried, column})))
 

@@ -1,12 +1,12 @@
 """What the Java of a node can name."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from rowmill.importers.java.values import LONG, STRING, Type, Value, constant
 from rowmill.importers.marks import quoted
-from rowmill.importers.talend import routines, sequences
+from rowmill.importers.talend import routines, sequences, shared_locals
 from rowmill.importers.talend.contexts import CONTEXT_NAME
 from rowmill.importers.talend.items import ROWS, Link, Node
 from rowmill.importers.talend.variables import CONTEXT, When, global_key, reference
@@ -72,11 +72,20 @@ class NodeScope:
             return job.context_name()
         if name in job.constants:
             return constant(job.constants[name], STRING)
+        if local := shared_locals.visible(job.wiring, self.draft.node).get(name):
+            return self._local(local)
         if name not in _AT_START:
             return None
         key, expression, kind = _AT_START[name]
         job.variables.initial[variable := job.variables.name(f"job.{key}")] = expression
         return reference(variable, kind, never_null=True)
+
+    def _local(self, local: shared_locals.Local) -> Value:
+        known, value = self.draft.job.variables.known, self.global_value(local.key, local.type)
+        is_missing = not (known.of(local.key) or local.node.name in known.gaps)
+        if is_missing and not self.draft.job.variables.is_first_pass:
+            raise Untranslatable(f"a local of a {local.node.type} that is Python is not supported")
+        return replace(value, type=local.type)
 
     def _refuse_if_of_component(self, key: str) -> None:
         """Java would get null for any other key that nothing puts."""
@@ -96,6 +105,7 @@ class NodeScope:
         if self.rows is None or not setters:
             return self._of_turn(key, cast)
         if not setters <= {each.source.name for each in draft.job.wiring.upstream(draft.node)}:
+            variables.learning.provided.update(variables.known.of(key))  # Or passes would differ.
             raise Untranslatable(
                 f"it reads {key} as an earlier row has left it",
                 "it reads a variable as an earlier row has left it",

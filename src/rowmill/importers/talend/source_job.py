@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from rowmill.importers.drafting import Work
 from rowmill.importers.java.values import STRING, Kind, Value
 from rowmill.importers.talend.contexts import CONTEXT_NAME, Contexts
 from rowmill.importers.talend.items import read_process
@@ -24,6 +25,8 @@ class SourceJob:
     library: "Library"
     functions: dict[str, str] = field(default_factory=dict)
     """The Python functions that its expressions call, as under `functions` in YAML."""
+    at_end: dict[str, Work] = field(default_factory=dict)
+    """Tasks for when all else has ended, by their names."""
 
     passed_on: set[str] = field(default_factory=set)
     """The variables that it lacks, and that the children which get its whole context have."""

@@ -51,6 +51,7 @@ def translate(job: SourceJob) -> None:
     if initial := job.variables.at_start():
         tasks[:0] = Linker(subjobs).tasks([Do("globalMap", work("set", initial))])
         linker.lines.insert(0, 1)
+    tasks += [Block(name=name, **each.entry(), always="last") for name, each in job.at_end.items()]
     job.result.lines.update({("job", n): line for n, line in enumerate(linker.lines)})
     notes = "\n\n".join(filter(None, [*job.item.about, *job.process.notes]))
     content = {

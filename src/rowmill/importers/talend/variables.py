@@ -126,11 +126,12 @@ class Variables:
         provisions, loops = self.known.of(key), {each.name for each in place.loops}
         turns = {each.node for each in provisions if each.when is When.EACH_TURN}
         is_set = bool(turns & loops) or any(
-            each.when is When.SURELY and each.node in place.done for each in provisions
+            each.when is When.SURELY and each.node in {*place.done, *loops} for each in provisions
         )
         if not is_set:
             self.learning.unset.add(key)
-        if turns and not turns & loops:
+        totals = {each.node for each in provisions if each.when is When.SURELY}
+        if turns - totals and not turns & loops:
             self.learning.outliving.add(key)
         never_null = is_set and all(each.never_null for each in provisions)
         return reference(self.name(key), kind, never_null=never_null)
