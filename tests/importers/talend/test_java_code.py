@@ -98,7 +98,7 @@ def test_a_sequence_can_be_reset(capsys):
 
 def test_system_exit_ends_the_job_with_its_code(cli):
     path = item(code(1, "System.exit(3);"), code(2, 'System.out.println("later");'))
-    result = cli("run", path)
+    result = cli(f"run {path}")
     assert (result.code, result.out) == (3, "")
 
 

@@ -42,7 +42,7 @@ def outcome(cli):
     """The exit code of a job, and the words that it prints."""
 
     def outcome(*parts, **options):
-        result = cli("run", item(*parts, **options))
+        result = cli(f"run {item(*parts, **options)}")
         return result.code, result.out.split()
 
     return outcome

@@ -85,7 +85,7 @@ class NodeScope:
         is_missing = not (known.of(local.key) or local.node.name in known.gaps)
         if is_missing and not self.draft.job.variables.is_first_pass:
             raise Untranslatable(f"a local of a {local.node.type} that is Python is not supported")
-        return replace(value, type=local.type)
+        return local.type.default if value.is_constant else replace(value, type=local.type)
 
     def _refuse_if_of_component(self, key: str) -> None:
         """Java would get null for any other key that nothing puts."""
