@@ -9,6 +9,7 @@ def cases(d):
             "columns": d.names,
             "values": d.of({"a": "1"}, {"no": "'x'", "b.c": "n + 1"}),
             "if_empty": d.of({}, {"a": "'x'"}),
+            "skip_nulls": d.flag,
             "export": d.of(1, "all"),
         },
     }

@@ -28,6 +28,8 @@ def examples():
         ReadVariables("a.properties"),
         tasks.Program(["ls", "007"], accept=[0, 1], output="listing"),
         tasks.Run("child.yaml", {"a": 1}, take="b", hide=["c", "d"], tables={"e": "g", "f": None}),
+        tasks.Run("a.yaml", defaults={"a": 1}, share=[], take_tables={"b": "c"}),
+        tasks.Run("b.yaml", share=["tables"], exit_code="code", error="why"),
         tasks.Set(a="'x'", name="1"),
         tasks.Sql("shop", "delete from a where b = $b"),
         tasks.Unzip("a.zip", "b"),

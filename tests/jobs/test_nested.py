@@ -73,3 +73,29 @@ def needy(size: int) -> rm.Outputs:
 def test_a_wrong_call_fails_both_the_check_and_the_run(start, make, cause):
     with pytest.raises((rm.CheckError, rm.RunError), match=cause):
         start(make())
+
+
+def test_a_job_that_shares_nothing_has_its_own_tables_and_gives_only_those_taken(trail):
+    @rm.job
+    def child(a: int = 1, b: int = 2) -> rm.Tasks:
+        more = rm.Rows(n=[9]) >> rm.WriteMemory("t", append=True)
+        return tasks.Run(more) >> trail.task("inner")
+
+    start = tasks.Run(rm.Rows(n=[2]) >> rm.WriteMemory("t")) >> tasks.Set(a="3")
+    trail.run(start >> tasks.Run(child, share=[], take_tables={"u": "t"}, defaults={"b": 5}))
+    assert trail.seen["inner"] == {"a": 1, "b": 5}
+    assert {n: t["n"].to_pylist() for n, t in trail.summary.tables.items()} == {"t": [2], "u": [9]}
+
+
+def test_with_exit_code_a_failure_within_sets_variables_but_a_job_that_cannot_start_fails():
+    @rm.job
+    def child(n: int) -> rm.Tasks:
+        return tasks.Fail("too many").when("$n > 1")
+
+    def ending(n):
+        return rm.run(tasks.Run(child, {"n": n}, exit_code="code", error="why")).variables
+
+    assert ending(1) == {"code": 0, "why": None}
+    assert (ending(2)["code"], ending(2)["why"][-8:]) == (1, "too many")
+    with pytest.raises(rm.RowmillError, match="should be a whole number"):
+        ending("x")

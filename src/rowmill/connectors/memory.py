@@ -114,6 +114,8 @@ class SetVariables(Sink):
     """More variables, each an expression over the row."""
     if_empty: dict[str, Expression] | None = None
     """With no row, set only these, each to an expression, and leave the others as they are."""
+    skip_nulls: bool = False
+    """Whether a null leaves its variable as it is, or unset."""
     export: Export = 0
     """How many of the jobs around its job get the variables too, or `all`."""
 
@@ -127,7 +129,7 @@ class SetVariables(Sink):
             unset = {name: value_of(text, bindings) for name, text in self.if_empty.items()}
         for name in (*sources, *unset):
             check_variable_name(name)
-        setter = _Setter(sources, unset, self.export, rows.context.run.handover)
+        setter = _Setter(sources, unset, self.export, rows.context.run.handover, self.skip_nulls)
         write_with(setter, rows, list(dict.fromkeys(sources.values())))
 
 
@@ -139,6 +141,7 @@ class _Setter(Writer):
     """The variables if there is no row."""
     export: Export
     handover: Handover
+    skip_nulls: bool
     row: dict[str, object] | None = None
 
     def write(self, rendered: pa.Table) -> None:
@@ -151,7 +154,8 @@ class _Setter(Writer):
 
     def commit(self) -> None:
         row = self.row
-        self._set({name: row[c] for name, c in self.sources.items()} if row else self.unset)
+        values = {name: row[c] for name, c in self.sources.items()} if row else self.unset
+        self._set({n: v for n, v in values.items() if v is not None or not self.skip_nulls})
 
     def rehearse(self) -> None:
         self._set(dict.fromkeys([*self.sources, *self.unset]))

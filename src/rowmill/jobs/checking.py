@@ -216,7 +216,7 @@ class _TaskCheck:
         """A job or a user's function may do anything with a value, so neither gets a stand-in."""
         work = task.loaded(self.context)
         awaited = self.pending & (work.params.keys() - task.params.keys())
-        if awaited and isinstance(work, PythonFlow | Job):
+        if awaited and "variables" in task.share and isinstance(work, PythonFlow | Job):
             raise _Later
         if not self.before.whole and work.params.keys() - task.given(work, self.context).keys():
             raise _Later

@@ -41,11 +41,6 @@ class Gap(Task):
         raise gaps.Gap(self.reason).refusal()
 
 
-def is_refusal(error: RowmillError | None) -> bool:
-    """Whether a task came to a gap, in a file that only the run could name. That ends the job."""
-    return error is not None and error.cause.startswith(gaps.Gap("").refusal().cause)
-
-
 @dataclass
 class Gaps:
     """Looks into a job, and into the files that it names without variables."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, replace
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, NoReturn
+from typing import Annotated, Any, ClassVar, Literal, NoReturn
 
 from pydantic import Field
 
@@ -15,9 +15,9 @@ from rowmill.feeds.launching import Serving, check_flow, source_of
 from rowmill.jobs.context import Nesting, TaskContext
 from rowmill.jobs.job import InlineJob, Job, are_tasks, graph_of
 from rowmill.jobs.task import Task, task
-from rowmill.model import code
+from rowmill.model import code, gaps
 from rowmill.model.context import RunContext
-from rowmill.model.errors import CheckError, ParamError, Unknown, unknown
+from rowmill.model.errors import CheckError, ParamError, RowmillError, Unknown, unknown
 from rowmill.model.flow import Flow, as_flow
 from rowmill.model.handover import NO_TABLE, Handover, check_variable_name
 from rowmill.model.operations import Write
@@ -73,9 +73,24 @@ class Run(Task):
     """Variables that it does not get, so that its parameters of those names have their defaults."""
     tables: dict[str, str | None] = Field(default_factory=dict)
     """Tables in memory to replace as it starts, each by another, or with null by none."""
+    defaults: dict[str, Any] = Field(default_factory=dict)
+    """Values for those of its parameters that get none from a variable or from `params`."""
+    share: list[Literal["variables", "tables"]] = Field(
+        default_factory=lambda: ["variables", "tables"]
+    )
+    """What it gets of this job's. Without `tables` it has its own, which end with it."""
+    take_tables: dict[str, str] = Field(default_factory=dict)
+    """Tables for this job to have, each as it has left the one of another name."""
+    exit_code: str | None = None
+    """For a job: a variable for its exit code, which is 0 if it ends well. Its failure then does
+    not fail this task."""
+    error: str | None = None
+    """With `exit_code`, a variable for the message of its failure, or null."""
 
     def validate(self) -> None:
-        for name in self.counts:
+        if self.error and not self.exit_code:
+            raise CheckError("`error` goes with `exit_code`")
+        for name in (*self.counts, *filter(None, (self.exit_code, self.error))):
             check_variable_name(name)
 
     @property
@@ -91,7 +106,7 @@ class Run(Task):
         return not isinstance(self.options()["file"], Job)
 
     def sets(self) -> list[str]:
-        return [*self.counts, *each(self.take)]
+        return [*self.counts, *each(self.take), *filter(None, (self.exit_code, self.error))]
 
     def loaded(self, context: TaskContext) -> Flow | Job:
         work = _nesting(context).load(self.file) if isinstance(self.file, Path) else self.file
@@ -99,6 +114,8 @@ class Run(Task):
             raise CheckError(f"{work.name} is a job, so it has no steps to count or to follow")
         if isinstance(work, Flow) and self.take:
             raise CheckError("`take` is for a job; a flow sets variables with set_variables")
+        if isinstance(work, Flow) and self.exit_code:
+            raise CheckError("`exit_code` is for a job; after a flow, use an error trigger")
         if isinstance(work, InlineFlow):
             names = [*context.variables, *self.params]
             return replace(work, params=dict.fromkeys(names, Param(Any)))
@@ -106,9 +123,10 @@ class Run(Task):
         return work
 
     def given(self, work: Flow | Job, context: TaskContext) -> dict[str, Any]:
-        known = {n: v for n, v in context.variables.items() if n not in each(self.hide)}
+        shared = context.variables if "variables" in self.share else {}
+        known = {n: v for n, v in shared.items() if n not in each(self.hide)}
         names = known if isinstance(work, Job) and work.inherit else work.params
-        return {name: known[name] for name in names if name in known} | self.params
+        return self.defaults | {n: known[n] for n in names if n in known} | self.params
 
     @contextmanager
     def _with_tables(self, handover: Handover) -> Iterator[None]:
@@ -117,10 +135,16 @@ class Run(Task):
             if other is not None and other not in earlier:
                 raise Unknown(f"the earlier tasks left {unknown('table', other, earlier)}")
             replaced.tables[name] = replace(earlier[other], appends=False) if other else NO_TABLE
-        handover.earlier = {**earlier, **replaced.tables}
+        is_shared = "tables" in self.share
+        handover.earlier = {**(earlier if is_shared else {}), **replaced.tables}
         yield
+        left = Handover(tables=dict(handover.earlier))
+        if self.take_tables:
+            left.absorb(Handover(tables=handover.tables))
         replaced.absorb(Handover(tables=handover.tables))
-        handover.tables = replaced.tables
+        handover.tables = replaced.tables if is_shared else {}
+        for name, its in self.take_tables.items():
+            handover.tables[name] = replace(left.tables.get(its, NO_TABLE), appends=False)
 
     def run(self, context: TaskContext) -> None:
         with self._with_tables(context.run.handover):
@@ -133,7 +157,8 @@ class Run(Task):
     def _run(self, context: TaskContext) -> None:
         work, nesting = self.loaded(context), _nesting(context)
         if isinstance(work, Job):
-            self._run_job(work, context)
+            with self._noting_failure(context):
+                self._run_job(work, context)
             return
         resolved = self._resolved(work, context)
         steps, run, memory = resolved.steps, context.run, nesting.memory
@@ -160,6 +185,20 @@ class Run(Task):
             if isinstance(operation, Write):
                 operation.writer.rehearse()
         context.plan = plan
+
+    @contextmanager
+    def _noting_failure(self, context: TaskContext) -> Iterator[None]:
+        """Only that of a task within it: a job that cannot start is this task's fault."""
+        number, message = 0, None
+        try:
+            yield
+        except RowmillError as error:
+            if not (self.exit_code and error.task) or gaps.is_refusal(error):
+                raise
+            number, message = 1 if error.exit_code is None else error.exit_code, str(error)
+        for name, value in ((self.exit_code, number), (self.error, message)):
+            if name:
+                context.set(name, value)
 
     def _run_job(self, job: Job, context: TaskContext) -> None:
         context.grace = math.inf  # Its own tasks have theirs, and its last ones must run.

@@ -9,7 +9,6 @@ from functools import partial
 from graphlib import TopologicalSorter
 from typing import Any
 
-from rowmill.jobs.gaps import is_refusal
 from rowmill.jobs.job import Job, TaskNode, Trigger
 from rowmill.jobs.journal import Entry
 from rowmill.jobs.order import Order, Phase
@@ -20,6 +19,7 @@ from rowmill.jobs.threads import Background
 from rowmill.jobs.walking import Walk
 from rowmill.model.context import RunContext
 from rowmill.model.errors import RowmillError, RunError, counted
+from rowmill.model.gaps import is_refusal
 from rowmill.model.handover import Handover, Kept
 from rowmill.model.stopping import Stop, Stopped
 
@@ -185,6 +185,7 @@ class JobRun:
             return inner.run()
         except RowmillError:
             around.absorb(job.hands_back(inner.left))
+            run.handover.absorb(Handover(tables=inner.left.tables))  # If its task bears it.
             raise
 
 

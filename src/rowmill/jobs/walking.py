@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from rowmill.jobs.gaps import is_refusal
 from rowmill.jobs.job import Job, TaskNode
 from rowmill.jobs.journal import Entry
 from rowmill.jobs.performing import Performer
@@ -18,6 +17,7 @@ from rowmill.jobs.scope import ENDED_WELL, Ending, Place, Scope, failure_variabl
 from rowmill.jobs.threads import Background
 from rowmill.model.context import RunContext
 from rowmill.model.errors import RowmillError, RunError
+from rowmill.model.gaps import is_refusal
 from rowmill.model.handover import Handover, Kept
 from rowmill.model.stopping import Stop
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 
-from rowmill.model.errors import CheckError
+from rowmill.model.errors import CheckError, RowmillError
 from rowmill.model.options import one_or_more
 from rowmill.model.query import Query, StepContext
 from rowmill.model.step import ANY_PORT, Input, Source, step
@@ -41,3 +41,8 @@ class Gap(Source):
 
     def read(self, context: StepContext) -> Query:
         raise self.refusal()
+
+
+def is_refusal(error: RowmillError | None) -> bool:
+    """Whether a task came to a gap, in a file that only the run could name. That ends the job."""
+    return error is not None and error.cause.startswith(Gap("").refusal().cause)

@@ -43,6 +43,17 @@ def params(job: "SourceJob") -> dict[str, Any]:
     return {name: {"type": "integer", "default": None} for name in names}
 
 
+def of(job: "SourceJob") -> list[str]:
+    return [name for name in job.result.content.get("params", ()) if name.startswith(_PREFIX)]
+
+
+def passed(job: "SourceJob", child: "SourceJob", *, is_apart: bool) -> list[str]:
+    """The counters that a child gets. In a process of its own, it starts afresh."""
+    if is_apart and any(_Counter(name) in job.variables.known.notes for name in of(child)):
+        raise Untranslatable("a child in its own process draws on a sequence of the same name")
+    return [] if is_apart else of(child)
+
+
 def reset(draft: "Draft", name: Value, last: str, guard: str | None) -> None:
     variable = _counter(draft, name).variable
     value = f"if({guard}, {last}, {parameter(variable)})" if guard else last

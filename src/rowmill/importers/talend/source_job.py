@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 
 from rowmill.importers.drafting import Work
 from rowmill.importers.java.values import STRING, Kind, Value
+from rowmill.importers.talend import implicit_load
 from rowmill.importers.talend.contexts import CONTEXT_NAME, Contexts
 from rowmill.importers.talend.items import read_process
 from rowmill.importers.talend.repository import item_at
-from rowmill.importers.talend.variables import CONTEXT, Learned, Variables, reference
+from rowmill.importers.talend.variables import CONTEXT, Learned, PassedOn, Variables, reference
 from rowmill.importers.talend.wiring import Wiring
 from rowmill.importers.translated import Missing, Translated, Untranslatable
 from rowmill.model.errors import CheckError
@@ -28,14 +29,12 @@ class SourceJob:
     at_end: dict[str, Work] = field(default_factory=dict)
     """Tasks for when all else has ended, by their names."""
 
-    passed_on: set[str] = field(default_factory=set)
-    """The variables that it lacks, and that the children which get its whole context have."""
-
     def __post_init__(self) -> None:
         self.process, self.result = read_process(self.path), Translated(self.path)
         self.contexts = Contexts(self.process.root)
         self.item = item_at(self.path)
         self.name, self.repository = self.item.name, self.library.repository(self.item)
+        implicit_load.add_to(self.process, self.repository.project)
         self.constants = {"jobName": self.name, "jobVersion": self.item.version}
         if (project := self.repository.project) is not None:
             self.constants["projectName"] = project.get("technicalLabel", "")
@@ -44,6 +43,15 @@ class SourceJob:
     @cached_property
     def wiring(self) -> Wiring:
         return Wiring(self.process)
+
+    @property
+    def passed_on(self) -> list[str]:
+        """The variables that it lacks, and that the children which get its whole context have."""
+        return sorted(e.name for e in self.variables.known.notes if isinstance(e, PassedOn))
+
+    @property
+    def inherits(self) -> bool:
+        return bool(self.passed_on) and self.repository.is_child(self.item)
 
     def start_pass(self, known: Learned | None) -> None:
         self.variables = Variables({CONTEXT_NAME: CONTEXT_NAME} | self.contexts.names, known)

@@ -58,6 +58,7 @@ def translate(job: SourceJob) -> None:
         "rowmill": FORMAT_VERSION,
         "description": "\n".join(line.rstrip().expandtabs(4) for line in notes.splitlines()),
         "params": Block(job.contexts.params() | sequences.params(job)),
+        "inherit": job.inherits,
         "functions": job.functions,
         "job": tasks,
     }

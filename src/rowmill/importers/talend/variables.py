@@ -40,6 +40,13 @@ class Provision:
 
 
 @dataclass(frozen=True)
+class PassedOn:
+    """A note of a variable that the job lacks, and that a child with its whole context has."""
+
+    name: str
+
+
+@dataclass(frozen=True)
 class Place:
     """Where in a job a node is translated."""
 
@@ -100,6 +107,11 @@ class Variables:
                 found = f"{stem}_{number}" if found.lower() in taken else found
             self._names[key] = found
         return self._names[key]
+
+    def is_taken(self, name: str) -> bool:
+        """Whether a key of the globalMap, or a context variable, has this variable."""
+        keys = {*self.known.unset, *(each.key for each in self.known.provided)}
+        return name in keys or name in self._names.values()
 
     def provide(self, provision: Provision) -> bool:
         """Whether anything reads it."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from graphlib import CycleError, TopologicalSorter
 
+from rowmill.importers.talend import implicit_load
 from rowmill.importers.talend.items import ROWS, Link, Node, Process, Style
 from rowmill.importers.translated import Untranslatable
 
@@ -36,7 +37,8 @@ class Wiring:
                 process.into(n, *TRIGGERS) or process.out_of(n, Style.LOOKUP) for n in subjob
             )
         ]
-        return sorted(free, key=lambda s: (_RANK.get(s[0].type, 0), process.nodes.index(s[0])))
+        free.sort(key=lambda s: (_RANK.get(s[0].type, 0), process.nodes.index(s[0])))
+        return sorted(free, key=lambda s: s[-1].name != implicit_load.NAME)
 
     def leaving(self, nodes: Iterable[Node], *styles: Style) -> list[Link]:
         return [link for node in nodes for link in self.process.out_of(node, *styles)]
