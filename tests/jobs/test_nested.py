@@ -99,3 +99,30 @@ def test_with_exit_code_a_failure_within_sets_variables_but_a_job_that_cannot_st
     assert (ending(2)["code"], ending(2)["why"][-8:]) == (1, "too many")
     with pytest.raises(rm.RowmillError, match="should be a whole number"):
         ending("x")
+
+
+def test_tasks_in_place_share_the_variables_of_their_job_and_forget_a_table():
+    path = write(
+        "job.yaml",
+        """
+        rowmill: 1
+        job:
+          - set: {total: 0}
+          - flow: [{rows: [{n: 1}, {n: 2}]}, {write_memory: numbers}]
+          - for_each_row: numbers
+            job:
+              - set: {twice: 2 * $n}
+              - set: {total: $total + $twice}
+          - forget: numbers
+        """,
+    )
+    rm.save(rm.load(path), "saved.yaml")
+    summary = rm.run(rm.load("saved.yaml"))
+    assert summary.variables == {"total": 6, "twice": 4}
+    assert not summary.tables.get("numbers")
+
+
+def test_tasks_in_place_hand_back_what_they_set_before_a_failure():
+    inner = tasks.Run(tasks.Set(n="1") >> tasks.Fail("no"))
+    handler = tasks.Set(seen="$n || ' ' || $failed_task").recovering()
+    assert rm.run([inner, inner.on_error >> handler]).variables["seen"] == "1 job/fail"

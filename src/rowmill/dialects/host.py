@@ -6,9 +6,10 @@ import sys
 import tempfile
 from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
 
 from rowmill.model import sql
-from rowmill.model.built_ins import built_in
+from rowmill.model.built_ins import Argument, built_in
 from rowmill.model.errors import CheckError
 from rowmill.model.functions import in_python
 
@@ -41,6 +42,11 @@ def host_temporary_folder() -> str:
 
 
 @built_in
+def host_working_folder() -> str:
+    return sql.literal(str(Path.cwd()))
+
+
+@built_in
 def process_id() -> str:
     return f"{os.getpid()}::bigint"
 
@@ -49,3 +55,9 @@ def process_id() -> str:
 def clock_timestamp() -> datetime:
     """The time at which a row gets here, where `now()` is the start of the run."""
     return datetime.now(UTC)
+
+
+@built_in
+def host_variable(name: Argument) -> str:
+    """One of the environment, or null. Unlike `${env.NAME}`, it is not masked as a secret."""
+    return f"{sql.literal(os.environ.get(str(name.constant)))}::text"

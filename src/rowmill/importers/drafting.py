@@ -51,7 +51,9 @@ class Work:
             key: self.beside[key] for key in ("let", "when", "enabled") if key in self.beside
         }
         parted = templates.map_text(expressions, lambda text: text.replace("${", "$' || '{"))
-        return {self.kind: self.content, **written(self.beside), **parted}
+        beside = written(self.beside) | parted
+        loop = {key: beside[key] for key in ("for_each_row",) if key in beside}
+        return {**loop, self.kind: self.content, **beside}
 
 
 @dataclass

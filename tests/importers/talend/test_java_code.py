@@ -106,3 +106,10 @@ def test_java_that_neither_way_can_take_is_a_gap():
     assert list(
         gaps(code(1, "new Thread().start();"), code(2, ""), on("SUBJOB_OK", "tJava_1", "tJava_2"))
     ) == ["tJava_1"]
+
+
+def test_java_may_ask_for_the_environment(capsys, monkeypatch):
+    monkeypatch.setenv("REGION", "north")
+    asked = 'System.getenv("REGION") + System.getProperty("file.separator") + System.getenv("NO_")'
+    run(code(1, f"System.out.println({asked});"))
+    assert capsys.readouterr().out == "north/null\n"

@@ -7,6 +7,7 @@ from talend_files import (
     get,
     item,
     kept,
+    lookup,
     merge,
     node,
     on,
@@ -227,3 +228,20 @@ def test_a_switch_that_is_on_and_not_honoured_is_a_gap():
 def test_triggers_that_lead_in_a_circle_are_a_gap():
     links = on("SUBJOB_OK", "tJava_1", "tJava_2"), on("SUBJOB_OK", "tJava_2", "tJava_1")
     assert "circle" in gaps(says("a", "b"), *links)["job"]
+
+
+def test_a_lookup_is_loaded_within_a_turn_and_fires_its_triggers_first(outcome):
+    keys = {"JOIN_KEY": [{"INPUT_COLUMN": "x", "LOOKUP_COLUMN": "row2.x"}], "USE_INNER_JOIN": True}
+    assert outcome(
+        each_of("a", "b"),
+        single(1, "x", x=get("tForeach_1_CURRENT_VALUE")),
+        fixed("x", ["b"], name="tFixedFlowInput_2"),
+        node("tJoin_1", "x", **keys),
+        node("tLogRow_1", "x"),
+        says("loaded"),
+        row("tFixedFlowInput_1", "tJoin_1"),
+        lookup("tFixedFlowInput_2", "tJoin_1"),
+        row("tJoin_1", "tLogRow_1"),
+        on("ITERATE", "tForeach_1", "tFixedFlowInput_1"),
+        on("SUBJOB_OK", "tFixedFlowInput_2", "tJava_1"),
+    ) == (0, ["loaded", "loaded", "b"])

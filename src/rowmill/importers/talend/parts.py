@@ -92,7 +92,7 @@ class Part:
         if self.job.process.into(node, Style.OTHER):
             raise Untranslatable("a kind of link that leads to it is not supported")
         for link in draft.incoming:
-            if link.style is Style.LOOKUP and wiring.is_iterated(wiring.parts[link.source]):
+            if link.style is Style.LOOKUP and wiring.is_iterated(wiring.subjobs[link.source]):
                 raise Untranslatable("a lookup that an iterate link starts is not supported")
         for schema in node.schemas:
             counts = Counter(each.name.lower() for each in schema.columns)

@@ -119,7 +119,9 @@ class Linker:
             if not work.beside.keys() & {"when", "for_each_row", "for_each_file"}:
                 return Do(first.name, Work(work.kind, work.content, beside | work.beside), nodes)
         return Do(
-            loop.node.name, Work("job", Linker(self.handlers).tasks(loop.body), beside), nodes
+            f"{loop.node.name} (turns)",
+            Work("job", Linker(self.handlers).tasks(loop.body), beside),
+            nodes,
         )
 
     def _catching(self, after: _Line | None) -> _Failed:

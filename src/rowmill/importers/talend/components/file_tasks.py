@@ -30,7 +30,8 @@ def file_list(node: Draft) -> None:
     """`list_files`, and a task with `for_each_row`."""
     settings = node.settings
     settings.ignore("ORDER_BY_NOTHING", "ORDER_ACTION_ASC", "FORMAT_FILEPATH_TO_SLASH")
-    facts = ("path", "name", "folder", "size", "modified")
+    order = [column for switch, column in _ORDERS.items() if settings.flag(switch)]
+    facts = ["path", "name", *order, *["folder"] * node.wants("CURRENT_FILEDIRECTORY")]
     options = {
         "path": file_name(node, "DIRECTORY"),
         "pattern": "(?s).*",
@@ -42,7 +43,6 @@ def file_list(node: Draft) -> None:
     node.add("list_files", options)
     if conditions := _chosen(node):
         node.add("filter", {"condition": " and ".join(conditions)})
-    order = [column for switch, column in _ORDERS.items() if settings.flag(switch)]
     direction = " desc" * (settings.flag("ORDER_ACTION_DESC") and bool(order))
     node.add("sort", {"by": [*(each + direction for each in order), "path"]})
     if settings.flag("ERROR"):
@@ -77,7 +77,8 @@ def _chosen(node: Draft) -> list[str]:
         return f"name glob {mask}" if is_exact else f"lower(name) glob lower({mask})"
 
     masks = [node.java(each.get("FILEMASK") or '"*"') for each in settings.table("FILES")]
-    conditions = [f"({' or '.join(matches(str(each)) for each in masks)})"] if masks else []
+    either = " or ".join(matches(str(each)) for each in masks)
+    conditions = [f"({either})" if masks[1:] else either] if masks else []
     if settings.flag("IFEXCLUDE"):
         excluded = str(node.constant("EXCLUDEFILEMASK")).split(",")
         conditions += [f"not {matches(sql.literal(each))}" for each in excluded]
@@ -222,4 +223,6 @@ def temporary_file(node: Draft) -> None:
         if node.place.loops:
             raise Untranslatable("temporary files that a loop makes are not removed")
         variables.initial[name] = "null"
-        node.job.at_end[name] = work("delete", path, enabled=f"{parameter(name)} is not null")
+        node.job.at_end[f"{node.name} (delete)"] = work(
+            "delete", path, enabled=f"{parameter(name)} is not null"
+        )
