@@ -35,7 +35,8 @@ def cases(d):
         "read_cells": {
             **read,
             **dict.fromkeys(["file_column", "sheet_column", "row_column"], d.text),
-            **dict.fromkeys(["skip_blank", "stop_at_blank"], d.flag),
+            **dict.fromkeys(["skip_blank", "stop_at_blank", "required"], d.flag),
+            "footer": d.of(0, 2),
             "fields": d.of(["first"], ["first", "2nd"]),
             "sheets": lambda: d.mapping(d.of("A1", "B2:C9")),
         },

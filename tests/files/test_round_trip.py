@@ -294,6 +294,9 @@ def plain_cases(d):
         "write_excel": {
             "path": d.path,
             "sheet": d.of("007", "null", "${x}"),
+            "existing": d.of("replace", "append"),
+            "start": d.of("A1", "C7"),
+            "formats": lambda: d.mapping(d.of("0.00", "yyyy")),
             "header": d.flag,
             "columns": d.columns,
         },

@@ -70,6 +70,11 @@ def _column_number(letters: str) -> int:
     return sum((ord(c) - 64) * 26**power for power, c in enumerate(reversed(letters.upper())))
 
 
+def column_letters(column: int) -> str:
+    """Counting from 0."""
+    return (column_letters(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
+
+
 def xlsx_sheet(workbook: bytes, sheet: str) -> bytes:
     """A sheet's XML. Empty for a workbook of another format."""
     from lxml import etree

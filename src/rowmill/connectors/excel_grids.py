@@ -1,5 +1,6 @@
 """Read the cells of workbooks by their places, each with its own type."""
 
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import KW_ONLY, dataclass
 from datetime import date, datetime, time, timedelta
@@ -14,7 +15,9 @@ from rowmill.connectors.excel_cells import RANGE, Area, ErrorCell
 from rowmill.connectors.excel_opening import Grid, Workbook
 from rowmill.connectors.file_source import FileSource, InputFile
 from rowmill.model import batches, schema, session
+from rowmill.model.errors import CheckError, RunError
 from rowmill.model.operations import Part, Reader
+from rowmill.model.options import Count
 from rowmill.model.query import Query, StepContext
 from rowmill.model.schema import ORIGIN
 from rowmill.model.step import step
@@ -42,7 +45,11 @@ class ReadCells(FileSource):
     """The names of the columns, from left to right."""
     _: KW_ONLY
     sheets: dict[str, Annotated[str, Field(pattern=RANGE)]] = Field(default_factory=dict)
-    """The first cell or the range of each sheet, by its name or `*`. By default all, from A1."""
+    """The first cell or the range of each sheet: by name, `*`, a place as `[1]`, or a `/regex/`."""
+    required: bool = False
+    """Whether a workbook that has none of those sheets fails the run. By default all are read."""
+    footer: Count = 0
+    """Rows to skip at the end of each sheet."""
     skip_blank: bool = True
     """Whether a row with no value in any cell is skipped."""
     stop_at_blank: bool = False
@@ -56,6 +63,11 @@ class ReadCells(FileSource):
         names = [*self.fields, *filter(None, [self.sheet_column, self.row_column])]
         schema.ensure_distinct(names)
         schema.ensure_allowed(names)
+        for wanted in self.sheets:
+            try:
+                _matching(wanted, [""])
+            except re.error as error:
+                raise CheckError(f"{wanted} is no regular expression: {error}") from None
 
     def read_files(self, files: list[InputFile], context: StepContext) -> Query:
         return context.scan(_Cells(self, files, context))
@@ -84,17 +96,20 @@ class _Cells(Reader):
                     yield Part(load, file.progress(1))
 
     def _sheets(self, book: Workbook) -> Iterator[tuple[str, Area]]:
-        for wanted, cells in (self.source.sheets or {"*": "A1"}).items():
-            if wanted == "*":
-                yield from ((name, Area.of(cells)) for name in book.names)
-            elif found := schema.find(wanted, book.names):
-                yield found, Area.of(cells)
-            else:
+        sheets = self.source.sheets or {"*": "A1"}
+        found = {wanted: _matching(wanted, book.names) for wanted in sheets}
+        if self.source.required and not any(found.values()):
+            others = ", ".join(book.names[:10])
+            raise RunError(f"{book.file.path} has no sheet {' or '.join(sheets)}, but {others}")
+        for wanted, cells in sheets.items():
+            yield from ((name, Area.of(cells)) for name in found[wanted])
+            if not found[wanted]:
                 message = f"{book.file.path} has no sheet {wanted}, so that gives no rows"
                 self.context.run.say(self.context.owner.name, message)
 
     def _rows(self, grid: Grid, area: Area) -> Iterator[tuple[int, list[Any]]]:
-        for number, row in list(enumerate(grid, 1))[area.rows]:
+        kept = grid[: max(len(grid) - self.source.footer, 0)]
+        for number, row in list(enumerate(kept, 1))[area.rows]:
             is_blank = all(cell == "" for cell in row)
             if not (is_blank and self.source.skip_blank):
                 yield number, row[area.columns]
@@ -114,6 +129,15 @@ class _Cells(Reader):
             table[source.row_column] = batches.integers(numbers)
         origins = self.context.run.origins.of(str(file.path), numbers, f"sheet {sheet}, row")
         return pa.table({**table, ORIGIN: origins})
+
+
+def _matching(wanted: str, names: list[str]) -> list[str]:
+    """No sheet's name can hold a star, a bracket or a slash."""
+    if place := re.fullmatch(r"\[([1-9]\d*)\]", wanted):
+        return names[int(place[1]) - 1 : int(place[1])]
+    if pattern := re.fullmatch(r"/(.*)/", wanted):
+        return [name for name in names if re.fullmatch(pattern[1], name)]
+    return names if wanted == "*" else list(filter(None, [schema.find(wanted, names)]))
 
 
 def _cell(value: Any) -> dict[str, Any] | None:

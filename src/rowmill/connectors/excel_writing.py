@@ -8,13 +8,16 @@ from dataclasses import KW_ONLY
 from datetime import date, datetime, time
 from functools import partial
 from pathlib import Path
+from typing import Annotated, Literal
 
 import pyarrow as pa
 from pydantic import Field
 
-from rowmill.connectors.excel_books import Book, Cell, Xls, Xlsx
+from rowmill.connectors.excel_books import FORMATS, Book, Cell, Xls, Xlsx
+from rowmill.connectors.excel_cells import Area
+from rowmill.connectors.excel_editing import EditedXls, EditedXlsx
 from rowmill.connectors.file_sink import as_declared, with_time
-from rowmill.connectors.finding import given_path
+from rowmill.connectors.finding import file_bytes, find_files, given_path
 from rowmill.connectors.staging import StagedFile, claim, stage, turn_of
 from rowmill.model import conversion, schema, sql
 from rowmill.model.context import RunContext
@@ -52,7 +55,7 @@ class WriteExcel(Sink):
     """
 
     path: Path | str
-    """The workbook, which is replaced whole: xls if its name ends so, and otherwise xlsx."""
+    """The workbook: xls if its name ends so, and otherwise xlsx."""
     _: KW_ONLY
     sheet: str = "Sheet1"
     """The sheet's name."""
@@ -62,6 +65,12 @@ class WriteExcel(Sink):
     """Types by column name. A value that does not fit rejects its row."""
     skip_empty: bool = False
     """Whether no workbook is written, and an earlier one stays, if no sheet has rows."""
+    existing: Literal["replace", "replace sheet", "append", "overwrite"] = "replace"
+    """For a workbook that exists: rows may go in place of a sheet's, below them, or over them."""
+    start: Annotated[str, Field(pattern=r"^[A-Za-z]{1,3}[1-9]\d*$")] = "A1"
+    """The first cell. Appended rows start no higher."""
+    formats: dict[str, str] = Field(default_factory=dict)
+    """How Excel shows the numbers or dates of a column, such as `0.00` or `dd/mm/yyyy`."""
 
     def validate(self) -> None:
         if not re.fullmatch(r"(?!')[^\[\]:*?/\\]{1,31}(?<!')", self.sheet):
@@ -73,15 +82,16 @@ class WriteExcel(Sink):
         rows = as_declared(rows, self.columns)
         run, path = rows.context.run, given_path(with_time(str(self.path), rows))
         book = run.memo.get(("workbook", path.resolve()), lambda: _Workbook(path, run))
-        if len(rows.columns) > book.most_columns:
+        if Area.of(self.start).columns.start + len(rows.columns) > book.most_columns:
             raise CheckError(f"a sheet holds at most {book.most_columns:,} columns")
         if any(f"{{{name.lower()}}}" in str(self.path).lower() for name in rows.columns):
             raise CheckError("a workbook's name cannot be made from columns")
         makers = {name: _cell_maker(kind) for name, kind in rows.columns.items()}
         rows = _as_texts(rows)
         run.paths[rows.context.owner.name] = f"{shown(path)}, sheet {self.sheet}"
-        book.reserve(self.sheet, rows.context.owner.name)
-        write_with(_SheetWriter(book, self, makers), rows, list(makers))
+        book.reserve(self.sheet, rows.context.owner.name, self.existing)
+        formats = {rows.column(name): form for name, form in self.formats.items()}
+        write_with(_SheetWriter(book, self, makers, formats), rows, list(makers))
 
 
 def _as_texts(rows: Query) -> Query:
@@ -134,6 +144,7 @@ class _Workbook:
     def __init__(self, path: Path, run: RunContext) -> None:
         self.path, self.run = path, run
         self.steps: dict[str, str] = {}
+        self.existing: dict[str, str] = {}
         self.lock = threading.Lock()
         self.file: StagedFile | None = None
         self.book: Book | None = None
@@ -142,7 +153,8 @@ class _Workbook:
         limits = (MAX_XLS_ROWS, MAX_XLS_COLUMNS) if self.is_xls else (MAX_ROWS, MAX_COLUMNS)
         self.most_rows, self.most_columns = limits
 
-    def reserve(self, sheet: str, step: str) -> None:
+    def reserve(self, sheet: str, step: str, existing: str) -> None:
+        self.existing[sheet] = existing
         other = self.steps.setdefault(schema.find(sheet, self.steps) or sheet, step)
         if other != step:
             raise CheckError(f"step {other!r} also writes the sheet {sheet} of {shown(self.path)}")
@@ -151,10 +163,20 @@ class _Workbook:
     def opened(self) -> Book:
         if self.file is None:
             self.file = stage(self.path, self.run)
-            kind = Xls if self.is_xls else Xlsx
-            self.book = kind(self.file.path, self.steps, self.run.scratch())
+            self.book = self._book(self.file.path)
         assert self.book
         return self.book
+
+    def _book(self, path: Path) -> Book:
+        if "replace" in self.existing.values() or self.path not in find_files(self.path, self.run):
+            sheets, scratch = self.steps, self.run.scratch()
+            return Xls(path, sheets) if self.is_xls else Xlsx(path, sheets, scratch)
+        kept = {sheet: how != "replace sheet" for sheet, how in self.existing.items()}
+        kind = EditedXls if self.is_xls else EditedXlsx
+        try:
+            return kind(path, file_bytes(self.path, self.run), kept)
+        except ValueError as error:
+            raise RunError(f"cannot add to {shown(self.path)}: {error}") from None
 
     def finish(self, name: str) -> None:
         self.finished.add(name)
@@ -173,19 +195,28 @@ class _Workbook:
 
 class _SheetWriter(Writer):
     def __init__(
-        self, book: _Workbook, sink: WriteExcel, makers: dict[str, Callable[[str], Cell]]
+        self,
+        book: _Workbook,
+        sink: WriteExcel,
+        makers: dict[str, Callable[[str], Cell]],
+        formats: dict[str, str],
     ) -> None:
         self.book, self.name, self.header, self.makers = book, sink.sheet, sink.header, makers
-        self.row, self.turn, self.skip_empty = 0, turn_of(book.path), sink.skip_empty
+        self.turn, self.skip_empty = turn_of(book.path), sink.skip_empty
+        self.appends, self.is_started = sink.existing == "append", False
+        self.row, self.left = Area.of(sink.start).rows.start, Area.of(sink.start).columns.start
+        self.formats = [formats.get(name) for name in makers]
 
     def _started(self) -> Book:
         book = self.book.opened()
-        if not self.row:
-            for column, name in enumerate(self.makers):
+        if not self.is_started:
+            self.is_started, taken = True, book.height(self.name) * self.appends
+            self.row = max(self.row, taken)
+            for column, name in enumerate(self.makers, self.left):
                 book.set_width(self.name, column, min(max(len(name) + 2, 12), 50))
-            if self.header:
-                book.put_header(self.name, self.makers)
-                self.row = 1
+            if self.header and not taken:
+                book.put_header(self.name, self.row, self.left, self.makers)
+                self.row += 1
         return book
 
     def render(self, batch: pa.Table) -> list[list[Cell | None]]:
@@ -200,13 +231,13 @@ class _SheetWriter(Writer):
                 self._put(self._started(), cells)
 
     def _put(self, book: Book, cells: tuple[Cell | None, ...]) -> None:
-        if self.row == self.book.most_rows:
+        if self.row >= self.book.most_rows:
             raise RunError(f"a sheet holds at most {self.book.most_rows:,} rows")
-        for column, cell in enumerate(cells):
+        for column, (cell, form) in enumerate(zip(cells, self.formats, strict=True), self.left):
             if type(cell) is datetime:
                 book.set_width(self.name, column, 20)
             if cell is not None:
-                book.put(self.name, self.row, column, cell)
+                book.put(self.name, self.row, column, cell, form or FORMATS.get(type(cell)))
         self.row += 1
 
     def prepare(self) -> None:

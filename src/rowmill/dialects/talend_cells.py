@@ -137,3 +137,20 @@ def talend_width(found: Argument, wanted: Argument) -> str:
     """The number of a record's fields, which fails its row unless it is the one wanted."""
     complaint = f"if({found} < {wanted}, 'Column(s) missing', 'Too many columns')"
     return f"CASE WHEN {found} = {wanted} THEN {found} ELSE error({complaint}) END"
+
+
+@built_in
+def talend_cell(cell: Argument, mask: Argument | None = None) -> str:
+    """A cell of `read_cells` as text, with a date in the mask. An error is null."""
+    number = rf"regexp_replace(java_without_exponent(java_text(({cell}).number)), '\.0$', '')"
+    date = f"java_date_text(({cell}).moment{f', {mask}' if mask else ''})"
+    return f"coalesce(({cell}).text, {number}, {date}, ({cell}).flag::text)"
+
+
+@built_in
+def talend_cell_date(cell: Argument) -> str:
+    """Such a cell's date. Any other value fails its row."""
+    is_other = f"{cell} IS NOT NULL AND ({cell}).moment IS NULL"
+    return (
+        f"CASE WHEN {is_other} THEN error('The cell format is not Date') ELSE ({cell}).moment END"
+    )

@@ -23,6 +23,11 @@ def pattern_of(node: Reading, column: Column) -> str | None:
     return mask.constant or None
 
 
+def places_of(column: Column) -> int | None:
+    places = int(column.attributes.get("precision") or -1)
+    return places if places >= 0 else None
+
+
 def default_of(node: Reading, column: Column) -> Value | None:
     if not (code := column.attributes.get("defaultValue", "").strip()):
         return None
@@ -54,14 +59,14 @@ class Parsing:
     node: Reading
     lenient: bool = True
     """About dates."""
-    trims: bool = False
-    """The default of TRIMALL."""
+    keeps_empty: bool = True
+    """Whether the empty string stays so in a column of text, or is null."""
 
     def __post_init__(self) -> None:
         node, settings = self.node, self.node.settings
         self.marks = number_marks(node)
         self.lenient = not settings.flag("CHECK_DATE") and self.lenient
-        self.trims = settings.flag("TRIMALL", self.trims)
+        self._trims = settings.flag("TRIMALL")
         self._trimmed = ticked(node, "TRIMSELECT", "TRIM")
         self._decodes = settings.flag("ENABLE_DECODE")
         self._decoded = ticked(node, "DECODE_COLS", "DECODE")
@@ -83,14 +88,15 @@ class Parsing:
             lenient=self.lenient,
             decodes=self._decodes and column.name in self._decoded,
         )
-        if default is None:
-            return value
-        given = f"nullif({value.sql}, '')" if wanted.kind in TEXTS else value.sql
-        return Value(f"coalesce({given}, {default.sql})", wanted)
+        if wanted.kind in TEXTS and (default or not self.keeps_empty):
+            value = Value(f"nullif({value.sql}, '')", wanted)
+        return Value(f"coalesce({value.sql}, {default.sql})", wanted) if default else value
 
     def trimmed(self, column: Column, text: Value) -> Value:
-        is_trimmed = self.trims or column.name in self._trimmed
-        return Value(f"java_trim({text.sql})", STRING) if is_trimmed else text
+        return Value(f"java_trim({text.sql})", STRING) if self.is_trimmed(column) else text
+
+    def is_trimmed(self, column: Column) -> bool:
+        return self._trims or column.name in self._trimmed
 
 
 def convert(node: Draft, values: Mapping[str, Value], earlier: Iterable[Stream] = ()) -> None:
@@ -145,6 +151,12 @@ def _tried(value: Value) -> Value:
     return Value(f"coalesce({tried}, {value.type.default.sql})" if is_primitive else tried, STRING)
 
 
+def own_columns(node: Reading) -> list[Column]:
+    if not node.node.columns:
+        raise Untranslatable("its schema has no columns")
+    return node.node.columns
+
+
 def given(node: Draft, column: Column) -> Value:
     """What the main row has for a column of the node's own schema."""
     if (value := node.rows["input_row"].get(column.name)) is None:
@@ -157,23 +169,20 @@ def given(node: Draft, column: Column) -> Value:
 def printed(node: Reading, column: Column, value: Value) -> Value:
     """As a file shows it. Whole numbers and booleans, which writers print alike, may stay so."""
     pattern, marks = pattern_of(node, column), number_marks(node)
-    places = int(column.attributes.get("precision") or -1)
     if value.kind is Kind.DATE and not pattern:
         return conversions.to_string(value)
     if marks and value.kind in _NUMBERS:
-        text = cells.formatted(value, None, places=places if places >= 0 else None, exponent=False)
+        text = cells.formatted(value, None, places=places_of(column), exponent=False)
         return cells.with_marks(text, *marks)
     if value.kind in (*WHOLE, Kind.BOOLEAN):
         return value
-    return cells.formatted(value, pattern, places=places if places >= 0 else None)
+    return cells.formatted(value, pattern, places=places_of(column))
 
 
 def write(
     node: Draft, values: Mapping[str, Value], kind: str, options: Mapping[str, object]
 ) -> None:
     """Write just these columns, and pass the main rows on."""
-    if not values:
-        raise Untranslatable("its schema has no columns")
     main = node.stream
     node.stream = replace(main, carried=())
     if [*node.rows["input_row"], *main.carried] == list(values):

@@ -4,6 +4,7 @@ import re
 from functools import partial
 from typing import Any
 
+from rowmill.connectors.excel_cells import column_letters
 from rowmill.dialects.kettle_files import from_cell, unfit_cell
 from rowmill.importers.kettle.draft import Draft, translates
 from rowmill.importers.kettle.fields import INTEGER, TEXT, Value
@@ -63,14 +64,9 @@ def _sheets(step: Draft) -> dict[str, str]:
         name = step.file.variables.option(each.text("name", "*"))
         if name in sheets:
             raise Untranslatable(f"it reads the sheet {name} twice", "it reads a sheet twice")
-        sheets[name] = f"{_letters(column)}{row + 1 + header}"
+        sheets[name] = f"{column_letters(column)}{row + 1 + header}"
     named = {name: cell for name, cell in sheets.items() if name != "*"}
     return named or sheets or {"*": f"A{1 + header}"}
-
-
-def _letters(column: int) -> str:
-    """Counting from 0."""
-    return (_letters(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
 
 
 def _convert(step: Draft, fields: list[InputField], is_lenient: bool) -> None:

@@ -61,11 +61,9 @@ def delimited_options(node: Reading) -> Options:
 @component("tFileInputDelimited")
 def file_input_delimited(node: Draft) -> None:
     """`read_csv`, and a `derive` that reads numbers and dates as Java does."""
-    settings, width = node.settings, len(node.node.columns)
+    settings, width = node.settings, len(fields.own_columns(node))
     if settings.flag("RANDOM") and not (settings.flag("CSV_OPTION") or settings.flag("UNCOMPRESS")):
         raise Untranslatable("rows chosen at random are not supported")
-    if not width:
-        raise Untranslatable("its schema has no columns")
     checks = settings.flag("CHECK_FIELDS_NUM")
     node.add("read_csv", delimited_options(node) | {"width_column": _WIDTH if checks else None})
     file_settings.limit(node)
@@ -96,7 +94,8 @@ def file_output_delimited(node: Draft) -> None:
     }
     if settings.flag("COMPRESS") and not (appends or splits):
         options["path"] = _zipped(node)
-    values = {e.name: fields.printed(node, e, fields.given(node, e)) for e in node.node.columns}
+    columns = fields.own_columns(node)
+    values = {e.name: fields.printed(node, e, fields.given(node, e)) for e in columns}
     fields.write(node, values, "write_csv", options)
 
 
