@@ -209,7 +209,8 @@ class Draft(Reading):
         return f"{self.name}_{suffix}"
 
     def wants(self, suffix: str) -> bool:
-        return self.key(suffix) in self.job.variables.known.read
+        known, key = self.job.variables.known, self.key(suffix)
+        return key in known.read or any(name == carried_name(key) for name, _ in known.carried)
 
     def provide(
         self, suffix: str, kind: Type, *, never_null: bool = True, when: When = When.SURELY
