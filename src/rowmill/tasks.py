@@ -12,11 +12,14 @@ from rowmill.jobs.program import Program
 from rowmill.jobs.scripting import JavaScript
 from rowmill.jobs.shell import Shell
 from rowmill.jobs.sql_action import Sql
+from rowmill.jobs.transaction_actions import Begin, Commit, Rollback
 from rowmill.jobs.variable_files import ReadVariables
 from rowmill.jobs.waiting import Wait
 
 __all__ = [
+    "Begin",
     "Call",
+    "Commit",
     "Copy",
     "Delete",
     "Fail",
@@ -33,6 +36,7 @@ __all__ = [
     "Print",
     "Program",
     "ReadVariables",
+    "Rollback",
     "Run",
     "Set",
     "Shell",

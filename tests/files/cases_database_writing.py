@@ -4,7 +4,7 @@ from datetime import date, datetime
 
 
 def cases(d):
-    sink = {"connection": d.text, "after": d.stream}
+    sink = {"connection": d.text, "after": d.stream, "transaction": d.text}
     keyed = {**sink, "table": d.text, "key": d.keys, "strict": d.flag, "generated": d.text}
     place = {**keyed, "columns": d.keys}
     own = dict.fromkeys(["valid_from", "valid_to", "current", "at"], d.text)
@@ -13,9 +13,10 @@ def cases(d):
         "write_database": {
             **place,
             "mode": d.of("insert", "upsert", "update", "delete"),
-            **dict.fromkeys(["table_from", "where", "found"], d.text),
+            **dict.fromkeys(["table_from", "where", "found", "changed"], d.text),
             "arguments": d.names,
             "insert_only": d.names,
+            "update_only": d.names,
             "missing": d.of("keep", "drop", "reject"),
             "create": d.flag,
             "truncate": d.flag,

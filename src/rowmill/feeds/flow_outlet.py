@@ -101,6 +101,8 @@ class FlowOutlet(Outlet):
             given = context.scan(TableReader(rows, self.types, context.run))
             if not isinstance(sink.step, DatabaseSink):
                 return given
+            if sink.step.transaction:
+                raise CheckError("a feed commits as it goes, so it takes no `transaction`")
             transaction = Transaction.of(Database.of_step(sink.step.connection, context), context)
             design = Design({"sink": schema.TEXT, "parcel": schema.INTEGER}, ["sink"])
             table = transaction.table(MARKERS, design).sql

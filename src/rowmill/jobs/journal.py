@@ -24,6 +24,8 @@ VERSION = 1
 FILE_NAME = "journal.db"
 TURN = "#"
 """Starts the part of a key that stands for one turn of a loop."""
+BARRED = "barred"
+"""What is kept of a task after which the run cannot be resumed."""
 _INSERT = "INSERT OR REPLACE INTO entries VALUES (?, ?, ?)"
 _MOST_WAITING = 1000
 

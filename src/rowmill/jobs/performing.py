@@ -12,7 +12,7 @@ from typing import Any
 from rowmill.jobs import attempts, variables
 from rowmill.jobs.context import Nesting, TaskContext
 from rowmill.jobs.job import Job, TaskNode
-from rowmill.jobs.journal import Entry
+from rowmill.jobs.journal import BARRED, Entry
 from rowmill.jobs.records import Status, TaskRecord, row_counts
 from rowmill.jobs.scope import Ending, Place, Scope
 from rowmill.jobs.turns import ROW, Turn, turns
@@ -120,6 +120,8 @@ class Performer:
         with self._recorded(place) as record:
             if settings.let is not None:
                 turn = turn.with_own(settings.let, self._context(place).bindings)
+            if self.node.task.bars_resuming:
+                shared.journal.keep("", BARRED, {"task": place.name})
             context = attempts.attempt(self.node, new_context, self.cancel, retrying)
             record.counts = row_counts(context.summary) if context.summary else []
             left = context.run.handover

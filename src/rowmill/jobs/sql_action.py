@@ -9,8 +9,17 @@ from typing import Any
 from pydantic import Field
 
 from rowmill.connectors.databases.addresses import Database
+from rowmill.connectors.databases.holding import Held
 from rowmill.connectors.databases.pasting import Pasted, SqlText
-from rowmill.connectors.databases.scripts import Part, Result, Script, split, within_one_transaction
+from rowmill.connectors.databases.scripts import (
+    HeldScript,
+    Part,
+    Result,
+    Script,
+    StatementError,
+    split,
+    within_one_transaction,
+)
 from rowmill.connectors.databases.statements import Statement
 from rowmill.jobs import variables
 from rowmill.jobs.context import TaskContext
@@ -40,12 +49,16 @@ class Sql(Task):
     """A file with the statements. Given as `{paste: path}`, each `${name}` in it is replaced."""
     encoding: Encoding = "utf-8"
     """That file's encoding."""
-    transaction: bool = True
-    """False commits each statement by itself, as `vacuum` needs."""
+    transaction: bool | str = True
+    """False commits each statement by itself, as `vacuum` needs. A name is that of a `begin`."""
     take: Names = Field(default_factory=list)
     """Columns of the last statement's one row, to set as variables. With no row they are null."""
     count: str | None = None
     """A variable for the number of rows that were inserted, updated or deleted."""
+    must_succeed: bool = True
+    """With false, a statement that the database refuses is only a warning."""
+    refusal: str | None = None
+    """A variable for what the database then said, or else null."""
 
     def validate(self) -> None:
         if (self.statements is None) == (self.file is None):
@@ -54,21 +67,35 @@ class Sql(Task):
             check_variable_name(name)
 
     def sets(self) -> list[str]:
-        return [*each(self.take), *filter(None, [self.count])]
+        return [*each(self.take), *filter(None, [self.count, self.refusal])]
 
     def check(self, context: TaskContext) -> None:
         _values(self._parts(self._database(context).kind, context), context)
 
     def run(self, context: TaskContext) -> None:
-        database = self._database(context)
-        parts = self._parts(database.kind, context)
-        values = _values(parts, context)
-        with closing(Script(database, atomic=self.transaction)) as script:
-            result = script.run(parts, values)
-            found = self._taken(result)
-            script.commit()
+        found = dict[str, Any].fromkeys(self.sets())
+        try:
+            found |= self._done(context)
+        except StatementError as error:
+            if self.must_succeed:
+                raise
+            context.say(f"warning: {error.cause}")
+            found |= {self.count: 0} if self.count else {}
+            found |= {self.refusal: error.cause} if self.refusal else {}
         for name, value in found.items():
             context.set(name, value)
+
+    def _done(self, context: TaskContext) -> dict[str, Any]:
+        name, run = self.transaction, context.run
+        held = Held.named(name, run) if isinstance(name, str) else None
+        database = held.database.in_run(run) if held else self._database(context)
+        parts = self._parts(database.kind, context)
+        values = _values(parts, context)
+        script = HeldScript(held, database, parts) if held else Script(database, atomic=bool(name))
+        with closing(script):
+            found = self._taken(script.run(parts, values))
+            script.commit()
+        return found
 
     def _database(self, context: TaskContext) -> Database:
         return Database.of(self.connection, context.run, context.variables)

@@ -120,6 +120,9 @@ class Start:
         return working.future.result()
 
     def _work(self, shared: Shared, values: Mapping[str, Any]) -> Handover:
+        if barring := shared.journal.recall("", journal.BARRED):
+            raise RunError(f"{barring['task']} began a transaction, so run the job afresh")
+        held = self.run.held = {}
         shared.deliveries.review(self.run)
         running = JobRun(shared, self.job, values, self.run.cancel)
         try:
@@ -129,12 +132,14 @@ class Start:
                 shared.journal.flush()
             raise
         finally:
-            self._advance_cursors(running)
+            for each in held.values():
+                each.close(self.run)
+            self._advance_cursors(running, any(each.has_lost for each in held.values()))
         shared.journal.remove()
         return left
 
-    def _advance_cursors(self, ended: JobRun) -> None:
-        if ended.left.postponed and ended.may_yet_read_tables():
+    def _advance_cursors(self, ended: JobRun, has_lost: bool) -> None:
+        if ended.left.postponed and (has_lost or ended.may_yet_read_tables()):
             self.run.say("", "a task is left undone, so the rows that were held in memory stay new")
             return
         for path, content in ended.left.postponed.items():

@@ -39,6 +39,8 @@ class Task(Configured, Linkable):
     """Whether it may use the tables in memory."""
     is_harmless: ClassVar[bool] = False
     """Whether it changes nothing outside the job, and so could as well run twice."""
+    bars_resuming: ClassVar[bool] = False
+    """Whether what the tasks after it do may yet be undone, so that no journal can tell of it."""
     _suffix: ClassVar[str] = "Task"
     _settings: Settings = Settings.model_construct()
     _unfilled: Mapping[str, Any] | None = None

@@ -117,6 +117,8 @@ class RunContext:
     """What must be let go of when the run ends, however it ends."""
     outage: Callable[[str | None], None] | None = None
     """If set, a server that is down is waited for. This hears why, and None once it is back."""
+    held: dict[str, Any] | None = None
+    """The transactions that a running job has begun, by name. None in a check or a preview."""
     _scratch: tempfile.TemporaryDirectory[str] | None = None
 
     @property
@@ -137,6 +139,7 @@ class RunContext:
             file=self.file,
             name=f"{self.name}/{name}",
             handover=Handover(earlier=tables),
+            held=self.held,
         )
 
     def connection(

@@ -262,3 +262,22 @@ def test_values_are_never_read_as_sql(database):
     for mode in ({"create": True}, {"mode": "upsert"}):
         rm.run(rm.Rows(given) >> rm.WriteDatabase(database, "t", key="id", **mode))
         assert rows(rm.ReadDatabase(database, "select * from t order by id")) == given
+
+
+@pytest.mark.parametrize("count", [3, 40])
+def test_an_upsert_tells_how_many_rows_each_found(database, count):
+    execute(database, "create table t (k int, v int, w int)")
+    execute(database, "insert into t values (1, 0, 0), (1, 0, 0)")
+    given = rm.Rows(k=[*range(count), 2], v=[7] * (count + 1), w=[8] * (count + 1))
+    options = {"found": "found", "changed": "changed", "update_only": "w"}
+    kept, _ = load(given >> rm.WriteDatabase(database, "t", mode="upsert", key="k", **options))
+    assert [(row["found"], row["changed"]) for row in (*kept[:3], kept[-1])] == [
+        *((False, 0), (True, 2), (False, 0), (True, 1))
+    ]
+    assert table(database)[:4] == [(0, 7, None), (1, 7, 8), (1, 7, 8), (2, 7, 8)]
+
+
+def test_a_plain_insert_lets_mysql_number_a_zero_and_rounds_digits(mariadb):
+    execute(mariadb, "create table t (id int auto_increment primary key, v decimal(4,1))")
+    load(rm.Rows(id=[0, 0], v=["1.25", "2"]) >> rm.WriteDatabase(mariadb, "t", strict=False))
+    assert [(key, str(value)) for key, value in table(mariadb)] == [(1, "1.3"), (2, "2.0")]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, unquote
@@ -12,6 +12,7 @@ from rowmill.model.context import RunContext
 from rowmill.model.errors import CheckError
 from rowmill.model.project import Connection
 from rowmill.model.query import StepContext
+from rowmill.model.stopping import Stop
 
 _URL = re.compile(
     r"(?P<scheme>\w+)(?:\+(?P<driver>\w+))?://"
@@ -116,6 +117,12 @@ class Database:
             options=options,
             **switches,
         )
+
+    def in_run(self, run: RunContext) -> "Database":
+        return replace(self, run=run)
+
+    def unstoppable(self) -> "Database":
+        return self.in_run(replace(self.run, stopping=Stop()))
 
     @property
     def identity(self) -> str:

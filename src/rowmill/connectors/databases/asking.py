@@ -7,7 +7,7 @@ from pathlib import PurePath
 from rowmill.connectors.databases import advice
 from rowmill.connectors.databases.addresses import Database
 from rowmill.connectors.databases.connecting import DatabaseError, checking
-from rowmill.connectors.databases.fetching import Fetcher, Values
+from rowmill.connectors.databases.fetching import Fetcher, Naming, Values
 from rowmill.connectors.databases.fields import Field
 from rowmill.connectors.databases.from_duckdb import FromDuckDb
 from rowmill.connectors.databases.from_sqlite import FromSqlite
@@ -55,7 +55,7 @@ def described(
     table: str | None = None,
     columns: Collection[str] = (),
     lent: Transaction | None = None,
-    number_from: int = 2,
+    naming: Naming | None = None,
 ) -> Fetcher:
     """The query with its fields. The database is asked once in a run.
 
@@ -68,7 +68,7 @@ def described(
         fetcher.lent = lent
         with checking(), fetcher.session() as session:
             try:
-                fetcher.learn(session, given, types, declared, number_from)
+                fetcher.learn(session, given, types, declared, naming or Naming())
             except DatabaseError as error:
                 if not error.lost:
                     missing = table if error.absent else None

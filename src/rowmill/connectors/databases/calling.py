@@ -7,11 +7,12 @@ import pyarrow as pa
 
 from rowmill.connectors.databases.addresses import Database
 from rowmill.connectors.databases.connecting import Session
-from rowmill.connectors.databases.fetching import Values, result_names
+from rowmill.connectors.databases.fetching import Naming, Values
 from rowmill.connectors.databases.fields import typed
 from rowmill.connectors.databases.transactions import Transaction, commit
 from rowmill.model import values
 from rowmill.model.errors import RunError
+from rowmill.model.schema import TEXT
 from rowmill.model.session import Types
 
 _MYSQL_FLAGS, _MYSQL_DATES = (1, 16), (7, 10, 12)
@@ -19,29 +20,31 @@ _MYSQL_FLAGS, _MYSQL_DATES = (1, 16), (7, 10, 12)
 
 
 def called(
-    database: Database, text: str, given: Values, lent: Transaction | None, number_from: int
+    database: Database, text: str, given: Values, lent: Transaction | None, naming: Naming
 ) -> tuple[pa.Table, Types]:
     """The values decide the types. Unless the flow's transaction is lent, it commits at once."""
     if lent:
-        return _result(lent.store.session, text, given, number_from)
+        with lent.reading() as session:
+            return _result(session, text, given, naming)
     with Session(database, writes=True) as session:
-        result = _result(session, text, given, number_from)
+        result = _result(session, text, given, naming)
         commit(session)
     return result
 
 
-def _result(session: Session, text: str, given: Values, first: int) -> tuple[pa.Table, Types]:
+def _result(session: Session, text: str, given: Values, naming: Naming) -> tuple[pa.Table, Types]:
     cursor = session.execute(text, given)
     with session.waiting():
         if not cursor.description:
             raise RunError("the statement gives no rows; `execute_database` runs such ones")
         rows = cursor.fetchall()
-    names = result_names([each[0] for each in cursor.description], first)
+    names = naming.names([each[0] for each in cursor.description])
     cells = {
         name: _switched([row[place] for row in rows], cursor.description[place], session.database)
         for place, name in enumerate(names)
     }
     types = {name: values.infer(cells[name]) for name in names}
+    types |= dict.fromkeys(naming.texts(names) & set(names), TEXT)
     return pa.table({name: _column(name, cells[name], types[name]) for name in names}), types
 
 

@@ -22,7 +22,8 @@ class Outcome:
     reasons: dict[int, str] = field(default_factory=dict)
     """Why rows were refused."""
     numbers: dict[int, int] = field(default_factory=dict)
-    """1 for each row whose key was not there to change; in a dimension, the surrogate keys."""
+    """1 for each row whose key was not there, and if a change counts, minus the rows that any other
+    found. In a dimension, the surrogate keys."""
 
     def add(self, other: "Outcome") -> None:
         self.reasons |= other.reasons
@@ -41,7 +42,10 @@ class Change:
     keeps_versions = False
     """Whether a row that has the key of another is added beside it."""
 
-    def __init__(self, matcher: Matcher, mode: Mode, updated: Sequence[str]) -> None:
+    def __init__(
+        self, matcher: Matcher, mode: Mode, updated: Sequence[str], *, counts: bool = False
+    ) -> None:
+        self.counts = counts
         self.matcher, self.store, self.mode, self.updated = matcher, matcher.store, mode, updated
         self.inserted = {name: column.name for name, column in matcher.columns.items()}
 
@@ -78,18 +82,18 @@ class Change:
         return outcome
 
     def apply_matched(self, match: Match) -> Outcome:
-        found = match.found()
+        found = match.found(*["count(*)"] * self.counts)
+        numbers = {place: -row[0] for place, row in found.items()} if self.counts else {}
         if found and self.mode == "delete":
             match.delete()
         elif found and self.updated:
             match.update(self.updated)
         if len(found) == len(match.rows):
-            return Outcome()
+            return Outcome(numbers=numbers)
         new = among(match.rows, found, invert=True)
-        if self.mode != "upsert":
-            return Outcome(numbers=dict.fromkeys(new[PLACE].to_pylist(), 1))
-        self.insert(new)
-        return Outcome()
+        if self.mode == "upsert":
+            self.insert(new)
+        return Outcome(numbers=numbers | dict.fromkeys(new[PLACE].to_pylist(), 1))
 
     def insert(self, rows: pa.Table) -> None:
         self.store.insert(self.matcher.table.sql, self.inserted, rows)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import accumulate, chain, count, pairwise
 from operator import length_hint
 from typing import Any
@@ -30,6 +30,21 @@ _BYTES_A_CELL = 32
 _READING = ("SELECT", "WITH", "(", "VALUES", "TABLE", "FROM", "SHOW", "PIVOT", "UNPIVOT")
 _LIMITS = r"(?<!\. )(?<!AS )\bLIMIT\b(?! ALL)|\bFETCH (FIRST|NEXT)\b|^SELECT (DISTINCT )?TOP [\d)]"
 _FOR_CHANGES = "the `sql` task runs other statements"
+
+
+@dataclass(frozen=True)
+class Naming:
+    """What the columns of a result are called, and which of them are taken as text."""
+
+    number_from: int = 2
+    given: Sequence[str] = ()
+    verbatim: Sequence[str] = ()
+
+    def names(self, own: Sequence[str]) -> list[str]:
+        return result_names([*self.given[: len(own)], *own[len(self.given) :]], self.number_from)
+
+    def texts(self, names: Sequence[str]) -> set[str]:
+        return {schema.require(name, [*names, *self.given]) for name in self.verbatim}
 
 
 class Fetcher:
@@ -67,18 +82,24 @@ class Fetcher:
         given: Values,
         types: Types,
         declared: Mapping[str, Declared],
-        number_from: int,
+        naming: Naming,
     ) -> None:
         """Find the fields. `types` is for the `$names` whose values will come from rows."""
         found = self.describe(session, given, types)
         if not found:
             raise CheckError(f"the query gives no columns; {_FOR_CHANGES}")
-        names = result_names([each.name for each in found], number_from)
+        names = naming.names([each.name for each in found])
+        texts = naming.texts(names)
         targets = {schema.require(name, names): column(kind) for name, kind in declared.items()}
         for place, (name, each) in enumerate(zip(names, found, strict=True)):
             if name in targets:
                 each = replace(each, declared=targets[name], guess=None)
+            elif name in texts:
+                each = self.verbatim(replace(each, guess=None))
             self.fields.append(replace(each, name=name, place=place))
+
+    def verbatim(self, of: Field) -> Field:
+        return replace(of, declared=column("text"))
 
     def describe(self, session: Session, given: Values, types: Types) -> list[Field]:
         cursor = session.execute(self.query, {**given, **dict.fromkeys(types)})

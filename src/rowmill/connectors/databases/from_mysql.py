@@ -52,6 +52,9 @@ class FromMySql(Fetcher):
         session.execute("SET sql_select_limit = DEFAULT")
         return fields
 
+    def verbatim(self, of: Field) -> Field:
+        return super().verbatim(of) if of.stored == "BLOB" else Field(of.name, schema.TEXT, of.own)
+
     def select(self, fields: Sequence[Field], where: str = "", limit: int | None = None) -> str:
         if not where:
             return self.query

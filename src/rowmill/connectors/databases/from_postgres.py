@@ -64,6 +64,9 @@ class FromPostgres(Fetcher):
         cursor = session.execute(f"SELECT * FROM (\n{query}\n) AS q LIMIT 0", given)
         return [_field(each, self.database.local_time) for each in cursor.description or ()]
 
+    def verbatim(self, of: Field) -> Field:
+        return Field(of.name, schema.TEXT, "" if of.own == "array" else of.own)
+
     def select(self, fields: Sequence[Field], where: str = "", limit: int | None = None) -> str:
         # Not `around`: before version 12, and with a volatile function, a CTE is computed whole.
         aliases = ", ".join(each.alias for each in self.fields)
@@ -231,6 +234,8 @@ def _sent(of: Field) -> str:
         return f"to_json({of.alias}{'' if of.declared else '::text[]'})::text"
     if of.own == "inet":  # Its cast adds a netmask that the server does not otherwise print.
         return f"abbrev({of.alias})"
+    if of.own == "bool":  # Its cast spells the word out.
+        return f"left({of.alias}::text, 1)"
     if of.own == "bpchar":
         return f"{of.alias}::bpchar"
     return f"{of.alias}{'::numeric' if of.own == 'money' else ''}::text"

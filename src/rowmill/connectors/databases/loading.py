@@ -88,8 +88,8 @@ class Committer(Writer):
 
     turn = Turn.DATABASES
 
-    def __init__(self, transaction: Transaction) -> None:
-        self.transaction = transaction
+    def __init__(self, transaction: Transaction, *, counted: bool = True) -> None:
+        self.transaction, self.counted = transaction, counted
 
     def write(self, rendered: object) -> None:
         pass

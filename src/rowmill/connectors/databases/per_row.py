@@ -13,7 +13,7 @@ from rowmill.connectors.databases.addresses import Database
 from rowmill.connectors.databases.answers import Answering, Missing, Take
 from rowmill.connectors.databases.choosing import argument_columns, paired
 from rowmill.connectors.databases.connecting import DatabaseError, Session
-from rowmill.connectors.databases.fetching import Chunk, Fetcher, Values
+from rowmill.connectors.databases.fetching import Chunk, Fetcher, Naming, Values
 from rowmill.connectors.databases.fields import Field
 from rowmill.connectors.databases.pasting import SqlText
 from rowmill.connectors.databases.statements import Statement
@@ -94,7 +94,7 @@ class QueryDatabase(Transform):
             context,
             columns=columns,
             lent=lent,
-            number_from=self.number_from,
+            naming=Naming(self.number_from),
         )
         taken = answers.taken_fields(rows.columns, fetcher, self.take, suffix=self.suffix)
         asker = _PerRow(fetcher, taken, given, bound, types, self)

@@ -17,24 +17,26 @@ from rowmill.connectors.databases.addresses import Database
 from rowmill.connectors.databases.answers import python_values
 from rowmill.connectors.databases.calling import called
 from rowmill.connectors.databases.connecting import checking
-from rowmill.connectors.databases.fetching import Chunk, Fetcher, Values
+from rowmill.connectors.databases.fetching import Chunk, Fetcher, Naming, Values
 from rowmill.connectors.databases.fields import MISFIT, Field
+from rowmill.connectors.databases.holding import Share
+from rowmill.connectors.databases.loading import Committer
 from rowmill.connectors.databases.pasting import SqlText
 from rowmill.connectors.databases.statements import Statement, tokens
 from rowmill.connectors.databases.transactions import Transaction
-from rowmill.connectors.databases.turns import After, lent_after
+from rowmill.connectors.databases.turns import After, lent_after, once_done, transaction_of
 from rowmill.connectors.tables import TableReader
-from rowmill.model import batches, conversion, schema, sql, values
+from rowmill.model import batches, conversion, options, schema, sql, values
 from rowmill.model.connections import Connects
 from rowmill.model.conversion import Declared
 from rowmill.model.errors import CheckError, RunError, counted
 from rowmill.model.operations import Part, Reader, Retyped
-from rowmill.model.options import Count
+from rowmill.model.options import Count, Names
 from rowmill.model.query import Query, StepContext
 from rowmill.model.schema import ORIGIN, REASON, TEXT
 from rowmill.model.session import Types
 from rowmill.model.state import digest
-from rowmill.model.step import REJECTS, Input, Source, step
+from rowmill.model.step import REJECTS, Input, Source, step, write_with
 
 _SAMPLE_ROWS = 1000
 
@@ -72,19 +74,44 @@ class ReadDatabase(Source):
     """Steps that must be done first. The query then sees what the flow has written."""
     writes: bool = False
     """Run it once, outside a preview, and let it change the database, as a `call` may."""
+    transaction: str | None = None
+    """One that the job has begun. The query sees what is not yet committed in it."""
+    names: Names = pydantic.Field(default_factory=list)
+    """Names for the result's columns by their places. Any more are dropped, any fewer are null."""
+    verbatim: Names = pydantic.Field(default_factory=list)
+    """Columns to take as the text that the database prints, whatever their types."""
 
     def validate(self) -> None:
         if self.writes and (self.cursor or self.columns):
             raise CheckError("`writes` goes with neither `cursor` nor `columns`")
+        schema.ensure_distinct(options.each(self.names))
         if self.cursor and (self.limit or self.arguments):
             raise CheckError("a cursor goes with neither `limit` nor `arguments`")
 
     def read(self, context: StepContext) -> Query:
-        database = Database.of_step(self.connection, context)
+        database, lent = self._place(context)
+        rows = self._read(context, database, lent)
+        if isinstance(lent, Share):  # The one session is free again before any row goes on.
+            rows = rows.gather("FROM input_1")
+            if self.writes:
+                write_with(Committer(lent, counted=False), rows, [])
+        if names := options.each(self.names):
+            absent = dict.fromkeys(names[len(rows.columns) :], "CAST(NULL AS VARCHAR)")
+            rows = rows.compute(absent).select({name: name for name in names})
+        return rows
+
+    def _place(self, context: StepContext) -> tuple[Database, Transaction | None]:
+        own = transaction_of(self.connection, self.transaction, context)
+        if isinstance(own, Share) and (own.held.is_used or self.after or self.writes):
+            return own.database, once_done(self.after, own, context)
+        database = own.database if self.transaction else Database.of_step(self.connection, context)
+        return database, lent_after(self.after, database, context)
+
+    def _read(self, context: StepContext, database: Database, lent: Transaction | None) -> Query:
         query = asking.query_of(database, self.sql, self.table)
         statement = Statement(query, database.kind)
         given = asking.parameters(statement.names, context)
-        lent, arguments = lent_after(self.after, database, context), _Arguments()
+        arguments = _Arguments()
         if self.arguments:
             statement, marks = statement.numbered()
             arguments = _Arguments.of(context.input(self.arguments), marks)
@@ -99,7 +126,7 @@ class ReadDatabase(Source):
             context,
             table=self.table,
             lent=lent,
-            number_from=self.number_from,
+            naming=self._naming,
         )
         place = f"{self.table} in {database.shown}" if self.table else database.shown
         place = context.run.paths[context.owner.name] = context.run.masked(place)
@@ -127,6 +154,10 @@ class ReadDatabase(Source):
             result.cursor = next(each for each in fetcher.fields if each.name == column), lowest
         return rows
 
+    @property
+    def _naming(self) -> Naming:
+        return Naming(self.number_from, options.each(self.names), options.each(self.verbatim))
+
     def _called(
         self,
         context: StepContext,
@@ -140,9 +171,7 @@ class ReadDatabase(Source):
         if arguments.fault:
             raise RunError(arguments.fault)
         context.run.paths[context.owner.name] = database.shown
-        call = partial(
-            called, database, text, {**given, **arguments.values}, lent, self.number_from
-        )
+        call = partial(called, database, text, {**given, **arguments.values}, lent, self._naming)
         # What a lent transaction did is undone if the run starts again.
         table, types = call() if lent else context.run.memo.get((context.owner, "called"), call)
         return context.scan(TableReader(table.slice(0, self.limit or None), types, context.run))

@@ -10,6 +10,8 @@ _MOMENTS = (DATE, TIMESTAMP, TIMESTAMPTZ)
 def nearest(value: str, source: str, target: Target, *, rounds: bool) -> str:
     """SQL for a value in a form that fits the column. What no database would take stays unfit."""
     kind = target.kind
+    if target.numbers_zero and rounds and schema.is_integer(source):
+        return f"nullif({value}, 0)"
     if kind is None or source in (kind, schema.NOTHING):
         return value
     if source == schema.BOOLEAN and kind == TEXT:
@@ -19,7 +21,8 @@ def nearest(value: str, source: str, target: Target, *, rounds: bool) -> str:
     if source == TEXT and kind in _MOMENTS:
         read = _moment(f"TRY_CAST({value} AS TIMESTAMPTZ)", TIMESTAMPTZ, kind, rounds=rounds)
         return f"coalesce(CAST({read} AS VARCHAR), {value})"
-    if rounds and schema.is_number(source) and schema.is_number(kind):
+    is_digits = source == TEXT and schema.scale_of(kind) is not None
+    if rounds and (schema.is_number(source) or is_digits) and schema.is_number(kind):
         return _number(value, source, kind)
     return value
 

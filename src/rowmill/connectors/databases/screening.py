@@ -87,7 +87,9 @@ class Screen:
         )
         lasts = dict(zip(*between.to_pydict().values(), strict=True))
         outcome = self.change.apply(among(rows, lasts, invert=True))
-        outcome.numbers |= {place: 1 for place, last in lasts.items() if last in outcome.numbers}
+        outcome.numbers |= {
+            place: outcome.numbers[last] for place, last in lasts.items() if last in outcome.numbers
+        }
         return outcome
 
     def _verdicts(self, rows: pa.Table) -> tuple[dict[int, str], list[int]]:

@@ -9,6 +9,7 @@ from typing import Any
 
 from rowmill.connectors.databases.addresses import Database
 from rowmill.connectors.databases.connecting import DatabaseError, Session
+from rowmill.connectors.databases.holding import Held
 from rowmill.connectors.databases.statements import Statement, tokens
 from rowmill.connectors.databases.transactions import commit
 from rowmill.model.errors import CheckError, RunError
@@ -121,6 +122,10 @@ class Result:
         return sum(self.counts[verb] for verb in CHANGES)
 
 
+class StatementError(RunError):
+    """The database refused a statement, and is still there."""
+
+
 class Script:
     """One connection, whose work is undone unless `commit` is reached."""
 
@@ -139,7 +144,8 @@ class Script:
                     with self.session.waiting():
                         self.session.raw.commit()
             except DatabaseError as error:
-                raise RunError(f"{part.place}: {error.cause}") from error
+                failure = RunError if error.lost else StatementError
+                raise failure(f"{part.place}: {error.cause}") from error
         return result
 
     def commit(self) -> None:
@@ -147,6 +153,24 @@ class Script:
 
     def close(self) -> None:
         self.session.close()
+
+
+class HeldScript(Script):
+    """Statements within a transaction of the job's, which `commit` only adds them to."""
+
+    def __init__(self, held: Held, database: Database, parts: Sequence[Part]) -> None:
+        held.enter(database)
+        self.kind, self.atomic, self.session = "", True, held.session
+        self._held, self._is_kept = held, False
+        self._reshapes = bool({part.verb for part in parts} - {"SELECT", *CHANGES})
+
+    def commit(self) -> None:
+        self._held.keep()
+        self._is_kept = True
+
+    def close(self) -> None:
+        if not self._is_kept:
+            self._held.undo(reshaped=self._reshapes)
 
 
 def perform(session: Session, part: Part, values: Mapping[str, Any], result: Result) -> None:

@@ -178,12 +178,12 @@ class Store:
         if releasing:
             self.session.execute(releasing)
 
-    def savepoint_statements(self) -> tuple[str, str, str | None]:
+    def savepoint_statements(self, name: str = "rowmill") -> tuple[str, str, str | None]:
         if self.database.kind == "mssql":
-            saving = "IF @@TRANCOUNT = 0 BEGIN TRANSACTION; SAVE TRANSACTION rowmill"
-            return saving, "ROLLBACK TRANSACTION rowmill", None
-        releasing = None if self.database.kind == "oracle" else "RELEASE SAVEPOINT rowmill"
-        return "SAVEPOINT rowmill", "ROLLBACK TO SAVEPOINT rowmill", releasing
+            saving = f"IF @@TRANCOUNT = 0 BEGIN TRANSACTION; SAVE TRANSACTION {name}"
+            return saving, f"ROLLBACK TRANSACTION {name}", None
+        releasing = None if self.database.kind == "oracle" else f"RELEASE SAVEPOINT {name}"
+        return f"SAVEPOINT {name}", f"ROLLBACK TO SAVEPOINT {name}", releasing
 
     def is_refusal(self, error: Any) -> bool:
         """Whether the driver's error is about a row, so that other rows may still load."""

@@ -10,7 +10,7 @@ from rowmill.connectors.databases.fitting import fitted
 from rowmill.connectors.databases.matching import Matcher
 from rowmill.connectors.databases.targets import Table, Target
 from rowmill.connectors.databases.transactions import Design, Transaction
-from rowmill.connectors.databases.turns import After, transaction_after
+from rowmill.connectors.databases.turns import After, once_done, transaction_of
 from rowmill.model import schema, session, sql
 from rowmill.model.connections import Connects
 from rowmill.model.errors import CheckError
@@ -24,6 +24,8 @@ class DatabaseSink(Sink):
     _: KW_ONLY
     after: After | None = None
     """Steps that must be done first, such as one whose statements make the table."""
+    transaction: str | None = None
+    """One that the job has begun, which is then left for it to commit."""
 
     @property
     def adds_columns(self) -> bool:
@@ -34,8 +36,8 @@ class DatabaseSink(Sink):
         self.query(rows)
 
     def _transaction(self, rows: Query) -> Transaction:
-        database = Database.of_step(self.connection, rows.context)
-        return transaction_after(self.after, database, rows.context)
+        transaction = transaction_of(self.connection, self.transaction, rows.context)
+        return once_done(self.after, transaction, rows.context)
 
 
 class TableSink(DatabaseSink):

@@ -26,6 +26,8 @@ class Target:
     """The characters that it keeps."""
     automatic: bool = False
     """Whether the database gives it a value when a row has none."""
+    numbers_zero: bool = False
+    """Whether a plain `insert` takes 0 for none, as in MySQL's `auto_increment`."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Rows into MySQL and MariaDB, many to a statement."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from rowmill.connectors.databases.addresses import name_parts
@@ -71,7 +72,10 @@ class ToMySql(BulkStore):
                 f"convert it: ALTER TABLE {table} ENGINE = InnoDB"
             )
         columns = [
-            self.target(column, declared, automatic=default is not None or "auto_inc" in extra)
+            replace(
+                self.target(column, declared, automatic=default is not None or "auto_inc" in extra),
+                numbers_zero="auto_inc" in extra,
+            )
             for column, declared, _, _, default, extra in found
         ]
         return Table(name, table, columns, [row[4] for row in key])

@@ -1,8 +1,8 @@
 """The one transaction in which a flow writes to a database, however many sinks it has there."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from rowmill.connectors.databases.addresses import Database, name_parts
 from rowmill.connectors.databases.connecting import DatabaseError, Session, checking
@@ -11,7 +11,6 @@ from rowmill.connectors.databases.targets import Table
 from rowmill.model.context import Memo
 from rowmill.model.errors import Absent, RunError, unknown
 from rowmill.model.query import StepContext
-from rowmill.model.stopping import Stop
 
 
 @dataclass(frozen=True)
@@ -53,14 +52,20 @@ class Transaction:
 
     @classmethod
     def of(cls, database: Database, context: StepContext) -> "Transaction":
-        """Each plan has its own, so that a run which starts again leaves nothing of the last."""
-        current = context.run.memo.get("transactions", dict[Hashable, Transaction])
         login = database.user, repr(sorted({**database.query, **database.options}.items()))
         key = database.file or (database.identity, *login, database.local_time)
+        return cls.current(key, context, lambda: cls(database, context.operations))
+
+    @staticmethod
+    def current(
+        key: Hashable, context: StepContext, make: Callable[[], "Transaction"]
+    ) -> "Transaction":
+        """Each plan has its own, so that a run which starts again leaves nothing of the last."""
+        current = context.run.memo.get("transactions", dict[Hashable, Transaction])
         if key in current and current[key].plan is not context.operations:
             current.pop(key).close()
         if key not in current:
-            current[key] = cls(database, context.operations)
+            current[key] = make()
             context.run.closing.callback(current[key].close)
         return current[key]
 
@@ -114,9 +119,7 @@ class Transaction:
 
     def open(self) -> None:
         """Begin, and make and empty the tables of all the sinks."""
-        if not self._open:
-            self.store.session, self._open = Session(self.database, writes=True), True
-            self.store.begin(read=self._is_read())
+        self._start()
         work, self._work = self._work, _Work()
         for table, design in work.create:
             self._create(table, design)
@@ -128,6 +131,22 @@ class Transaction:
                         "it; empty that too, or upsert"
                     )
             self.store.empty(table, read=self._is_read())
+
+    def _start(self) -> None:
+        if not self._open:
+            self._begin()
+            self._open = True
+
+    def _begin(self) -> None:
+        self.store.session, self._open = Session(self.database, writes=True), True
+        self.store.begin(read=self._is_read())
+
+    def _commit(self) -> None:
+        commit(self.store.session)
+        self.store.session.close()
+
+    def _undo(self) -> None:
+        self.store.session.close()
 
     def _is_read(self) -> bool:
         """One server has many addresses, so any of its kind may be this one."""
@@ -157,20 +176,20 @@ class Transaction:
     def commit(self) -> None:
         if not self._open:
             return
-        commit(self.store.session)
+        self._commit()
+        self._open = False
         self._to_drop.clear()
-        self.close()
 
     def close(self) -> None:
         """Undo whatever is not committed."""
         if self._open:
             self._open = False
-            self.store.session.close()
+            self._undo()
         while self._to_drop:
             table = self._to_drop.pop().sql
             with (
                 suppress(DatabaseError),
-                Session(_unstoppable(self.database), writes=True) as aside,
+                Session(self.database.unstoppable(), writes=True) as aside,
             ):
                 if aside.rows(f"SELECT count(*) FROM {table}") == [(0,)]:
                     aside.execute(f"DROP TABLE {table}")
@@ -178,7 +197,7 @@ class Transaction:
 
 def commit(session: Session) -> None:
     """No stop interrupts this, as nobody could then tell whether it had happened."""
-    session.database = _unstoppable(session.database)
+    session.database = session.database.unstoppable()
     try:
         with session.waiting():
             session.raw.commit()
@@ -186,10 +205,6 @@ def commit(session: Session) -> None:
         if error.lost:
             raise RunError(f"{error.cause}; it may or may not have committed") from error
         raise
-
-
-def _unstoppable(database: Database) -> Database:
-    return replace(database, run=replace(database.run, stopping=Stop()))
 
 
 def store_of(database: Database) -> Store:

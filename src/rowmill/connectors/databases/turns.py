@@ -3,8 +3,10 @@
 from typing import Annotated
 
 from rowmill.connectors.databases.addresses import Database
+from rowmill.connectors.databases.holding import Held, Share
 from rowmill.connectors.databases.transactions import Transaction
 from rowmill.model.options import one_or_more
+from rowmill.model.project import Connection
 from rowmill.model.query import Query, StepContext
 from rowmill.model.step import Input
 
@@ -12,9 +14,17 @@ After = Annotated[list[Input] | Input, one_or_more(str)]
 """An option that names steps which must have passed on all their rows first."""
 
 
-def transaction_after(steps: After | None, database: Database, context: StepContext) -> Transaction:
-    """The flow's transaction on a database, once these steps have run."""
-    transaction = Transaction.of(database, context)
+def transaction_of(
+    connection: Connection | str, name: str | None, context: StepContext
+) -> Transaction:
+    """The flow's own, or its share in the job's of this name. A mere check has none of those."""
+    if name and (context.writes or context.run.held is not None):
+        return Share.within(Held.named(name, context.run), context)
+    return Transaction.of(Database.of_step(connection, context), context)
+
+
+def once_done(steps: After | None, transaction: Transaction, context: StepContext) -> Transaction:
+    """The transaction, once these steps have run."""
     for each in steps if isinstance(steps, list) else [steps] if steps else []:
         if Transaction.any_reshapes(context):
             context.require_data()
@@ -30,7 +40,9 @@ def in_turn(rows: Query, transaction: Transaction) -> Query:
 
 def lent_after(steps: After | None, database: Database, context: StepContext) -> Transaction | None:
     """For a step that reads: the transaction in which these steps wrote, if they wrote here."""
-    if not steps or not (transaction := transaction_after(steps, database, context)).is_open:
+    if not steps:
+        return None
+    if not (transaction := once_done(steps, Transaction.of(database, context), context)).is_open:
         return None
     transaction.sinks += 1
     return transaction

@@ -56,10 +56,14 @@ class WriteDatabase(TableSink):
     """A value for each `?` in that condition."""
     insert_only: Names = Field(default_factory=list)
     """Columns that an upsert leaves as they are in a row that exists, such as `created_at`."""
+    update_only: Names = Field(default_factory=list)
+    """Columns that an upsert leaves out of a new row, such as a key that the database numbers."""
     missing: Literal["keep", "drop", "reject"] | None = None
     """What becomes of a row that finds nothing. An update rejects it, and a delete keeps it."""
     found: str | None = None
-    """A new column that tells whether an update or a delete found anything."""
+    """A new column that tells whether the row found any in the table."""
+    changed: str | None = None
+    """A new column with the number of rows that it found there."""
     generated: str | None = None
     """A new column with the number that the database gave an inserted row."""
     create: bool = False
@@ -75,7 +79,9 @@ class WriteDatabase(TableSink):
             "create": self.create and not adds,
             "truncate": self.truncate and not adds,
             "missing": self.missing and adds,
-            "found": self.found and adds,
+            "found": self.found and self.mode == "insert",
+            "changed": self.changed and self.mode == "insert",
+            "update_only": self.update_only and self.mode != "upsert",
             "generated": self.generated and self.mode != "insert",
             "where": self.where and self.mode == "insert",
             "insert_only": self.insert_only and self.mode != "upsert",
@@ -90,7 +96,7 @@ class WriteDatabase(TableSink):
 
     @property
     def adds_columns(self) -> bool:
-        return bool(self.found or self.generated)
+        return bool(self.found or self.changed or self.generated)
 
     def query(self, rows: Query) -> Ports:
         transaction = self._transaction(rows)
@@ -109,7 +115,7 @@ class WriteDatabase(TableSink):
         ]
         if parts:
             return combine(parts, last_fork(parts))
-        return with_new(with_new(rows, self.found, "true"), self.generated, "CAST(0 AS BIGINT)")
+        return self._told(rows.compute({NUMBER: "CAST(0 AS BIGINT)"}))
 
     def _into(self, name: str, rows: Query, transaction: Transaction) -> Query:
         rows, keys = mapped(in_turn(rows, transaction), self.key)
@@ -130,17 +136,19 @@ class WriteDatabase(TableSink):
             raise CheckError("the rows have no columns to write")
         advice = "; leave it out with `columns`"
         targets = {own: table.column(to, advice) for to, own in written.items()}
-        updated = without(written, keys | self._insert_only(rows, written))
+        updated = without(written, keys | _among(self.insert_only, rows, written))
         if self.mode == "update" and not updated:
             raise CheckError("an update needs a column besides the key")
 
         rows, matcher, sent = self._matcher(rows, transaction, table, targets, keys.values())
         rows, matcher = self._conditioned(rows, matcher)
         change = self._change(matcher, [sent[own] for own in updated.values()])
-        rows = loaded(rows, transaction, change)
+        for column in _among(self.update_only, rows, written).keys() & written.keys():
+            del change.inserted[sent[written[column]]]
+        rows = self._told(loaded(rows, transaction, change))
         if self.mode in ("insert", "upsert"):
             write_with(Committer(transaction), rows, [])
-            return with_new(rows, self.generated, sql.name(NUMBER))
+            return rows
         about = keys | dict(zip(each(self.arguments), matcher.arguments.values(), strict=False))
         return self._found(rows, f"{name} has no row", about, transaction)
 
@@ -153,9 +161,11 @@ class WriteDatabase(TableSink):
         written = keys | without(chosen, keys)
         return rows, {to: written[to] for to in (*rows.columns, *written) if to in written}
 
-    def _insert_only(self, rows: Query, written: Mapping[str, str]) -> dict[str, str]:
-        known = {**rows.columns, **written}
-        return {schema.require(name, known): name for name in each(self.insert_only)}
+    def _told(self, rows: Query) -> Query:
+        """With the new columns that options ask for."""
+        rows = with_new(rows, self.found, f"{NUMBER} IS DISTINCT FROM 1")
+        rows = with_new(rows, self.changed, f"greatest(-coalesce({NUMBER}, 0), 0)")
+        return with_new(rows, self.generated, sql.name(NUMBER))
 
     def _primary_key(self, rows: Query, table: Table, written: Mapping[str, str]) -> dict[str, str]:
         if not table.key:
@@ -181,7 +191,7 @@ class WriteDatabase(TableSink):
 
     def _change(self, matcher: Matcher, updated: list[str]) -> Change:
         if not self.generated:
-            return Change(matcher, self.mode, updated)
+            return Change(matcher, self.mode, updated, counts=bool(self.changed))
         table = matcher.table
         return NumberedInsert(
             matcher, table.column(table.key[0]) if table.key else table.columns[0]
@@ -196,7 +206,12 @@ class WriteDatabase(TableSink):
                 f" || ' with ' || {sql.described(about)}" if about else ""
             )
             rows = rows.reject(f"CASE WHEN {NUMBER} = 1 THEN {reason} END")
-        rows = with_new(rows, self.found, f"{NUMBER} IS NULL")
-        found = rows.keep(NUMBER, Test.NULL)
+        absence = rows.context.hidden("absence")
+        found = rows.compute({absence: f"nullif({NUMBER} = 1, false)"}).keep(absence, Test.NULL)
         write_with(Committer(transaction), found, [])
         return rows if missing == "keep" else found
+
+
+def _among(names: Names, rows: Query, written: Mapping[str, str]) -> dict[str, str]:
+    known = {**rows.columns, **written}
+    return {schema.find(name, written) or schema.require(name, known): name for name in each(names)}
