@@ -97,6 +97,11 @@ def _is_usual(mask: DateMask) -> bool:
     return mask.zone is UTC and (mask.language == "en" or not has_names)
 
 
+def strptime_codes(mask: DateMask) -> str | None:
+    """None if there are none that read the usual texts as Java does."""
+    return usual[1] if (usual := _usual_form(mask)) else None
+
+
 def _usual_form(mask: DateMask) -> tuple[str, str] | None:
     """A pattern for the texts that strptime reads as Java does, and strptime's codes."""
     letters = [field.letter for field in mask.fields]

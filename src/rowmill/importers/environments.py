@@ -52,14 +52,14 @@ def add_own_values(project: MutableMapping[str, Any], files: Sequence[Wants]) ->
     A file that was imported before keeps what the project says, since someone may have edited it.
     """
     for name in (name for each in files for name in each.environments):
-        _section(project, "environments").setdefault(name, None)
+        _section(project, "environments").setdefault(name, {})
     for each in files:
         base = _add_to(project, each, None, each.defaults)
         environments = project.get("environments") or {}
         for name in environments:
             layer = environments[name] or {}
             _add_to(layer, each, name, base)
-            environments[name] = layer or None
+            environments[name] = layer or environments[name]
 
 
 def _add_to(

@@ -1,23 +1,21 @@
 """Write other tools' files as YAML, with a project file for their connections."""
 
-import io
 import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 from rowmill.files.project_search import FILE_NAME
 from rowmill.files.yaml_job import flow_or_job
-from rowmill.files.yaml_text import FORMAT_VERSION
 from rowmill.files.yaml_writing import Block, text_of
-from rowmill.importers import environments
+from rowmill.importers import environments, project_text
 from rowmill.importers.kettle.library import Library as KettleLibrary
 from rowmill.importers.marks import environment_name, written
 from rowmill.importers.sources import Sources, is_talend
+from rowmill.importers.talend import metadata
 from rowmill.importers.talend.library import Library as TalendLibrary
-from rowmill.importers.talend.repository import name_and_version
+from rowmill.importers.talend.repository import current, name_and_version
 from rowmill.importers.translated import Missing, Translated
 from rowmill.model import templates
 from rowmill.model.errors import CheckError, ParamError, listed
@@ -43,6 +41,8 @@ class Import:
     texts: dict[Path, str] = field(default_factory=dict)
     environment: set[str] = field(default_factory=set)
     """The variables that the imported files take from it."""
+    left_out: list[str] = field(default_factory=list)
+    """The metadata that has become no definition, each with the reason."""
 
     def __post_init__(self) -> None:
         self.connections: dict[str, Mapping[str, Any]] = {}
@@ -116,38 +116,34 @@ class Import:
             path.write_bytes(text.encode())
 
     def _project(self, path: Path) -> str:
-        """What an existing project file says stays, with its comments."""
-        from ruamel.yaml import YAML
-
         connections = {
             name: Block(written(dict(given)) or {"url": f"${{env.{environment_name(name)}_URL}}"})
             for name, given in self.connections.items()
         }
+        top = {"params": Block(self.kettle.shared_values()), "connections": Block(connections)}
+        top |= self._definitions()
         wants = list(self._wants(is_fresh=not path.exists()))
-        kettle = (file.result.content.get("params", {}) for file in self.kettle.files.values())
-        added = {"params": Block(self.kettle.shared_values()), "connections": Block(connections)}
-        if not path.exists():
-            shared = environments.agreed(wants, barred={name for each in kettle for name in each})
-            added["params"].update(shared.pop("params"))
-            content = {"rowmill": FORMAT_VERSION, **_filled({**added, **shared})}
-            environments.add_own_values(content, wants)
-            self._note_environment(content)
-            return text_of(_in_order(content))
-        from rowmill.files.project_file import load_project
-
-        load_project(path)  # Which says what is wrong with it.
-        yaml, text = YAML(), io.StringIO()
-        yaml.preserve_quotes, yaml.width = True, 1_000_000
-        content, new = yaml.load(path.read_text("utf-8-sig")), yaml.load(text_of(_filled(added)))
-        for section in new:
-            content[section] = content.get(section) or {}
-            for name, value in new[section].items():
-                self._note_environment(content[section].setdefault(name, value))
-        environments.add_own_values(content, wants)
+        if path.exists():
+            content, text = project_text.extended(path, top, wants)
+        else:
+            kettle = (file.result.content.get("params", {}) for file in self.kettle.files.values())
+            content = project_text.fresh(top, wants, {name for each in kettle for name in each})
+            text = text_of(content)
+        self._note_environment(
+            [content[part][name] for part in ("params", "connections") for name in top[part]]
+        )
         self._note_environment([dict(values) for e in wants for values in e.environments.values()])
-        yaml.representer.add_representer(Decimal, lambda to, n: to.represent_float(float(n)))
-        yaml.dump(content, text)
-        return text.getvalue()
+        return text
+
+    def _definitions(self) -> dict[str, Block]:
+        """Of the files that Talend's metadata describes, in the folders that were named."""
+        found = metadata.Definitions()
+        for repository in dict.fromkeys(job.repository for job in self.talend.files.values()):
+            for item in current(repository.items):
+                if any(map(item.path.is_relative_to, self.sources.trees)):
+                    found.add(item, repository)
+        self.left_out = [self.sources.told(f"{p}: {why}") for p, why in found.left_out.items()]
+        return {"files": found.files, "environments": found.environments}
 
     def _wants(self, *, is_fresh: bool) -> Iterator[environments.Wants]:
         for key, job in self.talend.files.items():
@@ -159,17 +155,6 @@ class Import:
                 [name for name, each in contexts.wanted().items() if each and each.is_shared],
                 is_new=is_fresh or not output.exists(),
             )
-
-
-def _filled(content: Mapping[str, Any]) -> dict[str, Any]:
-    """Without the sections that are empty."""
-    if environments := content.get("environments"):
-        content = {**content, "environments": {n: _filled(e) for n, e in environments.items()}}
-    return {name: section for name, section in content.items() if section}
-
-
-def _in_order(content: dict[str, Any]) -> dict[str, Any]:
-    return dict(sorted(content.items(), key=lambda each: each[0] == "environments"))
 
 
 def _vouch_for(result: Translated) -> None:

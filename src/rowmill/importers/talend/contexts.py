@@ -103,7 +103,7 @@ def _read(text: str, kind: Kind, pattern: str) -> Any:
 
 class Contexts:
     def __init__(self, root: Any) -> None:
-        self.all = {each.get("name"): _variables(each) for each in children(root, "context")}
+        self.all = {each.get("name"): variables_of(each) for each in children(root, "context")}
         self.chosen: str = root.get("defaultContext", "Default")
         if self.chosen not in self.all:
             self.chosen = next(iter(self.all), self.chosen)
@@ -149,12 +149,12 @@ def _as_declared(own: Variable | None, declared: Variable) -> Variable | None:
     return own and replace(declared, text=own.text)
 
 
-def _variables(context: Any) -> dict[str, Variable]:
+def variables_of(context: Any) -> dict[str, Variable]:
     return {
         each.get("name"): Variable(
             each.get("name"),
             each.get("type") or "id_String",
-            _unquoted(each.get("value", "")),
+            unquoted(each.get("value", "")),
             each.get("comment", ""),
             bool(each.get("repositoryContextId")),
         )
@@ -163,7 +163,7 @@ def _variables(context: Any) -> dict[str, Variable]:
     }
 
 
-def _unquoted(text: str) -> str:
+def unquoted(text: str) -> str:
     is_quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "\"'"
     return unescaped(text[1:-1], '"') if is_quoted else text
 

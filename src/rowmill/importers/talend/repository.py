@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from rowmill.importers.library import read_xml
-from rowmill.importers.talend.items import is_process
 from rowmill.importers.talend.settings import children
 from rowmill.model.errors import CheckError
 
@@ -36,16 +35,21 @@ class Item:
         return tuple(map(int, re.findall(r"\d+", self.version)))
 
     @cached_property
-    def is_job(self) -> bool:
-        """One that is damaged counts, so that it is told of."""
+    def root_tag(self) -> str | None:
+        """None for what is not XML, such as a routine."""
         from lxml import etree
 
         try:
             with self.path.open("rb") as file:
                 _, root = next(etree.iterparse(file, ("start",), resolve_entities=False))
         except (etree.XMLSyntaxError, OSError):
-            return self.kind == "ProcessItem"
-        return is_process(root)
+            return None
+        return str(root.tag).rpartition("}")[2]
+
+    @property
+    def is_job(self) -> bool:
+        """One that is damaged counts, so that it is told of."""
+        return self.root_tag == "ProcessType" if self.root_tag else self.kind == "ProcessItem"
 
 
 def name_and_version(path: Path) -> tuple[str, str]:
