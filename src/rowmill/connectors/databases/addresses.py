@@ -27,6 +27,8 @@ _PORTS = {"postgresql": "5432", "mysql": "3306"}
 # SQLite takes a name in double quotes for text if no column has it.
 _QUOTES = {"mysql": ("`", "`"), "sqlite": ("`", "`"), "mssql": ("[", "]")}
 _NAME = r'"(?:[^"]|"")+"|`(?:[^`]|``)+`|\[(?:[^\]]|\]\])+\]|[^.]+'
+CAPITALS = ("oracle", "snowflake")
+"""Those that take a name with no quotes to be in capitals."""
 _OWN_OPTIONS = {
     "local_time": ("postgresql", "mysql"),
     "booleans": ("mysql",),
@@ -139,7 +141,7 @@ class Database:
     def quoted(self, name: str) -> str:
         """The name of a column, or one part of a table's, as SQL."""
         opening, closing = _QUOTES.get(self.kind, ('"', '"'))
-        if self.kind == "oracle" and re.fullmatch(r"[a-z][a-z0-9_$#]*", name):
+        if self.kind in CAPITALS and re.fullmatch(r"[a-z][a-z0-9_$#]*", name):
             name = name.upper()
         return opening + name.replace(closing, closing * 2) + closing
 
@@ -149,7 +151,7 @@ class Database:
 
     def folded(self, text: str) -> str:
         """The table that this name means in SQL, as `Orders` means `orders` in PostgreSQL."""
-        if self.kind not in ("postgresql", "oracle"):
+        if self.kind not in ("postgresql", *CAPITALS):
             return text
         return re.sub(
             _NAME, lambda part: part[0].lower() if part[0].isidentifier() else part[0], text

@@ -56,7 +56,7 @@ class FromPostgres(Fetcher):
     def describe(self, session: Session, given: Values, types: Types) -> list[Field]:
         def null(name: str) -> str:
             if name not in types:
-                return f"${name}"
+                return f'$"{name}"'
             kind = "int4" if schema.is_integer(types[name]) else _name(types[name])
             return f"CAST(NULL AS {kind})" if kind else "NULL"
 
@@ -111,8 +111,8 @@ class FromPostgres(Fetcher):
         def cast(name: str) -> str:
             # Few functions take an int8, so an integer has the type that its size asks for.
             if schema.is_integer(kind := types.get(name, schema.TEXT)):
-                return f"(${name})"
-            return f"CAST(${name} AS {_name(kind)})" if _name(kind) else f"${name}"
+                return f'($"{name}")'
+            return f'CAST($"{name}" AS {_name(kind)})' if _name(kind) else f'$"{name}"'
 
         return Statement(text, "postgresql").replacing(cast).text
 

@@ -18,8 +18,8 @@ class Held:
     """One session, from a job's `begin` until it is closed or the job ends."""
 
     def __init__(self, name: str, database: Database) -> None:
-        if database.kind == "duckdb":
-            raise CheckError("DuckDB has no savepoints, so it holds no transaction across tasks")
+        if database.kind in ("duckdb", "snowflake"):
+            raise CheckError(f"{database.shown} has no savepoints, which such a transaction needs")
         self.name, self.database, self.store = name, database.unstoppable(), store_of(database)
         self.session = self.store.session = Session(self.database, writes=True)
         self.is_open = True

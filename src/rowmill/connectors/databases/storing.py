@@ -179,6 +179,8 @@ class Store:
             self.session.execute(releasing)
 
     def savepoint_statements(self, name: str = "rowmill") -> tuple[str, str, str | None]:
+        if self.database.kind == "snowflake":  # It has none, and undoes a failed statement alone.
+            return "SELECT 1", "SELECT 1", None
         if self.database.kind == "mssql":
             saving = f"IF @@TRANCOUNT = 0 BEGIN TRANSACTION; SAVE TRANSACTION {name}"
             return saving, f"ROLLBACK TRANSACTION {name}", None

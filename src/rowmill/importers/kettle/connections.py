@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from rowmill.importers.kettle import connection_search, jdbc
+from rowmill.importers import jdbc
+from rowmill.importers.kettle import connection_search
 from rowmill.importers.kettle.connection_search import Described
 from rowmill.importers.kettle.source_file import SourceFile
 from rowmill.importers.kettle.variables import has_variables, names_in

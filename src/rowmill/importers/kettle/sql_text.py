@@ -3,9 +3,9 @@
 import re
 
 from rowmill.connectors.databases.statements import tokens
+from rowmill.importers.database_options import option_of, tidy_sql
 from rowmill.importers.kettle.connections import Dialect
 from rowmill.importers.kettle.source_file import SourceFile
-from rowmill.importers.marks import marked_names
 from rowmill.importers.translated import Untranslatable
 
 
@@ -20,23 +20,10 @@ def sql_text(
     kind, text = dialect.kind or "postgresql", text.replace("\r\n", "\n").strip()
     if dialect.found.type == "H2":  # No database that can stand in for it knows these comments.
         text = re.sub(r"(?m)^//", "-- ", text)
-    text = _tidy(file.variables.option(text) if substitutes else text, kind)
+    text = tidy_sql(file.variables.option(text) if substitutes else text, kind)
     for role, piece in tokens(re.sub("\0[^\0]+\0", "_", text), kind):
         if role == "name":
             raise Untranslatable(
                 f"its SQL has {piece}, which would be bound", "its SQL has a $name"
             )
     return option_of(text)
-
-
-def option_of(text: str) -> str | dict[str, str]:
-    """For SQL in which any variables are marked already."""
-    return {"paste": text} if marked_names(text) else text
-
-
-def _tidy(text: str, kind: str) -> str:
-    """Without the tabs and the spaces at line ends that keep YAML from showing it as a block."""
-    return "".join(
-        re.sub(r" +\n", "\n", piece.replace("\t", "    ")) if role == "space" else piece
-        for role, piece in tokens(text, kind)
-    )

@@ -1,13 +1,12 @@
 """What Kettle's database steps have in common: a connection, a table, and keys to compare."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from rowmill.connectors.databases.fetching import single_query
-from rowmill.connectors.databases.statements import tokens
 from rowmill.dialects.kettle_values import Kind, Style, cast
+from rowmill.importers.database_options import column_mapping, may_write
 from rowmill.importers.kettle import database_order
 from rowmill.importers.kettle.connections import Dialect, connection
 from rowmill.importers.kettle.draft import Draft
@@ -19,17 +18,6 @@ from rowmill.model.errors import CheckError
 
 COUNT = Style(Kind.INTEGER, 10, 0)
 _BOOLEANS = "SUPPORTS_BOOLEAN_DATA_TYPE"
-_BUILT_IN = (
-    r"now|cur(date|time|rval|rent_\w+)|date(_\w+|add|diff)?|to_\w+|str_to_date|last_day|cast|concat|coalesce"
-    r"|getdate|sysdate|ifnull|extract|year|month|generate_series|unnest|version"
-)
-_ROUTINE = r"((\w+|'|\$ \{ [\w .]+ \}) \. )?\w+ \("
-_ONLY_A_CALL = rf"^select (\* from )?(?!({_BUILT_IN}) \(){_ROUTINE}(?!.*\bfrom\b)"
-_WRITING = re.compile(
-    r"(?i)^(call|exec|execute)\b|\b(insert|update|delete)\b.*\breturning\b|\b(nextval|setval) \("
-    rf"|\bnext value for\b|\bfor (update|share)\b|{_ONLY_A_CALL}"
-)
-"""For SQL whose words and signs have spaces between them."""
 _OPERATORS = ("=", "<>", "<", "<=", ">", ">=", "LIKE")
 _TESTS = {
     **{operator: f"{{0}} {operator.lower()} ?" for operator in _OPERATORS},
@@ -92,9 +80,7 @@ class Target:
 
     def may_write(self) -> bool:
         """Whether the step's SQL looks like one that gives rows, and changes something too."""
-        pieces = tokens(self.step.settings.text("sql"), self.dialect.kind or "postgresql")
-        words = ["'" if role == "quoted" else piece for role, piece in pieces if role != "space"]
-        return bool(_WRITING.search(" ".join(words).rstrip("; ")))
+        return may_write(self.step.settings.text("sql"), self.dialect.kind or "postgresql")
 
     def query(self, substitutes: str) -> Any:
         """As `sql`, for a step that may only read."""
@@ -139,13 +125,7 @@ class Target:
 
     def mapping(self, pairs: Iterable[tuple[str, str]]) -> list[str] | dict[str, str]:
         """As `columns`, from expressions."""
-        mapping: dict[str, str] = {}
-        for value, column in pairs:
-            while value in mapping:
-                value = f"({value})"
-            mapping[value] = column.strip('"`[]')
-        is_plain = all(value.strip('"').lower() == to.lower() for value, to in mapping.items())
-        return list(mapping.values()) if is_plain else mapping
+        return column_mapping(pairs)
 
     def condition(self, comparisons: Iterable[Comparison]) -> str:
         return " and ".join(c.test.format(self.dialect.quoted(c.column)) for c in comparisons)

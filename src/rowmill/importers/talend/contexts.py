@@ -31,7 +31,7 @@ _PARAMETER_TYPES = {
     Kind.BOOLEAN: "boolean",
     Kind.DATE: "timestamp",
 }
-_NO_PASSWORD = ("", "0RMsyjmybrE=")
+NO_PASSWORD = ("", "0RMsyjmybrE=")
 """The second is what Studio 5.6 to 7.2 encrypts the first to."""
 _WITH_PASSWORD = re.compile(r"(?i)^enc:|(password|pwd)=[^;&]")
 _CONTROLS = dict(zip("nbfrt", "\n\b\f\r\t", strict=True))
@@ -77,7 +77,7 @@ class Variable:
         if not self.is_secret:
             return self.read()
         name = templates.ENVIRONMENT + environment_name(self.name)
-        return "" if self.text in _NO_PASSWORD else marker(name)
+        return "" if self.text in NO_PASSWORD else marker(name)
 
     def read(self) -> Any:
         """What Talend makes of the text. A number or a date that it cannot read is null."""

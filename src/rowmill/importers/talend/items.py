@@ -9,6 +9,7 @@ from typing import Any
 from rowmill.importers.java.values import Kind, Type, Value
 from rowmill.importers.library import read_xml
 from rowmill.importers.marks import quoted
+from rowmill.importers.talend.properties import spelt_out
 from rowmill.importers.talend.settings import Settings, children
 from rowmill.importers.translated import Untranslatable
 from rowmill.model.errors import CheckError
@@ -180,14 +181,18 @@ def read_process(path: Path) -> Process:
 def _node(element: Any) -> Node:
     schemas = [
         Schema(
-            each.get("connector", "FLOW"),
+            _connector(each.get("connector")),
             each.get("name", ""),
             [Column(c.get("name", ""), dict(c.attrib)) for c in children(each, "column")],
         )
         for each in children(element, "metadata")
     ]
-    settings, kind = Settings(element), element.get("componentName", "")
+    settings, kind = Settings(spelt_out(element)), element.get("componentName", "")
     return Node(settings.text("UNIQUE_NAME", kind), kind, settings, schemas, element)
+
+
+def _connector(name: str | None) -> str:
+    return "FLOW" if name in (None, "MAIN") else str(name)
 
 
 def _link(element: Any, nodes: Mapping[str, Node]) -> Link:
@@ -197,7 +202,7 @@ def _link(element: Any, nodes: Mapping[str, Node]) -> Link:
         nodes[element.get("target")],
         styles.get(element.get("lineStyle", "0"), Style.OTHER),
         element.get("label", ""),
-        element.get("connectorName", "FLOW"),
+        _connector(element.get("connectorName")),
         element.get("metaname", ""),
         int(element.get("mergeOrder", 0)),
         Settings(element),

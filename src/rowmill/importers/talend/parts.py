@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from rowmill.files.entries import remarks
 from rowmill.importers.drafting import Naming, Work
 from rowmill.importers.java.values import INT, STRING, Value
-from rowmill.importers.marks import marked_names, quoted
+from rowmill.importers.marks import marked_names, parameter, quoted
 from rowmill.importers.talend import components
 from rowmill.importers.talend.draft import Draft, Starved, Stream, Translator
 from rowmill.importers.talend.items import ROWS, Column, Link, Node, Style
@@ -217,5 +217,7 @@ def _with_lets(task: Work, lets: dict[str, str]) -> Work:
     """With the variables that its options use."""
     used = templates.placeholders([task.content, task.beside])
     used.update(name for text in templates.each_text(task.beside) for name in marked_names(text))
+    texts = list(templates.each_text(task.content))
+    used.update(name for name in lets if any(parameter(name) in text for text in texts))
     own = {name: text for name, text in lets.items() if name in used} | task.beside.get("let", {})
     return Work(task.kind, task.content, task.beside | ({"let": own} if own else {}))

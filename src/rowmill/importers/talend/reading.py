@@ -8,7 +8,8 @@ from typing import Any
 from rowmill.files.entries import marker
 from rowmill.importers.java import conversions, expressions, syntax
 from rowmill.importers.java.values import WHOLE, Type, Value
-from rowmill.importers.marks import environment_name, marked_names
+from rowmill.importers.marks import MARKED, environment_name, marked_names
+from rowmill.importers.talend.contexts import NO_PASSWORD
 from rowmill.importers.talend.items import Node
 from rowmill.importers.talend.scope import NodeScope, Rows
 from rowmill.importers.talend.settings import Settings
@@ -19,6 +20,12 @@ from rowmill.model import templates
 
 _NOT_JAVA = {'"""': r'"\""', '"\\"': r'"\\"'}
 """How Studio stores a quote and a backslash where one character is asked for."""
+_JAVA_PIECE = re.compile(r"""(?s)("(?:[^"\\]|\\.)*+")|'(?:[^'\\]|\\.)'|//[^\n]*|/\*.*?\*/""")
+
+
+def memo(code: str) -> str:
+    """Java from a box in which Studio lets a string run over several lines."""
+    return _JAVA_PIECE.sub(lambda m: re.sub(r"\r?\n|\r", r"\\n", m[1]) if m[1] else m[0], code)
 
 
 @dataclass
@@ -88,19 +95,25 @@ class Reading(ABC):
         """Any value that does not depend on a row, as text for an option."""
         if value.template is not None:
             return value.template
-        key, text = f"{self.name}.{label.lower()}", value
-        if value.type.held_as != "text" and value.kind not in WHOLE:
-            text = conversions.as_text(value)
-        while self.lets.get(name := self.job.variables.name(key), text.sql) != text.sql:
-            key += "_"
-        self.lets[name] = text.sql
-        return marker(name)
+        is_text = value.type.held_as == "text" or value.kind in WHOLE
+        return marker(self.let(value if is_text else conversions.as_text(value), label))
 
-    def password(self, setting: str, label: str) -> str | None:
-        """For an option: the variable that it names, or else one of the environment."""
+    def let(self, value: Value, label: str) -> str:
+        """The name of a variable that its tasks and its flow have this value in."""
+        key = f"{self.name}.{label.lower()}"
+        while self.lets.get(name := self.job.variables.name(key), value.sql) != value.sql:
+            key += "_"
+        self.lets[name] = value.sql
+        return name
+
+    def password(self, setting: str, label: str, *, also: str = "") -> str | None:
+        """For an option: the variable that it names, or else one of the environment.
+
+        `also` is one that was found elsewhere, as in a URL.
+        """
         stored = self.settings.text(setting).strip()
-        if stored in ("", '""'):
-            return None
+        if stored in ('""', *NO_PASSWORD) and (not also or MARKED.fullmatch(also)):
+            return also or None
         if stored.startswith(("context.", "(")) and marked_names(text := self.option(setting)):
             return text
         return marker(templates.ENVIRONMENT + environment_name(f"{label}_password"))

@@ -1,5 +1,6 @@
 """Which nodes of a job run together, and in what order."""
 
+import re
 from collections.abc import Callable, Iterable
 from graphlib import CycleError, TopologicalSorter
 
@@ -54,10 +55,20 @@ class Wiring:
     def _is_collected(self, link: Link) -> bool:
         source = link.source
         if link.style is Style.LOOKUP:
-            return bool(self.leaving(self.subjobs[source], Style.ITERATE, *ON_OK))
+            starts = self.leaving(self.subjobs[source], Style.ITERATE, *ON_OK)
+            return bool(starts) or self._reads_what_is_emptied(link)
         if link.style in ROWS and (link.style is Style.MERGE or link.target.type == "tUnite"):
             return self.is_iterated(self._before(source, Style.MAIN))
         return link.style in ROWS and source.type == "tIterateToFlow" and self.is_iterated([source])
+
+    def _reads_what_is_emptied(self, lookup: Link) -> bool:
+        """Talend has loaded its lookups by the time that an output drops or empties a table."""
+        queries = " ".join(each.settings.text("QUERY") for each in self.subjobs[lookup.source])
+        return any(
+            re.match("DROP|CLEAR|TRUNCATE", each.settings.text("TABLE_ACTION"))
+            and each.settings.text("TABLE").strip('" ').lower() in queries.lower()
+            for each in self.subjobs[lookup.target]
+        )
 
     def _before(self, node: Node, *styles: Style) -> list[Node]:
         links = self.process.into(node, *styles)

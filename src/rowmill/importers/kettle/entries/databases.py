@@ -4,11 +4,12 @@ import re
 from typing import Any
 
 from rowmill.connectors.databases.scripts import split
+from rowmill.importers.database_options import option_of
 from rowmill.importers.kettle.connections import Dialect, connection
 from rowmill.importers.kettle.entries.draft import RESULT_ROWS, EntryDraft, FlowStep, translates
 from rowmill.importers.kettle.entries.paths import path_of, script_in, take_properties
 from rowmill.importers.kettle.file_names import encoding_of
-from rowmill.importers.kettle.sql_text import option_of, sql_text
+from rowmill.importers.kettle.sql_text import sql_text
 from rowmill.importers.kettle.variables import names_in
 from rowmill.importers.marks import marked_names, parameter
 from rowmill.importers.translated import Untranslatable

@@ -5,11 +5,11 @@ from datetime import date, datetime
 from typing import Any
 
 from rowmill.dialects.kettle_values import Kind, Style
+from rowmill.importers.database_options import option_of
 from rowmill.importers.kettle.clock import local
 from rowmill.importers.kettle.draft import Draft, translates
 from rowmill.importers.kettle.fields import Value
 from rowmill.importers.kettle.settings import Settings
-from rowmill.importers.kettle.sql_text import option_of
 from rowmill.importers.kettle.steps.database_lookup import taking
 from rowmill.importers.kettle.tables import Comparison, Target, as_fields
 from rowmill.importers.translated import Untranslatable

@@ -7,9 +7,9 @@ from typing import Any
 
 from rowmill.connectors.file_source import numbered_apart
 from rowmill.dialects.kettle_values import MOMENTS, Kind, Style, trimmed
+from rowmill.importers.database_options import option_of
 from rowmill.importers.kettle.draft import Draft, translates
 from rowmill.importers.kettle.fields import BOOLEAN, KINDS, Value, constant
-from rowmill.importers.kettle.sql_text import option_of
 from rowmill.importers.kettle.tables import Comparison, Target, as_fields
 from rowmill.model import sql
 

@@ -102,7 +102,7 @@ class Address:
 
 
 def address(scheme: str, host: str, port: str, name: str) -> Address:
-    """`name` may end with settings, as Kettle puts it into a URL unchanged."""
+    """`name` may end with settings, as it goes into JDBC's URL unchanged."""
     name, *settings = re.split(r"[?&;]", name)
     pairs = (each.partition("=") for each in settings)
     return Address(scheme, host, port, name, {key: value for key, _, value in pairs})
