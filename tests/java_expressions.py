@@ -51,7 +51,7 @@ class RowScope:
         self.guards.append(guard)
         return Value("next", INT)
 
-    def routine(self, owner, method, arguments):
+    def routine(self, owner, method, arguments, cast):
         raise Untranslatable(f"{owner}.{method} is a routine")
 
 

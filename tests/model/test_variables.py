@@ -22,25 +22,17 @@ def test_an_object_lives_from_task_to_task():
     assert rm.run(tasks.Call(start) >> count >> tasks.Call(report)).variables["commonest"] == "b"
 
 
-def test_what_finish_sets_passes_the_check_and_reaches_expressions():
-    def finish(seen, variables: "rm.Variables"):
+def test_what_a_step_sets_passes_the_check_and_reaches_expressions():
+    def close(seen, variables: "rm.Variables"):
         variables["total"] = sum(seen) * variables["rate"]
 
     def note(row, seen):
         seen.append(row["n"])
 
-    step = rm.PythonRows(note, adds={}, setup=list, finish=finish, variables=["total", "unset"])
+    step = rm.PythonRows(note, adds={}, setup=list, teardown=close, variables=["total", "unset"])
     job = tasks.Set(rate="2") >> tasks.Run(rm.Generate(3) >> step) >> tasks.Set(more="$total + 1")
     rm.check(job)
     assert rm.run(job).variables == {"rate": 2, "total": 12, "unset": None, "more": 13}
-
-
-def test_finish_is_not_called_after_a_failure():
-    calls = []
-    step = rm.PythonRows(lambda row: 1 / 0, adds={}, finish=lambda: calls.append("finish"))
-    with pytest.raises(rm.RunError, match="ZeroDivisionError"):
-        rm.run(rm.Generate(1) >> step)
-    assert calls == []
 
 
 def test_an_expression_cannot_read_an_object():

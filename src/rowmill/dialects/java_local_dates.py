@@ -78,7 +78,11 @@ def java_date_text(moment: Argument, mask: Argument | None = None, **options: Ar
     locale = constants(options, ("locale",)).get("locale") or ""
     known = _known(mask, locale) if mask else date_mask(_AS_TEXT)
     written, value = mask or sql.literal(_AS_TEXT), f"CAST({moment} AS TIMESTAMP_US)"
-    if known and not (local_zone() and _has_zone(known)) and (usual := usual_printing(value, known)):
+    if (
+        known
+        and not (local_zone() and _has_zone(known))
+        and (usual := usual_printing(value, known))
+    ):
         return usual
     return f"_print_local({value}, {written}, {sql.literal(locale)}, {sql.literal(local_zone())})"
 
@@ -200,7 +204,9 @@ def talend_is_date(text: Argument, mask: Argument, **options: Argument) -> str:
         usual = known and usual_reading(value, known, whole=True)
         printed = known and usual and usual_printing(usual, known)
         is_usual = f"{printed} = {value}" if printed else "false"
-        other = f"_is_date({value}, {mask}, {sql.literal(local_zone())}, {sql.literal(bool(lenient))})"
+        other = (
+            f"_is_date({value}, {mask}, {sql.literal(local_zone())}, {sql.literal(bool(lenient))})"
+        )
         return f"CASE WHEN {value} IS NULL THEN false WHEN {is_usual} THEN true ELSE {other} END"
 
     return once(text, test)

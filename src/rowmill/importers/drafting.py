@@ -10,7 +10,7 @@ from typing import Any
 from rowmill.files.entries import shortened
 from rowmill.files.yaml_writing import Block
 from rowmill.importers.marks import marked_names, written
-from rowmill.model import templates
+from rowmill.model import code, templates
 from rowmill.model.configured import Configured, option_model
 from rowmill.model.step import STEPS
 
@@ -28,7 +28,8 @@ def checked(cls: type[Configured], options: Mapping[str, Any]) -> dict[str, Any]
 
     given = {name: value for name, value in options.items() if not is_default(name, value)}
     if not any(map(marked_names, templates.each_text(given))) and cls.kind != "subflow":
-        cls.from_options(templates.fill(written(given), {}, {}))
+        with code.unread():
+            cls.from_options(templates.fill(written(given), {}, {}))
     return given
 
 

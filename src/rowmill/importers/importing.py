@@ -17,7 +17,7 @@ from rowmill.importers.talend import metadata
 from rowmill.importers.talend.library import Library as TalendLibrary
 from rowmill.importers.talend.repository import current, name_and_version
 from rowmill.importers.translated import Missing, Translated
-from rowmill.model import templates
+from rowmill.model import code, templates
 from rowmill.model.errors import CheckError, ParamError, listed
 from rowmill.model.functions import describe
 
@@ -50,6 +50,7 @@ class Import:
             KettleLibrary(self._output, (), self.sources.folders, self.connections),
             TalendLibrary(self._output, (), self.sources.trees, self.connections),
         )
+        self.talend.python.out = self.out
         for source in self.sources.files:  # So that no name depends on which file runs which.
             self._output(source)
 
@@ -90,6 +91,7 @@ class Import:
             self.texts[output := self._output(key)] = text_of(result.content)
             self._note_environment(result.content)
             outcomes.append(self._outcome(key, output, result.all_gaps()))
+        self.texts |= self.talend.python.texts()
         return sorted(outcomes, key=lambda each: str(each.source))
 
     def _outcome(self, source: Path, output: Path | None, gaps: list[Missing]) -> Outcome:
@@ -160,7 +162,8 @@ class Import:
 def _vouch_for(result: Translated) -> None:
     """What would not load is not whole."""
     try:
-        flow_or_job(result.document)
+        with code.unread():
+            flow_or_job(result.document)
     except CheckError as error:
         step = error.step or error.task or ""
         result.gaps.append(Missing(step, "", error.cause, "its translation does not load"))

@@ -44,7 +44,14 @@ class Array(list[Any]):
 
 
 def array(items: abc.Iterable[Any] | None) -> Array | None:
+    """Of what a column holds. Java's bytes have signs."""
+    if isinstance(items, bytes):
+        return Array(memoryview(items).cast("b"))
     return items if items is None or isinstance(items, Array) else Array(items)
+
+
+def binary(items: Array | None) -> bytes | None:
+    return None if items is None else bytes(each % 256 for each in items)
 
 
 def to_array(items: abc.Collection[Any], room: Array) -> Array:
@@ -132,7 +139,7 @@ class ArrayView(ArrayList):
     def _refuse(self, *_: object) -> Any:
         raise UnsupportedOperationException
 
-    append = insert = pop = clear = _refuse
+    append = insert = pop = clear = _refuse  # type: ignore[assignment]
 
 
 class HashMap(dict[Any, Any]):

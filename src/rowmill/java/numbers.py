@@ -136,6 +136,13 @@ def big_decimal(value: object) -> Decimal | None:
     return Decimal(dialect("_decimal", value) if isinstance(value, str) else value)
 
 
+def digits(value: object) -> object:
+    """A BigDecimal as a variable holds it. Any other value stays as it is."""
+    if not isinstance(value, Decimal):
+        return value
+    return f"{value if value else value.copy_abs():f}"
+
+
 def scaled_quotient(a: Decimal, b: Decimal, places: int, rounding: str | int) -> Decimal:
     return Decimal(dialect("_rounded_quotient", f"{a:f}", f"{b:f}", places, rounding))
 

@@ -1,6 +1,5 @@
 """The methods that are written once, for expressions."""
 
-from decimal import Decimal
 from typing import Any
 
 import pyarrow as pa
@@ -37,8 +36,7 @@ class Query:
         self._term = term if "java_now" not in self._expression else None
         row = batches.blank(1)
         for (name, kind), value in zip(self._types.items(), arguments, strict=True):
-            held = f"{value:f}" if isinstance(value, Decimal) else value
-            row = row.append_column(name, pa.array([held], session.arrow_type(kind)))
+            row = row.append_column(name, pa.array([value], session.arrow_type(kind)))
         found = evaluation.evaluate({"value": term}, row, self._types, explain=True).to_pylist()[0]
         if reason := found[evaluation.FAILURE]:
             raise named_in(reason)

@@ -85,8 +85,11 @@ class Gaps:
             path = code.locate(name)
         if path.resolve() not in self._searched:
             self._searched.add(path.resolve())
-            with suppress(RowmillError, OSError):
+            try:
                 return self.load(path)
+            except (RowmillError, OSError) as error:
+                if isinstance(error, RowmillError) and gaps.is_refusal(error):
+                    raise
         return None
 
 

@@ -10,6 +10,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 from typing import Annotated, Any
@@ -20,6 +21,7 @@ from rowmill.model.functions import Function, describe
 from rowmill.model.options import named_in_text
 
 _folder: ContextVar[Path] = ContextVar("folder", default=Path())
+_is_unread = ContextVar("is_unread", default=False)
 _modules: dict[tuple[Path, bytes], ModuleType] = {}
 _importing = threading.RLock()
 
@@ -32,6 +34,31 @@ def beside(file: Path | None) -> Iterator[None]:
         yield
     finally:
         _folder.reset(token)
+
+
+@contextmanager
+def unread() -> Iterator[None]:
+    """Within this, no Python file is run, and each name in one stands for a function."""
+    token = _is_unread.set(True)
+    try:
+        yield
+    finally:
+        _is_unread.reset(token)
+
+
+def _stand_in(*_: object) -> str:
+    raise AssertionError("a function that was not read has been called")
+
+
+@dataclass(frozen=True)
+class Unwritten:
+    """In the place of a function that its user has yet to write."""
+
+    cause: str
+    where: str
+
+    def __call__(self, *_: object) -> None:
+        raise CheckError(self.cause, where=self.where)
 
 
 def locate(path: str | Path) -> Path:
@@ -88,6 +115,8 @@ def find(reference: str) -> Any:
     source, _, name = reference.rpartition(":")
     if not source:
         raise CheckError(f"write {reference!r} as file.py:name or package.module:name")
+    if _is_unread.get():
+        return _stand_in
     try:
         is_file = source.endswith(".py")
         module = import_file(locate(source)) if is_file else importlib.import_module(source)
@@ -96,7 +125,9 @@ def find(reference: str) -> Any:
     if not hasattr(module, name):
         defined = (each for each in vars(module) if not each.startswith("_"))
         raise CheckError(f"{source} has {unknown('function', name, defined)}")
-    return getattr(module, name)
+    if isinstance(found := getattr(module, name), Unwritten):
+        found()
+    return found
 
 
 def reference_to(function: Callable[..., Any], folder: Path) -> str:

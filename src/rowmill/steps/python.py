@@ -41,8 +41,6 @@ class _PythonStep(Transform):
     """Or the types of all its columns. With neither, later steps are checked once it has run."""
     setup: Code | None = None
     """Called once before the first row. What it returns is the function's second argument."""
-    finish: Code | None = None
-    """Called after the last row if all went well, with what `setup` returned if there is one."""
     teardown: Code | None = None
     """Called last, even after a failure, with what `setup` returned if there is one."""
     variables: list[str] = Field(default_factory=list)
@@ -130,8 +128,6 @@ class _Caller(Processor):
         return self.then(self.thread.submit(self.step.make, call, batch, self).result())
 
     def finish(self) -> None:
-        if self.step.finish:
-            self._guarded("finish", self.step.finish, *self.state)
         self.finished = True
 
     def close(self) -> None:

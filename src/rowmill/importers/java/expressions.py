@@ -224,7 +224,7 @@ class Compiler:
             return self.scope.sequence(key, start, step, self.guard)
         if methods.is_class(owner):
             return methods.call_static(owner, name, arguments)
-        return self.scope.routine(".".join(parts), name, arguments)
+        return self.scope.routine(".".join(parts), name, arguments, cast)
 
     def _global(self, node: Node, name: str, cast: Type | None) -> Value:
         arguments = self.arguments(node)

@@ -18,5 +18,7 @@ class Scope(Protocol):
     def sequence(self, name: Value, start: Value, step: Value, guard: str | None) -> Value:
         """`Numeric.sequence`. If only some rows reach the call, `guard` is true for those."""
 
-    def routine(self, owner: str, method: str, arguments: Sequence[Value]) -> Value:
+    def routine(
+        self, owner: str, method: str, arguments: Sequence[Value], cast: Type | None
+    ) -> Value:
         """A call of a static method that is neither Java's nor Talend's."""

@@ -134,8 +134,10 @@ class _State:
     def sequence(self, name: Value, start: Value, step: Value, guard: str | None) -> Value:
         return self.outer.sequence(name, start, step, guard)
 
-    def routine(self, owner: str, method: str, arguments: Sequence[Value]) -> Value:
-        return self.outer.routine(owner, method, arguments)
+    def routine(
+        self, owner: str, method: str, arguments: Sequence[Value], cast: Type | None
+    ) -> Value:
+        return self.outer.routine(owner, method, arguments, cast)
 
     def _latest(self, slot: Slot, before: Callable[[], Value | None]) -> Value | None:
         if not (cell := self.slots.get(slot)):

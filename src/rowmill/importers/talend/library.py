@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from rowmill.importers.java.python.static_class import StaticClass
 from rowmill.importers.library import Shared
 from rowmill.importers.talend import subjobs
+from rowmill.importers.talend.python_files import PythonFiles
 from rowmill.importers.talend.repository import Item, Repository, current, item_at
 from rowmill.importers.talend.source_job import SourceJob
 
@@ -14,6 +16,8 @@ class Library(Shared):
     files: dict[Path, SourceJob] = field(default_factory=dict)
     context: str | None = None
     """The one that a job which is run as it is has been asked for."""
+    python: PythonFiles = field(default_factory=PythonFiles)
+    routines: dict[tuple[Repository, str], StaticClass] = field(default_factory=dict)
     _repositories: dict[Repository, Repository] = field(default_factory=dict)
 
     def repository(self, item: Item) -> Repository:
@@ -34,4 +38,5 @@ class Library(Shared):
             except Exception:
                 del self.files[key]
                 raise
+            self.python.keep(job.python_path, job.python)
         return self.files[key]

@@ -7,7 +7,7 @@ from typing import Any
 
 from rowmill.files.entries import marker
 from rowmill.importers.java import conversions, expressions, syntax
-from rowmill.importers.java.values import WHOLE, Type, Value
+from rowmill.importers.java.values import OBJECT, WHOLE, Type, Value
 from rowmill.importers.marks import MARKED, environment_name, marked_names
 from rowmill.importers.talend.contexts import NO_PASSWORD
 from rowmill.importers.talend.items import Node
@@ -63,7 +63,8 @@ class Reading(ABC):
             return wanted.default
         compiler = expressions.Compiler(self.scope(rows))
         compiler = compiler.where(where) if where else compiler
-        value = compiler.value(syntax.expression(_NOT_JAVA.get(code.strip(), code)))
+        cast = None if wanted == OBJECT else wanted
+        value = compiler.value(syntax.expression(_NOT_JAVA.get(code.strip(), code)), cast)
         return conversions.assigned(value, wanted) if wanted else value
 
     def value(self, setting: str, default: str = '""') -> Value:

@@ -24,6 +24,13 @@ _AT_START = {
 }
 
 
+@dataclass(frozen=True)
+class ObjectNote:
+    """Python puts an object such as a HashMap under this key of the globalMap."""
+
+    key: str
+
+
 def carried_name(key: str) -> str:
     """The column in which rows carry the value that a variable had as they passed."""
     return f"{key} now"
@@ -42,17 +49,24 @@ class NodeScope:
             return self._of_job(parts[0])
         owner, name = parts[0], parts[1]
         if len(parts) > 2:
-            return None
+            return routines.constant_of(self.draft.job, parts) if owner == "routines" else None
         if owner in (self.rows or {}):
             return _field((self.rows or {})[owner], owner, name)
         if owner == "context":
             return self._changing(CONTEXT + name, None) or self.draft.job.context(name)
         links = self.draft.job.process.links
         link = next((each for each in links if each.label == owner and each.style in ROWS), None)
-        return self._of_earlier_row(link, name) if link else None
+        if link is None:
+            return routines.constant_of(self.draft.job, parts)
+        return self._of_earlier_row(link, name)
 
     def global_value(self, key: str, cast: Type | None) -> Value:
         key, job = global_key(key), self.draft.job
+        if ObjectNote(key) in job.variables.known.notes:
+            raise Untranslatable(
+                f"{key} holds an object, which only tJava, tJavaRow and tJavaFlex can read",
+                "an expression reads an object from the globalMap",
+            )
         if changing := self._changing(key, cast):
             return changing
         value = job.variables.value(key, cast, self.draft.place)
@@ -63,8 +77,10 @@ class NodeScope:
     def sequence(self, name: Value, start: Value, step: Value, guard: str | None) -> Value:
         return sequences.next_value(self, name, start, step, guard)
 
-    def routine(self, owner: str, method: str, arguments: Sequence[Value]) -> Value:
-        return routines.call(self.draft.job, owner, method, arguments)
+    def routine(
+        self, owner: str, method: str, arguments: Sequence[Value], cast: Type | None
+    ) -> Value:
+        return routines.call(self.draft.job, owner, method, arguments, cast)
 
     def _of_job(self, name: str) -> Value | None:
         job = self.draft.job

@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from rowmill.importers.java.values import INT, Value
+from rowmill.importers.java.values import INT, STRING, Value, constant
 from rowmill.importers.marks import parameter, quoted
 from rowmill.importers.translated import Untranslatable
 
@@ -71,6 +71,17 @@ def next_value(
     held = draft.job.variables.name(f"{draft.name}.next_{len(draft.tasks)}")
     draft.task("set", {held: last})
     return Value(f"{parameter(held)}::bigint", INT)
+
+
+def for_python(draft: "Draft", name: str | None) -> str | None:
+    """The variable with the last value, unless only a run can tell the name."""
+    counter = _counter(draft, constant(name, STRING)) if name is not None else None
+    draft.job.variables.learning.notes.add(_Call(counter, draft.name, 0))
+    calls = (each for each in draft.job.variables.known.notes if isinstance(each, _Call))
+    others = {each.node for each in calls if each.counter == counter} - {draft.name}
+    if others and (not counter or others & {e.name for e in draft.job.wiring.parts[draft.node]}):
+        raise Untranslatable("two components draw on one sequence from row to row")
+    return counter.variable if counter else None
 
 
 def _counter(draft: "Draft", name: Value) -> _Counter:

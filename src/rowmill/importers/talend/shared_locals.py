@@ -42,6 +42,18 @@ def visible(wiring: Wiring, node: Node) -> dict[str, Local]:
     }
 
 
+def of_others(wiring: Wiring, node: Node) -> list[Local]:
+    """Its own that other nodes, or the conditions of links, name."""
+    others = tuple(each for each in wiring.subjobs[node] if each is not node)
+    links = wiring.leaving(wiring.subjobs[node], Style.RUN_IF)
+    conditions = [each.settings.text("CONDITION") for each in links]
+    return [
+        local
+        for local in _declared(node)
+        if any(_names(text, local) for text in (*_other_code(others, local), *conditions))
+    ]
+
+
 def wrapped(wiring: Wiring, node: Node, code: str, *, declares: bool = False) -> str:
     """The code, which first takes the locals that it assigns, and at last puts them back."""
     own = {each.name for each in _declarations(node, code)}

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rowmill.importers.drafting import Work
+from rowmill.importers.java.python.module import Module
 from rowmill.importers.java.values import STRING, Kind, Value
 from rowmill.importers.talend import implicit_load
 from rowmill.importers.talend.contexts import CONTEXT_NAME, Contexts
@@ -55,8 +56,19 @@ class SourceJob:
 
     def start_pass(self, known: Learned | None) -> None:
         self.variables = Variables({CONTEXT_NAME: CONTEXT_NAME} | self.contexts.names, known)
+        self.python = Module(f"The Java of the Talend job {self.name}.")
         for each in (self.result.gaps, self.result.children, self.functions, self.contexts.used):
             each.clear()
+
+    def python_path(self) -> Path:
+        """Beside its YAML."""
+        files, output = self.library.python, self.library.output
+        own = output(self.path) if output and files.out else files.folder / self.path.name
+        return files.path(self.path.resolve(), own.with_name(f"{own.stem}_java.py"))
+
+    def python_reference(self, function: str, file: Path | None = None) -> str:
+        own = self.python_path()
+        return self.library.python.reference(file or own, function, own)
 
     def context(self, name: str) -> Value:
         if not (variable := self.contexts.variables.get(name)):

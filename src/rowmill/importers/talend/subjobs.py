@@ -59,7 +59,7 @@ def translate(job: SourceJob) -> None:
         "description": "\n".join(line.rstrip().expandtabs(4) for line in notes.splitlines()),
         "params": Block(job.contexts.params() | sequences.params(job)),
         "inherit": job.inherits,
-        "functions": job.functions,
+        "functions": sorted(job.functions.values()),
         "job": tasks,
     }
     job.result.content.update({key: value for key, value in content.items() if value})

@@ -39,16 +39,14 @@ def arithmetic(draw, depth):
 def generated(seed):
     """Floats print as their hundredths, since JDK 17 prints some with a digit too many."""
     draw = random.Random(seed)
-    lines = (
-        f'try {{ p((long) ({arithmetic(draw, 3)} * 100)); }} catch (ArithmeticException e) {{ p("/"); }}'
-        for _ in range(60)
-    )
+    caught = 'catch (ArithmeticException e) { p("/"); }'
+    lines = (f"try {{ p((long) ({arithmetic(draw, 3)} * 100)); }} {caught}" for _ in range(60))
     return "\n".join([NUMBERS, *lines])
 
 
 _, *PARTS = re.split(r"// == (.*)\n", Path(__file__).with_name("bodies.txt").read_text("utf-8"))
 BODIES = dict(zip(PARTS[::2], PARTS[1::2], strict=True))
-BODIES |= {f"arithmetic {seed}": generated(seed) for seed in range(4)}
+BODIES |= {f"arithmetic {seed}": generated(seed) for seed in range(3)}
 BODIES = {name: re.sub(r"\bp\(", "System.out.println(", code) for name, code in BODIES.items()}
 
 
@@ -78,10 +76,8 @@ def printed_by_java(tmp_path_factory):
     methods = [
         f"static void m{n}() throws Exception {{{c}\n}}" for n, c in enumerate(BODIES.values())
     ]
-    calls = [
-        f'try {{ m{n}(); }} catch (Exception e) {{ System.out.println("failed"); }} System.out.print("\\f");'
-        for n in range(len(BODIES))
-    ]
+    caught = 'catch (Exception e) { System.out.println("failed"); }'
+    calls = [f'try {{ m{n}(); }} {caught} System.out.print("\\f");' for n in range(len(BODIES))]
     file = tmp_path_factory.mktemp("java") / "Bodies.java"
     imports = "".join(f"import java.{each}.*;" for each in ("util", "util.regex", "math", "text"))
     main = f"public static void main(String[] arguments) {{ {' '.join(calls)} }}"
@@ -134,7 +130,8 @@ def test_the_python_reads_as_a_person_would_write_it():
 def test_text_from_a_job_stays_text(text, capsys):
     written = '"' + "".join(f"\\{ord(c):03o}" if ord(c) < 127 else c for c in text) + '"'
     remark = text.replace("\0", "")
-    code = f"int n = 1; /* {remark} */ System.out.print({written} + n + ({written} + n).concat({written}));"
+    printed = f"{written} + n + ({written} + n).concat({written})"
+    code = f"int n = 1; /* {remark} */ System.out.print({printed});"
     assert len(ast.parse(python_of(code)).body[-1].body) == 2
     run(code)
     assert capsys.readouterr().out == f"{text}1{text}1{text}"

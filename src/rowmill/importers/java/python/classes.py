@@ -35,6 +35,8 @@ EXCEPTIONS = {
     },
 }
 """Each with the Python class that is raised for it."""
+_HELD_OTHERWISE = (Kind.PATTERN, Kind.DATE_FORMAT, Kind.NUMBER_FORMAT, Kind.RANDOM)
+"""Python has objects for these, and SQL has their texts."""
 _PARENTS = {
     **dict.fromkeys(["ArrayList", "Vector"], "List"),
     **dict.fromkeys(["HashMap", "TreeMap", "SortedMap"], "Map"),
@@ -90,7 +92,8 @@ class Of:
     @property
     def in_sql(self) -> Type | None:
         """None if no column can hold it."""
-        return type_named(str(self))
+        found = type_named(str(self))
+        return found if found and found.kind not in _HELD_OTHERWISE else None
 
     def lineage(self) -> Iterator[str]:
         """Its class, and then those that it extends."""
@@ -105,6 +108,8 @@ class Of:
 
 
 OBJECT, STRING, NULL, VOID = Of("Object"), Of("String"), Of("null"), Of("void")
+UNKNOWN = Of("unknown")
+"""What a method gives whose source is missing. It is whatever the code takes it for."""
 BOOLEAN, CHAR, INT, LONG, FLOAT, DOUBLE = map(
     Of, ("boolean", "char", "int", "long", "float", "double")
 )

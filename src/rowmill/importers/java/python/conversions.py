@@ -14,6 +14,7 @@ from rowmill.importers.java.python.classes import (
     NUMERIC,
     OBJECT,
     STRING,
+    UNKNOWN,
     WIDTHS,
     Of,
 )
@@ -32,14 +33,20 @@ IN_PYTHON = {
 _AS_HELD = {
     "Float": "java.float32(a)",
     "BigDecimal": "java.big_decimal(a)",
-    "String[]": "java.array(a)",
+    **dict.fromkeys(["String[]", "byte[]"], "java.array(a)"),
 }
-_PRINTED = {"Object", "null", "Number", "Collection", "Map", "Entry", "Throwable", "StringBuilder"}
+_TO_HOLD = {"BigDecimal": "java.digits(a)", "byte[]": "java.binary(a)"}
+_PRINTED = {
+    *("Object", "null", "unknown", "Number", "UUID", "Throwable", "StringBuilder"),
+    *("Collection", "Map", "Entry"),
+}
 """Beside IN_PYTHON. Most others print an address in memory."""
 
 
 def distance(own: Of, wanted: Of) -> int | None:
     """How far a call must go to pass the one as the other. None if it cannot."""
+    if own == UNKNOWN:
+        return _FAR
     if own == NULL:
         return None if wanted.is_primitive else 0
     boxing = _BOXING * (own.is_primitive != wanted.is_primitive)
@@ -67,6 +74,8 @@ def not_null(term: Term) -> Term:
 
 def assigned(term: Term, wanted: Of) -> Term:
     """As `wanted x = term;`."""
+    if term.type == UNKNOWN:
+        term = from_held(replace(term, type=wanted.boxed))
     if term.type == NULL and not wanted.is_primitive:
         return replace(term, type=wanted)
     if wanted.is_numeric and term.type.is_numeric and term.constant is not None:
@@ -104,6 +113,11 @@ def from_held(term: Term) -> Term:
     """The value that a column or a variable stands for."""
     template = _AS_HELD.get(str(term.type.boxed))
     return replace(term, tree=filled(template, a=term)) if template else term
+
+
+def to_held(term: Term) -> Term:
+    template = _TO_HOLD.get(str(term.type))
+    return Term(filled(template, a=term), term.type) if template else term
 
 
 def _number(term: Term, wanted: Of) -> Term:

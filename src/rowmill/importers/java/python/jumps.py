@@ -1,6 +1,6 @@
 """break and continue. Python has no labels, so a flag takes a jump out of several loops."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -27,7 +27,7 @@ class Loop:
 @dataclass
 class Jumps:
     names: Names
-    skip: Callable[[], list[str]] | None = None
+    skip: list[str] | None = None
     """What a `continue` does that is in no loop of the code's own."""
     finally_depth: int = 0
     _loops: list[Loop] = field(default_factory=list)
@@ -56,7 +56,7 @@ class Jumps:
                     self._flags[loop, word] = self.names.fresh(f"{word}_{loop.label or 'loop'}")
                 return [f"{self._flags[loop, word]} = True", *self._towards(loop, word)]
         if word == "continue" and not label and self.skip:
-            return self.skip()
+            return self.skip
         raise syntax.unsupported(node, "a jump out of the component's code")
 
     def _towards(self, target: Loop, word: str) -> list[str]:

@@ -28,6 +28,14 @@ def _boxed(primitive: str, name: str, parse: str) -> Templates:
     }
 
 
+def _thrown(python: str) -> Templates:
+    return {
+        "new()": f"{python}()",
+        "new(Throwable)": f"{python}(java.text(a))",
+        **dict.fromkeys(["new(String)", "new(String, Throwable)"], f"{python}(a)"),
+    }
+
+
 _LIST: Templates = {
     "new()": "java.ArrayList()",
     "new(int)": "java.ArrayList()",
@@ -134,6 +142,21 @@ _COLLECTIONS: dict[str, Templates] = {
         "static List<T> singletonList(T)": "java.ArrayView(java.Array([a]))",
     },
 }
+_BUILDER: Templates = {
+    **_made("StringBuilder", "String"),
+    "new(int)": "java.StringBuilder()",
+    "StringBuilder append(char[])": 'it.append(java.join("", a))',
+    "StringBuilder append(Text)": "it.append(a)",
+    "StringBuilder insert(int, Text)": "it.insert(a, b)",
+    "StringBuilder delete(int, int)": "it.replace(a, b)",
+    "StringBuilder replace(int, int, String)": "it.replace(a, b, c)",
+    "StringBuilder deleteCharAt(int)": "it.replace_char(a)",
+    "void setCharAt(int, char)": "it.replace_char(a, b)",
+    "void setLength(int)": "it.set_length(a)",
+    "StringBuilder reverse()": "it.reverse()",
+    "count length()": "len(it)",
+    "String toString()": "str(It)",
+}
 _TEXT: dict[str, Templates] = {
     "String": {
         "new()": '""',
@@ -170,24 +193,8 @@ _TEXT: dict[str, Templates] = {
         "String[] split(String)": "java.split(it, a)",
         "String[] split(String, int)": "java.split(it, a, b)",
     },
-    **dict.fromkeys(
-        ["StringBuilder", "StringBuffer"],
-        {
-            **_made("StringBuilder", "String"),
-            "new(int)": "java.StringBuilder()",
-            "StringBuilder append(char[])": 'it.append(java.join("", a))',
-            "StringBuilder append(Text)": "it.append(a)",
-            "StringBuilder insert(int, Text)": "it.insert(a, b)",
-            "StringBuilder delete(int, int)": "it.replace(a, b)",
-            "StringBuilder replace(int, int, String)": "it.replace(a, b, c)",
-            "StringBuilder deleteCharAt(int)": "it.replace_char(a)",
-            "void setCharAt(int, char)": "it.replace_char(a, b)",
-            "void setLength(int)": "it.set_length(a)",
-            "StringBuilder reverse()": "it.reverse()",
-            "count length()": "len(it)",
-            "String toString()": "str(It)",
-        },
-    ),
+    "StringBuilder": _BUILDER,
+    "StringBuffer": _BUILDER,
     "StringTokenizer": {
         "new(String)": "java.tokens(a)",
         "new(String, String)": "java.tokens(a, b)",
@@ -346,12 +353,7 @@ CLASSES: dict[str, Templates] = {
     **_TEXT,
     **_NUMBERS,
     **_DATES,
-    **{
-        name: {"new()": f"{python}()", "new(String)": f"{python}(a)"}
-        | dict.fromkeys(["new(Throwable)"], f"{python}(java.text(a))")
-        | {"new(String, Throwable)": f"{python}(a)"}
-        for name, python in EXCEPTIONS.items()
-    },
+    **{name: _thrown(python) for name, python in EXCEPTIONS.items()},
     "Throwable": {
         "String? getMessage()": "java.message(it)",
         "String? getLocalizedMessage()": "java.message(it)",
@@ -385,9 +387,6 @@ CLASSES: dict[str, Templates] = {
     },
 }
 _PARTS = "YEAR MONTH DAY_OF_MONTH HOUR_OF_DAY MINUTE SECOND MILLISECOND"
-_MONTHS = "JANUARY FEBRUARY MARCH APRIL MAY JUNE JULY AUGUST SEPTEMBER OCTOBER NOVEMBER DECEMBER"
-_DAYS = "SUNDAY MONDAY TUESDAY WEDNESDAY THURSDAY FRIDAY SATURDAY"
-_ROUNDINGS = "UP DOWN CEILING FLOOR HALF_UP HALF_DOWN HALF_EVEN UNNECESSARY"
 FIELDS: dict[str, tuple[str, object]] = {
     **{f"Calendar.{name}": ("DatePart", name) for name in _PARTS.split()},
     "Calendar.DATE": ("DatePart", "DAY_OF_MONTH"),
@@ -395,12 +394,5 @@ FIELDS: dict[str, tuple[str, object]] = {
         f"Calendar.{name}": ("DateField", name)
         for name in ("DAY_OF_WEEK", "DAY_OF_YEAR", "WEEK_OF_YEAR", "WEEK_OF_MONTH", "HOUR")
     },
-    **{f"Calendar.{name}": ("int", n) for n, name in enumerate(_MONTHS.split())},
-    **{f"Calendar.{name}": ("int", n) for n, name in enumerate(_DAYS.split(), 1)},
-    **{f"RoundingMode.{name}": ("RoundingMode", name.lower()) for name in _ROUNDINGS.split()},
-    "Pattern.CASE_INSENSITIVE": ("int", 2),
-    "Pattern.MULTILINE": ("int", 8),
-    "Pattern.DOTALL": ("int", 32),
-    "Pattern.UNICODE_CASE": ("int", 64),
 }
 """Constants with their types, beside those that SQL knows."""

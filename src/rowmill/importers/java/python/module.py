@@ -57,6 +57,7 @@ class Module:
     constants: dict[str, str] = field(default_factory=dict)
     """The name of each by its code."""
     functions: list[list[str]] = field(default_factory=list)
+    _defined: dict[tuple[str, ...], str] = field(default_factory=dict)
 
     def local_names(self, *taken: str) -> Names:
         return Names({*self.names.taken, *taken})
@@ -74,6 +75,13 @@ class Module:
         if code not in self.constants:
             self.constants[code] = self.fresh(wanted, local)
         return self.constants[code]
+
+    def define(self, wanted: str, parameters: str, lines: Sequence[str]) -> str:
+        """Gives the function's name. One that is defined again is there once."""
+        if (key := (wanted, parameters, *lines)) not in self._defined:
+            self._defined[key] = name = self.fresh(wanted)
+            self.functions.append(suite(f"def {name}({parameters})", lines))
+        return self._defined[key]
 
     def text(self) -> str:
         constants = [f"{name} = {code}" for code, name in self.constants.items()]

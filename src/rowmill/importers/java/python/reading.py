@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from rowmill.importers.java.syntax import bare, children, field, text
+from rowmill.importers.java.syntax import bare, children, dotted, field, text
 
 LOOPS = ("for_statement", "enhanced_for_statement", "while_statement", "do_statement")
 _CHANGING = (
@@ -45,6 +45,50 @@ def _changes_object(node: Node) -> bool:
     if name == "replace":  # That of a StringBuilder has three arguments.
         return len(children(field(node, "arguments"))) == 3
     return owner is None or (name.startswith(_CHANGING) and name not in _HARMLESS)
+
+
+def changes(name: str, within: Node) -> bool:
+    """Whether it may change a variable, or the object that this stands for."""
+    changed = (_changed_by(each) for each in descendants(within))
+    return bool(assignments(name, within)) or any(each and text(each) == name for each in changed)
+
+
+def changes_others(node: Node) -> bool:
+    """Whether it may change an object that it has not made itself."""
+    declared = [each for each in descendants(node) if each.type == "variable_declarator"]
+    values = {text(field(each, "name")): each.child_by_field_name("value") for each in declared}
+    own = {
+        name
+        for name, value in values.items()
+        if value and value.type.endswith("creation_expression") and not assignments(name, node)
+    }
+    changed = filter(None, map(_changed_by, descendants(node)))
+    return any(text(each) not in {*own, "globalMap", "Numeric"} for each in changed)
+
+
+def _changed_by(node: Node) -> Node | None:
+    if not _changes_object(node):
+        return None
+    if target := assigned_by(node):
+        return field(target, "array")
+    owner, name = node.child_by_field_name("object"), text(field(node, "name"))
+    if owner is None or name.startswith(("next", "find")):
+        return None
+    if text(owner).endswith(("Collections", "Arrays")):
+        return children(field(node, "arguments"))[0]
+    while owner.type == "method_invocation" and text(field(owner, "name")) == "append":
+        owner = field(owner, "object")
+    return owner
+
+
+def surely_assigned(node: Node) -> set[tuple[str, ...]]:
+    """The fields, such as `row.id`, that it sets whichever way it goes."""
+    if node.type in ("block", "expression_statement"):
+        return {name for each in children(node) for name in surely_assigned(each)}
+    if node.type == "if_statement" and (other := node.child_by_field_name("alternative")):
+        return surely_assigned(field(node, "consequence")) & surely_assigned(other)
+    parts = node.type == "assignment_expression" and dotted(field(node, "left"))
+    return {parts} if parts and len(parts) == 2 else set()
 
 
 def acts(node: Node) -> bool:

@@ -11,6 +11,7 @@ from tree_sitter import Node
 
 from rowmill.importers.java.python import classes, loops, reading, switches
 from rowmill.importers.java.python.classes import BOOLEAN, EXCEPTIONS, STRING, WIDTHS, Of
+from rowmill.importers.java.python.conversions import to_held
 from rowmill.importers.java.python.expressions import Expressions, type_of
 from rowmill.importers.java.python.jumps import Jumps, Loop
 from rowmill.importers.java.python.module import comment, suite
@@ -25,9 +26,9 @@ class Body:
     code: Expressions
     result: Of | None = None
     """What its method returns. The code of a component may not return."""
-    holder: Callable[[Node], str] = lambda declaration: ""
+    holder: Callable[[Node, str], str] = lambda declaration, name: ""
     """What comes before the name of a variable that outlasts a function, such as `state.`."""
-    labelled: dict[str, Callable[[], list[str]]] = attribute(default_factory=dict)
+    labelled: dict[str, list[str]] = attribute(default_factory=dict)
     """The lines for statements with these labels, which the caller has put among the others."""
 
     def __post_init__(self) -> None:
@@ -92,7 +93,7 @@ class Body:
         raise unsupported(node)
 
     def declare(self, name: str, first: Term, within: Node, holder: str = "") -> Place:
-        """A variable. What is known of its first value holds as far as no assignment may undo it."""
+        """What is known of a variable's first value holds, unless an assignment may undo it."""
         later = reading.assignments(name, within)
         tree = ast.parse(holder + self.code.names.of(name), mode="eval").body
         is_counter = first.type.unboxed.name in WIDTHS and first.bits <= FEW_BITS
@@ -106,7 +107,7 @@ class Body:
         kind, given = type_of(node, declarator), declarator.child_by_field_name("value")
         first = given and self.code.term(given, None if kind.name == "var" else kind)
         name, unknown = text(field(declarator, "name")), Term(ast.Name(""), kind)
-        place = self.declare(name, first or unknown, node.parent or node, self.holder(node))
+        place = self.declare(name, first or unknown, node.parent or node, self.holder(node, name))
         return [f"{place.value} = {first}"] if first else []
 
     def effect(self, node: Node) -> list[str]:
@@ -117,6 +118,7 @@ class Body:
             return [str(self.code.term(node))]
         place, value = self.code.assignment(node)
         assert place.target
+        value = to_held(value) if place.is_held else value
         target, tree = ast.unparse(place.target), value.tree
         if value.type == STRING and value.parts and value.parts[0] is place.target:
             return [f"{target} += {ast.unparse(joined(value.parts[1:]))}"]
@@ -135,7 +137,7 @@ class Body:
     def _labelled(self, node: Node) -> list[str]:
         label, inner = text(children(node)[0]), children(node)[1:]
         if label in self.labelled:
-            return self.labelled[label]()
+            return self.labelled[label]
         if inner and inner[0].type in reading.LOOPS:
             return loops.loop(self, inner[0], label)
         with self.jumps.within(once := Loop(label, takes=())):

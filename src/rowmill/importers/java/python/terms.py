@@ -46,6 +46,8 @@ class Place:
     value: Term
     target: ast.expr | None = None
     """Where a new value is put, if one may be."""
+    is_held: bool = False
+    """Whether it is a column or a variable, which hold some values in another form."""
 
 
 def filled(template: str, **operands: Term | ast.expr | list[Term]) -> Any:

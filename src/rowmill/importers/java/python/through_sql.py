@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from rowmill.importers.java import methods
 from rowmill.importers.java.python import classes
-from rowmill.importers.java.python.conversions import as_text, from_held
+from rowmill.importers.java.python.conversions import as_text, from_held, to_held
 from rowmill.importers.java.python.module import Module, Names
 from rowmill.importers.java.python.terms import Term, filled, literal, quoted
 from rowmill.importers.java.values import Kind, Value, constant
@@ -33,12 +33,16 @@ def call(
         result = methods.call_static(owner, name, values)
     else:
         result = methods.call(values[0], name, values[1:])
+    if (
+        result.kind.startswith("new ") or not classes.of(result.type).in_sql
+    ) and result.kind is not Kind.NULL:
+        raise Untranslatable(f"the method {shown} is not supported here")
     if not varying and result.is_constant:
         return term_of(result)
     types = (f"{v.sql}={quoted(v.type.held_as)}" for v in values if v.sql in varying)
     code = f"java.Query({', '.join([quoted(result.sql), *types])})"
     function = module.constant(shown.replace(".", "_"), code, names)
-    tree = filled(f"{function}(rest)", rest=list(varying.values()))
+    tree = filled(f"{function}(rest)", rest=list(map(to_held, varying.values())))
     return from_held(Term(tree, classes.of(result.type), not result.may_be_null))
 
 

@@ -14,12 +14,17 @@ def _either(node: Draft, in_sql: Callable[[Draft], None], in_python: Callable[[]
     attempt = copy(node)
     for name in ("entries", "tasks", "later", "lets", "drawn", "names"):
         setattr(attempt, name, deepcopy(getattr(node, name)))
+    learning = node.job.variables.learning
+    wanted = {name: set(getattr(learning, name)) for name in ("unset", "carried")}
     try:
         in_sql(attempt)
     except Untranslatable as refusal:
+        tried = {name: getattr(learning, name) for name in wanted}
+        vars(learning).update(wanted)
         try:
             in_python()
         except Untranslatable:
+            vars(learning).update(tried)
             if isinstance(refusal, NeedsPython):
                 raise
             raise refusal from None
@@ -69,6 +74,7 @@ def java_flex(node: Draft) -> None:
         start, main, end = (_wrapped(draft, each) for each in parts)
         bodies.once(draft, start)
         if draft.has_input or draft.outputs():
+            syntax.statements(main)
             _fill_rows(draft, _propagating(draft, main))
         else:
             bodies.once(draft, main)
@@ -76,12 +82,15 @@ def java_flex(node: Draft) -> None:
         bodies.once(draft, end)
         draft.tasks, draft.later = before, draft.tasks
 
-    _either(node, in_sql, lambda: python_code.flex(node, *map(node.settings.text, parts)))
+    def in_python() -> None:
+        start, main, end = map(node.settings.text, parts)
+        python_code.flex(node, start, _propagating(node, main), end)
+
+    _either(node, in_sql, in_python)
 
 
 def _propagating(node: Draft, code: str) -> str:
     """With the assignments that Talend adds, which one of its versions puts after the code."""
-    syntax.statements(code)
     if not (node.settings.flag("DATA_AUTO_PROPAGATE") and node.has_input and node.outputs()):
         return code
     names = [each.name for each in node.node.columns if each.name in node.rows["input_row"]]
