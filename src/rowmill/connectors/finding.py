@@ -1,15 +1,13 @@
 """Files by name or glob, on this machine or on a server."""
 
 import glob
-import re
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import unquote
 
 from rowmill.connectors.stores import Entry, Store, Unreachable, failing, store_of
 from rowmill.model.context import RunContext
 from rowmill.model.errors import Absent, CheckError, RunError, unknown
-from rowmill.model.locations import location, shown
+from rowmill.model.locations import location, shown, without_file_scheme
 
 _OFFICE_LOCK = "~$"
 """Starts the name of the file that Excel keeps beside an open workbook."""
@@ -21,8 +19,7 @@ def given_path(text: Path | str) -> Path:
     >>> given_path("file:///in/two%20words.csv").as_posix()
     '/in/two words.csv'
     """
-    url = re.fullmatch(r"(?is)file:(?://)?(?:/(?=[a-z]:))?(.+)", str(text))
-    return location(unquote(url[1]) if url else text)
+    return location(without_file_scheme(str(text)))
 
 
 def folder_at(path: Path, run: RunContext) -> bool:

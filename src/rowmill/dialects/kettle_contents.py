@@ -3,9 +3,9 @@
 import hashlib
 import zlib
 from pathlib import Path
-from urllib.parse import unquote
 
 from rowmill.model.functions import pure
+from rowmill.model.locations import without_file_scheme
 
 _CHECKSUMS = {"crc32": zlib.crc32, "adler32": zlib.adler32}
 
@@ -13,7 +13,7 @@ _CHECKSUMS = {"crc32": zlib.crc32, "adler32": zlib.adler32}
 @pure("binary")
 def kettle_file(name: str, required: bool) -> bytes | None:
     """The content of a local file."""
-    path = unquote(name.removeprefix("file://")) if name.startswith("file://") else name
+    path = without_file_scheme(name)
     if "://" in path:
         raise ValueError(f"{name} is no local file")
     try:

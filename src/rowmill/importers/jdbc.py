@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from rowmill.model.locations import without_file_scheme
+
 _SCHEMES = {
     **{name: name for name in ("mysql", "mariadb", "postgresql")},
     "redshift": "postgresql",
@@ -46,7 +48,7 @@ class Address:
     @property
     def url(self) -> str:
         if self.is_file:
-            return f"{self.scheme}:///{self.name.removeprefix('file:')}"
+            return f"{self.scheme}:///{without_file_scheme(self.name)}"
         host, name = self.host.strip(), self.name.strip()
         server = f"{host}:{self.port}" if self.port else host
         if self.scheme == "mssql":

@@ -4,12 +4,14 @@ import os
 import re
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any, NoReturn, Self
+from urllib.parse import unquote
 
 from rowmill.model.errors import CheckError
 
 # One slash will do, because a plain Path has dropped the other.
 _REMOTE = re.compile(r"(?i)(s3|sftp):[/\\]")
 _OTHER_URL = re.compile(r"(?i)([a-z][a-z0-9+]+):/")
+_FILE_URL = re.compile(r"(?is)file:(?://(?:localhost(?=/))?)?(?:/(?=[a-z]:))?(.+)")
 _PASSWORD = re.compile(r"^(\w+://[^/:\[]*):(?:[^/]*|(?!\d*/).*?)@(?=[^@/]*(?:/|$))")
 
 if TYPE_CHECKING:
@@ -63,6 +65,19 @@ def location(path: PurePath | str) -> Path:
         raise CheckError(f"a path may start with s3:// or sftp://, but not with {url[1]}://")
     # Path.expanduser would refuse a name such as `~draft.csv`.
     return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+def without_file_scheme(text: str) -> str:
+    """The path in a `file:` URL, and any other text as it is.
+
+    >>> without_file_scheme("file:///C:/two%20words.csv"), without_file_scheme("file:/in/%%day%%")
+    ('C:/two words.csv', '/in/%%day%%')
+    """
+    if not (url := _FILE_URL.fullmatch(text)):
+        return text
+    # No escape has two percent signs, so what stands between such pairs is a variable.
+    parts = enumerate(re.split(r"(%%[^%\s]+%%)", url[1]))
+    return "".join(part if n % 2 else unquote(part) for n, part in parts)
 
 
 def shown(path: PurePath | str) -> str:

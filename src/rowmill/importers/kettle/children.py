@@ -14,6 +14,7 @@ from rowmill.importers.kettle.variables import has_variables, placeholder
 from rowmill.importers.library import read_xml
 from rowmill.importers.translated import Untranslatable
 from rowmill.model.errors import CheckError, listed
+from rowmill.model.locations import without_file_scheme
 
 _NAME = "transname|jobname|trans_name|job_name"
 _REPOSITORY_FOLDER = re.compile(r"\$\{Internal\.\w+\.Repository\.Directory\}")
@@ -35,7 +36,8 @@ def child(parent: SourceFile, step: str, settings: Settings, *, is_job: bool = F
     text, in_repository = _named(settings)
     text = text if text.lower().endswith(suffix) or not in_repository else text + suffix
     text = _REPOSITORY_FOLDER.sub(placeholder("Internal.Entry.Current.Directory"), text)
-    name = re.sub(r"^file:/*(?=/)", "", parent.variables.settled(text).replace("\\", "/"))
+    text = without_file_scheme(text.replace("\\", "/"))
+    name = parent.variables.settled(text).replace("\\", "/")
     is_certain = not has_variables(name)
     path = _found(parent, name, suffix, in_repository) if is_certain else _guessed(parent, name)
     file = _translated(parent, path) if path else None
@@ -43,7 +45,7 @@ def child(parent: SourceFile, step: str, settings: Settings, *, is_job: bool = F
     if file and (is_certain or in_repository or parent.library.output):
         parent.result.children[step] = file.result
         return Child(parent.library.link(parent.path, file.path), file)
-    return Child(parent.variables.option(text.replace("\\", "/").removeprefix("file://")), file)
+    return Child(parent.variables.option(text), file)
 
 
 def _named(settings: Settings) -> tuple[str, bool]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from rowmill.importers.kettle import properties
 from rowmill.importers.library import read_xml
 from rowmill.model.errors import CheckError, ParamError
+from rowmill.model.locations import without_file_scheme
 
 _WITH_VALUES = {
     *("file", "param", "level", "logfile", "log", "rep", "dir", "job", "trans", "user", "pass"),
@@ -57,7 +58,7 @@ class CommandLine:
     def file(self, noun: str, suffix: str) -> Path:
         """`noun` is the option that names it in a repository."""
         if given := self.options.get("file"):
-            return Path(re.sub(r"^file:(//)?", "", given))
+            return Path(without_file_scheme(given))
         if not (self.options.get("rep") and self.options.get(noun)) or self.is_on("norep"):
             raise CheckError(f"name a file with -file, or with -rep and -{noun}")
         folder = self.options.get("dir", "").strip("/")
@@ -67,5 +68,5 @@ class CommandLine:
 def _repository(name: str) -> Path:
     listed = read_xml(properties.kettle_folder() / "repositories.xml")
     if folder := listed.xpath("string(repository[name=$name]/base_directory)", name=name):
-        return Path(re.sub(r"^file:(//)?", "", folder))
+        return Path(without_file_scheme(folder))
     raise CheckError(f"{name} is no repository of files; export it, and use -file")

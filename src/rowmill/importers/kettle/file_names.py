@@ -1,11 +1,11 @@
 """The names of files, and their encodings, as Kettle writes them."""
 
 import re
-from urllib.parse import unquote
 
 from rowmill.importers.kettle.source_file import SourceFile
 from rowmill.importers.marks import python_encoding
 from rowmill.importers.translated import Untranslatable
+from rowmill.model.locations import without_file_scheme
 
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+]+):(?=/|\w+:)")
 _SFTP = re.compile(r"(?i)sftp://(?:([^:/@]*)(?::(.*))?@)?([^/@]*)/*(.*)")
@@ -13,8 +13,7 @@ _SFTP = re.compile(r"(?i)sftp://(?:([^:/@]*)(?::(.*))?@)?([^/@]*)/*(.*)")
 
 def file_name(file: SourceFile, text: str) -> str:
     """A name, for an option. Kettle takes a backslash for a slash on any system."""
-    text = re.sub(r"(?i)^file:(//)?(/(?=[a-z]:))?(.*)", lambda url: _unquoted(url[3]), text)
-    text = text.replace("\\", "/")
+    text = without_file_scheme(text.replace("\\", "/"))
     scheme = found[1].lower() if (found := _SCHEME.match(text)) else ""
     if login := _SFTP.fullmatch(text):
         return _on_sftp(file, *login.groups(""))
@@ -23,10 +22,6 @@ def file_name(file: SourceFile, text: str) -> str:
     elif scheme:
         raise Untranslatable(f"a file at {scheme}: is not supported")
     return file.variables.option(text)
-
-
-def _unquoted(path: str) -> str:
-    return path if "%%" in path else unquote(path)
 
 
 def _on_sftp(file: SourceFile, user: str, stored: str, host: str, path: str) -> str:

@@ -12,6 +12,7 @@ from rowmill.importers.kettle.entries.draft import RESULT_ROWS, EntryDraft, fiel
 from rowmill.importers.kettle.file_names import file_name, name_pattern
 from rowmill.importers.translated import Untranslatable
 from rowmill.model import sql
+from rowmill.model.locations import without_file_scheme
 
 ANY_NAME = ".*"
 _WIDER_IN_PYTHON = re.compile(r"\\[bdswBDSW]|\(\?i|\0")
@@ -25,7 +26,7 @@ def path_of(entry: EntryDraft, text: str) -> str:
 
 def script_in(entry: EntryDraft, name: str) -> str:
     """The text of a file that a run will read, if it can be found already."""
-    path = Path(entry.file.variables.presumed(name).removeprefix("file://"))
+    path = Path(without_file_scheme(entry.file.variables.presumed(name)))
     with suppress(OSError, ValueError):
         if path.is_file():
             with path.open(errors="replace") as file:

@@ -11,6 +11,7 @@ from rowmill.importers.kettle.entries.draft import (
     EntryDraft,
     translates,
 )
+from rowmill.importers.kettle.file_names import file_name
 from rowmill.importers.kettle.settings import Settings
 from rowmill.importers.kettle.variables import has_variables, names_in, placeholder
 from rowmill.importers.marks import parameter
@@ -18,6 +19,7 @@ from rowmill.importers.translated import Untranslatable
 from rowmill.jobs.variable_files import read_properties
 from rowmill.model import sql
 from rowmill.model.errors import CheckError
+from rowmill.model.locations import without_file_scheme
 
 _SCOPES = {
     **dict.fromkeys(["", "JVM", "ROOT_JOB", "ROOT_WORKFLOW"], ROOT_JOB),
@@ -73,9 +75,9 @@ def _read(entry: EntryDraft, scope: int) -> None:
         return
     variables, found = entry.file.variables, {"": " ".join(map(placeholder, _FOLDERS))}
     with suppress(CheckError):
-        found = read_properties(Path(variables.presumed(text).removeprefix("file://")))
+        found = read_properties(Path(without_file_scheme(variables.presumed(text))))
     for name in names_in(" ".join(found.values())):
         variables.expose(name)
-    entry.add("read_variables", {"path": entry.option("filename").removeprefix("file://")})
+    entry.add("read_variables", {"path": file_name(entry.file, text)})
     entry.shares(*filter(None, found), scope=scope)
     variables.is_open = True
