@@ -114,7 +114,7 @@ def test_a_function_that_needs_python_works_in_a_query():
 
 
 def test_a_pattern_from_a_column_rejects_its_row_if_it_is_wrong_or_too_slow(monkeypatch):
-    monkeypatch.setattr(java_patterns, "_SECONDS", 0.05)
+    monkeypatch.setattr(java_patterns, "SECONDS", 0.05)
     patterns = rm.Rows(pattern=["a+!", "(", r"(a|aa)+\1b?"])
     rows, rejects = with_rejects(
         patterns >> rm.Filter("java_matches(repeat('a', 60) || '!', pattern)")

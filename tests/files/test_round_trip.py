@@ -265,7 +265,11 @@ def plain_cases(d):
         "sql": {"select": d.text, "tables": lambda: d.mapping(d.stream)},
         "subflow": {"flow": d.of("sub.yaml", "a/b.py:c"), "params": lambda: d.mapping(d.value)},
         "switch": {"cases": ports(d.text)},
-        "union": {"others": lambda: [d.stream(), d.stream()], "order": d.of("append", "source")},
+        "union": {
+            "others": lambda: [d.stream(), d.stream()],
+            "order": d.of("append", "source"),
+            "match": d.of("name", "position"),
+        },
         "unique": {"key": d.names, "last": d.flag},
         "unpivot": {
             "columns": d.names,

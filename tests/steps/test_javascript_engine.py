@@ -25,7 +25,7 @@ def fatal(step):
 
 @pytest.fixture
 def engine():
-    opened = Engine(3600, 10**8, Stop(), print)
+    opened = Engine(3600, 10**8, Stop(), print, "UTC0")
     opened.ask("open", {"columns": [], "params": []})
     yield opened
     opened.close()

@@ -1,7 +1,7 @@
 """Write delimited text."""
 
 import re
-from dataclasses import KW_ONLY
+from dataclasses import KW_ONLY, replace
 from functools import reduce
 from typing import Literal
 
@@ -39,8 +39,9 @@ class WriteCsv(TextSink):
     """Whether every value is quoted, needed or not; or all `but numbers`; or these columns."""
     quote_if: Literal["needed", "marks", "never"] = "needed"
     """For other values. With `marks` only a delimiter or a quote counts. Neither rejects a row."""
-    header: bool | Literal["unquoted"] = True
-    """Whether the first line names the columns. With `unquoted`, `quote_all` passes it by."""
+    header: bool | Literal["unquoted", "if rows"] = True
+    """Whether the first line names the columns. With `unquoted`, `quote_all` passes it by. With
+    `if rows`, a file that has none stays empty."""
     footer: str = ""
     """Text that ends each file, as it is."""
     nulls: Names = ""
@@ -82,7 +83,8 @@ class WriteCsv(TextSink):
             fields = [_defused(batch[n]) if risk else batch[n] for n, risk in columns.items()]
             return joiner.lines(fields, forced)
 
-        return rows, TextLayout(list(columns), lines, head=header, footer=self.footer)
+        layout = TextLayout(list(columns), lines, head=header, footer=self.footer)
+        return rows, replace(layout, head_needs_rows=self.header == "if rows")
 
     def _forced(self, rows: Query) -> list[bool]:
         if isinstance(self.quote_all, list):

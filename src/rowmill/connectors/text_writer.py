@@ -50,6 +50,7 @@ class TextLayout:
     """What each row's text starts with, but the first's should not."""
     footer: str = ""
     """Unlike after a tail, more rows may follow it."""
+    head_needs_rows: bool = False
 
     @classmethod
     def of(cls, rows: Query, line: str, **rest: str) -> tuple[Query, "TextLayout"]:
@@ -135,7 +136,7 @@ class TextFile(OpenFile):
         self.encoder = codecs.getincrementalencoder(sink.encoding)()
         self.is_utf8 = codecs.lookup(sink.encoding).name == "utf-8"
         self.packer = zlib.compressobj(wbits=_GZIP) if is_packed(shown) else None
-        self.unwanted = len(layout.separator)
+        self.unwanted, self.held_head = len(layout.separator), ""
 
     def begin(self, path: Path, *, trusted: bool = False) -> None:
         """Get ready to follow what is at the path. If `trusted`, that ends with rows like these."""
@@ -144,7 +145,9 @@ class TextFile(OpenFile):
         if size:
             with existing.open() as (content, _):
                 self._continue(content.read(4))
-        if not (size and trusted):
+        if self.layout.head_needs_rows and not size:
+            self.held_head = self.layout.head
+        elif not (size and trusted):
             self._put((self._joint(existing) if size else self.layout.head).encode())
 
     def _joint(self, existing: InputFile) -> str:
@@ -172,6 +175,9 @@ class TextFile(OpenFile):
         self.encoder.encode("")
 
     def write(self, rows: pa.Array) -> None:
+        if self.held_head and len(rows):
+            self._put(self.held_head.encode())
+            self.held_head = ""
         self._put(batches.text_bytes(rows)[self.unwanted :])
         self.unwanted = 0
 

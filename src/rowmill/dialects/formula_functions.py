@@ -125,8 +125,8 @@ COMMON = {
     **dict.fromkeys(
         ["CODE", "UNICODE"], Simple("t", WHOLE, _unless("{0} = ''", "unicode({0})", "bigint"))
     ),
-    "NOW": Simple("", MOMENT, "date_trunc('millisecond', localtimestamp)"),
-    "TODAY": Simple("", MOMENT, "current_date::timestamp"),
+    "NOW": Simple("", MOMENT, "date_trunc('millisecond', host_from_utc(now()))"),
+    "TODAY": Simple("", MOMENT, "date_trunc('day', host_from_utc(now()))"),
     "DATEVALUE": Simple("d", MOMENT, _MIDNIGHT),
     "TIMEVALUE": Simple("d", MOMENT, f"{DAY_ZERO} + ({{0}} - {_MIDNIGHT})"),
     "TIME": Simple(

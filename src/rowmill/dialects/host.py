@@ -8,7 +8,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from rowmill.model import sql
+from rowmill.model import session, sql
 from rowmill.model.built_ins import Argument, built_in
 from rowmill.model.errors import CheckError
 from rowmill.model.functions import in_python
@@ -19,6 +19,29 @@ _SIOCGIFADDR = 0x8915
 @built_in
 def host_name() -> str:
     return sql.literal(socket.gethostname())
+
+
+@built_in
+def host_zone() -> str:
+    return sql.literal(session.own_zone())
+
+
+@built_in
+def host_to_utc(moment: Argument) -> str:
+    """What a clock in UTC shows when this machine's shows the timestamp."""
+    return _moved(moment, session.own_zone(), "UTC")
+
+
+@built_in
+def host_from_utc(moment: Argument) -> str:
+    return _moved(moment, "UTC", session.own_zone())
+
+
+def _moved(moment: Argument, source: str, target: str) -> str:
+    value = f"CAST({moment} AS TIMESTAMP)"
+    if source.removeprefix("Etc/") == target.removeprefix("Etc/"):
+        return value
+    return f"timezone({sql.literal(target)}, timezone({sql.literal(source)}, {value}))"
 
 
 @built_in

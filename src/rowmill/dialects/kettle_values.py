@@ -198,10 +198,11 @@ def _conversion(value: str, source: Style, target: Kind) -> str:
     if kind in MOMENTS and target is Kind.DATE:
         return f"date_trunc('millisecond', {value})"
     if kind in MOMENTS and target in NUMBERS:
-        return cast(f"epoch_ms({_conversion(value, source, Kind.DATE)})", wanted)
+        return cast(f"epoch_ms(host_to_utc({_conversion(value, source, Kind.DATE)}))", wanted)
     if kind in NUMBERS and target in MOMENTS:
         whole = value if kind is Kind.INTEGER else cast(f"trunc({value})", "integer")
-        return f"epoch_ms({whole})" if target is Kind.DATE else f"make_timestamp({whole} // 1000)"
+        utc = f"epoch_ms({whole})" if target is Kind.DATE else f"make_timestamp({whole} // 1000)"
+        return f"host_from_utc({utc})"
     if kind in NUMBERS and target is Kind.BOOLEAN:
         return f"({f'trunc({value})' if kind is Kind.NUMBER else operand(value)} <> 0)"
     if {kind, target} == {Kind.NUMBER, Kind.BIG_NUMBER}:
@@ -228,9 +229,21 @@ def _read(text: str, style: Style, target: Kind) -> str:
         return _truth(text, style.words)
     if target in MOMENTS:
         function = "java_date" if target is Kind.DATE else "java_timestamp"
-        return _call(function, text, style.mask or _MASKS[target], style, ("lenient", *_PLACE))
+        mask, zone = style.mask or _MASKS[target], _zone(style)
+        moment = _call(function, text, mask, style, ("lenient", "locale"), *zone)
+        return f"host_from_utc({moment})" if zone else moment
+    if target is Kind.BIG_NUMBER:
+        text = _within_places(text, style)
     wanted = [] if target is Kind.NUMBER else [f"type := '{replace(style, kind=target).type}'"]
     return _call("java_number", text, style.mask, style, (*_SYMBOLS, "lenient"), *wanted)
+
+
+def _within_places(text: str, style: Style) -> str:
+    """Kettle's BigNumber keeps every digit, so one that would be lost here is an error."""
+    places = schema.scale_of(schema.parse_type(replace(style, kind=Kind.BIG_NUMBER).type))
+    too_long = sql.literal(rf"{re.escape(style.decimal or '.')}\d{{{places}}}0*[1-9]")
+    why = f"'a BigNumber has more than {places} places; give its field a precision, up to 24'"
+    return f"if(regexp_matches({text}, {too_long}), error({why}), {text})"
 
 
 def words_in(mask: str) -> str:
@@ -258,10 +271,18 @@ def _printed(value: str, style: Style) -> str:
     mask = print_mask(style)
     if style.kind is Kind.INTEGER and re.fullmatch(r"#*[#0](;-#*[#0])?", mask):
         return cast(value, "text")
-    if style.kind is Kind.TIMESTAMP and ("SSSS" in mask or "\0" in mask):
-        return _call("java_format", value, mask, style, _PLACE, "nanoseconds := true")
-    options = _PLACE if style.kind in MOMENTS else (*_SYMBOLS, "rounding")
-    return _call("java_format", value, mask, style, options)
+    if style.kind not in MOMENTS:
+        return _call("java_format", value, mask, style, (*_SYMBOLS, "rounding"))
+    zone, is_fine = _zone(style), style.kind is Kind.TIMESTAMP and ("SSSS" in mask or "\0" in mask)
+    value, fine = f"host_to_utc({value})" if zone else value, ["nanoseconds := true"] * is_fine
+    return _call("java_format", value, mask, style, ["locale"], *zone, *fine)
+
+
+def _zone(style: Style) -> list[str]:
+    """The option for a mask that a zone bears on. A field's own time is that of this machine."""
+    if style.zone:
+        return [f"zone := {_constant(style.zone)}"]
+    return ["zone := host_zone()"] * bool(re.search("[zZX\0]", re.sub("'[^']*'", "", style.mask)))
 
 
 def print_mask(style: Style) -> str:

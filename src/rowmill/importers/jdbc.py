@@ -79,6 +79,7 @@ class Address:
         if self.kind == "mysql":
             switches["booleans"] = self._setting("tinyInt1isBit").lower() != "false"
             switches["null_zero_dates"] = self.scheme == "mariadb" or zero_dates == "converttonull"
+            switches["number_zeros"] = True
         return {name: True for name, is_on in switches.items() if is_on}
 
     @property

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from rowmill.jobs.context import TaskContext
 from rowmill.jobs.task import Task, task
+from rowmill.model import session
 from rowmill.model.errors import RunError
 from rowmill.model.options import Duration
 from rowmill.steps.javascript import Script
@@ -57,7 +58,8 @@ class JavaScript(Task):
         from rowmill.steps.javascript_engine import Engine
 
         scripts = self._scripts()
-        engine = Engine(float(self.time_limit), _MEMORY, context.run.stopping, context.say)
+        seconds, zone = float(self.time_limit), session.own_zone()
+        engine = Engine(seconds, _MEMORY, context.run.stopping, context.say, zone)
         try:
             for verb, argument in ("open", self._plan(context)), ("end", scripts.placed("end")):
                 if (reply := engine.ask(verb, argument)).error is not None:

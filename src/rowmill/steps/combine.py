@@ -41,6 +41,8 @@ class Union(Transform):
     order: Literal["append", "source"] = "append"
     """One stream after another; or, for branches of one stream, in the order they had there.
     In a feed it is always the latter."""
+    match: Literal["name", "position"] = "name"
+    """By `position`, the others' columns take the names of this stream's, as in SQL."""
 
     def without(self, live: list[Ref]) -> Self:
         return self._copy(others=live[1:])
@@ -49,6 +51,8 @@ class Union(Transform):
         inputs = [rows, *map(rows.context.input, self.inputs())]
         if len(inputs) == 1:
             return rows
+        if self.match == "position":
+            inputs = [_named_like(rows, stream) for stream in inputs]
         endless = [each.is_endless for each in inputs]
         if any(endless) and not all(endless):
             raise CheckError("in a feed, a union takes only branches of the feed's own rows")
@@ -62,6 +66,12 @@ class Union(Transform):
                 found.setdefault(known, []).append((f"{name} in {label}", kind))
         types = {name: schema.common_type(kinds) for name, kinds in found.items()}
         return combine([_as_types(stream, types) for stream in inputs], fork).select(list(types))
+
+
+def _named_like(first: Query, rows: Query) -> Query:
+    names = [*first.columns, *list(rows.columns)[len(first.columns) :]][: len(rows.columns)]
+    schema.ensure_distinct(names)
+    return rows.select(dict(zip(names, rows.columns, strict=True)))
 
 
 def _as_types(rows: Query, types: dict[str, str]) -> Query:

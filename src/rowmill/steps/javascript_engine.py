@@ -51,7 +51,7 @@ class Engine:
     """One thread at a time may use it, and any thread may stop it."""
 
     def __init__(
-        self, seconds: float, memory: int, stopping: Stop, say: Callable[[str], None]
+        self, seconds: float, memory: int, stopping: Stop, say: Callable[[str], None], zone: str
     ) -> None:
         self.seconds, self.memory, self.stopping, self.say = seconds, memory, stopping, say
         self.overdue = False
@@ -61,7 +61,7 @@ class Engine:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env={**os.environ, "TZ": "UTC0"},
+            env={**os.environ, "TZ": zone},
             start_new_session=True,  # Ctrl-C is for this process, which then ends that one.
         )
 

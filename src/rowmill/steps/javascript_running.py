@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from rowmill.model import batches
+from rowmill.model import batches, session
 from rowmill.model.errors import RunError
 from rowmill.model.operations import Processor, Scope
 from rowmill.model.query import StepContext
@@ -51,7 +51,8 @@ class Runner(Processor):
 
     def open(self) -> None:
         say = partial(self.run.say, self.name)
-        self.engine = Engine(self.seconds, self.memory, self.run.stopping, say)
+        zone = session.own_zone() if self.plan.get("library") else "UTC0"
+        self.engine = Engine(self.seconds, self.memory, self.run.stopping, say, zone)
         try:
             self._demand("open", self.plan)
             self._demand("start", self.scripts.placed("start"), "the start script")

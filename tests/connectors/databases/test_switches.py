@@ -64,6 +64,13 @@ def test_flags_may_be_booleans_and_zero_dates_null(mariadb, read):
     assert found == [{"a": True, "b": False, "c": 2, "d": None, "e": None}]
 
 
+@pytest.mark.parametrize(("is_on", "stored"), [(False, 0), (True, 1)])
+def test_a_zero_may_stand_for_the_next_number(mariadb, read, is_on, stored):
+    execute(mariadb, "create table t (id int auto_increment primary key)")
+    rm.run(rm.Rows(id=[0]) >> rm.WriteDatabase(having(mariadb, number_zeros=is_on), "t"))
+    assert read(mariadb, "select id from t") == [{"id": stored}]
+
+
 def test_a_switch_is_true_or_false():
     with pytest.raises(rm.CheckError, match="local_time is true or false"):
         rows(rm.ReadDatabase(having("sqlite:///a.db", local_time="no"), "select 1"))

@@ -5,6 +5,12 @@ from rowmill.importers.kettle.draft import TRANSLATORS, Translator
 from rowmill.importers.kettle.fields import UNKNOWN
 
 
+@pytest.fixture(autouse=True)
+def _in_english(monkeypatch):
+    monkeypatch.setenv("PENTAHO_DI_JAVA_OPTIONS", "-Duser.language=en")
+    monkeypatch.setenv("HOP_OPTIONS", "-Duser.language=en")
+
+
 def _forget(draft):
     draft.fields = UNKNOWN
 

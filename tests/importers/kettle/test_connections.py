@@ -139,7 +139,8 @@ def test_names_are_quoted_as_in_kettle():
     ],
 )
 def test_values_are_read_as_the_jdbc_driver_gives_them(given, switches):
-    assert whole_option(given)["options"] == dict.fromkeys(switches.split(), True)
+    zeros = ["number_zeros"] * (given["type"] != "POSTGRESQL")
+    assert whole_option(given)["options"] == dict.fromkeys([*switches.split(), *zeros], True)
 
 
 def test_sql_is_marked_for_pasting_only_if_it_has_a_variable():

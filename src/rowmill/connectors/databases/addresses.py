@@ -33,6 +33,7 @@ _OWN_OPTIONS = {
     "local_time": ("postgresql", "mysql"),
     "booleans": ("mysql",),
     "null_zero_dates": ("mysql",),
+    "number_zeros": ("mysql",),
 }
 """The options of a connection that are not for its driver, and the databases that have them."""
 
@@ -60,6 +61,8 @@ class Database:
     """Whether `tinyint(1)` and `bit(1)` are read as booleans."""
     null_zero_dates: bool = False
     """Whether `0000-00-00` is read as null."""
+    number_zeros: bool = False
+    """Whether a 0 for an auto-increment column stands for the next number."""
 
     @classmethod
     def of_step(cls, given: Connection | str, context: StepContext) -> "Database":

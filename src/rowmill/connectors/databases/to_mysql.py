@@ -34,9 +34,7 @@ _TYPES = {
     schema.TIMESTAMPTZ: "timestamp(6)",
 }
 _KEY_BYTES = 3000
-_MODES = (
-    "STRICT_ALL_TABLES,NO_ZERO_DATE,NO_ZERO_IN_DATE,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION"
-)
+_MODES = "STRICT_ALL_TABLES,NO_ZERO_DATE,NO_ZERO_IN_DATE,NO_ENGINE_SUBSTITUTION"
 _REFUSALS = (1265, 1292, 1364, 1366, 1369, 1526, 1644, 3819)
 """Errors about a row whose SQLSTATE does not say so."""
 _HERE = "coalesce($within, database())"
@@ -111,7 +109,8 @@ class ToMySql(BulkStore):
         return [".".join(map(self.database.quoted, parts)) for parts in found]
 
     def begin(self, *, read: bool) -> None:
-        self.session.execute(f"SET sql_mode = '{_MODES}'")
+        zeros = "" if self.database.number_zeros else ",NO_AUTO_VALUE_ON_ZERO"
+        self.session.execute(f"SET sql_mode = '{_MODES}{zeros}'")
         self.session.execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED")
         # Unlike START TRANSACTION, this also begins another after a statement that commits.
         self.session.execute("SET autocommit = 0")

@@ -14,8 +14,7 @@ _NAN = "'nan'::double"
 
 def is_set(file: SourceFile, switch: str) -> bool:
     """Whether kettle.properties turns this on."""
-    value = file.variables.known.get(f"{'HOP' if file.is_hop else 'KETTLE'}_{switch}", "")
-    return value.upper() in ("Y", "YES", "TRUE", "1")
+    return file.switch(switch).upper() in ("Y", "YES", "TRUE", "1")
 
 
 @dataclass(frozen=True)

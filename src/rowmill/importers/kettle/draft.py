@@ -92,7 +92,9 @@ class Draft(Part):
             styles |= widest.without(styles).styles
         fields = Fields(styles, any(each.fields.is_open for each in streams))
         refs = [each.ref for each in others]
-        return self.branch(first, "union", {"others": refs[0] if len(refs) == 1 else refs}, fields)
+        options = {"others": refs[0] if len(refs) == 1 else refs}
+        match = {"match": "position"} if fields.is_open else {}
+        return self.branch(first, "union", options | match, fields)
 
     def _named_as(self, wanted: Fields, stream: Stream) -> Stream:
         own = stream.fields

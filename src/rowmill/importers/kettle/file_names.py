@@ -24,6 +24,13 @@ def file_name(file: SourceFile, text: str) -> str:
     return file.variables.option(text)
 
 
+def file_to_read(file: SourceFile, text: str) -> str:
+    """As `file_name`, for a reader, which would see a wildcard where Kettle sees none."""
+    if re.search(r"[*?]", name := file_name(file, text)):
+        raise Untranslatable("the name of its file has a * or a ?, which is no wildcard there")
+    return name
+
+
 def _on_sftp(file: SourceFile, user: str, stored: str, host: str, path: str) -> str:
     """Kettle's paths start in the folder where the login does."""
     option, password = file.variables.option, file.password("sftp", stored)

@@ -28,7 +28,7 @@ class Library(Shared):
         return self.files[key]
 
     def given(self, mapping: SourceFile, fields: Fields) -> SourceFile:
-        """A mapping as it would be if it were only ever called with these fields."""
+        """A transformation as it would be if it were only ever called with these fields."""
         from rowmill.importers.kettle import transformation
 
         transformation.translate(file := SourceFile(mapping.path, self, received=fields))

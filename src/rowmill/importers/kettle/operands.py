@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from rowmill.dialects.kettle_values import Kind, Style
+from rowmill.importers.kettle import hops
 from rowmill.importers.kettle.draft import Draft
 from rowmill.importers.kettle.fields import TEXT, Fields, Value, constant
 from rowmill.importers.kettle.variables import has_variables
@@ -107,8 +108,7 @@ def derive_at_once(step: Draft, values: Mapping[str, Value]) -> None:
 
 def require_one_copy(step: Draft) -> None:
     """For a step that is row by row only with some of its settings."""
-    is_parted = step.settings.text("partitioning/method", "none").lower() != "none"
-    if is_parted or step.settings.text("copies", "1").strip() != "1":
+    if hops.copies(step.settings) != "1":
         raise Untranslatable("each of its copies would give other rows than a single one")
 
 

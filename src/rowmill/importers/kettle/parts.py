@@ -1,5 +1,6 @@
 """What a step and a job entry have in common while they are translated."""
 
+import re
 from dataclasses import dataclass
 
 from rowmill.importers.kettle.settings import Settings
@@ -20,4 +21,6 @@ class Part:
     def count(self, path: str, default: int) -> int | str:
         """As `option`, for a whole number."""
         text = self.option(path)
-        return text if marked_names(text) else self.settings.number(path, default)
+        if marked_names(text):
+            return text
+        return int(text) if re.fullmatch(r"\s*[-+]?\d{1,18}\s*", text) else default

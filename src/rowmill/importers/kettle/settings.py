@@ -36,6 +36,8 @@ class Settings:
 
     def number(self, path: str, default: int = -1) -> int:
         text = self.text(path).strip()
+        if re.search(r"\$\{.+\}|%%.+%%", text):
+            raise Untranslatable(f"{path.partition('|')[0]} is a variable, which is not supported")
         return int(text) if re.fullmatch(r"[-+]?\d{1,18}", text) else default
 
     def choice(self, path: str, meanings: Mapping[str, T], default: str = "") -> T:

@@ -11,6 +11,7 @@ from rowmill.files.entries import marker
 from rowmill.files.yaml_text import FORMAT_VERSION
 from rowmill.importers.kettle import JOB_SUFFIXES
 from rowmill.importers.kettle.fields import Fields, Stream
+from rowmill.importers.kettle.result_rows import ResultRows
 from rowmill.importers.kettle.settings import Settings
 from rowmill.importers.kettle.variables import Variables, has_variables, names_in
 from rowmill.importers.library import read_xml
@@ -37,7 +38,8 @@ class SourceFile:
     outputs: dict[str, Stream] = field(default_factory=dict)
     """The streams that it gives as a mapping, by the names of its output steps."""
     received: Fields | None = None
-    """As a mapping, the fields that one caller gives it."""
+    """The fields that one caller gives it, as a mapping or in the result rows."""
+    result_rows: ResultRows = field(default_factory=ResultRows)
 
     def __post_init__(self) -> None:
         self.root, self.result = Settings(read_xml(self.path)), Translated(self.path)
@@ -74,8 +76,15 @@ class SourceFile:
     @property
     def keeps_empty_text(self) -> bool:
         """Whether an empty string differs from null."""
-        tool = "HOP" if self.is_hop else "KETTLE"
-        return self.variables.known.get(f"{tool}_EMPTY_STRING_DIFFERS_FROM_NULL", "").upper() == "Y"
+        return self.switch("EMPTY_STRING_DIFFERS_FROM_NULL").upper() == "Y"
+
+    @property
+    def tool(self) -> str:
+        return "HOP" if self.is_hop else "KETTLE"
+
+    def switch(self, name: str, default: str = "") -> str:
+        """One of the tool's own properties, by its name without the tool's."""
+        return self.variables.known.get(f"{self.tool}_{name}", default)
 
     def has_step(self, name: str) -> bool:
         return any(each.text("name") == name for each in self.root.each("step|transform"))

@@ -7,13 +7,15 @@ from typing import Any
 from rowmill.connectors.databases.fetching import single_query
 from rowmill.dialects.kettle_values import Kind, Style, cast
 from rowmill.importers.database_options import column_mapping, may_write
-from rowmill.importers.kettle import database_order
+from rowmill.importers.kettle import database_order, hops
 from rowmill.importers.kettle.connections import Dialect, connection
 from rowmill.importers.kettle.draft import Draft
 from rowmill.importers.kettle.fields import BOOLEAN, Value
 from rowmill.importers.kettle.settings import Settings
 from rowmill.importers.kettle.sql_text import sql_text
+from rowmill.importers.kettle.steps import checksums
 from rowmill.importers.translated import Untranslatable
+from rowmill.model import sql
 from rowmill.model.errors import CheckError
 
 COUNT = Style(Kind.INTEGER, 10, 0)
@@ -137,12 +139,21 @@ class Target:
 def as_fields(step: Draft, columns: Sequence[str] | None = None) -> None:
     """Give the columns that came from a database the types of Kettle's fields."""
     keeping = ", keep_empty := true" * step.file.keeps_empty_text
-    if columns is None or columns:
-        step.add("derive_each", {"expression": f"kettle_field(value{keeping})", "columns": columns})
+    if columns is not None and not columns:
+        return
+    if not keeping and (name := _telling_empty_from_null(step)):
+        why = f"the checksum {name} tells empty text from null, and a query gave some"
+        test = f"if(value = '', error({sql.literal(why)}), value)"
+        step.add("derive_each", {"expression": test, "columns": columns, "types": "text"})
+    step.add("derive_each", {"expression": f"kettle_field(value{keeping})", "columns": columns})
+
+
+def _telling_empty_from_null(step: Draft) -> str | None:
+    later = (each for each in hops.after(step.file, [step.name]) if each.text("type") == "CheckSum")
+    return next((e.text("name") for e in later if checksums.method(e, step.file) != "BYTES"), None)
 
 
 def refuse_copies(step: Draft) -> None:
     """For a step that does its work once, and so once for each copy."""
-    is_parted = step.settings.text("partitioning/method", "none").lower() != "none"
-    if is_parted or step.settings.text("copies", "1").strip() != "1":
+    if hops.copies(step.settings) != "1":
         raise Untranslatable("each of its copies would do the same work again")

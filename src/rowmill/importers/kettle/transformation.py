@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from rowmill.files.entries import remarks
 from rowmill.files.yaml_writing import Block
 from rowmill.importers.drafting import Naming
-from rowmill.importers.kettle import error_hops, steps
+from rowmill.importers.kettle import error_hops, steps, surroundings
 from rowmill.importers.kettle.draft import Draft, Starved
 from rowmill.importers.kettle.fields import UNKNOWN, Stream
+from rowmill.importers.kettle.hops import copies
 from rowmill.importers.kettle.settings import Settings
 from rowmill.importers.kettle.source_file import SourceFile
 from rowmill.importers.translated import Missing, Untranslatable
@@ -18,6 +19,7 @@ _OF_EVERY_STEP = (
     *("partitioning", "target_step_partitioning", "target_transform_partitioning"),
     *("cluster_schema", "remotesteps"),
 )
+_TARGETS = "(send_true_to|send_false_to|cases/case/*)/text()"
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,9 @@ class _Transformation:
         flow = naming.flow([(draft.name, entry) for draft, entry in entries])
         for number, (draft, _) in enumerate(entries):
             self.file.result.lines["flow", number] = draft.settings.line
+        for name, reason in surroundings.unhonoured(self.file):
+            self.file.result.gaps.append(Missing(name, "", reason, reason))
+            flow.append(Block(name=name, gap=reason))
         outputs = {port: naming.named(each.ref) for port, each in self.file.outputs.items()}
         self.file.finish(flow=flow or [Block(rows=[])], outputs=outputs)
 
@@ -112,10 +117,11 @@ class _Transformation:
         settings, kind = draft.settings, draft.settings.text("type")
         if not (translator := steps.translators().get(kind)):
             raise Untranslatable("this type of step is not supported")
-        is_parted = settings.text("partitioning/method", "none").lower() != "none"
-        if (is_parted or settings.text("copies", "1").strip() != "1") and not translator.row_by_row:
+        if copies(settings) != "1" and not translator.row_by_row:
             raise Untranslatable("each of its copies would give other rows than a single one")
         translator.translate(draft)
+        if any(_copies_to_each(self.steps[name], settings) for name in draft.incoming):
+            raise Untranslatable("each of its copies would get every row")
         settings.ignore(*_OF_EVERY_STEP)
         if unread := list(dict.fromkeys(settings.unread())):
             raise Untranslatable(f"the setting {', '.join(unread)} is not supported")
@@ -179,6 +185,13 @@ class _Transformation:
                 self.carried[hop] = (routes or {}).get(hop.target, [main])
             else:
                 self.carried[hop] = [draft.branch(main, "filter", {"condition": "false"})]
+
+
+def _copies_to_each(source: Settings, target: Settings) -> bool:
+    """Equal numbers of copies pair off, and a partitioned step gets only its own rows."""
+    is_fanned = copies(target) not in ("1", "partitioned", copies(source))
+    is_routed = source.text("type") in ("FilterRows", "SwitchCase") and source.has(_TARGETS)
+    return is_fanned and not is_routed and not source.flag("distribute", default=True)
 
 
 _NO_ROWS = Untranslatable("no hop brings it rows")

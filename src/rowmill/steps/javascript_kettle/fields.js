@@ -6,6 +6,7 @@
   const json = (value) => (typeof value === "string" ? value : JSON.stringify(value));
   const signed = (bytes) => Int8Array.from(bytes);
   const whole = (value) => (typeof value === "number" ? value : parseLong(String(value), 10, 2n ** 128n));
+  const timeIn = (value) => lib.fromClock(Number(value));
 
   // For each kind, from a column's value: as the data of a Value, as a Java object, and as a variable.
   const READERS = {
@@ -18,8 +19,8 @@
     },
     BigNumber: { data: String, java: (data) => new JavaNumber(data), variable: (data) => Object(Number(data)) },
     Boolean: { data: Boolean, java: JavaBoolean.of, variable: Object },
-    Date: { data: Number, java: (time) => new JavaDate(time) },
-    Timestamp: { data: Number, java: (time) => new JavaTimestamp(time) },
+    Date: { data: timeIn, java: (time) => new JavaDate(time) },
+    Timestamp: { data: timeIn, java: (time) => new JavaTimestamp(time) },
     Binary: { data: signed, java: (bytes) => bytes },
   };
   const oldKind = (kind) => (kind === "Timestamp" ? "Date" : kind);
@@ -81,7 +82,7 @@
   const columnValue = (data, { kind, family, scale }) => {
     if (data === null) return null;
     if (family === "decimal") return rounded(String(data), scale);
-    return oldKind(kind) === "Date" ? new Date(data) : kind === "Binary" ? unsigned(data) : data;
+    return oldKind(kind) === "Date" ? new Date(lib.toClock(data)) : kind === "Binary" ? unsigned(data) : data;
   };
   const fromValue = (object, target) =>
     columnValue(object.isNull() ? null : dataOf(object, oldKind(target.kind)), target);

@@ -1,6 +1,6 @@
 // The functions of Kettle's JavaScript step that need nothing but their arguments.
 (lib) => {
-  const { ask, javaString, javaPattern, javaReplace, substring, intOf, timeOf, JavaDate } = lib;
+  const { ask, javaString, javaPattern, javaReplace, substring, intOf, timeOf, toClock, JavaDate } = lib;
   const { DAY, part, added, truncated, timeFrom, formatDate, parseDate, formatNumber, parseNumber } = lib;
 
   // If one of the first `checked` arguments is null it gives `forNull`, and if undefined, that.
@@ -135,12 +135,13 @@
 
   const isWorkingDay = (time) => ![1, 7].includes(part(time, "DAY_OF_WEEK"));
   const afterWorkingDays = (time, count) => {
-    while (count > 0) count -= isWorkingDay((time += DAY));
+    while (count > 0) count -= isWorkingDay((time = added(time, "DATE", 1)));
     return time;
   };
   const workingDays = (start, end) => {
     let count = 0;
-    for (const way = Math.sign(start - end); (start - end) * way > 0; end += way * DAY) count += isWorkingDay(end);
+    for (const way = Math.sign(start - end); (start - end) * way > 0; end = added(end, "DATE", way))
+      count += isWorkingDay(end);
     return count;
   };
 
@@ -176,11 +177,11 @@
       const apart = (name) => part(end, name) - part(start, name);
       if (unit === "wd") return workingDays(start, end);
       if (unit === "y" || unit === "m") return unit === "y" ? apart("YEAR") : 12 * apart("YEAR") + apart("MONTH");
-      return Math.trunc((end - start) / added(0, UNITS[unit] ?? "DATE", 1)) || 0;
+      return Math.trunc((toClock(end) - toClock(start)) / added(0, UNITS[unit] ?? "DATE", 1)) || 0;
     }),
     getFiscalDate: ofDate(null, 2, (time, firstDay) => {
       const year = part(time, "YEAR");
-      const days = Math.trunc((time - parseDate(`${firstDay}${year}`, "dd.MM.yyyy")) / DAY);
+      const days = Math.trunc((toClock(time) - toClock(parseDate(`${firstDay}${year}`, "dd.MM.yyyy"))) / DAY);
       return new BareDate(timeFrom([year + 1, 0, 1 + days]));
     }),
   };

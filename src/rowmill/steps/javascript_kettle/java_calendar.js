@@ -1,6 +1,5 @@
-// java.util.Calendar, in UTC and with the weeks of the United States.
-({ unsupported, JavaObject, JavaDate, TEXT, timeOf }) => {
-  const DAY = 86_400_000;
+// java.util.Calendar, with the weeks of the United States.
+({ unsupported, JavaObject, JavaDate, TEXT, timeOf, DAY, toClock, fromClock }) => {
   const FIELDS = {
     ...{
       YEAR: 1,
@@ -39,15 +38,15 @@
     ];
   };
   const timeFrom = ([year, month, day, hour = 0, minute = 0, second = 0, milli = 0]) =>
-    new Date(0).setFullYear(year, month, day) + ((hour * 60 + minute) * 60 + second) * 1000 + milli;
+    fromClock(new Date(0).setUTCFullYear(year, month, day) + ((hour * 60 + minute) * 60 + second) * 1000 + milli);
   const lastDay = (time) => 32 - partsOf(timeFrom(partsOf(time).with(2, 32)))[2];
   const withPart = (time, name, value) => timeFrom(partsOf(time).with(PARTS.indexOf(name), value));
 
   const DERIVED = {
     DAY_OF_WEEK: (time) => new Date(time).getDay() + 1,
-    DAY_OF_YEAR: (time) => Math.floor((time - timeFrom([part(time, "YEAR"), 0, 1])) / DAY) + 1,
+    DAY_OF_YEAR: (time) => Math.floor((toClock(time) - new Date(0).setUTCFullYear(part(time, "YEAR"))) / DAY) + 1,
     DAY_OF_WEEK_IN_MONTH: (time) => Math.ceil(part(time, "DATE") / 7),
-    WEEK_OF_YEAR: (time) => Math.ceil(part(time + (7 - part(time, "DAY_OF_WEEK")) * DAY, "DAY_OF_YEAR") / 7),
+    WEEK_OF_YEAR: (time) => Math.ceil(part(added(time, "DATE", 7 - part(time, "DAY_OF_WEEK")), "DAY_OF_YEAR") / 7),
     WEEK_OF_MONTH: (time) => Math.ceil((part(time, "DATE") + 7 - part(time, "DAY_OF_WEEK")) / 7),
     HOUR: (time) => part(time, "HOUR_OF_DAY") % 12,
     AM_PM: (time) => Number(part(time, "HOUR_OF_DAY") >= 12),
@@ -55,6 +54,7 @@
   const part = (time, name) => DERIVED[name]?.(time) ?? partsOf(time)[PARTS.indexOf(name)];
 
   const added = (time, name, count) => {
+    if (LENGTHS[name] >= DAY) return fromClock(toClock(time) + count * LENGTHS[name]);
     if (name in LENGTHS) return time + count * LENGTHS[name];
     const months = { YEAR: 12, MONTH: 1 }[name] ?? unsupported(`adding to Calendar.${name}`);
     const first = withPart(withPart(time, "DATE", 1), "MONTH", part(time, "MONTH") + count * months);
@@ -107,5 +107,5 @@
     clone() { return new JavaCalendar(...this.#parts); }
   }
 
-  return { DAY, CALENDAR, JavaCalendar, part, withPart, timeFrom, lastDay, added, truncated };
+  return { CALENDAR, JavaCalendar, part, withPart, timeFrom, lastDay, added, truncated };
 }

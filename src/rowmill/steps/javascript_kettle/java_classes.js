@@ -2,12 +2,22 @@
 (lib) => {
   const { ask, log, unsupported, javaString, textOf, isText, timeOf, bytesOf, unsigned, TEXT } = lib;
   const { JavaObject, JavaNumber, JavaBoolean, JavaDate, JavaTimestamp, JavaCalendar, CALENDAR } = lib;
-  const { doubleText, longOf, parseLong, parseDouble } = lib;
+  const { doubleText, longOf, parseLong, parseDouble, toClock, fromClock } = lib;
 
   const DATE_MASK = "M/d/yy h:mm a";
   const NUMBER_MASK = "#,##0.###";
-  const formatDate = (time, mask = DATE_MASK, options = {}) => ask("format_date", time, String(mask), options);
-  const parseDate = (text, mask = DATE_MASK, options = {}) => ask("parse_date", String(text), String(mask), options);
+  // Python gets a zone only where one shows, as it differs from the engine by seconds in early years.
+  const zoned = (mask, options) =>
+    options.zone ? options : /[zZX]/.test(String(mask).replace(/'[^']*'/g, "")) && { ...options, zone: ask("own_zone") };
+  const formatDate = (time, mask = DATE_MASK, options = {}) => {
+    const place = zoned(mask, options);
+    return ask("format_date", place ? time : toClock(time), String(mask), place || options);
+  };
+  const parseDate = (text, mask = DATE_MASK, options = {}) => {
+    const place = zoned(mask, options);
+    const found = ask("parse_date", String(text), String(mask), place || options);
+    return place ? found : fromClock(found);
+  };
   const formatNumber = (number, mask = NUMBER_MASK, options = {}) =>
     ask("format_number", String(number), String(mask), options);
   const parseNumber = (text, mask = NUMBER_MASK, options = {}) =>

@@ -154,12 +154,23 @@
     throw new TypeError(`Cannot convert ${value} to java.util.Date`);
   };
 
+  // A clock's reading is a number too: the time at which a clock in UTC shows the same.
+  const DAY = 86_400_000;
+  const behind = (time) => new Date(time).getTimezoneOffset() * 60_000;
+  const toClock = (time) => time - behind(time);
+  // As in Java, an hour that comes twice is the later one, and one that is left out runs on.
+  const fromClock = (reading) => {
+    const later = reading + behind(reading + DAY);
+    return toClock(later) === reading ? later : reading + behind(reading - DAY);
+  };
+  const zoneName = (time) => ask("format_date", time, "z", { zone: ask("own_zone") });
+
   class JavaDate extends JavaObject {
     #date;
     constructor(time) { super().#date = new Date(time); }
     [TEXT]() {
-      const [weekday, day, month, year, clock] = this.#date.toUTCString().split(/,? /);
-      return `${weekday} ${month} ${day} ${clock} UTC ${Number(year)}`;
+      const [weekday, day, month, year, clock] = new Date(toClock(this.getTime())).toUTCString().split(/,? /);
+      return `${weekday} ${month} ${day} ${clock} ${zoneName(this.getTime())} ${Number(year)}`;
     }
     equals(other) { return (other instanceof Date || other instanceof JavaDate) && timeOf(other) === this.getTime(); }
     compareTo(other) { return Math.sign(this.getTime() - timeOf(other)); }
@@ -169,7 +180,7 @@
     getYear() { return this.#date.getFullYear() - 1900; }
     setYear(year) { this.#date.setFullYear(Number(year) + 1900); }
     getDay() { return this.#date.getDay(); }
-    getTimezoneOffset() { return 0; }
+    getTimezoneOffset() { return this.#date.getTimezoneOffset() || 0; }
     static {
       for (const part of ["Time", "Month", "Date", "Hours", "Minutes", "Seconds"]) {
         this.prototype[`get${part}`] = function () { return this.#date[`get${part}`](); };
@@ -180,7 +191,7 @@
 
   class JavaTimestamp extends JavaDate {
     [TEXT]() {
-      return new Date(this.getTime())
+      return new Date(toClock(this.getTime()))
         .toISOString()
         .replace("T", " ")
         .replace(/0{0,2}Z/, "");
@@ -191,6 +202,6 @@
   return {
     ...{ TEXT, JavaObject, JavaString, JavaNumber, JavaBoolean, JavaDate, JavaTimestamp, javaString },
     ...{ isText, textOf, folded, replaced, substring, compareTexts, bytesOf, unsigned, timeOf },
-    ...{ doubleText, longOf, intOf, parseLong, parseDouble },
+    ...{ doubleText, longOf, intOf, parseLong, parseDouble, DAY, toClock, fromClock },
   };
 }

@@ -26,7 +26,8 @@
       return otherwise;
     }
   };
-  const momentText = (time) => new Date(time).toISOString().replace(/-/g, "/").replace("T", " ").slice(0, -1);
+  const momentText = (time) =>
+    new Date(lib.toClock(time)).toISOString().replace(/-/g, "/").replace("T", " ").slice(0, -1);
 
   // From each kind to the others. The data of a Date is its time, and that of a BigNumber its text.
   const CONVERSIONS = {

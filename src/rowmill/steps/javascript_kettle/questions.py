@@ -11,6 +11,7 @@ from typing import Any
 from rowmill.dialects.java_date_masks import DateMask, date_mask
 from rowmill.dialects.java_date_reading import read_date
 from rowmill.dialects.java_number_masks import NumberMask, number_mask
+from rowmill.model import session
 from rowmill.model.errors import CheckError
 
 _EPOCH, _MILLISECOND = datetime(1970, 1, 1), timedelta(milliseconds=1)
@@ -73,6 +74,7 @@ def _is_decodable(text: str, charset: str) -> bool:
 _ANSWERS: dict[str, Callable[..., object]] = {
     "format_date": _format_date,
     "parse_date": _parse_date,
+    "own_zone": lambda: session.own_zone(),
     "format_number": _format_number,
     "parse_number": lambda text, mask, options: str(numbers(mask, options).read(text, True)),
     "encode": lambda text, charset: text.encode(charset, "replace").hex(),

@@ -10,7 +10,9 @@
   };
 
   const written = (mask) =>
-    function () { return Number.isNaN(this.getTime()) ? "Invalid Date" : formatDate(this.getTime(), mask); };
+    function () {
+      return Number.isNaN(this.getTime()) ? "Invalid Date" : formatDate(this.getTime(), mask).replace("+0000", "-0000");
+    };
 
   // A leading zero means octal, so "08" is no number.
   const wholeNumber = (text) => (/^\s*[-+]?0\d/.test(text) ? parseInt(text.replace("0", ""), 8) : parseInt(text));
@@ -71,11 +73,11 @@
       },
     });
     extend(Date.prototype, {
-      toString: written("EEE MMM dd yyyy HH:mm:ss 'GMT-0000 (UTC)'"),
-      toTimeString: written("HH:mm:ss 'GMT-0000 (UTC)'"),
-      toLocaleString: written("MMMM d, yyyy h:mm:ss a 'UTC'"),
+      toString: written("EEE MMM dd yyyy HH:mm:ss 'GMT'Z (z)"),
+      toTimeString: written("HH:mm:ss 'GMT'Z (z)"),
+      toLocaleString: written("MMMM d, yyyy h:mm:ss a z"),
       toLocaleDateString: written("MMMM d, yyyy"),
-      toLocaleTimeString: written("h:mm:ss a 'UTC'"),
+      toLocaleTimeString: written("h:mm:ss a z"),
     });
     extend(Number.prototype, { toLocaleString: Number.prototype.toString });
   };

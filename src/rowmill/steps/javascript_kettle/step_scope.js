@@ -73,7 +73,7 @@
       }
     };
 
-    const isMoved = (date, value) => date instanceof JavaDate && date.getTime() !== value.getTime();
+    const isMoved = (date, value) => date instanceof JavaDate && date.getTime() !== lib.fromClock(value.getTime());
     const fromCell = (cell, i) => {
       const isSame = !columns[i].whole && cell === cells[i] && !isMoved(cell, values[i]);
       return isSame ? values[i] : converted(fromResult, cell, columns[i]);

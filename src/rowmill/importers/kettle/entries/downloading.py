@@ -4,7 +4,7 @@ import re
 from typing import Any
 from urllib.parse import unquote
 
-from rowmill.importers.kettle.entries.draft import EntryDraft, FlowStep, field_text, translates
+from rowmill.importers.kettle.entries.draft import EntryDraft, FlowStep, translates
 from rowmill.importers.kettle.entries.paths import FileWork, path_of
 from rowmill.importers.kettle.steps.web_calls import PATIENT
 from rowmill.importers.kettle.variables import has_variables
@@ -42,7 +42,7 @@ def _address(work: FileWork) -> dict[str, Any]:
     if login := _LOGIN.search(url):
         url, user, stored = _LOGIN.sub("", url, count=1), unquote(login[1]), login[2]
     if work.per_row:
-        url = work.own("url", field_text(field))
+        url = work.own("url", work.entry.field_text(field))
     elif url.lower().startswith("http") or has_variables(url):
         url = escape_braces(entry.file.variables.option(url))
     else:
@@ -68,7 +68,7 @@ def _headers(entry: EntryDraft) -> dict[str, str]:
 def _file(work: FileWork, name: str, tag: str, field_tag: str) -> str | None:
     text, field = work.entry.settings.text(tag), work.entry.settings.text(field_tag)
     if work.per_row and field:
-        return work.own(name, field_text(field))
+        return work.own(name, work.entry.field_text(field))
     return path_of(work.entry, text) if text.strip() else None
 
 

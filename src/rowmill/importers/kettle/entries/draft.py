@@ -4,14 +4,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from rowmill.dialects.kettle_values import Kind
 from rowmill.files.job_format import INLINE
 from rowmill.files.yaml_writing import Block
 from rowmill.importers.drafting import Work, content
-from rowmill.importers.kettle.fields import Value
 from rowmill.importers.kettle.parts import Part
 from rowmill.importers.kettle.source_file import PARENT, ROOT
-from rowmill.importers.marks import quoted
 from rowmill.jobs.task import TASKS
 from rowmill.model.step import STEPS
 
@@ -55,6 +52,10 @@ class EntryDraft(Part):
         listed = [Block({kind: content(STEPS[kind], options)}) for kind, options in steps]
         self.tasks.append(Work(INLINE, listed, beside))
 
+    def field_text(self, name: str) -> str:
+        """An expression for a field of the result rows as text, which is empty for a null."""
+        return self.file.result_rows.text(name)
+
     def holds(self, condition: str) -> None:
         """Unless this expression over `$variables` is true, the entry ends here, and is false."""
         self.add("if", {"condition": condition})
@@ -70,11 +71,6 @@ class EntryDraft(Part):
             self.file.sets[name] = max(scope - 1, self.file.sets.get(name, 0))
         if export := exported(scope):
             self.tasks[-1].beside["export"] = export
-
-
-def field_text(name: str) -> str:
-    """An expression for a field of the result rows as text, which is empty for a null."""
-    return f"coalesce({Value(quoted(name)).to(Kind.STRING)}, '')"
 
 
 def exported(scope: int) -> int | str | None:

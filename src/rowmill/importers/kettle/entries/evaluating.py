@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from rowmill.dialects.kettle_values import Kind, Style, operand
-from rowmill.importers.kettle.entries.draft import RESULT_ROWS, EntryDraft, field_text, translates
+from rowmill.importers.kettle.entries.draft import RESULT_ROWS, EntryDraft, translates
 from rowmill.importers.kettle.fields import TEXT, Value
 from rowmill.importers.kettle.variables import has_variables, names_in, placeholder
 from rowmill.importers.marks import parameter
@@ -67,7 +67,7 @@ def _field(entry: EntryDraft) -> str:
     entry.flow(
         ("read_memory", {"table": RESULT_ROWS, "if_missing": {name: "text"}}),
         ("limit", {"count": 1}),
-        ("set_variables", {"values": {_FIELD: field_text(name)}}),
+        ("set_variables", {"values": {_FIELD: entry.field_text(name)}}),
     )
     return f"coalesce({parameter(_FIELD)}, error('there are no result rows'))"
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from rowmill.importers.kettle.entries.draft import EntryDraft, field_text
+from rowmill.importers.kettle.entries.draft import EntryDraft
 from rowmill.importers.kettle.settings import Settings
 from rowmill.importers.kettle.source_file import SourceFile
 from rowmill.importers.kettle.variables import OF_JOB, has_variables, placeholder
@@ -54,7 +54,7 @@ class Handing:
         if self.child and not (name in self.declared if self.is_job else self._takes(name)):
             return False
         if from_row:
-            self.let[name] = self._or_fallback(name, field_text(column))
+            self.let[name] = self._or_fallback(name, self.entry.field_text(column))
         elif self.own.is_stored_secret(name, text):
             self._set(name, placeholder(self.own.secret(name)))
         elif has_variables(text) and self._fallback(name) != "''":
@@ -140,7 +140,7 @@ class Handing:
         for number in range(1, self._argument_count(len(texts)) + 1):
             name = f"argument_{number}"
             if self.row_is_arguments and self.per_row:
-                self.let[name] = field_text(f"column_{number}")
+                self.let[name] = self.entry.field_text(f"column_{number}")
             elif self.row_is_arguments:
                 self._set(name, "")
             elif any(texts.values()):

@@ -8,7 +8,7 @@ from typing import Any
 
 from rowmill.files.entries import marker
 from rowmill.importers.kettle.clock import local
-from rowmill.importers.kettle.entries.draft import RESULT_ROWS, EntryDraft, field_text
+from rowmill.importers.kettle.entries.draft import RESULT_ROWS, EntryDraft
 from rowmill.importers.kettle.file_names import file_name, name_pattern
 from rowmill.importers.translated import Untranslatable
 from rowmill.model import sql
@@ -80,7 +80,7 @@ class FileWork:
         return marker(f"this_{name}")
 
     def column(self, name: str, number: int) -> str:
-        return self.own(name, field_text(f"column_{number}"))
+        return self.own(name, self.entry.field_text(f"column_{number}"))
 
     def pattern(self, mask: str) -> str:
         """An empty mask takes all files, and so does a variable that is empty."""

@@ -58,6 +58,7 @@ def _tables(handing: Handing) -> dict[str, str | None]:
 
 def _take(entry: EntryDraft, file: SourceFile) -> None:
     """Note what the file leaves to this job."""
+    entry.file.result_rows.take_in(file.result_rows)
     sets = entry.file.sets
     sets |= {name: max(scope - 1, sets.get(name, 0)) for name, scope in file.sets.items() if scope}
     entry.file.variables.is_open |= file.variables.is_open

@@ -10,6 +10,7 @@ from rowmill.importers.kettle.fields import Value
 from rowmill.importers.kettle.settings import Settings
 from rowmill.importers.kettle.variables import has_variables, placeholder
 from rowmill.importers.marks import SECRET
+from rowmill.importers.translated import Untranslatable
 from rowmill.jobs.turns import ROW
 from rowmill.model.params import NAME
 
@@ -43,6 +44,8 @@ def shell(entry: EntryDraft) -> None:
     }
     if settings.flag("arg_from_previous"):
         settings.ignore(_ARGUMENTS)
+        if entry.file.result_rows.masked:
+            raise Untranslatable("its arguments would lose the masks of the result rows")
         as_text = ("derive_each", {"expression": Value("value").to(Kind.STRING).sql})
         entry.flow(READ_ROWS, as_text, ("write_memory", {"table": _AS_TEXT}))
         table, options["arguments_from"] = _AS_TEXT, ROW if per_row else _AS_TEXT

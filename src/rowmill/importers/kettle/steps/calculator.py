@@ -58,9 +58,10 @@ _TEMPLATES = {
         "JARO_WINKLER": "kettle_jaro({text_a}, {text_b}, true)",
     },
     Kind.DATE: {
+        **{f"ADD_{u.upper()}": f"{{date_a}} + to_{u}({{whole_b}})" for u in ("months", "days")},
         **{
-            f"ADD_{unit.upper()}": f"{{date_a}} + to_{unit}({{whole_b}})"
-            for unit in ("months", "days", "hours", "minutes", "seconds")
+            f"ADD_{u.upper()}": f"host_from_utc(host_to_utc({{date_a}}) + to_{u}({{whole_b}}))"
+            for u in ("hours", "minutes", "seconds")
         },
         "REMOVE_TIME_FROM_DATE": "date_trunc('day', {date_a})",
         "FIRST_DAY_OF_MONTH": "{date_a} - to_days(day({date_a}) - 1)",

@@ -5,6 +5,8 @@ from rowmill.importers.kettle import operands
 from rowmill.importers.kettle.draft import Draft, translates
 from rowmill.importers.kettle.fields import INTEGER, TEXT, Value
 from rowmill.importers.kettle.operands import call
+from rowmill.importers.kettle.settings import Settings
+from rowmill.importers.kettle.source_file import SourceFile
 from rowmill.model import sql
 
 _BINARY = Style(Kind.BINARY)
@@ -38,21 +40,19 @@ def checksum(step: Draft) -> None:
     step.derive({name: result}, error_code="CheckSum001")
 
 
-def _method(step: Draft) -> str:
+def method(settings: Settings, file: SourceFile) -> str:
     """A file that names none gets that of the release that wrote it."""
-    is_old = step.settings.flag("oldChecksumBehaviour", default=not step.file.is_hop)
-    default = step.file.variables.known.get("KETTLE_DEFAULT_CHECKSUM_EVALUATION_METHOD")
-    return step.settings.choice(
+    is_old = settings.flag("oldChecksumBehaviour", default=not file.is_hop)
+    default = file.switch("DEFAULT_CHECKSUM_EVALUATION_METHOD")
+    return settings.choice(
         "evaluationMethod", _METHODS, default or ("PENTAHO_STRINGS" if is_old else "BYTES")
     )
 
 
 def _data(step: Draft, fields: list[Value]) -> Value:
-    method, separator = _method(step), step.settings.text("fieldSeparatorString")
-    printed = (
-        operands.java_text if method != "PENTAHO_STRINGS" else lambda each: each.to(Kind.STRING)
-    )
-    if method != "BYTES":
+    way, separator = method(step.settings, step.file), step.settings.text("fieldSeparatorString")
+    printed = operands.java_text if way != "PENTAHO_STRINGS" else lambda each: each.to(Kind.STRING)
+    if way != "BYTES":
         parts = [Value(f"coalesce({printed(field)}, 'null')", TEXT) for field in fields]
     else:
         parts = [field if field.kind is Kind.BINARY else printed(field) for field in fields]

@@ -116,9 +116,7 @@ def _of_the_process(step: Draft, code: str) -> Value:
             operands.require_one_copy(step)
             return constant("0", INTEGER)
         case "hostname" | "hostname real":
-            given = file.variables.known.get(
-                f"{'HOP' if file.is_hop else 'KETTLE'}_SYSTEM_HOSTNAME"
-            )
+            given = file.switch("SYSTEM_HOSTNAME")
             return constant(given, TEXT) if given else Value("host_name()", TEXT)
         case "ip address":
             return Value("host_address()", TEXT)

@@ -17,7 +17,7 @@ from rowmill.dialects.kettle_values import Kind
 from rowmill.importers.kettle.clock import local
 from rowmill.importers.kettle.draft import Draft
 from rowmill.importers.kettle.fields import BOOLEAN, DATE, INTEGER, TEXT, Fields, Stream, Value
-from rowmill.importers.kettle.file_names import file_name, may_be_folder, name_pattern
+from rowmill.importers.kettle.file_names import file_to_read, may_be_folder, name_pattern
 from rowmill.importers.kettle.settings import Settings
 from rowmill.importers.translated import Untranslatable
 from rowmill.model import sql
@@ -108,6 +108,12 @@ def read_files(
     step.drop([GIVEN] * (GIVEN in fields))
 
 
+def may_be_several(step: Draft) -> bool:
+    """Whether the step may read more than one file."""
+    lines = [line for line in _lines(step.settings) if line["name"].text().strip()]
+    return bool(accepted_names(step) or lines[1:]) or any(map(_is_searched, lines))
+
+
 def ignore_list(step: Draft) -> None:
     step.settings.ignore("files", *(f"file/{tag}" for tag in _LISTS))
 
@@ -167,7 +173,7 @@ def _choice(step: Draft, line: Mapping[str, Settings]) -> dict[str, Any]:
     pattern = name_pattern(step.file, line["filemask"].text())
     is_folder = _is_searched(line) or may_be_folder(name)
     return {
-        "path": file_name(step.file, name),
+        "path": file_to_read(step.file, name),
         "pattern": pattern or (".*" if is_folder else None),
         "exclude": name_pattern(step.file, line["exclude_filemask"].text()),
         "subfolders": is_folder and line["include_subfolders"].flag("."),

@@ -73,8 +73,10 @@ def _records(step: Draft, document: str, wanted: list[InputField]) -> str:
             except (ValueError, re.error) as error:
                 raise Untranslatable(str(error), "a JSONPath is not supported") from None
         paths.append(f"{quoted(each.name)}: {step.file.variables.sql(path)}")
-    tool, usual = ("HOP", "Y") if step.file.is_hop else ("KETTLE", "N")
-    keeps = step.file.variables.known.get(f"{tool}_JSON_INPUT_INCLUDE_NULLS", usual).upper() == "Y"
+    keeps = (
+        step.file.switch("JSON_INPUT_INCLUDE_NULLS", "Y" if step.file.is_hop else "N").upper()
+        == "Y"
+    )
     flags = {
         "required := true": not settings.flag("ignoreMissingPath"),
         "null_leaves := false": not settings.flag("defaultPathLeafToNull", default=True),

@@ -90,7 +90,7 @@ def _documents(step: Draft, name: str) -> None:
     settings, fields = step.settings, step.fields.plus({name: TEXT})
     members, is_split = _members(step), settings.flag("compatibility_mode")
     objects = [dict([each]) for each in members] if is_split else [dict(members)]
-    if settings.number("nrRowsInBloc") == 1:
+    if step.count("nrRowsInBloc", 0) == 1:
         step.add(
             "build_json", {"into": name, "members": {step.option("jsonBloc"): objects}}, fields
         )
@@ -121,7 +121,7 @@ def _members(step: Draft) -> list[tuple[str, Any]]:
 def _blocks(step: Draft, name: str, items: str, row: str) -> str:
     """In Kettle, a last block that is not full has nulls in the other fields."""
     settings, variables = step.settings, step.file.variables
-    size, block = str(settings.number("nrRowsInBloc", 0)), settings.text("jsonBloc")
+    size, block = str(step.count("nrRowsInBloc", 0)), settings.text("jsonBloc")
     if has_variables(text := settings.text("nrRowsInBloc")):
         size = f"coalesce(try_cast({variables.sql(text)} as integer), 0)"
     head = sql.literal(f"{{{json.dumps(block, ensure_ascii=False)}:[")

@@ -36,6 +36,7 @@ def rows_to_result(step: Draft) -> None:
     if next((name for name in twins if name in fed), step.name) != step.name:
         raise Untranslatable("another step copies rows to the result too")
     step.add("write_memory", {"table": RESULT_ROWS})
+    step.file.result_rows.leave(step.fields)
 
 
 @translates("RowsFromResult")
@@ -44,7 +45,10 @@ def rows_from_result(step: Draft) -> None:
     styles = {each.text("name"): style_of(each) for each in step.settings.each("fields/field")}
     types = {name: style.type if style.kind else "text" for name, style in styles.items() if name}
     types = types or dict.fromkeys(_read_further_on(step), "nothing")
-    step.add("read_memory", {"table": RESULT_ROWS, "if_missing": types}, UNKNOWN)
+    step.add(
+        "read_memory", {"table": RESULT_ROWS, "if_missing": types}, step.file.received or UNKNOWN
+    )
+    step.file.result_rows.readers[str(step.file.path)] = step.file
 
 
 def _read_further_on(step: Draft) -> list[str]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from rowmill.dialects.kettle_values import Kind, Style
+from rowmill.importers.kettle import hops
 from rowmill.importers.kettle.draft import Draft, translates
 from rowmill.importers.kettle.fields import KINDS, Fields
 from rowmill.importers.kettle.script_reading import ScriptReading, tidied
@@ -123,8 +124,7 @@ def _field_types(fields: Fields, reading: ScriptReading, is_compatible: bool) ->
 
 
 def _check_copies(step: Draft, reading: ScriptReading, results: _Results) -> None:
-    is_parted = step.settings.text("partitioning/method", "none").lower() != "none"
-    if not is_parted and step.settings.text("copies", "1").strip() == "1":
+    if hops.copies(step.settings) == "1":
         return
     names = reading.names
     unsure = names.read_first | ((results.variables | _STATUSES) - names.settled)

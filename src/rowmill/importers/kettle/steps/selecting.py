@@ -94,7 +94,8 @@ def _changed(value: Value, change: Settings) -> Value:
     )
     if new.kind in (None, old.kind):
         return Value(value.sql, _sized(by, change))
-    converted = Value(value.sql, by).to(new.kind)
+    converted = Value(value.sql, _sized(by, change) if new.kind is Kind.BIG_NUMBER else by)
+    converted = converted.to(new.kind)
     style = replace(by, kind=new.kind, mask=new.mask, words=new.words)
     return Value(converted.sql, _sized(style, change))
 

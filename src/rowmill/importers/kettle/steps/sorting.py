@@ -2,7 +2,7 @@
 
 from rowmill.dialects.kettle_values import Kind
 from rowmill.importers.kettle.draft import ERROR_FIELDS, Draft, translates
-from rowmill.importers.kettle.fields import INTEGER, TEXT, Stream, Value
+from rowmill.importers.kettle.fields import INTEGER, TEXT, Fields, Stream, Value
 from rowmill.importers.kettle.sort_order import (
     Sorted,
     adjacent_groups,
@@ -14,6 +14,8 @@ from rowmill.importers.kettle.sort_order import (
 )
 from rowmill.importers.translated import Untranslatable
 from rowmill.model import sql
+
+_PLACES = ("place_as_it_came", "place_if_sorted")
 
 
 @translates("SortRows", row_by_row=True)
@@ -47,12 +49,35 @@ def sort_rows(step: Draft) -> None:
 
 @translates("SortedMerge")
 def sorted_merge(step: Draft) -> None:
-    """`union` and `sort`"""
-    fields, keys = step.fields, step.settings.each("fields/field")
+    """`union` and `sort`. Rows that do not come sorted fail the run."""
+    if not step.settings.has("fields/field"):
+        return
+    for streams in step.incoming.values():
+        streams[:] = [_if_sorted(step, each) for each in streams]
+    fields, by = _merge_order(step, step.fields)
+    step.add("sort", {"by": by}, fields)
+
+
+def _merge_order(step: Draft, fields: Fields) -> tuple[Fields, list[str]]:
+    keys = step.settings.each("fields/field")
     for key in keys:
         fields = marked(fields, key.text("name"), descending=not key.flag("ascending"))
-    if keys:
-        step.add("sort", {"by": [sort_key(fields, key.text("name")) for key in keys]}, fields)
+    return fields, [sort_key(fields, key.text("name")) for key in keys]
+
+
+def _if_sorted(step: Draft, rows: Stream) -> Stream:
+    """Kettle would leave rows that are out of order as they are."""
+    by = _merge_order(step, rows.fields)[1]
+    names = [key.text("name") for key in step.settings.each("fields/field")]
+    is_leading = getattr(rows, "by", ())[: len(by)] == tuple(
+        group_key(rows.fields, n) for n in names
+    )
+    if is_leading and by == [sort_key(rows.fields, name) for name in names]:
+        return rows
+    for name, order in zip(_PLACES, (None, by), strict=True):
+        rows = step.branch(rows, "window", {"columns": {name: "row_number()"}, "order": order})
+    test = {"message": "the rows to merge are not sorted", "when": " <> ".join(_PLACES)}
+    return step.branch(step.branch(rows, "abort", test), "drop", {"columns": list(_PLACES)})
 
 
 @translates("Unique")

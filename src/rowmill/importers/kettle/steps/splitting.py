@@ -72,11 +72,8 @@ def _parts(step: Draft, text: Value) -> str:
     enclosure, escape = (step.settings.text(tag) for tag in ("enclosure", "escape_string"))
     if not (enclosure or escape):
         return f"string_split({text}, {_delimiter(step)})"
-    variables, tool = step.file.variables, "HOP" if step.file.is_hop else "KETTLE"
-    unwraps = variables.known.get(f"{tool}_SPLIT_FIELDS_REMOVE_ENCLOSURE", "").lower() in (
-        "true",
-        "y",
-    )
+    variables = step.file.variables
+    unwraps = step.file.switch("SPLIT_FIELDS_REMOVE_ENCLOSURE").lower() in ("true", "y")
     marks = (variables.sql(enclosure), variables.sql(escape))
     return call("kettle_split", text, _delimiter(step), *marks, sql.literal(unwraps))
 

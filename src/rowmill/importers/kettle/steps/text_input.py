@@ -9,7 +9,7 @@ from rowmill.dialects.kettle_values import MOMENTS
 from rowmill.importers.kettle import operands
 from rowmill.importers.kettle.draft import Draft, translates
 from rowmill.importers.kettle.fields import TEXT, Fields, Value
-from rowmill.importers.kettle.file_names import encoding_of, file_name
+from rowmill.importers.kettle.file_names import encoding_of, file_to_read
 from rowmill.importers.kettle.settings import Settings
 from rowmill.importers.kettle.steps import file_lists, input_fields, text_lines
 from rowmill.importers.kettle.steps.file_lists import FILE_FIELDS, NamesFrom
@@ -73,7 +73,7 @@ def csv_input(step: Draft) -> None:
 def _only_file(step: Draft) -> str:
     if not (name := step.settings.text("filename").strip()):
         raise Untranslatable("it names no file")
-    return file_name(step.file, name)
+    return file_to_read(step.file, name)
 
 
 @translates("FixedInput", row_by_row=True)
@@ -160,6 +160,8 @@ def text_file_input(step: Draft) -> None:
         texts = input_fields.as_texts(fields)
         file_lists.read_files(step, "read_csv", options, texts, names_from, extras)
     settings.ignore("filters", "separator", "fields/field/position")
+    if settings.number("limit") > 0 and file_lists.may_be_several(step):
+        raise Untranslatable("it has a limit, past which each further file would give one row")
     input_fields.limit(step, above)
     _convert(step, fields, is_lenient)
     input_fields.repeat(step, fields)

@@ -5,17 +5,21 @@ from typing import Any
 
 from rowmill.dialects.kettle_files import as_written
 from rowmill.dialects.kettle_values import Kind, Style
+from rowmill.importers.kettle import hops, operands
+from rowmill.importers.kettle.connections import Dialect
 from rowmill.importers.kettle.draft import Draft, translates
 from rowmill.importers.kettle.fields import TEXT, Value, style_of
-from rowmill.importers.kettle.file_names import encoding_of
+from rowmill.importers.kettle.file_names import encoding_of, file_name
 from rowmill.importers.kettle.settings import Settings
 from rowmill.importers.kettle.steps import file_lists, input_fields, output_files
 from rowmill.importers.kettle.steps.input_fields import Form
 from rowmill.importers.marks import marked_names
 from rowmill.importers.translated import Untranslatable
 from rowmill.model import sql
+from rowmill.model.options import escape_braces
 
 _TARGET = "path_of_file"
+_WITHOUT_WIDTHS = {"", "sqlite", "duckdb"}
 _LINE_ENDS = {"DOS": "\r\n", "UNIX": "\n", "CR": "\r", "None": "", "": "\n"}
 
 
@@ -24,6 +28,8 @@ def text_file_output(step: Draft) -> None:
     """`write_csv`. Zip, commands and servlets are gaps."""
     main = step.stream
     listed = output_files.listed_fields(step)
+    if not listed:
+        _require_known_widths(step)
     options = _file_options(step)
     options |= _quoting(step, list(listed or step.fields))
     options["footer"] = _footer(step, list(listed), options)
@@ -42,6 +48,15 @@ def text_file_output(step: Draft) -> None:
     output_files.add_sink(step, "write_csv", options, main)
 
 
+def _require_known_widths(step: Draft) -> None:
+    """With no list of fields, Kettle pads a query's text to the width of its column."""
+    is_known = not step.fields.is_open and all(step.fields[name].kind for name in step.fields)
+    names = (each.text("connection") for each in hops.before(step.file, [step.name]))
+    kinds = {Dialect.of(step.file, name).kind for name in names if name}
+    if kinds - _WITHOUT_WIDTHS and not (is_known or step.settings.flag("file/fast_dump")):
+        raise Untranslatable("it lists no fields, so would pad a query's text to its width")
+
+
 def _file_options(step: Draft) -> dict[str, Any]:
     settings, field = step.settings, step.settings.text("fileNameField")
     in_field, rows = settings.flag("fileNameInField"), _rows_per_file(step)
@@ -55,7 +70,7 @@ def _file_options(step: Draft) -> dict[str, Any]:
         raise Untranslatable("its file is named .gz but not packed")
     return {
         "path": path + packed,
-        "header": settings.flag("header"),
+        "header": settings.flag("header") and (step.file.is_hop or "if rows"),
         "encoding": encoding_of(step.file, settings.text("encoding")),
         "line_end": settings.choice("format", _LINE_ENDS),
         "append": settings.flag("file/append"),
@@ -131,5 +146,28 @@ def _form(step: Draft, name: str | None, listed: Settings | None) -> Form:
 
 def _dumped(value: str, style: Style) -> str:
     if style.kind is Kind.DATE:
-        return f"java_format({value}, 'EEE MMM dd HH:mm:ss z yyyy')"
+        return Value(value, Style(Kind.DATE, mask="EEE MMM dd HH:mm:ss z yyyy")).to(Kind.STRING).sql
     return value if style.kind is Kind.STRING else f"java_text({value})"
+
+
+@translates("BeamOutput")
+def beam_output(step: Draft) -> None:
+    """`write_csv`, as one shard. A file definition and windows are gaps."""
+    folder, prefix, suffix = map(
+        step.settings.text, ("output_location", "file_prefix", "file_suffix")
+    )
+    if not folder.strip():
+        raise Untranslatable("it names no file")
+    path = file_name(step.file, f"{folder.removesuffix('/')}/{prefix}-00000-of-00001{suffix}")
+    main, fields = step.stream, operands.every_field(step.fields)
+    step.derive({name: _beam_cell(step.fields[name]) for name in fields})
+    options = {"path": escape_braces(path), "header": False, "quote": "", "quote_if": "never"}
+    output_files.add_sink(step, "write_csv", options, main)
+
+
+def _beam_cell(field: Value) -> Value:
+    """Only a quote is a reason for quotes, and it is not doubled."""
+    text = field.to(Kind.STRING)
+    if field.kind not in (Kind.STRING, None):
+        return text
+    return Value(f"""if(contains({text}, '"'), '"' || {text} || '"', {text})""", TEXT)

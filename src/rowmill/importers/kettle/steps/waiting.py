@@ -1,6 +1,7 @@
 """Steps that hold rows back."""
 
 from rowmill.dialects.kettle_values import Kind
+from rowmill.importers.kettle import hops
 from rowmill.importers.kettle.draft import Draft, translates
 from rowmill.importers.kettle.variables import has_variables
 from rowmill.importers.translated import Untranslatable
@@ -28,33 +29,22 @@ def block_until_steps_finish(step: Draft) -> None:
     listed = step.settings.each("steps/step|transforms/transform")
     step.settings.ignore("*/*/CopyNr", "*/*/copyNr")
     names = list(dict.fromkeys(each.text("name") for each in listed))
-    present = {each.text("name") for each in step.file.root.each("step|transform")}
-    if step.name in (awaited := _leading_to(step, names)):
+    awaited = {each.text("name") for each in hops.before(step.file, names)}
+    if step.name in awaited:
         raise Untranslatable("it waits for a step that waits for its rows")
-    if lacking := awaited - present:
+    if lacking := set(names) - awaited:
         raise Untranslatable(
             f"it waits for {min(lacking)!r}", "it waits for a step that is missing"
         )
     step.add("wait_for", {"streams": names, "commit": _writes_before(step, names)})
 
 
-def _leading_to(step: Draft, names: list[str]) -> set[str]:
-    """These steps, and all whose rows reach them."""
-    hops = [hop for hop in step.file.root.each("order/hop") if hop.flag("enabled", default=True)]
-    found = set(names)
-    while more := {hop.text("from") for hop in hops if hop.text("to") in found} - found:
-        found |= more
-    return found
-
-
 def _writes_before(step: Draft, awaited: list[str]) -> bool:
     """In Kettle, what a step has written is there for all to read once that step has finished."""
-    before = _leading_to(step, [step.name, *awaited])
-    steps = [each for each in step.file.root.each("step|transform") if each.text("name") in before]
     return any(
         any(word in each.text("type") for word in _WRITE)
         or (each.has("connection/text()") and each.text("type") not in _ONLY_READ)
-        for each in steps
+        for each in hops.before(step.file, [step.name, *awaited])
     )
 
 

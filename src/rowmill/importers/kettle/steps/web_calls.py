@@ -156,7 +156,7 @@ def _call(step: Draft, options: dict[str, Any], error_code: str) -> None:
         "headers_as_sent": "headers_into" in names,
         "reject_response": not step.has_error_hop,
     }
-    options = {**_address(step), **options, **added, **_limits(step.settings)}
+    options = {**_address(step), **options, **added, **_limits(step)}
     step.add("call_http", options, fields.plus({into: body}), error_code=error_code)
     if "into" in names:
         step.derive({into: step.or_null(step.fields[into])})
@@ -188,8 +188,10 @@ def _address(step: Draft) -> dict[str, Any]:
     return {"url_from": link, "auth": {**auth, "any_host": True} if auth else None}
 
 
-def _limits(settings: Settings) -> dict[str, Any]:
-    settings.ignore("closeIdleConnectionsTime")
-    connecting, reading = map(settings.number, ("connectionTimeout", "socketTimeout|readTimeout"))
-    seconds = (max(connecting, 0) + reading) / 1000
+def _limits(step: Draft) -> dict[str, Any]:
+    """A time-out from a variable gives way to the longest."""
+    step.settings.ignore("closeIdleConnectionsTime")
+    texts = map(step.settings.text, ("connectionTimeout", "socketTimeout|readTimeout"))
+    connecting, reading = (int(text) if text.strip().isdecimal() else 0 for text in texts)
+    seconds = (connecting + reading) / 1000
     return PATIENT | ({"timeout": f"{seconds:g}s"} if reading > 0 else {})

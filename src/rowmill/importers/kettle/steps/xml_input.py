@@ -8,7 +8,7 @@ from typing import Any
 from rowmill.dialects.kettle_values import trimmed
 from rowmill.importers.kettle.draft import Draft, translates
 from rowmill.importers.kettle.fields import INTEGER, TEXT, Fields, Value
-from rowmill.importers.kettle.file_names import encoding_of, file_name
+from rowmill.importers.kettle.file_names import encoding_of, file_to_read
 from rowmill.importers.kettle.result_fields import new_name, text_in
 from rowmill.importers.kettle.settings import Settings
 from rowmill.importers.kettle.steps import documents, file_lists
@@ -160,7 +160,7 @@ def _event_files(step: Draft) -> dict[str, Any]:
     name = step.settings.text("filename")
     if step.has_input:
         return file_lists.names_in_field(step, file_lists.NamesFrom(name))[0]
-    return {"path": file_name(step.file, name)}
+    return {"path": file_to_read(step.file, name)}
 
 
 def _event_fields(step: Draft) -> dict[str, Value]:

@@ -1,0 +1,31 @@
+"""The steps around a step, by the hops that are enabled."""
+
+from collections.abc import Iterable
+
+from rowmill.importers.kettle.settings import Settings
+from rowmill.importers.kettle.source_file import SourceFile
+
+
+def before(file: SourceFile, names: Iterable[str]) -> list[Settings]:
+    """These steps, and all whose rows reach them."""
+    return _reached(file, names, "to", "from")
+
+
+def after(file: SourceFile, names: Iterable[str]) -> list[Settings]:
+    """These steps, and all that their rows reach."""
+    return _reached(file, names, "from", "to")
+
+
+def _reached(file: SourceFile, names: Iterable[str], near: str, far: str) -> list[Settings]:
+    # Settings of its own, as to look at a step here is not to honour what it says.
+    root, found = Settings(file.root.element), set(names)
+    hops = [hop for hop in root.each("order/hop") if hop.flag("enabled", default=True)]
+    while more := {hop.text(far) for hop in hops if hop.text(near) in found} - found:
+        found |= more
+    return [each for each in root.each("step|transform") if each.text("name") in found]
+
+
+def copies(step: Settings) -> str:
+    """How many of a step run side by side, as it is written."""
+    is_parted = step.text("partitioning/method", "none").lower() != "none"
+    return "partitioned" if is_parted else step.text("copies", "1").strip()
