@@ -234,3 +234,14 @@ def say(number, text):
 
 def get(key, kind="String"):
     return f'(({kind})globalMap.get("{key}"))'
+
+
+def outputs(source, component, *more):
+    """The rows of each of a component's schemas, in their order."""
+    parts = [chain(source, component), *more]
+    linked = [name for name in component.schemas if name != "OTHER"]
+    for n, name in enumerate(linked, 1):
+        parts += [kept(component.schemas[name], n)]
+        parts += [row(component.name, f"tHashOutput_{n}", connector=name)]
+    found = tables(*parts)
+    return [found[n] for n in sorted(found)]

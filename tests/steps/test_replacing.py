@@ -73,6 +73,15 @@ def test_replace_from_list_makes_each_replacement_in_turn(whole, expected):
     assert values(rm.Rows(v=["a.b", "a", None, ""]) >> step, "v") == expected
 
 
+@pytest.mark.parametrize(
+    ("whole", "expected"), [(False, ["<2-1>", "x<2-1>"]), (True, ["<2-1>", "x1.2"])]
+)
+def test_replace_from_list_takes_regular_expressions(whole, expected):
+    listed = rm.Rows(find=[r"(\d)\.(\d)", r"\d-\d"], replacement=[r"\2-\1", r"<\0>"])
+    step = rm.ReplaceFromList(listed, "v", regex=True, whole=whole)
+    assert values(rm.Rows(v=["1.2", "x1.2"]) >> step, "v") == expected
+
+
 def test_replace_from_list_takes_numbers_as_text():
     step = rm.ReplaceFromList(rm.Rows(find=[0, 1], replacement=[None, None]), ["a", "b"])
     assert body(rm.Rows(a=["102"], b=[None]) >> step) == [("2", None)]

@@ -9,6 +9,7 @@ from itertools import islice
 import regex
 
 from rowmill.dialects.java_regex_syntax import Pattern, translated
+from rowmill.dialects.macros import macro
 from rowmill.model import sql
 from rowmill.model.built_ins import Argument, built_in, once
 from rowmill.model.errors import CheckError
@@ -97,6 +98,42 @@ def java_group(text: Argument, pattern: Argument, n: Argument) -> str:
 
 
 @built_in
+def java_find_all(text: Argument, pattern: Argument) -> str:
+    """For each match, the list of its groups. One that takes no part is null."""
+
+    def usual(value: str, simple: str) -> str:
+        def zipped(held: str) -> str:
+            found = (f"regexp_extract_all({held}, {sql.literal(simple)}, {n})" for n in groups)
+            listed = ", ".join(f"__rm_match[{n}]" for n in groups)
+            return f"list_transform(list_zip({', '.join(found)}), lambda __rm_match: [{listed}])"
+
+        return once(value, zipped)
+
+    known = _known(pattern)
+    groups = range(1, known.compiled.groups + 1) if known and not known.may_be_empty else ()
+    return _call("_find_all", text, pattern, usual=usual if groups else None)
+
+
+@pure("text")
+def java_pattern_for_re2(pattern: str) -> str:
+    """For a pattern from data. One that RE2 cannot match, or that may be empty, fails."""
+    with _matching(pattern):
+        known = translated(pattern)
+    if known.re2 is None or known.may_be_empty:
+        raise ValueError(f"the pattern {pattern!r} is not supported here")
+    return known.re2
+
+
+@pure("text")
+def java_replacement_for_re2(replacement: str, pattern: str) -> str:
+    with _matching(pattern):
+        template = _for_re2(replacement, translated(pattern))
+    if template is None:
+        raise ValueError(f"the replacement {replacement!r} does not go with {pattern!r}")
+    return template
+
+
+@built_in
 def java_replace(text: Argument, pattern: Argument, replacement: Argument) -> str:
     return _replacing(text, pattern, replacement, is_all=True)
 
@@ -137,7 +174,7 @@ def java_split(text: Argument, pattern: Argument, limit: Argument | None = None)
 
     def usual(value: str, simple: str) -> str:
         items = f"regexp_split_to_array({value}, {sql.literal(simple)})"
-        return items if most else once(items, _without_empty_end)
+        return items if most else f"java_without_empty_end({items})"
 
     known, most = _known(pattern), (limit.constant if limit.is_constant else limit) if limit else 0
     is_anchored = known and re.search(r"(?<!\[)\^|\\[AbB]", known.re2 or "")
@@ -145,7 +182,8 @@ def java_split(text: Argument, pattern: Argument, limit: Argument | None = None)
     return _call("_split", text, pattern, most, usual=usual if is_usual else None)
 
 
-def _without_empty_end(items: str) -> str:
+@macro
+def java_without_empty_end(items: str) -> str:
     filled = f"list_transform({items}, lambda __rm_item, __rm_n: if(__rm_item = '', 0, __rm_n))"
     return f"CASE WHEN len({items}) = 1 THEN {items} ELSE {items}[:list_max({filled})] END"
 
@@ -181,6 +219,12 @@ def _group(text: str, pattern: str, n: int) -> str | None:
             raise ValueError(f"{pattern} has no group {n}")
         found = compiled.fullmatch(text, timeout=SECONDS)
     return found[n] if found else None
+
+
+@pure("text[][]")
+def _find_all(text: str, pattern: str) -> list[list[str | None]]:
+    with _matching(pattern) as compiled:
+        return [list(found.groups()) for found in _each(compiled, text)]
 
 
 @pure("text")

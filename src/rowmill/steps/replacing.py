@@ -48,16 +48,20 @@ class Replace(Transform):
         if not (self.regex or self.whole or self.ignore_case):
             return f"replace({text}, {sql.literal(self.find)}, {sql.literal(self.replacement)})"
         pattern = self.find if self.regex else patterns.escape(self.find)
-        groups = patterns.linear(pattern).groups
         replacement = self.replacement if self.regex else self.replacement.replace("\\", "\\\\")
-        for escape in re.findall(r"\\(.?)", replacement):
-            if escape != "\\" and not (escape in list("0123456789") and int(escape) <= groups):
-                raise CheckError(f"the replacement has \\{escape}, which is no group of {pattern}")
-        pattern = rf"\A(?:{pattern})\z" if self.whole else pattern
+        pattern = _checked(pattern, replacement, whole=self.whole)
         flags = "gi" if self.ignore_case else "g"
         return (
             f"regexp_replace({text}, {sql.literal(pattern)}, {sql.literal(replacement)}, '{flags}')"
         )
+
+
+def _checked(pattern: str, replacement: str, *, whole: bool) -> str:
+    groups = patterns.linear(pattern).groups
+    for escape in re.findall(r"\\(.?)", replacement):
+        if escape != "\\" and not (escape in list("0123456789") and int(escape) <= groups):
+            raise CheckError(f"the replacement has \\{escape}, which is no group of {pattern}")
+    return rf"\A(?:{pattern})\z" if whole else pattern
 
 
 @step
@@ -133,6 +137,8 @@ class ReplaceFromList(Transform):
     """The table's column of what to put in their place. Null is the empty string."""
     whole: bool = False
     """Whether a text must be the whole value."""
+    regex: bool = False
+    """Whether the texts are regular expressions, with replacements as in `replace`."""
 
     def query(self, rows: Query) -> Ports:
         columns = [rows.text_column(name) for name in each(self.columns)]
@@ -142,7 +148,9 @@ class ReplaceFromList(Transform):
         texts = {n: conversion.to_text(sql.name(c), table.types[c]) for n, c in chosen.items()}
         listed = rows.context.fetch(table.compute(texts).only({name: name for name in texts}))
         pairs = [(row["find"], row["put"] or "") for row in listed.to_pylist() if row["find"]]
-        replacer = _Replacer(columns, pairs, self.whole)
+        if self.regex:
+            pairs = [(_checked(find, put, whole=self.whole), put) for find, put in pairs]
+        replacer = _Replacer(columns, pairs, self.whole, self.regex)
         return rows.apply(replacer, columns, dict.fromkeys(columns, schema.TEXT))
 
 
@@ -151,6 +159,7 @@ class _Replacer(Processor):
     columns: list[str]
     pairs: list[tuple[str, str]]
     whole: bool
+    regex: bool
 
     def process(self, batch: pa.Table) -> pa.Table:
         return batches.put(batch, {name: self._replaced(batch[name]) for name in self.columns})
@@ -159,7 +168,9 @@ class _Replacer(Processor):
         encoded = batches.whole(column).dictionary_encode()
         distinct = encoded.dictionary
         for find, put in self.pairs:
-            if self.whole:
+            if self.regex:
+                distinct = pc.replace_substring_regex(distinct, find, put)
+            elif self.whole:
                 distinct = pc.if_else(pc.equal(distinct, find), put, distinct)
             else:
                 distinct = pc.replace_substring(distinct, find, put)

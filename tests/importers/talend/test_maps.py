@@ -195,3 +195,24 @@ def test_the_usual_tmap_is_one_step():
     text = yaml_of(around(mapper, o=ORDERS, p=PRICES))
     assert text.count("name: tMap_1") == 1
     assert "each: p.each" in text
+
+
+def test_bare_columns_are_converted_if_asked():
+    out = output("out", {"id": "o.id", "each:Double": "p.each"})
+    mapper = tmap(source("o"), source("p", {"each": "o.n"}), out, ENABLE_AUTO_CONVERT_TYPE=True)
+    assert outputs(mapper, o=("id:int, n", (1, "9"), (2, None)), p=PRICES) == [[("1", 9), ("2", 0)]]
+
+
+def test_a_sequence_counts_the_rows_that_reach_it():
+    def counted(name):
+        return f'Numeric.sequence("{name}", 1, 1)'
+
+    given = (
+        source("o", where="o.id != 3"),
+        source("p", BY_ITEM, innerJoin=True),
+        variables({"all:int": counted("all")}),
+        output("out", {"all:int": "Var.all", "own:int": counted("own")}),
+        output("cheap", {"own:int": counted("cheap")}, "p.each < 5"),
+        output("rest", {"own:int": f"o.id + {counted('missed')}"}, rejectInnerJoin=True),
+    )
+    assert outputs(tmap(*given), o=ORDERS, p=PRICES) == [[(1, 1), (3, 2)], [(1,)], [(3,)]]

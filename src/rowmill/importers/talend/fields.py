@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from rowmill.importers.java import cells, conversions
+from rowmill.importers.java.precedence import is_name
 from rowmill.importers.java.values import NUMBERS, STRING, WHOLE, Kind, Value, constant
 from rowmill.importers.marks import quoted
 from rowmill.importers.talend.draft import Draft, Stream
@@ -99,34 +100,44 @@ class Parsing:
         return self._trims or column.name in self._trimmed
 
 
-def convert(node: Draft, values: Mapping[str, Value], earlier: Iterable[Stream] = ()) -> None:
+def convert(
+    node: Draft,
+    values: Mapping[str, Value],
+    earlier: Iterable[Stream] = (),
+    *,
+    switch: str = "DIE_ON_ERROR",
+    code: str | None = None,
+) -> None:
     """Derive the values. A row that fails is rejected or dropped, unless the node is to die.
 
     `earlier` has the steps of the node whose rejects go the same way, with no values.
+    `code` is the errorCode of a reject.
     """
     steps, before = dict.fromkeys(earlier, False), node.stream
     node.derive(values)
     if node.stream != before and any(_may_fail(each) for each in values.values()):
         steps[node.stream] = True
-    if node.settings.flag("DIE_ON_ERROR"):
+    if node.settings.flag(switch):
         steps = {}
     links = node.outputs("REJECT")
     for step in [] if links else steps:
         node.drop_rejects(step)
     if links:
         main, columns = node.stream, links[0].columns
-        parts = [_rejected(node, e, columns, values if own else {}) for e, own in steps.items()]
+        coded = {"errorCode": constant(code, STRING)} if code else {}
+        known = {**values, **coded}
+        parts = [_rejected(node, e, columns, known if own else {}) for e, own in steps.items()]
         if not parts:
             node.add("filter", {"condition": "false"})
             node.project({each.name: each.type.default for each in columns})
         elif len(parts) > 1:
-            node.stream = node.branch(parts[0], "union", {"streams": [e.ref for e in parts[1:]]})
+            node.stream = node.branch(parts[0], "union", {"others": [e.ref for e in parts[1:]]})
         node.route("REJECT", node.stream)
         node.stream = main
 
 
 def _may_fail(value: Value) -> bool:
-    return value.kind not in TEXTS and not value.is_constant
+    return value.kind not in TEXTS and not (value.is_constant or is_name(value.sql))
 
 
 def _rejected(

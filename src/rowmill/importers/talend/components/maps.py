@@ -9,7 +9,7 @@ from rowmill.importers.java import logic
 from rowmill.importers.java.precedence import is_name
 from rowmill.importers.java.values import Value
 from rowmill.importers.marks import quoted
-from rowmill.importers.talend.components import map_lookups, map_variables, rejecting
+from rowmill.importers.talend.components import map_lookups, map_variables, shaping
 from rowmill.importers.talend.components.map_rows import (
     ALWAYS,
     NEVER,
@@ -168,7 +168,7 @@ def _catch(mapped: Mapped, start: int) -> None:
         node.add("log", {"message": "skipped"})
         return
     seen = replace(mapped, rows={main.name: mapped.rows[main.name]})
-    reason, codes = rejecting.reason(each.name for each in main.columns), table.codes
+    reason, codes = shaping.reason(each.name for each in main.columns), table.codes
     values = {e.name: seen.value(codes.get(e.name, ""), e, ALWAYS) for e in table.columns}
     node.project(values | dict.fromkeys(ERROR_COLUMNS, reason))
     node.routes[table.link] = node.stream
