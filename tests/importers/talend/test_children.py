@@ -171,6 +171,15 @@ def test_a_dynamic_job_is_one_of_those_listed(printed):
         run(chain(fixed("job", ["three"]), call))
 
 
+def test_a_context_that_only_a_run_can_tell_is_chosen_then(printed):
+    child(printing('contextStr + ": " + context.a'), contexts=CONTEXTS)
+    names = fixed("name", ["Prod"], ["Dev"], ["Other"])
+    call = running(USE_DYNAMIC_CONTEXT=True, DYNAMIC_CONTEXT="row1.name")
+    assert printed(chain(names, call)) == ["Prod: prod a", "Dev: dev a", "Other: null"]
+    call = running(USE_DYNAMIC_JOB=True, CONTEXT_JOB='"child"', CONTEXT_NAME='"+contextStr+"')
+    assert printed(call, contexts={"Prod": {}}) == ["Prod: prod a"]
+
+
 def test_a_child_goes_on_with_its_parents_sequences(printed):
     drawing = printing('"" + Numeric.sequence("s", 1, 1)')
     child(drawing)

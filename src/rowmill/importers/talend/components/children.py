@@ -1,5 +1,6 @@
 """Jobs that run other jobs."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,6 +26,7 @@ def run_job(node: Draft) -> None:
     settings = node.settings
     settings.ignore("PRINT_PARAMETER", "TRANSMIT_ORIGINAL_CONTEXT", "USE_CHILD_JVM_SETTING")
     settings.ignore("USE_CUSTOM_JVM_SETTING", "USE_EXTRA_CLASSPATH", "USE_DYNAMIC_CONTEXT")
+    settings.ignore("USE_BASE64")
     is_dynamic = settings.flag("USE_DYNAMIC_JOB")
     is_apart = settings.flag("USE_INDEPENDENT_PROCESS") or is_dynamic
     children = _children(node, is_dynamic=is_dynamic)
@@ -32,6 +34,8 @@ def run_job(node: Draft) -> None:
     has_rows = bool(node.outputs()) and not is_apart and buffers.width(children[0]) > 0
     if node.has_input and propagates and has_rows:
         raise Untranslatable("rows from a child for each row that comes in are not supported")
+    if node.has_input and node.outputs() and (node.wants(_CODE) or node.wants(_TRACE)):
+        raise Untranslatable("the return code of a child that rows pass through is not supported")
     if node.outputs() and not node.has_input and is_apart:
         raise Untranslatable("a child in a process of its own cannot give rows")
     if not (is_apart or settings.flag("DIE_ON_CHILD_ERROR", default=True)) and _exits(children[0]):
@@ -39,13 +43,14 @@ def run_job(node: Draft) -> None:
     gives_rows = bool(node.outputs()) and not node.has_input
     outcome = _outcome(node, wants_code=gives_rows and not has_rows)
     taken = {"take_tables": {node.name: buffers.TABLE}} if gives_rows and has_rows else {}
-    switches = _switches(node, children) if is_dynamic else [{}]
+    switches = _switches(node, children) if is_dynamic else [""]
     for child, switch in zip(children, switches, strict=True):
-        options = _Call(node, child, is_apart).options()
-        node.task("run", options | outcome | taken, **switch)
-        node.job.result.children[f"{node.name} ({child.name})" if switch else node.name] = (
-            child.result
-        )
+        for context, is_chosen in _contexts(node, child).items():
+            options = _Call(node, child, context, is_apart).options() | outcome | taken
+            enabled = " and ".join(filter(None, [switch, is_chosen]))
+            node.task("run", options, **({"enabled": enabled} if enabled else {}))
+        label = f"{node.name} ({child.name})" if is_dynamic else node.name
+        node.job.result.children[label] = child.result
     _pass_failure_on(node, outcome)
     if taken:
         buffers.read(node, node.name, buffers.width(children[0]))
@@ -80,15 +85,34 @@ def _exits(job: SourceJob) -> bool:
     return any(e.type == "tDie" and e.settings.flag("EXIT_JVM") for e in job.process.nodes)
 
 
-def _switches(node: Draft, children: list[SourceJob]) -> list[dict[str, Any]]:
-    """Only the child that is named runs."""
+def _switches(node: Draft, children: list[SourceJob]) -> list[str]:
+    """For each child, the condition that it is the one that is named."""
     chosen = node.job.variables.name(node.key("job"))
     node.task("set", {chosen: conversions.as_text(node.value("CONTEXT_JOB")).sql})
     names = [sql.literal(each.name) for each in children]
     message = f"The child job named {marker(chosen)} is not in the job list."
     unlisted = f"{parameter(chosen)} not in ({', '.join(names)})"
     node.task("fail", {"message": message}, enabled=unlisted)
-    return [{"enabled": f"{parameter(chosen)} = {name}"} for name in names]
+    return [f"{parameter(chosen)} = {name}" for name in names]
+
+
+def _contexts(node: Draft, child: SourceJob) -> dict[str, str]:
+    """Those that it may run in, each with the condition for that."""
+    settings, known = node.settings, child.contexts.all
+    if settings.flag("USE_DYNAMIC_JOB"):  # Talend puts this one between quotes.
+        given = settings.text("CONTEXT_NAME", "Default")
+        name = node.java(given if re.fullmatch(r'"\w*"', given) else f'"{given}"')
+    elif settings.flag("USE_DYNAMIC_CONTEXT"):
+        name = node.value("DYNAMIC_CONTEXT")
+    else:
+        return {settings.text("PROCESS:PROCESS_TYPE_CONTEXT", child.contexts.chosen): ""}
+    if name.is_constant or not child.contexts.wanted():
+        return {str(name.constant): ""}
+    text = conversions.as_text(name)
+    other = {
+        node.as_option(text, "context"): f"{text} not in ({', '.join(map(sql.literal, known))})"
+    }
+    return {each: f"{text} = {sql.literal(each)}" for each in known} | other
 
 
 def _outcome(node: Draft, *, wants_code: bool) -> dict[str, str]:
@@ -122,6 +146,8 @@ def _pass_rows_on(node: Draft) -> None:
 class _Call:
     node: Draft
     child: SourceJob
+    context: str
+    """Its name. In one that the child lacks, no variable has a value."""
     is_apart: bool
     """Whether Talend gives the child a process of its own."""
 
@@ -144,22 +170,9 @@ class _Call:
 
     def _own_values(self) -> dict[str, Any]:
         """Those of the context that is named for it, where an environment could give others."""
-        settings, contexts = self.node.settings, self.child.contexts
-        name = settings.text("PROCESS:PROCESS_TYPE_CONTEXT", contexts.chosen)
-        if settings.flag("USE_DYNAMIC_JOB"):
-            name = settings.text("CONTEXT_NAME", "Default").strip('"')
-        elif settings.flag("USE_DYNAMIC_CONTEXT"):
-            name = self._dynamic_context()
-        if name not in contexts.all:  # Studio builds the child with its default one then.
-            name = contexts.chosen
-        others = [contexts.values(each) for each in contexts.all]
-        own = contexts.values(name)
+        contexts = self.child.contexts
+        others, own = [contexts.values(e) for e in contexts.all], contexts.values(self.context)
         return {n: v for n, v in own.items() if n == CONTEXT_NAME or any(e[n] != v for e in others)}
-
-    def _dynamic_context(self) -> str:
-        if len(self.child.contexts.all) == 1:
-            return self.child.contexts.chosen
-        return str(self.node.constant("DYNAMIC_CONTEXT"))
 
     def _whole_context(self) -> tuple[set[str], dict[str, Any], list[str]]:
         """The parameters that get a variable by name, those that must be told, and what to hide.
