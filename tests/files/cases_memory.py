@@ -10,6 +10,7 @@ def cases(d):
             "values": d.of({"a": "1"}, {"no": "'x'", "b.c": "n + 1"}),
             "if_empty": d.of({}, {"a": "'x'"}),
             "skip_nulls": d.flag,
+            "secret": d.names,
             "export": d.of(1, "all"),
         },
     }

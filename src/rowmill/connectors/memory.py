@@ -7,6 +7,7 @@ from pydantic import Field
 
 from rowmill.connectors.tables import TableReader
 from rowmill.model import batches, schema, session
+from rowmill.model.context import RunContext
 from rowmill.model.errors import CheckError, RunError, Unknown, unknown
 from rowmill.model.handover import (
     NO_TABLE,
@@ -116,6 +117,8 @@ class SetVariables(Sink):
     """With no row, set only these, each to an expression, and leave the others as they are."""
     skip_nulls: bool = False
     """Whether a null leaves its variable as it is, or unset."""
+    secret: Names = Field(default_factory=list)
+    """The variables whose values are masked in the log, and never stored."""
     export: Export = 0
     """How many of the jobs around its job get the variables too, or `all`."""
 
@@ -129,7 +132,7 @@ class SetVariables(Sink):
             unset = {name: value_of(text, bindings) for name, text in self.if_empty.items()}
         for name in (*sources, *unset):
             check_variable_name(name)
-        setter = _Setter(sources, unset, self.export, rows.context.run.handover, self.skip_nulls)
+        setter = _Setter(sources, unset, self, rows.context.run)
         write_with(setter, rows, list(dict.fromkeys(sources.values())))
 
 
@@ -139,9 +142,8 @@ class _Setter(Writer):
     """The column of each variable."""
     unset: dict[str, object]
     """The variables if there is no row."""
-    export: Export
-    handover: Handover
-    skip_nulls: bool
+    step: SetVariables
+    run: RunContext
     row: dict[str, object] | None = None
 
     def write(self, rendered: pa.Table) -> None:
@@ -155,11 +157,14 @@ class _Setter(Writer):
     def commit(self) -> None:
         row = self.row
         values = {name: row[c] for name, c in self.sources.items()} if row else self.unset
-        self._set({n: v for n, v in values.items() if v is not None or not self.skip_nulls})
+        self._set({n: v for n, v in values.items() if v is not None or not self.step.skip_nulls})
 
     def rehearse(self) -> None:
         self._set(dict.fromkeys([*self.sources, *self.unset]))
 
     def _set(self, variables: dict[str, object]) -> None:
-        self.handover.variables.update(variables)
-        self.handover.export(variables, self.export)
+        for name in each(self.step.secret):
+            if isinstance(value := variables.get(name), str):
+                self.run.secrets.setdefault(value, f"${{{name}}}")
+        self.run.handover.variables.update(variables)
+        self.run.handover.export(variables, self.step.export)

@@ -123,7 +123,8 @@ class Import:
             for name, given in self.connections.items()
         }
         top = {"params": Block(self.kettle.shared_values()), "connections": Block(connections)}
-        top |= self._definitions()
+        for section, entries in self._definitions().items():
+            top.setdefault(section, Block()).update(entries)
         wants = list(self._wants(is_fresh=not path.exists()))
         if path.exists():
             content, text = project_text.extended(path, top, wants)
@@ -138,14 +139,14 @@ class Import:
         return text
 
     def _definitions(self) -> dict[str, Block]:
-        """Of the files that Talend's metadata describes, in the folders that were named."""
-        found = metadata.Definitions()
+        """Of what Talend's metadata describes, in the folders that were named."""
+        found = metadata.Definitions(self.connections)
         for repository in dict.fromkeys(job.repository for job in self.talend.files.values()):
             for item in current(repository.items):
                 if any(map(item.path.is_relative_to, self.sources.trees)):
                     found.add(item, repository)
         self.left_out = [self.sources.told(f"{p}: {why}") for p, why in found.left_out.items()]
-        return {"files": found.files, "environments": found.environments}
+        return found.sections
 
     def _wants(self, *, is_fresh: bool) -> Iterator[environments.Wants]:
         for key, job in self.talend.files.items():

@@ -105,3 +105,22 @@ def test_the_implicit_load_may_be_the_projects_and_fails_without_its_file():
 
 def test_an_implicit_load_whose_source_is_not_told_is_a_gap():
     assert list(gaps(settings={"IMPLICIT_TCONTEXTLOAD": True})) == ["Implicit_Context"]
+
+
+def test_the_implicit_load_may_read_a_table():
+    rows = rm.Rows(key=["a", "b"], value=["new", "other"], env=["x", "y"])
+    rm.run(rows >> rm.WriteTable("sqlite:///values.db", "settings"))
+    own = {"FROM_FILE_FLAG": False, "FROM_DATABASE_FLAG": True, "DB_TYPE": "tSQLiteInput"}
+    own |= {"DBFILE": '"values.db"', "DBTABLE": '"settings"', "QUERY_CONDITION": "\"env = 'x'\""}
+    settings = IMPLICIT | {f"{name}_IMPLICIT_CONTEXT": value for name, value in own.items()}
+    summary = run(copying("context.a", "context.b"), contexts=TEXTS, settings=settings)
+    assert seen(summary) == ["new", "old"]
+
+
+def test_a_password_that_is_loaded_is_masked_and_never_stored(cli):
+    write("values.txt", "key=hunter2")
+    die = node("tDie_1", MESSAGE='"with " + context.key')
+    item(die, contexts={"Default": {"key:Password": ""}}, settings=IMPLICIT)
+    assert "with ${key}" in cli("run job_0.1.item").err
+    files = [each for each in Path().rglob("*") if each.is_file()]
+    assert [each.name for each in files if b"hunter2" in each.read_bytes()] == ["values.txt"]

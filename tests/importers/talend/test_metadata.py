@@ -68,3 +68,13 @@ def test_metadata_that_cannot_be_a_definition_is_told_of(cli):
     code, _, err = cli("import old --out new")
     assert code == 0
     assert "a_0.1.item: its row separator is not supported" in err
+
+
+def test_a_database_becomes_a_connection_without_its_password(cli):
+    place = {"ServerName": "db", "Port": "5432", "SID": "shop", "Username": "etl"}
+    metadata("shop", "DatabaseConnection", DatabaseType="PostgreSQL", Password="hunter2", **place)
+    assert "variables to set: SHOP_PASSWORD" in cli("import old --out .").err
+    project = Path("rowmill.yaml").read_text()
+    assert "url: postgresql://db:5432/shop" in project
+    assert "hunter2" not in project
+    assert cli("check rowmill.yaml").code == 0

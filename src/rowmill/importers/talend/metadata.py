@@ -1,11 +1,11 @@
-"""The files that a project's repository describes, as definitions for rowmill.yaml.
+"""The files and databases that a project's repository describes, for rowmill.yaml.
 
 They are for new flows, and for `rowmill preview`. As in Talend, a job has its own copy.
 """
 
 import itertools
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,13 +13,16 @@ from typing import Any
 from rowmill.connectors.definitions import file_step
 from rowmill.dialects.java_date_masks import date_mask
 from rowmill.dialects.java_dates import strptime_codes
+from rowmill.files.entries import marker
 from rowmill.files.yaml_writing import Block
+from rowmill.importers import jdbc
 from rowmill.importers.library import read_xml
-from rowmill.importers.marks import python_encoding, written
-from rowmill.importers.talend.contexts import Variable, unquoted, variables_of
+from rowmill.importers.marks import environment_name, python_encoding, written
+from rowmill.importers.talend.contexts import NO_PASSWORD, Variable, unquoted, variables_of
 from rowmill.importers.talend.repository import Item, Repository, current
 from rowmill.importers.talend.settings import children
 from rowmill.importers.translated import Untranslatable
+from rowmill.model import templates
 from rowmill.model.errors import CheckError
 
 _Options = dict[str, Any]
@@ -29,11 +32,14 @@ _TYPES = {
     "id_Boolean": "boolean",
 }
 
+_SCHEMES = {"mysql": "mysql", "postgres": "postgresql", "sql server": "mssql", "oracle": "oracle"}
+
 
 @dataclass
 class _Described:
     """An item of metadata, in one context."""
 
+    name: str
     root: Any
     element: Any
     variables: Mapping[str, Variable]
@@ -138,13 +144,33 @@ def _xml(item: _Described) -> _Options:
     return {
         "path": item.path("XmlFilePath"),
         "format": "xml",
-        "loop": _Described(item.root, loops[0], {}).text("AbsoluteXPathQuery"),
+        "loop": _Described(item.name, item.root, loops[0], {}).text("AbsoluteXPathQuery"),
         "paths": Block(zip(item.columns, paths, strict=False)),
         "columns": item.columns,
     }
 
 
-_FILES: dict[str, Callable[[_Described], _Options]] = {
+def _database(item: _Described) -> _Options:
+    product, name = item.text("DatabaseType").lower(), item.text("SID")
+    scheme = next((each for word, each in _SCHEMES.items() if word in product), None)
+    if "sqlite" in product:
+        address: jdbc.Address | None = jdbc.Address("sqlite", name=item.path("FileFieldName"))
+    elif scheme and item.text("ServerName"):
+        name = f"{'/' * ('service' in product)}{name}?{item.text('AdditionalParams')}"
+        address = jdbc.address(scheme, item.text("ServerName"), item.text("Port"), name)
+    else:
+        address = jdbc.parsed(item.text("URL"))
+    if not address:
+        raise Untranslatable(f"there is no driver for {item.text('DatabaseType')}")
+    has_password = item.element.get("Password", "") not in NO_PASSWORD or address.password
+    secret = marker(templates.ENVIRONMENT + environment_name(f"{item.name}_password"))
+    given = {"user": item.text("Username"), "password": has_password and secret}
+    given = {} if address.is_file else given | {"options": address.options}
+    return {"url": address.url} | {key: value for key, value in given.items() if value}
+
+
+_KINDS: dict[str, Callable[[_Described], _Options]] = {
+    "DatabaseConnection": _database,
     "DelimitedFileConnection": _delimited,
     "PositionalFileConnection": _positional,
     "FileExcelConnection": _excel,
@@ -152,24 +178,24 @@ _FILES: dict[str, Callable[[_Described], _Options]] = {
 }
 
 
-def _by_context(item: Item, repository: Repository) -> dict[str | None, _Options]:
-    """By the contexts of its group, and for None the one it was left in. Empty if it is no file."""
-    if item.root_tag not in ("XMI", *_FILES):
-        return {}
-    root = read_xml(item.path)
-    if (element := next(root.iter(*(f"{{*}}{tag}" for tag in _FILES)), None)) is None:
-        return {}
-    describe = _FILES[element.tag.rpartition("}")[2]]
+def _element(item: Item) -> Any:
+    """The one that describes a file or a database, if it has one."""
+    if item.root_tag not in ("XMI", *_KINDS):
+        return None
+    return next(read_xml(item.path).iter(*(f"{{*}}{tag}" for tag in _KINDS)), None)
+
+
+def _by_context(element: Any, item: Item, repository: Repository) -> dict[str | None, _Options]:
+    """By the contexts of its group, and for None the one that it was left in."""
+    root, describe = element.getroottree().getroot(), _KINDS[element.tag.rpartition("}")[2]]
     groups = [each for each in current(repository.items) if each.id == element.get("ContextId")]
     contexts = read_xml(groups[0].path).iter("{*}ContextType") if groups else ()
     found: dict[str | None, _Options] = {
-        each.get("name"): describe(_Described(root, element, variables_of(each)))
+        each.get("name"): describe(_Described(item.name, root, element, variables_of(each)))
         for each in contexts
     }
     own = found.get(element.get("contextName")) or next(iter(found.values()), None)
-    found[None] = own or describe(_Described(root, element, {}))
-    for options in found.values():
-        file_step("read", options)
+    found[None] = own or describe(_Described(item.name, root, element, {}))
     return found
 
 
@@ -177,22 +203,31 @@ def _by_context(item: Item, repository: Repository) -> dict[str | None, _Options
 class Definitions:
     """For the project file."""
 
-    files: Block = field(default_factory=Block)
-    environments: Block = field(default_factory=Block)
+    connected: Collection[str]
+    """The connections that jobs have named, and defined as they have them."""
+    sections: dict[str, Block] = field(default_factory=dict)
     left_out: dict[Path, str] = field(default_factory=dict)
     """The items that have become none, each with the reason."""
 
     def add(self, item: Item, repository: Repository) -> None:
         try:
-            found = written(_by_context(item, repository))
+            if (element := _element(item)) is None:
+                return
+            if not element.tag.endswith("DatabaseConnection"):
+                found = _by_context(element, item, repository)
+                file_step("read", found[None])
+                self._add("files", item.name, found)
+            elif item.name not in self.connected:
+                self._add("connections", item.name, _by_context(element, item, repository))
         except (CheckError, ValueError) as error:
             self.left_out[item.path] = str(error)
-            return
-        if not found:
-            return
-        names = itertools.chain([item.name], (f"{item.name}_{n}" for n in itertools.count(2)))
-        name = next(each for each in names if each not in self.files)
-        self.files[name] = own = Block(found.pop(None))
+
+    def _add(self, section: str, label: str, found: dict[str | None, _Options]) -> None:
+        entries = self.sections.setdefault(section, Block())
+        names = itertools.chain([label], (f"{label}_{n}" for n in itertools.count(2)))
+        name, own = next(each for each in names if each not in entries), found.pop(None)
+        entries[name] = Block(written(own))
         for context, options in found.items():
             if other := {key: value for key, value in options.items() if own.get(key) != value}:
-                self.environments.setdefault(context, {"files": Block()})["files"][name] = other
+                layer = self.sections.setdefault("environments", Block()).setdefault(context, {})
+                layer.setdefault(section, Block())[name] = written(other)

@@ -5,7 +5,7 @@ import re
 from rowmill.files.entries import marker
 from rowmill.importers.java import cells
 from rowmill.importers.java.values import STRING, Kind, Value
-from rowmill.importers.marks import parameter, quoted
+from rowmill.importers.marks import SECRET, parameter, quoted
 from rowmill.importers.talend import fields, file_settings
 from rowmill.importers.talend.contexts import Variable
 from rowmill.importers.talend.draft import Draft, component
@@ -66,7 +66,8 @@ def _load(node: Draft, key: Value, value: Value) -> None:
     if passed_on := job.passed_on:
         found = {name: f"last({quoted(_VALUE)}) filter ({_is(name)})" for name in passed_on}
         loaded = node.branch(node.stream, "group_by", {"columns": found})
-        node.branch(loaded, "set_variables", {"skip_nulls": True})
+        secret = list(filter(SECRET.search, passed_on))
+        node.branch(loaded, "set_variables", {"skip_nulls": True, "secret": secret})
     columns = {}
     for each in used:
         is_text = f"{each.name} value" not in typed
@@ -78,7 +79,8 @@ def _load(node: Draft, key: Value, value: Value) -> None:
         columns[job.contexts.names[each.name]] = _latest(node, each, value if is_text else None)
     if columns := columns | _strays(node):
         node.add("group_by", {"columns": columns})
-        node.add("set_variables", {})
+        secret = [job.contexts.names[each.name] for each in used if each.is_secret]
+        node.add("set_variables", {"secret": secret})
 
 
 def _is(name: str) -> str:
