@@ -42,8 +42,8 @@ def import_(*paths: Path, out: Path, json: bool = False, force: bool = False) ->
         for gap in [] if json else each.gaps:
             step = gap.step and f"{gap.step!r}{gap.type and f' ({gap.type})'}: "
             print(one_line(f"{each.source}: {step}{gap.reason}"), file=sys.stderr)
-    for line in work.left_out:
-        print(one_line(f"no definition for {line}"), file=sys.stderr)
+    for line in work.warnings:
+        print(one_line(f"warning: {line}"), file=sys.stderr)
     print(_summary(outcomes, out, work.environment), file=sys.stderr)
     if unread := sum(each.output is None for each in outcomes):
         raise CheckError(f"{counted(unread, 'file')} could not be read")

@@ -117,10 +117,19 @@ def _layers(document: Document, file: ProjectFile) -> dict[Route, Environment]:
     layers: dict[Route, Environment] = {(): file}
     for name, environment in file.environments.items():
         layers["environments", name] = environment or Environment()
+    values = [
+        each for layer in layers.values() for each in (layer.params, *layer.params_of.values())
+    ]
+    spelt_out = {
+        name
+        for each in values
+        for name, value in each.items()
+        if value not in (None, "") and not _FROM_ENVIRONMENT.fullmatch(str(value))
+    }
     for route, layer in layers.items():
         for name, options in layer.connections.items():
             with document.at(*route, "connections", name):
-                _check_connection(options)
+                _check_connection(options, spelt_out)
     return layers
 
 
@@ -139,13 +148,15 @@ def _merged(
     return merged
 
 
-def _check_connection(options: dict[str, Any]) -> None:
+def _check_connection(options: dict[str, Any], spelt_out: set[str]) -> None:
+    """A password may be a flow's parameter, but not one whose value is in this file."""
     try:
         url = urlsplit(str(options.get("url", "")))
     except ValueError:
         raise CheckError("the url is not valid") from None
     in_query = [value for key, value in parse_qsl(url.query) if key.lower() in ("password", "pwd")]
     for password in (options.get("password"), url.password, *in_query):
-        if password is not None and not _FROM_ENVIRONMENT.fullmatch(str(password)):
+        named = re.fullmatch(r"\$\{([\w.-]+)\}", str(password))
+        if password is not None and (not named or named[1] in spelt_out):
             raise CheckError("a password must come from the environment: write ${env.NAME}")
     validated(Connection, {"url": "", **options})  # An environment may give the url.

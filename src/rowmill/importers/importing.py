@@ -41,8 +41,7 @@ class Import:
     texts: dict[Path, str] = field(default_factory=dict)
     environment: set[str] = field(default_factory=set)
     """The variables that the imported files take from it."""
-    left_out: list[str] = field(default_factory=list)
-    """The metadata that has become no definition, each with the reason."""
+    warnings: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.connections: dict[str, Mapping[str, Any]] = {}
@@ -92,6 +91,7 @@ class Import:
             self._note_environment(result.content)
             outcomes.append(self._outcome(key, output, result.all_gaps()))
         self.texts |= self.talend.python.texts()
+        self.warnings += self.talend.shared_secrets()
         return sorted(outcomes, key=lambda each: str(each.source))
 
     def _outcome(self, source: Path, output: Path | None, gaps: list[Missing]) -> Outcome:
@@ -145,7 +145,8 @@ class Import:
             for item in current(repository.items):
                 if any(map(item.path.is_relative_to, self.sources.trees)):
                     found.add(item, repository)
-        self.left_out = [self.sources.told(f"{p}: {why}") for p, why in found.left_out.items()]
+        for path, reason in found.left_out.items():
+            self.warnings.append(self.sources.told(f"no definition for {path}: {reason}"))
         return found.sections
 
     def _wants(self, *, is_fresh: bool) -> Iterator[environments.Wants]:

@@ -22,7 +22,7 @@ class Connection(Options):
     user: str | None = None
     """The name to log in with."""
     password: SecretStr | None = None
-    """Always `${env.NAME}`: an environment variable."""
+    """Never the password itself: `${env.NAME}`, or a parameter."""
     options: dict[str, Any] = Field(default_factory=dict)
     """Further settings, which depend on what it reaches."""
 

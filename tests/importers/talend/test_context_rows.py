@@ -109,7 +109,7 @@ def test_an_implicit_load_whose_source_is_not_told_is_a_gap():
 
 def test_the_implicit_load_may_read_a_table():
     rows = rm.Rows(key=["a", "b"], value=["new", "other"], env=["x", "y"])
-    rm.run(rows >> rm.WriteTable("sqlite:///values.db", "settings"))
+    rm.run(rows >> rm.WriteDatabase("sqlite:///values.db", "settings", create=True))
     own = {"FROM_FILE_FLAG": False, "FROM_DATABASE_FLAG": True, "DB_TYPE": "tSQLiteInput"}
     own |= {"DBFILE": '"values.db"', "DBTABLE": '"settings"', "QUERY_CONDITION": "\"env = 'x'\""}
     settings = IMPLICIT | {f"{name}_IMPLICIT_CONTEXT": value for name, value in own.items()}

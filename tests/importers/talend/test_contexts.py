@@ -139,3 +139,20 @@ def test_a_context_group_is_defined_once_and_edits_to_it_outlive_another_import(
     assert cli("import old --out new").code == 0
     assert [seen("new/a.yaml"), seen("new/b.yaml", "Dev")] == ["edited", "edited"]
     assert seen("new/b.yaml", "Prod") == "prod"
+
+
+def test_a_connection_may_take_its_password_from_the_context_but_not_from_the_project(cli):
+    login = {"HOST": '"db"', "DBNAME": '"shop"', "USER": '"etl"', "PASS": "context.key"}
+    source = node("tMysqlInput_1", "a", QUERY='"select 1"', **login)
+    item(chain(source, kept("a")), contexts={"Dev": {"key:Password": ""}, "Prod": {"key": "x"}})
+    cli("import . --out new")
+    assert cli("check new/rowmill.yaml --env Prod").code == 0
+    project = Path("new/rowmill.yaml")
+    write(project, project.read_text().replace("${env.KEY}", "hunter2"))
+    assert "must come from the environment" in cli("check new/rowmill.yaml").err
+
+
+def test_one_name_for_different_passwords_is_warned_of(cli):
+    for name in "ab":
+        showing("context.token", contexts={"Default": {"token": name}}, path=f"{name}_0.1.item")
+    assert "warning: TOKEN had different values in a, b" in cli("import . --out new").err

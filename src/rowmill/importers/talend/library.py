@@ -1,14 +1,17 @@
 """The jobs that are translated together, and what they share."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from rowmill.importers.java.python.static_class import StaticClass
 from rowmill.importers.library import Shared
+from rowmill.importers.marks import environment_name
 from rowmill.importers.talend import subjobs
 from rowmill.importers.talend.python_files import PythonFiles
 from rowmill.importers.talend.repository import Item, Repository, current, item_at
 from rowmill.importers.talend.source_job import SourceJob
+from rowmill.model.errors import listed
 
 
 @dataclass
@@ -28,6 +31,19 @@ class Library(Shared):
     def is_current(self, path: Path) -> bool:
         item = item_at(path.resolve())
         return item in current(self.repository(item).items)
+
+    def shared_secrets(self) -> Iterator[str]:
+        """Warnings of variables of the environment that stand for different secrets."""
+        holders: dict[str, dict[str, str]] = {}
+        for job in self.files.values():
+            for each in filter(None, job.contexts.wanted().values()):
+                # Later Studios encrypt one password differently each time.
+                if each.is_secret and each.value and not each.text.startswith("enc:"):
+                    holders.setdefault(environment_name(each.name), {})[each.text] = job.name
+        for name, jobs in holders.items():
+            if len(jobs) > 1:
+                fix = "give each a variable of its own, under params_of"
+                yield f"{name} had different values in {listed([*jobs.values()], 5)}; {fix}"
 
     def translate(self, path: Path) -> SourceJob:
         """A job that runs itself is given before it is finished."""
