@@ -2,4 +2,6 @@
 
 
 def cases(d):
-    return {"write_content": {"path": d.path, "column": d.text, "append": d.flag}}
+    return {
+        "write_content": {"path": d.path, "column": d.text, "append": d.flag, "skip_empty": d.flag}
+    }

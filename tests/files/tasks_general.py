@@ -21,6 +21,7 @@ def examples():
         If("$a > 1"),
         tasks.Log(rm.Template("${a} $${b}")),
         tasks.Mail("post", to=["a@example.org", "b@example.org"], attach=["a.csv"]),
+        tasks.Mail("post", missing="ignore", folders=True, must_succeed=False, refusal="why"),
         tasks.Move("a", "s3://bucket/b"),
         Pass(),
         tasks.Print("'a' || $b", end=""),

@@ -30,6 +30,8 @@ class WriteContent(Sink):
     _: KW_ONLY
     append: bool = False
     """Whether the bytes are added to a file that exists."""
+    skip_empty: bool = False
+    """With no rows, write no file, and leave one that is there."""
 
     def write(self, rows: Query) -> None:
         column = rows.column(self.column)
@@ -37,7 +39,9 @@ class WriteContent(Sink):
             rows.text_column(column)
         run, path = rows.context.run, given_path(self.path)
         staging.claim(path, run, rows.context.owner.name)
-        write_with(_Content(path, column, self.append, StagedFiles(run)), rows, [column])
+        write_with(
+            _Content(path, column, self.append, self.skip_empty, StagedFiles(run)), rows, [column]
+        )
 
 
 @dataclass
@@ -45,13 +49,17 @@ class _Content(StagingWriter):
     path: Path
     column: str
     append: bool
+    skip_empty: bool
     staged: StagedFiles
 
     def __post_init__(self) -> None:
         self.turn = staging.turn_of(self.path)
 
     def write(self, rendered: pa.Table) -> None:
-        self._add(b"".join(filter(None, rendered[self.column].cast(pa.large_binary()).to_pylist())))
+        if len(rendered):
+            self._add(
+                b"".join(filter(None, rendered[self.column].cast(pa.large_binary()).to_pylist()))
+            )
 
     def _add(self, data: bytes) -> None:
         if not self.staged.files:
@@ -59,5 +67,6 @@ class _Content(StagingWriter):
         self.staged.files[0].write(data)
 
     def prepare(self) -> None:
-        self._add(b"")
+        if not self.skip_empty:
+            self._add(b"")
         self.staged.prepare()

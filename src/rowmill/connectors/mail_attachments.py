@@ -9,7 +9,7 @@ from rowmill.connectors import finding
 from rowmill.connectors.mail_addresses import Unsendable
 from rowmill.model.context import RunContext
 from rowmill.model.errors import CheckError
-from rowmill.model.locations import shown
+from rowmill.model.locations import location, shown
 from rowmill.model.options import one_or_more
 
 Paths = Annotated[list[Path | str] | Path | str, one_or_more(str)]
@@ -28,15 +28,18 @@ def each_path(option: Paths) -> list[str]:
     return [str(each) for each in (option if isinstance(option, list) else [option])]
 
 
-def attachments(patterns: Iterable[str], run: RunContext) -> list[Attachment]:
-    """The files of these paths and globs, each of which must find at least one."""
+def attachments(
+    patterns: Iterable[str], run: RunContext, *, required: bool = True, folders: bool = False
+) -> list[Attachment]:
+    """The files of these paths and globs. Each must find at least one, if it is `required`."""
     files: list[Path] = []
     for pattern in filter(None, patterns):
         try:
-            found = finding.find_files(pattern, run)
+            is_folder = folders and finding.folder_at(location(pattern), run)
+            found = finding.find_files(location(pattern) / "*" if is_folder else pattern, run)
         except CheckError as error:
             raise Unsendable(error.cause) from None
-        if not found:
+        if required and not (found or is_folder):
             raise Unsendable(f"no file to attach matches {shown(pattern)}")
         files += [each for each in found if each not in files]
     if (size := sum(finding.file_size(each, run) for each in files)) > MOST_BYTES:

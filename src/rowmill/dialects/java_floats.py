@@ -44,3 +44,11 @@ def _rounded(number: float, bits: int, least_power: int) -> Decimal:
         if may_lower or may_raise:
             nearest = round(exact / step) if may_lower and may_raise else below + may_raise
             return Decimal(f"{nearest}e{place}")
+
+
+def printed_double(value: float) -> str:
+    """As `float_text`, in Python, for a finite double."""
+    if not value or 1e-3 <= abs(value) < 1e7:
+        return repr(value)
+    digits, _, power = f"{Decimal(repr(value)).normalize():E}".partition("E")
+    return f"{digits}{'' if '.' in digits else '.0'}E{int(power)}"

@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Callable
-from decimal import Decimal
 from functools import cache
 from typing import Any
 
 from rowmill.dialects import jayway_paths
+from rowmill.dialects.java_floats import printed_double
 from rowmill.dialects.kettle_values import Kind, as_its_kind, kind_of
 from rowmill.model import jsonpath, sql
 from rowmill.model.built_ins import Argument, built_in
@@ -85,10 +85,4 @@ def _number(text: str) -> jsonpath.Number:
     >>> _number("1.50").text, _number("12345678.5").text, _number("1e-4").text
     ('1.5', '1.23456785E7', '1.0E-4')
     """
-    if len(text) > _LONGEST_DOUBLE:
-        return jsonpath.Number(text)
-    shortest = repr(value := float(text))
-    if not value or 1e-3 <= abs(value) < 1e7:
-        return jsonpath.Number(shortest)
-    digits, _, power = f"{Decimal(shortest).normalize():E}".partition("E")
-    return jsonpath.Number(f"{digits}{'' if '.' in digits else '.0'}E{int(power)}")
+    return jsonpath.Number(text if len(text) > _LONGEST_DOUBLE else printed_double(float(text)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import KW_ONLY
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -12,6 +12,7 @@ from rowmill.jobs.context import TaskContext
 from rowmill.jobs.task import Task, fill, task
 from rowmill.model.connections import Connects
 from rowmill.model.errors import CheckError, RunError, listed
+from rowmill.model.handover import check_variable_name
 from rowmill.model.options import Names, each
 
 _ENVELOPE = ("connection", "to", "cc", "bcc", "sender", "reply_to")
@@ -38,7 +39,7 @@ class Mail(Task):
     html: str = ""
     """The text as HTML. With a `body` too, the reader's program chooses between them."""
     attach: Paths = Field(default_factory=list)
-    """Paths or globs, local or remote. Each must find a file."""
+    """Paths or globs, local or remote. By default each must find a file."""
     cc: Names = Field(default_factory=list)
     """Who gets a copy."""
     bcc: Names = Field(default_factory=list)
@@ -47,6 +48,21 @@ class Mail(Task):
     """Who it is from. By default the connection's `sender`, or else its user."""
     reply_to: Names = Field(default_factory=list)
     """Where answers should go."""
+    missing: Literal["fail", "ignore"] = "fail"
+    """What becomes of an attachment that finds no file."""
+    folders: bool = False
+    """Whether an attachment may be a folder, which stands for the files in it."""
+    must_succeed: bool = True
+    """With false, a mail that cannot be sent is only a warning."""
+    refusal: str | None = None
+    """A variable for the reason then, or else null."""
+
+    def validate(self) -> None:
+        for name in self.sets():
+            check_variable_name(name)
+
+    def sets(self) -> list[str]:
+        return [self.refusal] if self.refusal else []
 
     @classmethod
     def check_settled(cls, given: Mapping[str, Any], context: TaskContext) -> None:
@@ -69,6 +85,17 @@ class Mail(Task):
             raise CheckError("a mail has one sender")
 
     def run(self, context: TaskContext) -> None:
+        refusal = None
+        try:
+            self._send(context)
+        except (CheckError, RunError) as error:
+            if self.must_succeed:
+                raise
+            context.say(f"warning: {(refusal := context.run.masked(error.cause))}")
+        for name in self.sets():
+            context.set(name, refusal)
+
+    def _send(self, context: TaskContext) -> None:
         from rowmill.connectors.mail_message import Message
         from rowmill.connectors.smtp import Session
         from rowmill.connectors.smtp_server import Server
@@ -86,7 +113,12 @@ class Mail(Task):
                 self.subject,
                 self.body,
                 self.html,
-                attachments(each_path(self.attach), context.run),
+                attachments(
+                    each_path(self.attach),
+                    context.run,
+                    required=self.missing == "fail",
+                    folders=self.folders,
+                ),
             )
             session.send(message)
         except Unsendable as error:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from rowmill.importers import jdbc
-from rowmill.importers.marks import MARKED, marked_names
+from rowmill.importers.marks import MARKED
 from rowmill.importers.talend.draft import Draft
 from rowmill.importers.talend.items import Node
 from rowmill.importers.talend.repository import item_at
@@ -83,7 +83,7 @@ class Database:
 
     def connection(self) -> Any:
         """What the job does not tell, or rowmill has no driver for, is the user's to define."""
-        owner, library = self.owner, self.owner.job.library
+        owner = self.owner
         name, address = self._name(), self._address()
         definition: dict[str, Any] = {"url": address.url} if address else {}
         if address and not address.is_file:
@@ -92,10 +92,7 @@ class Database:
                 "password": owner.password("PASS", name, also=address.password),
                 "options": address.options,
             }
-        for each in marked_names(str(definition.get("url")) + str(definition.get("user"))):
-            if each in owner.lets:  # A definition sees only the job's variables.
-                self.draft.task("set", {each: owner.lets.pop(each)})
-        return library.connect(name, definition)
+        return self.draft.connect(name, definition)
 
     def _name(self) -> str:
         settings, job = self.owner.settings, self.owner.job

@@ -9,12 +9,13 @@ from typing import Any, TypeVar
 from rowmill.importers.drafting import Entry, Work, checked, content
 from rowmill.importers.java import conversions
 from rowmill.importers.java.values import INT, Type, Value
-from rowmill.importers.marks import quoted
+from rowmill.importers.marks import marked_names, quoted
 from rowmill.importers.talend.items import ROWS, Column, Link, Style
 from rowmill.importers.talend.reading import Reading
 from rowmill.importers.talend.scope import NodeScope, Rows, carried_name
 from rowmill.importers.talend.variables import CONTEXT, Provision, When, global_key
 from rowmill.jobs.task import TASKS
+from rowmill.model import templates
 from rowmill.model.step import REJECTS, STEPS, Source
 
 
@@ -194,6 +195,13 @@ class Draft(Reading):
 
     def task(self, kind: str, options: Mapping[str, Any], **beside: Any) -> None:
         _append(self.tasks, work(kind, options, **beside))
+
+    def connect(self, name: str, definition: Mapping[str, Any]) -> Any:
+        """For a `connection` option. A definition sees only variables that a task has set."""
+        for text in templates.each_text(dict(definition)):
+            for each in (each for each in marked_names(text) if each in self.lets):
+                self.task("set", {each: self.lets.pop(each)})
+        return self.job.library.connect(name, definition)
 
     def after(self, kind: str, options: Mapping[str, Any], **beside: Any) -> None:
         _append(self.later, work(kind, options, **beside))
