@@ -170,3 +170,9 @@ def test_whether_a_row_is_rejected_does_not_depend_on_its_neighbours(text, batch
 def test_a_random_condition_is_true_or_false_in_a_batch_that_is_evaluated_again():
     flow = rm.Generate(200) >> rm.Derive(v="n > 0 and random() < 0.5", w="1 / (n - 1)")
     assert {row["v"] for row in with_rejects(flow)[0]} == {True, False}
+
+
+def test_a_built_in_that_fails_within_try_rejects_no_row_when_another_does():
+    given = rm.Rows(a=["x", "1"], b=["2", "y"])
+    kept, bad = with_rejects(given >> rm.Derive(a="try(talend_long(a))", b="talend_long(b)"))
+    assert (kept, len(bad)) == ([{"a": None, "b": 2}], 1)

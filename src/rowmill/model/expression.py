@@ -90,13 +90,16 @@ def compile_expression(
 
 def _failing_by_row(tree: Tree, label: str) -> Tree:
     def change(call: Tree) -> Tree | None:
+        if call["type"] == "OPERATOR_TRY":  # What fails within it is only a null.
+            return call
         if not is_python(syntax.function_name(call), Pure):
             return None
         first, _, *rest = call["arguments"]
+        rest = syntax.rewrite(rest, change, parents_first=True)
         place = (sql.literal(label), sql.name(schema.INDEX))
         return call | {"arguments": [first | {"expression": syntax.parse(p)} for p in place] + rest}
 
-    changed: Tree = syntax.rewrite(tree, change)
+    changed: Tree = syntax.rewrite(tree, change, parents_first=True)
     return changed
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from rowmill.importers.java.values import INT
-from rowmill.importers.talend.components.rejecting import reason
+from rowmill.importers.talend.components.shaping import reason
 from rowmill.importers.talend.draft import Draft, Stream
 from rowmill.importers.translated import Untranslatable
 
