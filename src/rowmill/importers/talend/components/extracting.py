@@ -59,14 +59,14 @@ def extract_regex_fields(node: Draft) -> None:
 def _extract(node: Draft, part: Callable[[int, Column], str], width: str) -> None:
     """The columns that its input lacks take the parts in turn."""
     settings, given = node.settings, node.rows["input_row"]
-    checks = settings.flag("CHECK_FIELDS_NUM")
-    parsing = fields.Parsing(node, lenient=not checks, trims=settings.flag("TRIM"))
+    checks, trims = settings.flag("CHECK_FIELDS_NUM"), settings.flag("TRIM")
+    parsing = fields.Parsing(node, lenient=not checks)
     new = [each for each in node.node.columns if each.name not in given]
     values = {each.name: given[each.name] for each in node.node.columns if each.name in given}
     for place, column in enumerate(new, 1):
-        text = Value(part(place, column), STRING)
+        text = Value(f"java_trim({part(place, column)})" if trims else part(place, column), STRING)
         is_text = column.type.kind in fields.TEXTS
-        values[column.name] = (parsing.trimmed if is_text else parsing.value)(column, text)
+        values[column.name] = text if is_text else parsing.value(column, text)
     if checks:
         values[_WIDTH] = Value(f"talend_width({width}, {len(new)})", INT)
     fields.convert(node, values)
