@@ -1,10 +1,13 @@
 """Text escaped and encoded as Java's common libraries do it."""
 
+import base64
 import re
+import unicodedata
 from collections.abc import Callable, Mapping
 from html.entities import codepoint2name
 from urllib.parse import quote_plus, unquote_plus
 
+from rowmill.dialects.java_strings import units
 from rowmill.model.functions import pure
 
 _XML = {34: "quot", 38: "amp", 39: "apos", 60: "lt", 62: "gt"}
@@ -12,8 +15,7 @@ _UTF16 = ("utf-16-be", "surrogatepass")
 
 
 def _units(text: str) -> list[int]:
-    data = text.encode(*_UTF16)
-    return [int.from_bytes(data[at : at + 2]) for at in range(0, len(data), 2)]
+    return [*map(ord, units(text))]
 
 
 def _paired(text: str) -> str:
@@ -78,6 +80,30 @@ def java_encode(text: str, form: str) -> str:
 @pure("text")
 def java_decode(text: str, form: str) -> str:
     return _form(form)[1](text)
+
+
+@pure("binary")
+def java_encoded(text: str, encoding: str) -> bytes:
+    return text.encode(encoding, "replace")
+
+
+@pure("text")
+def java_decoded(data: bytes, encoding: str) -> str:
+    return data.decode(encoding, "replace")
+
+
+@pure("binary")
+def java_from_base64(text: str) -> bytes:
+    """The padding may be left out."""
+    padding = "" if "=" in text else "=" * (-len(text) % 4)
+    if len(text + padding) % 4 or not re.fullmatch(r"[A-Za-z0-9+/]*={0,2}", text + padding):
+        raise ValueError(f"IllegalArgumentException: {text!r} is not Base64")
+    return base64.b64decode(text + padding)
+
+
+@pure("text")
+def java_normalized(text: str, form: str) -> str:
+    return unicodedata.normalize(form, text)  # type: ignore[arg-type]
 
 
 @pure("text")

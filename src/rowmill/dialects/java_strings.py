@@ -86,16 +86,6 @@ def java_join(items: str, separator: str) -> str:
     return f"substr(array_to_string({texts}, ''), length({separator}) + 1)"
 
 
-@pure("binary")
-def java_encoded(text: str, encoding: str) -> bytes:
-    return text.encode(encoding, "replace")
-
-
-@pure("text")
-def java_decoded(data: bytes, encoding: str) -> str:
-    return data.decode(encoding, "replace")
-
-
 @macro
 def java_upper(text: str) -> str:
     grows = _has(text, _GROWS_IN_UPPER_CASE)

@@ -46,10 +46,15 @@ class Argument:
         return session.scalar(str(self))
 
 
+def is_random(text: str) -> bool:
+    """Whether SQL may give another value each time that it is named."""
+    return bool(re.search(r"random|uuid|talend_sample", text))
+
+
 def once(value: object, use: Callable[[str], str]) -> str:
     """What `use` writes about a value that it names several times. Only a short one is repeated."""
     text = str(value)
-    if len(text) <= _SHORT and not re.search(r"random|uuid", text):
+    if len(text) <= _SHORT and not is_random(text):
         return use(f"({text})")
     # A name of its own, since the value may use that of a lambda around it.
     name = f"{schema.HIDDEN}once_{next(_serial)}"

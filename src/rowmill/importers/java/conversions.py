@@ -178,6 +178,8 @@ def to_string(value: Value) -> Value:
         sql = f"{value}::text"
     elif value.kind in (*FLOATING, Kind.DATE, Kind.OBJECT):
         sql = f"java_string({value.sql})"
+    elif value.kind is Kind.LOCAL_DATE:
+        sql = f"strftime({value.sql}, '%Y-%m-%d')"
     elif value.kind is Kind.DECIMAL:
         sql = f"java_decimal_text({value.sql})"
     else:

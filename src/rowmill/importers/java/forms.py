@@ -6,8 +6,9 @@ from functools import partial
 from typing import Any
 
 from rowmill.importers.java.conversions import dereferenced
+from rowmill.importers.java.logic import or_else
 from rowmill.importers.java.methods import method
-from rowmill.importers.java.values import Type, Value
+from rowmill.importers.java.values import STRING, Type, Value, constant
 from rowmill.importers.translated import Untranslatable
 
 PLACES = (-1, 2**30)
@@ -56,6 +57,10 @@ def forms_for_null(
 
     for signature, form in table.items():
         method(signature)(partial(translate, form))
+
+
+def text_or(value: Value, default: str) -> Value:
+    return or_else(value, constant(default, STRING)) if value.may_be_null else value
 
 
 def fixed(value: Value, what: str, among: Collection[object] | None = None) -> Any:

@@ -63,7 +63,7 @@ def known() -> dict[str, list[Method]]:
 
 def class_name(written: str) -> str:
     """Without its package, if that is Java's or Talend's. JDBC's Date is not the usual one."""
-    return re.sub(r"^(java(?!\.sql)|routines|org\.apache)(\.[a-z]\w*)*\.", "", written)
+    return re.sub(r"^(java(?!\.sql)|routines)(\.[a-z]\w*)*\.", "", written)
 
 
 def is_class(name: str) -> bool:

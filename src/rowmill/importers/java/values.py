@@ -29,7 +29,7 @@ class Kind(StrEnum):
     DOCUMENT = "Document"
     OBJECT = "Object"
     NULL = "null"
-    # No column has these, which are held as text.
+    # No column has these.
     UUID = "UUID"
     ROUNDING = "RoundingMode"
     MATH_CONTEXT = "MathContext"
@@ -39,10 +39,18 @@ class Kind(StrEnum):
     DATE_FORMAT = "SimpleDateFormat"
     NUMBER_FORMAT = "DecimalFormat"
     RANDOM = "Random"
+    FILE = "File"
+    ENCODER = "Base64.Encoder"
+    DECODER = "Base64.Decoder"
+    NORMAL_FORM = "Normalizer.Form"
+    FORMATTER = "DateTimeFormatter"
+    LOCAL_DATE = "LocalDate"
+    LOCAL_DATE_TIME = "LocalDateTime"
     # A call changes these, so they have no name by which a variable could be declared.
     BUILDER = "new StringBuilder"
     MATCHER = "new Matcher"
     CALENDAR = "new Calendar"
+    LIST = "new List"
 
 
 WHOLE = (Kind.BYTE, Kind.SHORT, Kind.INT, Kind.LONG)
@@ -68,10 +76,10 @@ _HELD_AS = {
     Kind.BOOLEAN: "boolean",
     Kind.FLOAT: "float4",
     Kind.DOUBLE: "double",
-    Kind.DATE: "timestamp",
-    Kind.CALENDAR: "timestamp",
+    **dict.fromkeys((Kind.DATE, Kind.CALENDAR, Kind.LOCAL_DATE, Kind.LOCAL_DATE_TIME), "timestamp"),
     Kind.BYTES: "blob",
     Kind.STRINGS: "text[]",
+    Kind.LIST: "text[]",
 }
 
 
@@ -107,7 +115,7 @@ def type_named(name: str) -> Type | None:
     """As source code writes it: `int`, `Integer` or `java.lang.Integer`."""
     if name in PRIMITIVES:
         return Type(PRIMITIVES[name], is_primitive=True)
-    short = re.sub(r"^java\.(lang|util(\.regex)?|math|text|nio\.charset)\.|\s", "", name)
+    short = re.sub(r"^java\.(?!sql)([a-z]+\.)+|\s", "", name)
     short = {"DateFormat": Kind.DATE_FORMAT, "NumberFormat": Kind.NUMBER_FORMAT}.get(short, short)
     return next((Type(kind) for kind in Kind if kind == short), None)
 

@@ -20,7 +20,6 @@ forms(
     },
 )
 forms(Type(Kind.UUID), {"UUID.randomUUID()": "uuid()::text"})
-forms(STRING, {"UUID#toString()": "{0}"})
 forms(
     Type(Kind.RANDOM),
     {"Random.new()": "''", "SecureRandom.new()": "''", "ThreadLocalRandom.current()": "''"},

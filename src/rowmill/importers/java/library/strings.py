@@ -1,12 +1,12 @@
 """Java's String, and a StringBuilder that lives within one expression."""
 
-import codecs
 from dataclasses import replace
 
 from rowmill.importers.java.arithmetic import concatenated
 from rowmill.importers.java.conversions import as_text, dereferenced
 from rowmill.importers.java.forms import PLACES, fixed, forms
-from rowmill.importers.java.methods import FIELDS, method
+from rowmill.importers.java.logic import is_same
+from rowmill.importers.java.methods import method
 from rowmill.importers.java.values import (
     BOOLEAN,
     CHAR,
@@ -17,19 +17,15 @@ from rowmill.importers.java.values import (
     Value,
     constant,
 )
-from rowmill.importers.translated import Untranslatable
 
-BYTES, _BUILDER, _CHARSET = Type(Kind.BYTES), Type(Kind.BUILDER), Type(Kind.CHARSET)
-_ENCODINGS = ("utf-8", "ascii", "iso8859-1", "utf-16-be", "utf-16-le")
-"""Those that Java and Python both know, and read alike."""
+_BUILDER = Type(Kind.BUILDER)
 
 forms(
     STRING,
     {
         "String.new()": "''",
         "String.new(String)": "{0}",
-        "String.new(byte[])": "java_decoded({0}, 'utf-8')",
-        "String.join(String, String[])": "java_join({1}, {0})",
+        "String#intern()": "{0}",
         "String#trim()": "java_trim({0})",
         "String#strip()": "java_strip({0})",
         "String#stripLeading()": "java_strip({0}, 'leading')",
@@ -83,13 +79,7 @@ forms(
     },
 )
 forms(CHAR, {"String#charAt(int)": "java_char_at({0}, {1})"})
-forms(BYTES, {"String#getBytes()": "encode({0})"})
 forms(_BUILDER, {f"{Kind.BUILDER}#reverse()": "java_reverse({0})"})
-
-
-@method("String#toString()", "String#intern()", f"{Kind.BUILDER}#toString()")
-def itself(text: Value) -> Value:
-    return replace(text, type=STRING)
 
 
 @method("String#concat(String)")
@@ -109,14 +99,9 @@ def lower(text: Value, locale: Value) -> Value:
     return Value(f"java_lower({text.sql})", STRING, never_null=True)
 
 
-@method("String#equals(String)")
-def equals(text: Value, other: Value) -> Value:
-    return Value(f"{text} {'is not distinct from' if other.may_be_null else '='} {other}", BOOLEAN)
-
-
 @method("String#equalsIgnoreCase(String)")
 def equals_in_any_case(text: Value, other: Value) -> Value:
-    return equals(_folded(text), _folded(other))
+    return is_same(_folded(text), _folded(other))
 
 
 def _folded(text: Value) -> Value:
@@ -138,39 +123,6 @@ def joined(separator: Value, *items: Value) -> Value:
     return Value(f"concat_ws({dereferenced(separator).sql}, {listed})", STRING, never_null=True)
 
 
-def _encoding(name: Value) -> str:
-    written = fixed(name, "an encoding")
-    try:
-        known = codecs.lookup(written).name
-    except LookupError:
-        known = ""
-    if known not in _ENCODINGS and not known.startswith(("cp125", "iso8859")):
-        raise Untranslatable(f"the encoding {written} is not supported", "an encoding")
-    return known
-
-
-@method("Charset.forName(String)")
-def charset(name: Value) -> Value:
-    return constant(_encoding(name), _CHARSET)
-
-
-@method("String#getBytes(String)", "String#getBytes(Charset)")
-def encoded(text: Value, name: Value) -> Value:
-    known = _encoding(name)
-    sql = f"encode({text.sql})" if known == "utf-8" else f"java_encoded({text.sql}, '{known}')"
-    return Value(sql, BYTES, never_null=True)
-
-
-@method("String.new(byte[], String)", "String.new(byte[], Charset)")
-def decoded(data: Value, name: Value) -> Value:
-    sql = f"java_decoded({dereferenced(data).sql}, '{_encoding(name)}')"
-    return Value(sql, STRING, never_null=True)
-
-
-for _name in ("UTF_8", "US_ASCII", "ISO_8859_1", "UTF_16BE", "UTF_16LE"):
-    FIELDS[f"StandardCharsets.{_name}"] = charset(constant(_name, STRING))
-
-
 @method("StringBuilder.new()", "StringBuilder.new(String)")
 @method("StringBuffer.new()", "StringBuffer.new(String)")
 def builder(text: Value | None = None) -> Value:
@@ -179,4 +131,4 @@ def builder(text: Value | None = None) -> Value:
 
 @method(f"{Kind.BUILDER}#append(Object)")
 def appended(text: Value, more: Value) -> Value:
-    return replace(concatenated([itself(text), more]), type=_BUILDER)
+    return replace(concatenated([text, more]), type=_BUILDER)

@@ -8,7 +8,7 @@ from rowmill.dialects.java_date_masks import date_mask
 from rowmill.dialects.java_date_parts import PARTS
 from rowmill.importers.java.cells import checked_mask
 from rowmill.importers.java.conversions import dereferenced
-from rowmill.importers.java.forms import fixed, forms, forms_for_null
+from rowmill.importers.java.forms import fixed, forms, forms_for_null, text_or
 from rowmill.importers.java.library.dates import DATE_PART, part_of
 from rowmill.importers.java.library.masks import date_pattern, is_only_numbers
 from rowmill.importers.java.methods import call_static, method
@@ -41,14 +41,6 @@ forms_for_null(
         "TalendDate.getLastDayOfMonth(Date)": "java_month_end({0})",
     },
 )
-
-
-def _or(value: Value, default: str) -> Value:
-    if value.constant is None:
-        return constant(default, STRING)
-    if not value.may_be_null:
-        return value
-    return Value(f"coalesce({value.sql}, '{default}')", STRING, never_null=True)
 
 
 def _like(date: Value, sql: str) -> Value:
@@ -98,7 +90,7 @@ def format_in_locale(mask: Value, date: Value, code: Value) -> Value:
 
 @method("TalendDate.getDate(String)")
 def present(mask: Value) -> Value:
-    mask = _or(mask, _USUAL)
+    mask = text_or(mask, _USUAL)
     for old, new in {"CC": "yy", "YY": "yy", "DD": "dd", "hh": "HH"}.items():
         mask = (
             constant(mask.constant.replace(old, new), STRING)
@@ -140,7 +132,7 @@ def parse_in_locale(mask: Value, text: Value, code: Value) -> Value:
 @method("TalendDate.isDate(String, String)", "TalendDate.isDate(String, String, boolean)")
 def is_date(text: Value, mask: Value, ignores_zone: Value | None = None) -> Value:
     options = ", lenient := false" if ignores_zone else ""
-    given = f"{text.sql}, {date_pattern(_or(mask, _USUAL)).sql}{options}"
+    given = f"{text.sql}, {date_pattern(text_or(mask, _USUAL)).sql}{options}"
     return Value(f"talend_is_date({given})", BOOLEAN)
 
 
@@ -209,7 +201,7 @@ def _or_epoch(date: Value) -> str:
 def difference(
     a: Value, b: Value, name: Value | None = None, by_clock: Value | None = None
 ) -> Value:
-    unit = unit_named(_or(name, "SSS"), _COUNTED) if name else "day"
+    unit = unit_named(text_or(name, "SSS"), _COUNTED) if name else "day"
     end, start = _or_epoch(a), _or_epoch(b)
     if unit in ("year", "month"):
         return Value(f"date_diff('{unit}', {start}, {end})", LONG, bounds=(-(2**24), 2**24))
@@ -228,12 +220,12 @@ def difference_by_clock(a: Value, b: Value, name: Value | None = None) -> Value:
 
 @method("TalendDate.diffDateFloor(Date, Date, String)")
 def whole_difference(a: Value, b: Value, name: Value) -> Value:
-    unit = unit_named(_or(name, "yyyy"), _LONG_UNITS)
+    unit = unit_named(text_or(name, "yyyy"), _LONG_UNITS)
     sql = f"java_whole_months({_or_epoch(a)}, {_or_epoch(b)})" + " // 12" * (unit == "year")
     return Value(sql, INT, bounds=(-(2**24), 2**24))
 
 
 @method("TalendDate.getRandomDate(String, String)")
 def random_date(first: Value, last: Value) -> Value:
-    given = f"{_or(first, '1970-01-01').sql}, {_or(last, '2099-12-31').sql}"
+    given = f"{text_or(first, '1970-01-01').sql}, {text_or(last, '2099-12-31').sql}"
     return Value(f"talend_random_date({given})", DATE, never_null=True)

@@ -1,14 +1,9 @@
 """The routines Mathematical, DataOperation, Numeric and Relational, most of them as Java."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
-from typing import NoReturn
-
-from rowmill.importers.java.expressions import translate
 from rowmill.importers.java.forms import fixed, forms
 from rowmill.importers.java.library.decimals import from_text
 from rowmill.importers.java.methods import call, method
+from rowmill.importers.java.rewritten import rewritten
 from rowmill.importers.java.values import CHAR, DECIMAL, Kind, Type, Value, constant
 
 _AS_IN_MATH = (
@@ -59,28 +54,7 @@ _IN_JAVA = {
 }
 
 
-@dataclass(frozen=True)
-class _Arguments:
-    """The scope in which `a` and `b` are those of a call."""
-
-    values: Sequence[Value]
-
-    def name(self, parts: tuple[str, ...]) -> Value | None:
-        return dict(zip("ab", self.values, strict=False)).get(".".join(parts))
-
-    def _nothing_else(self, *named: object, **more: object) -> NoReturn:
-        raise NameError(named)
-
-    global_value = sequence = routine = _nothing_else
-
-
-def _translated(code: str, *values: Value) -> Value:
-    return translate(code, _Arguments(values))
-
-
-for _signature, _code in _IN_JAVA.items():
-    method(_signature)(partial(_translated, _code))
-
+rewritten(_IN_JAVA)
 forms(Type(Kind.INT), {"Numeric.random(Integer, Integer)": "talend_random({0}, {1})"})
 forms(
     CHAR,
