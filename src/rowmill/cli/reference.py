@@ -140,8 +140,10 @@ def _kettle_page() -> list[str]:
 
 
 def _talend_page() -> list[str]:
+    from rowmill.importers.java import methods
     from rowmill.importers.talend import components
 
+    listed = [f"| {owner} | {', '.join(names)} |" for owner, names in methods.by_class().items()]
     return [
         "# What is supported of Talend",
         "For [Coming from Talend](talend.md), made from the importer by `make docs`. A component "
@@ -149,6 +151,10 @@ def _talend_page() -> list[str]:
         "honoured.",
         "## Components",
         _support_table(components.translators()),
+        "## Methods in expressions",
+        "These become SQL. A format, a unit of time, a locale, a zone and an encoding must be "
+        "constants; a mask or a pattern may come from a row.",
+        "\n".join(["| Class | Methods |", "| --- | --- |", *listed]),
     ]
 
 

@@ -61,6 +61,15 @@ def known() -> dict[str, list[Method]]:
     return _METHODS
 
 
+def by_class() -> dict[str, list[str]]:
+    """The names of the methods, in order. `new` stands for the constructors."""
+    found: dict[str, set[str]] = {}
+    for each in known():
+        owner, _, name = each.removeprefix(f"{NEW} ").replace("#", ".").rpartition(".")
+        found.setdefault(owner, set()).add(name)
+    return {owner: sorted(found[owner], key=str.lower) for owner in sorted(found)}
+
+
 def class_name(written: str) -> str:
     """Without its package, if that is Java's or Talend's. JDBC's Date is not the usual one."""
     return re.sub(r"^(java(?!\.sql)|routines)(\.[a-z]\w*)*\.", "", written)
