@@ -15,6 +15,8 @@ from rowmill.model.functions import pure
 _AS_TEXT = "EEE MMM dd HH:mm:ss zzz yyyy"
 _BY_PLACES = {"yyyy-MM-dd": 3, "yyyy-MM-dd HH:mm:ss": 6}
 """The masks of which Talend reads only the places of the digits, and how many fields they have."""
+_WITH_ZEROS = "yyyy-MM-dd'T'HH:mm:ss'000Z'"
+"""Talend cuts off its end, which Java would take for more of the seconds."""
 _PLACES = ((0, 4), (5, 7), (8, 10), (11, 13), (14, 16), (17, 19))
 
 
@@ -132,7 +134,19 @@ def _usual(text: str, mask: Argument, given: dict[str, object]) -> str:
         shape = "^[1-9]" + re.sub(r"\w", r"\\d", known.text[1:])
         codes = "%Y-%m-%d %H:%M:%S"[: 3 * _BY_PLACES[known.text] - 1]
         return f"try_strptime(regexp_extract({text}, '{shape}'), '{codes}')"
-    return (known and usual_reading(text, known, whole=bool(given.get("whole")))) or "NULL"
+    if not known:
+        return "NULL"
+    letters, whole = {field.letter for field in known.fields}, bool(given.get("whole"))
+    if letters & {"h", "a"} != {"h"} or not given.get("lenient", True):
+        return usual_reading(text, known, whole=whole) or "NULL"
+    # People often write hh for HH. With no AM or PM, Java reads them alike but for 12, which is 0.
+    parts = [
+        p._replace(letter="H") if p[0] == "h" and isinstance(p, Field) else p for p in known.parts
+    ]
+    usual = usual_reading(text, replace(known, parts=tuple(parts)), whole=whole)
+    return (
+        once(usual, lambda x: f"{x} - to_hours(12 * (hour({x}) = 12)::int4)") if usual else "NULL"
+    )
 
 
 def _parsing(text: object, mask: Argument, given: dict[str, object]) -> str:
@@ -158,6 +172,8 @@ def _parse_local(
     by_places: bool,
     keeps_zone: bool,
 ) -> datetime:
+    if whole and written == _WITH_ZEROS and text.endswith("000Z"):
+        text, written = text.removesuffix("000Z"), written.removesuffix("'000Z'")
     mask, own = _mask(written, locale, ""), _mask("", "", zone).zone
     try:
         if by_places and written in _BY_PLACES:

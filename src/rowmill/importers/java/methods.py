@@ -67,7 +67,7 @@ def by_class() -> dict[str, list[str]]:
     for each in known():
         owner, _, name = each.removeprefix(f"{NEW} ").replace("#", ".").rpartition(".")
         found.setdefault(owner, set()).add(name)
-    return {owner: sorted(found[owner], key=str.lower) for owner in sorted(found)}
+    return {owner: sorted(sorted(found[owner]), key=str.lower) for owner in sorted(found)}
 
 
 def class_name(written: str) -> str:
