@@ -23,6 +23,7 @@ def cases(d):
             **read,
             "fields": d.of([], [], ["a", "007"]),
             "keep_empty": d.flag,
+            "line_end": d.of("\n", "|", "\r\n"),
             "width_column": d.of(None, None, "width"),
         },
         "write_csv": {

@@ -3,7 +3,11 @@
 
 def cases(d):
     encoding = d.of("utf-8", "cp1252")
-    finding = {"namespaces": d.of("document", {"a": "urn:a"}), "markup": d.names}
+    finding = {
+        "several": d.of("reject", "first"),
+        "namespaces": d.of("document", {"a": "urn:a"}),
+        "markup": d.names,
+    }
     return {
         "call_http": {
             "accept": d.of("400-599", [304, "500-599"]),

@@ -219,7 +219,7 @@ def plain_cases(d):
             "header": d.flag,
         },
         "read_json": {**typed, **encoding, "loop": paths, "lines": d.flag},
-        "read_lines": {**file, **margins, "column": d.text},
+        "read_lines": {**file, **margins, "column": d.text, "line_end": d.of("\n", "|")},
         "read_parquet": {**file, "columns": d.columns},
         "read_xml": {
             **typed,
@@ -305,7 +305,7 @@ def plain_cases(d):
             "columns": d.columns,
         },
         "write_fixed_width": {**text_out, "widths": widths, "header": d.flag},
-        "write_json": {**text_out, "lines": d.flag},
+        "write_json": {**text_out, "lines": d.flag, "under": d.text},
         "write_lines": {**text_out, "column": d.text},
         "write_parquet": {**out, "compression": d.of("zstd", "none")},
         "write_xml": {

@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rowmill.connectors import line_ends
 from rowmill.connectors.file_source import InputFile
 from rowmill.model.errors import RunError
 from rowmill.model.operations import Part
@@ -20,6 +21,8 @@ MAX_RECORD_BYTES = 64 << 20
 LINE_END = re.compile(rb"\r\n?|\n")
 _FIRST_CHARACTERS = 6
 """UTF-16 can pass for another encoding, but for a NUL within this many bytes."""
+
+_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 
 Cut = Callable[[bytes, int], int]
 """The start of the last record that starts at or before an offset."""
@@ -128,12 +131,22 @@ def line_start(data: bytes, offset: int) -> int:
 
 
 def blocks(
-    file: InputFile, encoding: str, size: int, skip: int = 0, footer: int = 0, cut: Cut = line_start
+    file: InputFile,
+    encoding: str,
+    size: int,
+    skip: int = 0,
+    footer: int = 0,
+    cut: Cut = line_start,
+    line_end: str = "\n",
 ) -> Iterator[Block]:
-    """The file without its first `skip` and last `footer` lines."""
+    """The file without its first `skip` and last `footer` lines.
+
+    With another `line_end`, what is cut from a block needs `line_ends.restored`.
+    """
     line, data = 1, b""
     with file.open() as (content, raw):
-        for more in _chunks(content, encoding, size, file.path):
+        chunks = _chunks(content, encoding, size, file.path)
+        for more in line_ends.usual(chunks, line_end, file.path):
             data += more
             if line == 1 and b"\0" in data[:_FIRST_CHARACTERS]:
                 raise undecodable(file.path, encoding)
@@ -171,12 +184,34 @@ def _chunks(content: BinaryIO, encoding: str, size: int, path: Path) -> Iterator
         yield from filter(None, [start.removeprefix(codecs.BOM_UTF8)])
         yield from iter(lambda: content.read(_to_line_end(content, size)), b"")
         return
+    if extends_ascii(encoding):
+        yield from _of_single_bytes(content, encoding, size, path)
+        return
     with io.TextIOWrapper(content, encoding, newline="") as text:
         try:
             yield from filter(None, [text.read(size + 1).removeprefix("\ufeff").encode()])
             yield from iter(lambda: text.read(size).encode(), b"")
         except UnicodeError:
             raise undecodable(path, encoding) from None
+
+
+def _of_single_bytes(content: BinaryIO, encoding: str, size: int, path: Path) -> Iterator[bytes]:
+    """No text in such an encoding starts as a byte order mark does, so a mark overrules it."""
+    start = content.read(len(codecs.BOM_UTF8))
+    content.seek(0)
+    if marked := next((name for mark, name in _MARKS.items() if start.startswith(mark)), None):
+        yield from _chunks(content, marked, size, path)
+        return
+    for chunk in iter(lambda: content.read(_to_line_end(content, size)), b""):
+        try:
+            yield chunk if chunk.isascii() else chunk.decode(encoding).encode()
+        except UnicodeError:
+            raise undecodable(path, encoding) from None
+
+
+def extends_ascii(encoding: str) -> bool:
+    """Whether it has a byte for each character, and ASCII's for those of ASCII."""
+    return bool(re.fullmatch(r"ascii|iso8859-\d+|cp125\d", codecs.lookup(encoding).name))
 
 
 def _to_line_end(content: BinaryIO, size: int) -> int:

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import Field
 
-from rowmill.connectors import margins, positions
+from rowmill.connectors import line_ends, margins, positions
 from rowmill.connectors.blocks import Block, BlockPart, blocks, count_lines, line_start
 from rowmill.connectors.csv_parsing import Dialect
 from rowmill.connectors.file_source import InputFile, column_names, headless_names, same_columns
@@ -66,6 +66,8 @@ class ReadCsv(TextSource):
     """What stands between fields. By default the one of `,` `;` tab and `|` that the file uses."""
     quote: Quote = '"'
     """The mark around a field that holds a delimiter or a line break; `''` if there is none."""
+    line_end: str = "\n"
+    """The only text that ends a record, such as `|`, or `''`. `\\n` takes any line end."""
     header: bool | Literal["ignore"] = True
     """Whether the first record names the columns. If not, `columns` or `fields` does, in order."""
     fields: list[str] = Field(default_factory=list)
@@ -115,9 +117,8 @@ class ReadCsv(TextSource):
         """The delimiter that is set, or else the one that splits the first lines alike."""
         if self.delimiter:
             return "\t" if self.delimiter == "\\t" else self.delimiter
-        heads = (
-            b for file in files for b in blocks(file, self.encoding, _HEAD_BYTES, self.skip or 0)
-        )
+        start = partial(blocks, size=_HEAD_BYTES, skip=self.skip or 0, line_end=self.line_end)
+        heads = (block for file in files for block in start(file, self.encoding))
         text = next((b.data for b in heads if b.data.strip()), b"").decode(errors="replace")
         if stated := _SEPARATOR_LINE.match(text):
             return stated[1]
@@ -229,7 +230,8 @@ class Delimited(TextFormat):
     def _blocks(self, file: InputFile, size: int, skip: int | None = None) -> Iterator[_Piece]:
         source, names, head = self.source, None, ""
         above, below = skip or source.skip or 0, source.footer or 0
-        for block in blocks(file, source.encoding, size, above, below, self.dialect.cut):
+        cutting = self.dialect.cut, source.line_end
+        for block in blocks(file, source.encoding, size, above, below, *cutting):
             if names is not None:
                 yield names, head, block, False
                 continue
@@ -246,6 +248,7 @@ class Delimited(TextFormat):
                 if self.has_header or names is None:
                     head, block = block.data[:end].decode(), block.after(end)
             head = head.replace(self.dialect.separator, self.dialect.delimiter) * self.has_header
+            head = line_ends.restored(batches.texts([head]), source.line_end)[0].as_py()
             if names is not None:
                 yield names, head, block, True
 
@@ -254,7 +257,8 @@ class Delimited(TextFormat):
         return bool(first) and margins.has_names(first[0][1], self._names or self.source.columns)
 
     def _title_lines(self, file: InputFile) -> int:
-        head = next(blocks(file, self.source.encoding, _HEAD_BYTES, cut=self.dialect.cut))
+        cutting = self.dialect.cut, self.source.line_end
+        head = next(blocks(file, self.source.encoding, _HEAD_BYTES, 0, 0, *cutting))
         head = self.dialect.prepared(_past_separator_line(head))
         records = self.dialect.leading(head, margins.HEAD_ROWS)
         rows, expected = [fields for _, fields in records], self.source.columns or self._names
@@ -315,6 +319,9 @@ class Delimited(TextFormat):
             table, lines = self.dialect.parse(block, names, wanted)
         if self.source.skip_blank == "lines":
             table, lines = positions.without_empty_lines(block, table, lines)
+        if (end := self.source.line_end) != "\n":
+            restored = {name: line_ends.restored(table[name], end) for name in table.column_names}
+            table = batches.put(table, restored)
         if self.counter and self.counter in wanted:
             table = batches.put(table, {self.counter: self.dialect.widths(block, lines)})
         if trims:
@@ -327,7 +334,7 @@ class Delimited(TextFormat):
         texts, lines = self.dialect.records(ready())
         if self.dialect.separator != self.dialect.delimiter:
             texts = pc.replace_substring(texts, self.dialect.separator, self.dialect.delimiter)
-        return texts, lines
+        return line_ends.restored(texts, self.source.line_end), lines
 
     def _fields(self, record: str) -> list[str]:
         return self.dialect.values(record.replace(self.dialect.delimiter, self.dialect.separator))

@@ -238,6 +238,8 @@ class WriteJson(TextSink):
     _: KW_ONLY
     lines: bool | None = None
     """Whether each line is a record. By default, if the name ends in `.jsonl` or `.ndjson`."""
+    under: str | None = None
+    """Put the array in an object, under this name."""
 
     def layout(self, rows: Query) -> tuple[Query, TextLayout]:
         members = {name: (sql.name(name), kind) for name, kind in rows.columns.items()}
@@ -246,6 +248,11 @@ class WriteJson(TextSink):
                 members[name] = text_of(rows, name, self.columns), schema.TEXT
         record, end = conversion.json_object(members), self.line_end
         if _is_lines(self.path, self.lines):
+            if self.under is not None:
+                raise CheckError("JSON Lines has no array to put `under` a name")
             return TextLayout.of(rows, f"{record} || {sql.literal(end)}")
         line = f"{sql.literal(',' + end)} || {record}"
-        return TextLayout.of(rows, line, head="[", tail=f"{end}]{end}", separator=",")
+        head, tail = "[", "]"
+        if self.under is not None:
+            head, tail = f"{{{jsonpath.encoder()(self.under).decode()}:[", "]}"
+        return TextLayout.of(rows, line, head=head, tail=f"{end}{tail}{end}", separator=",")

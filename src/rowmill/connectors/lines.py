@@ -6,6 +6,7 @@ from functools import partial
 
 import pyarrow as pa
 
+from rowmill.connectors import line_ends
 from rowmill.connectors.blocks import Block, blocks
 from rowmill.connectors.file_source import FileSource, InputFile, column_names
 from rowmill.connectors.text_writer import TextLayout, TextSink, text_of
@@ -39,6 +40,8 @@ class ReadLines(FileSource):
     """Lines to skip at the start of each file."""
     footer: Count = 0
     """Lines to skip at the end of each file."""
+    line_end: str = "\n"
+    """The only text that ends a record, such as `|`, or `''`. `\\n` takes any line end."""
 
     def read_files(self, files: list[InputFile], context: StepContext) -> Query:
         return context.scan(_LineReader(self, files, context.run))
@@ -57,12 +60,14 @@ class _LineReader(Reader):
     def parts(self, columns: Collection[str]) -> Iterator[Part]:
         source, size = self.source, self.run.batch_bytes
         for file in self.files:
-            for block in blocks(file, source.encoding, size, source.skip, source.footer):
+            margins = source.skip, source.footer
+            for block in blocks(file, source.encoding, size, *margins, line_end=source.line_end):
                 yield Part(partial(self._load, block), block.progress)
 
     def _load(self, block: Block) -> pa.Table:
         origins = self.run.origins.of(str(block.path), block.numbers())
-        return pa.table({self.column: block.split(), ORIGIN: origins})
+        lines = line_ends.restored(block.split(), self.source.line_end)
+        return pa.table({self.column: lines, ORIGIN: origins})
 
 
 @step

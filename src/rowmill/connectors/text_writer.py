@@ -135,6 +135,7 @@ class TextFile(OpenFile):
         self.encoding, self.line_end = sink.encoding, sink.line_end
         self.encoder = codecs.getincrementalencoder(sink.encoding)()
         self.is_utf8 = codecs.lookup(sink.encoding).name == "utf-8"
+        self.extends_ascii = blocks.extends_ascii(sink.encoding)
         self.packer = zlib.compressobj(wbits=_GZIP) if is_packed(shown) else None
         self.unwanted, self.held_head = len(layout.separator), ""
 
@@ -187,7 +188,7 @@ class TextFile(OpenFile):
             self.put(self.packer.flush())
 
     def _put(self, data: bytes | memoryview, *, final: bool = False) -> None:
-        if not self.is_utf8:
+        if not (self.is_utf8 or (self.extends_ascii and bytes(data).isascii())):
             try:
                 data = self.encoder.encode(str(data, "utf-8"), final)
             except UnicodeEncodeError as error:

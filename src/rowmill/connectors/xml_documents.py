@@ -24,6 +24,7 @@ _CAUSES = {
 _WRONG_ENCODING = "Invalid bytes in character encoding|Unsupported encoding|not proper UTF-8"
 
 Record = dict[str, str | None]
+Several = Literal["reject", "first"]
 Namespaces = dict[str, str] | Literal["document"]
 
 
@@ -54,8 +55,14 @@ class Finder:
     """A loop, and a path for each column from what the loop finds."""
 
     def __init__(
-        self, loop: str, paths: Mapping[str, str], namespaces: Namespaces, markup: list[str]
+        self,
+        loop: str,
+        paths: Mapping[str, str],
+        namespaces: Namespaces,
+        markup: list[str],
+        several: Several,
     ) -> None:
+        self.several = several
         self.loop, self.paths, self.namespaces = loop, paths, namespaces
         self.markup = {schema.require(name, paths) for name in markup}
         self._prefixes = set(
@@ -90,7 +97,9 @@ class Finder:
         found = [] if paths else list(_flattened(element))
         record = dict(found)
         for name, path in paths.items():
-            for text in _texts(path(element, record), _markup if name in self.markup else _text):
+            nodes = path(element, record)
+            nodes = nodes[:1] if self.several == "first" and isinstance(nodes, list) else nodes
+            for text in _texts(nodes, _markup if name in self.markup else _text):
                 found.append((name, text))
                 record[name] = text
         if len(record) < len(found):

@@ -19,7 +19,7 @@ from rowmill.connectors.text_format import TextFormat
 from rowmill.connectors.text_reader import TextSource, nullify
 from rowmill.connectors.text_writer import TextLayout, TextSink, text_of
 from rowmill.connectors.xml_building import check_name
-from rowmill.connectors.xml_documents import Finder, Namespaces, Record
+from rowmill.connectors.xml_documents import Finder, Namespaces, Record, Several
 from rowmill.model import schema, sql
 from rowmill.model.context import RunContext
 from rowmill.model.errors import CheckError
@@ -63,6 +63,8 @@ class ReadXml(TextSource):
     """The URI of each prefix in the paths, or `document` for its own. With none, none count."""
     markup: Names = Field(default_factory=list)
     """The columns that hold their element as XML, and not its text."""
+    several: Several = "reject"
+    """What becomes of a row in which one of `paths` finds several values."""
     encoding: Encoding | None = None
     """Any text encoding that Python has. By default the one that the file declares, or UTF-8."""
 
@@ -78,7 +80,8 @@ class _Xml(TextFormat):
         self.source, self.files, self.origins = source, files, run.origins
         self.open_ended = not source.paths
         self.paths = source.paths
-        self.finder = Finder(source.loop, source.paths, source.namespaces, each(source.markup))
+        markup = each(source.markup)
+        self.finder = Finder(source.loop, source.paths, source.namespaces, markup, source.several)
         self.warn = cache(partial(run.say, name))
 
     def names(self) -> list[str]:

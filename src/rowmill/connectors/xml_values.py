@@ -6,7 +6,7 @@ import pyarrow as pa
 from pydantic import Field
 
 from rowmill.connectors import xml_building, xml_documents
-from rowmill.connectors.xml_documents import Finder, Namespaces, Record
+from rowmill.connectors.xml_documents import Finder, Namespaces, Record, Several
 from rowmill.model import conversion, schema
 from rowmill.model.conversion import Declared
 from rowmill.model.errors import RunError
@@ -40,6 +40,8 @@ class ExtractXml(Transform):
     """The URI of each prefix in the paths, or `document` for its own. With none, none count."""
     markup: Names = Field(default_factory=list)
     """The columns that hold their element as XML, and not its text."""
+    several: Several = "reject"
+    """What becomes of a row in which one of `paths` finds several values."""
     columns: dict[str, Declared] = Field(default_factory=dict)
     """Types for the new columns. By default text."""
     keep_empty: bool = True
@@ -55,7 +57,7 @@ class ExtractXml(Transform):
         declared: dict[str, Declared] = dict.fromkeys(self.paths, "text")
         declared |= {schema.require(name, self.paths): to for name, to in self.columns.items()}
         held = {name: rows.context.hidden("found") for name in self.paths}
-        finder = Finder(self.loop, self.paths, self.namespaces, each(self.markup))
+        finder = Finder(self.loop, self.paths, self.namespaces, each(self.markup), self.several)
         extractor = _Extractor(finder, source, held, [{}] if self.keep_empty else [])
         rows = rows.apply(extractor, [source], dict.fromkeys([*held.values(), REASON], TEXT))
         return rows.reject().convert({n: (held[n], conversion.column(declared[n])) for n in held})

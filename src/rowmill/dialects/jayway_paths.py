@@ -18,6 +18,7 @@ _OVER_NUMBERS: dict[str, Callable[[list[float]], float]] = {
     "stddev": statistics.pstdev,
 }
 _ORDERS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
+_SEVERAL = re.compile(r"\*|\[\s*(?:[*?:]|-?\d+\s*[:,])")
 _MISSING = object()
 
 
@@ -36,6 +37,12 @@ Test = Callable[[Any, Search], Any]
 @dataclass(frozen=True)
 class Path:
     moves: tuple[Move, ...]
+    definite: int = 0
+    """How many of the first moves lead to one value at most."""
+
+    @property
+    def is_definite(self) -> bool:
+        return self.definite == len(self.moves)
 
     def find(self, value: Any, search: Search) -> list[Any]:
         found = [value]
@@ -76,16 +83,19 @@ class _Parser:
 
     def path(self, name: str) -> Path:
         moves: list[Move] = []
-        scans = False
+        scans, definite = False, 0
         while dots := self.take(r"\.\.?|(?=\[)"):
             if call := self.take(r"(\w+)\("):
-                moves = self._call(call[1], moves, scans)
+                was_definite, moves = definite == len(moves), self._call(call[1], moves, scans)
+                definite = len(moves) if was_definite or scans else definite
             elif dots[0] == "..":
                 is_filter = bool(re.match(r"\[\s*\?", self.text[self.at :]))
                 moves, scans = [*moves, partial(_scan, not is_filter), self._move(name)], True
             else:
+                start, was_definite = self.at, definite == len(moves)
                 moves.append(self._move(name))
-        return Path(tuple(moves))
+                definite += was_definite and not _SEVERAL.match(self.text, start)
+        return Path(tuple(moves), definite)
 
     def _move(self, name: str) -> Move:
         if self.take(r"\*|\[\s*\*\s*\]"):

@@ -46,7 +46,7 @@ def jayway_records(document: Argument, paths: Argument, **options: Argument) -> 
 def jayway_zip(
     text: str | None, paths: str, required: bool, null_leaves: bool, null_records: bool
 ) -> str:
-    search, columns = jayway_paths.Search(_document(text or "{}"), null_leaves), {}
+    search, columns = jayway_paths.Search(java_document(text or "{}"), null_leaves), {}
     for name, path in json.loads(paths).items():
         found = columns[name] = jayway_paths.compiled(path).find(search.root, search)
         if required and all(value is None for value in found):
@@ -61,8 +61,8 @@ def jayway_zip(
     return jsonpath.encoder()(records).decode()
 
 
-def _document(text: str) -> Any:
-    """Kettle takes other text for a string, and overlooks what follows a document."""
+def java_document(text: str) -> Any:
+    """Java's parser takes other text for a string, and overlooks what follows a document."""
     text = text.lstrip("\ufeff \t\r\n")
     try:
         return _decoder()(text)

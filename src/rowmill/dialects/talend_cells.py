@@ -154,3 +154,29 @@ def talend_cell_date(cell: Argument) -> str:
     return (
         f"CASE WHEN {is_other} THEN error('The cell format is not Date') ELSE ({cell}).moment END"
     )
+
+
+def fitted(text: str, size: int, padding: str, align: str, keep: str) -> str:
+    """Aligned to the L, C or R. Of a longer text the L, M or R is kept, or A for all."""
+    if (spare := size - len(text)) >= 0:
+        before = {"L": 0, "R": spare}.get(align, spare // 2)
+        return padding * before + text + padding * (spare - before)
+    start = {"R": -spare, "M": -spare // 2}.get(keep, 0)
+    return text if keep == "A" else text[start : start + size]
+
+
+@built_in
+def talend_fitted(
+    text: Argument, size: Argument, padding: Argument, align: Argument, keep: Argument
+) -> str:
+    """As `fitted`, where null is empty."""
+
+    def fit(x: str) -> str:
+        spare = f"({size} - length({x}))"
+        before = {"L": "0", "R": spare}.get(str(align.constant), f"{spare} // 2")
+        start = {"R": f"-{spare}", "M": f"-{spare} // 2"}.get(str(keep.constant), "0")
+        cut = x if keep.constant == "A" else f"substr({x}, {start} + 1, {size})"
+        padded = f"repeat({padding}, {before}) || {x} || repeat({padding}, {spare} - {before})"
+        return f"CASE WHEN {spare} < 0 THEN {cut} ELSE {padded} END"
+
+    return once(f"coalesce({text}, '')", fit)

@@ -1,16 +1,19 @@
 """Columns from the texts of a record, with the rows that fail; and columns as such texts."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from rowmill.importers.java import cells, conversions
 from rowmill.importers.java.precedence import is_name
 from rowmill.importers.java.values import NUMBERS, STRING, WHOLE, Kind, Value, constant
 from rowmill.importers.marks import quoted
+from rowmill.importers.talend.components import rejecting
 from rowmill.importers.talend.draft import Draft, Stream
 from rowmill.importers.talend.items import Column
 from rowmill.importers.talend.reading import Reading
 from rowmill.importers.translated import Untranslatable
+from rowmill.model import sql
 
 TEXTS = (Kind.STRING, Kind.OBJECT)
 _NUMBERS = (*NUMBERS, Kind.DECIMAL)
@@ -60,6 +63,8 @@ class Parsing:
     node: Reading
     lenient: bool = True
     """About dates."""
+    trims: bool = False
+    """The default of TRIMALL."""
     keeps_empty: bool = True
     """Whether the empty string stays so in a column of text, or is null."""
 
@@ -67,7 +72,7 @@ class Parsing:
         node, settings = self.node, self.node.settings
         self.marks = number_marks(node)
         self.lenient = not settings.flag("CHECK_DATE") and self.lenient
-        self._trims = settings.flag("TRIMALL")
+        self._trims = settings.flag("TRIMALL", self.trims)
         self._trimmed = ticked(node, "TRIMSELECT", "TRIM")
         self._decodes = settings.flag("ENABLE_DECODE")
         self._decoded = ticked(node, "DECODE_COLS", "DECODE")
@@ -93,6 +98,17 @@ class Parsing:
             value = Value(f"nullif({value.sql}, '')", wanted)
         return Value(f"coalesce({value.sql}, {default.sql})", wanted) if default else value
 
+    def found(self, column: Column, text: Value) -> Value:
+        """Of what a path finds in a document: nothing is the default, or else null or zero."""
+        default, wanted = default_of(self.node, column), column.type
+        if wanted.kind is Kind.STRING:
+            return Value(f"coalesce({text.sql}, {default.sql})" if default else text.sql, wanted)
+        boxed = replace(column, attributes={**column.attributes, "nullable": "true"})
+        value = self.value(boxed, text)
+        if wanted.is_primitive and not default:
+            return Value(f"coalesce({value.sql}, {wanted.default.sql})", wanted)
+        return Value(value.sql, wanted)
+
     def trimmed(self, column: Column, text: Value) -> Value:
         return Value(f"java_trim({text.sql})", STRING) if self.is_trimmed(column) else text
 
@@ -103,37 +119,33 @@ class Parsing:
 def convert(
     node: Draft,
     values: Mapping[str, Value],
-    earlier: Iterable[Stream] = (),
+    earlier: Stream | None = None,
+    known: Mapping[str, Value] = {},
     *,
     switch: str = "DIE_ON_ERROR",
-    code: str | None = None,
 ) -> None:
     """Derive the values. A row that fails is rejected or dropped, unless the node is to die.
 
-    `earlier` has the steps of the node whose rejects go the same way, with no values.
-    `code` is the errorCode of a reject.
+    The rejects of an `earlier` step go the same way. A reject has the `known` values too.
     """
-    steps, before = dict.fromkeys(earlier, False), node.stream
+    steps: dict[Stream, Mapping[str, Value]] = {earlier: {}} if earlier else {}
     node.derive(values)
-    if node.stream != before and any(_may_fail(each) for each in values.values()):
-        steps[node.stream] = True
-    if node.settings.flag(switch):
-        steps = {}
-    links = node.outputs("REJECT")
-    for step in [] if links else steps:
-        node.drop_rejects(step)
-    if links:
-        main, columns = node.stream, links[0].columns
-        coded = {"errorCode": constant(code, STRING)} if code else {}
-        known = {**values, **coded}
-        parts = [_rejected(node, e, columns, known if own else {}) for e, own in steps.items()]
-        if not parts:
-            node.add("filter", {"condition": "false"})
-            node.project({each.name: each.type.default for each in columns})
-        elif len(parts) > 1:
-            node.stream = node.branch(parts[0], "union", {"others": [e.ref for e in parts[1:]]})
-        node.route("REJECT", node.stream)
-        node.stream = main
+    if any(map(_may_fail, values.values())):
+        steps[node.stream] = values
+    steps = {} if node.settings.flag(switch) else steps
+    if not (links := node.outputs("REJECT")):
+        for step in steps:
+            node.drop_rejects(step)
+        return
+    main, columns = node.stream, links[0].columns
+    parts = [_rejected(node, step, columns, own, known) for step, own in steps.items()]
+    if not parts:
+        node.add("filter", {"condition": "false"})
+        node.project({each.name: each.type.default for each in columns})
+    elif len(parts) > 1:
+        node.add("union", {"others": [parts[0].ref], "order": "source"})
+    node.route("REJECT", node.stream)
+    node.stream = main
 
 
 def _may_fail(value: Value) -> bool:
@@ -141,17 +153,30 @@ def _may_fail(value: Value) -> bool:
 
 
 def _rejected(
-    node: Draft, step: Stream, columns: list[Column], values: Mapping[str, Value]
+    node: Draft,
+    step: Stream,
+    columns: list[Column],
+    values: Mapping[str, Value],
+    known: Mapping[str, Value],
 ) -> Stream:
     """With the values that could be read."""
-    taken = {name.lower() for name in values}
-    taken |= {each.name.lower() for each in (node.input.columns if node.has_input else ())}
-    reason, line = (f"reject_{name}" if name in taken else name for name in ("reason", "line"))
-    message = Value(f"concat({reason}, ' - Line: ' || {line})", STRING)
-    known = {name: _tried(value) for name, value in values.items()} | {"errorMessage": message}
+    got = node.input.columns if node.has_input else []
+    there = [
+        *(name for name, value in values.items() if _reads(value, name)),
+        *(e.name for e in got),
+    ]
+    message = rejecting.reason(there)
+    if not (node.has_input or "line" in map(str.lower, there)):
+        message = Value(f"concat({message.sql}, ' - Line: ' || line)", STRING)
+    found = {name: _tried(value) for name, value in values.items()}
+    found |= {**known, "errorMessage": message}
     node.stream = step.rejects
-    node.project({each.name: known.get(each.name, each.type.default) for each in columns})
+    node.project({each.name: found.get(each.name, each.type.default) for each in columns})
     return node.stream
+
+
+def _reads(value: Value, column: str) -> bool:
+    return bool(sql.mentioned(re.sub(r"'[^']*'", "", value.sql), [column]))
 
 
 def _tried(value: Value) -> Value:
@@ -188,6 +213,10 @@ def printed(node: Reading, column: Column, value: Value) -> Value:
     if value.kind in (*WHOLE, Kind.BOOLEAN):
         return value
     return cells.formatted(value, pattern, places=places_of(column))
+
+
+def text_of(node: Reading, column: Column, value: Value) -> Value:
+    return conversions.to_string(printed(node, column, value))
 
 
 def write(

@@ -33,6 +33,10 @@ def source(node: Reading, setting: str = "FILENAME") -> Options:
     return {"path": file_name(node, setting), "missing": None if dies else "warn"}
 
 
+def line_end(node: Reading) -> str:
+    return node.option("ROWSEPARATOR", r'"\n"')
+
+
 def count_of(node: Reading, setting: str) -> int | str:
     """Such as HEADER. One below zero is none."""
     number = node.number(setting) or 0

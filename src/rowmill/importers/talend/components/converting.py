@@ -47,7 +47,7 @@ def convert_type(node: Draft) -> None:
         if empties and value.kind is Kind.STRING:
             value = Value(f"nullif({value.sql}, '')", STRING)
         values[name] = converted_for(node, value, column, columns[name])
-    fields.convert(node, values, switch="DIEONERROR", code="2")
+    fields.convert(node, values, known={"errorCode": constant("2", STRING)}, switch="DIEONERROR")
     done = {name: Value(quoted(name), value.type) for name, value in values.items()}
     shape(node, node.node.columns, done, dict.fromkeys([*given, *held.values(), *values]))
 

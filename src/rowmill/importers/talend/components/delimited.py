@@ -1,15 +1,18 @@
 """Delimited files."""
 
-from rowmill.importers.java.values import BOOLEAN, Value
+from rowmill.importers.java import conversions
+from rowmill.importers.java.values import BOOLEAN, STRING, Value
 from rowmill.importers.marks import marked_names, quoted
 from rowmill.importers.talend import fields, file_settings
 from rowmill.importers.talend.draft import Draft, component
 from rowmill.importers.talend.file_settings import Options, count_of, encoding
 from rowmill.importers.talend.reading import Reading
 from rowmill.importers.translated import Untranslatable
+from rowmill.model import sql
 from rowmill.model.options import escape_braces
 
 _WIDTH = "field count"
+_IN_NO_TEXT = "\uffff"
 _QUOTE = '"""'
 
 
@@ -23,8 +26,6 @@ def _marks(node: Reading) -> Options:
     if not node.settings.flag("CSV_OPTION"):
         return {"delimiter": delimiter, "quote": ""}
     is_unset = node.settings.has("TEXT_ENCLOSURE") and not node.settings.text("TEXT_ENCLOSURE")
-    if node.option("ESCAPE_CHAR", _QUOTE) == "\\":
-        raise Untranslatable("a backslash as the escape character is not supported")
     quote = "" if is_unset else node.option("TEXT_ENCLOSURE", _QUOTE)
     return {"delimiter": _first(delimiter), "quote": _first(quote)}
 
@@ -40,13 +41,16 @@ def delimited_options(node: Reading) -> Options:
     settings, is_csv = node.settings, node.settings.flag("CSV_OPTION")
     is_zip = settings.flag("UNCOMPRESS")
     settings.ignore("SPLITRECORD")
-    if _line_end(node) not in ("\n", "\r\n", "\r"):
-        raise Untranslatable("this row separator is not supported")
+    end, marks = _line_end(node), _marks(node)
+    if is_csv and node.option("ESCAPE_CHAR", _QUOTE) == "\\":
+        raise Untranslatable("a backslash as the escape character is not supported")
     return {
         **file_settings.source(node),
         "unpack": "zip" if is_zip else None,
         "encoding": encoding(node),
-        **_marks(node),
+        **marks,
+        "delimiter": marks["delimiter"] or _IN_NO_TEXT,
+        "line_end": None if is_csv and end in ("\r", "\r\n") else end,
         "skip": count_of(node, "HEADER") or None,
         "footer": None if is_zip else count_of(node, "FOOTER") or None,
         "header": False,
@@ -84,6 +88,11 @@ def file_output_delimited(node: Draft) -> None:
     is_csv, has_header = settings.flag("CSV_OPTION"), settings.flag("INCLUDEHEADER")
     if settings.flag("OS_LINE_SEPARATOR_AS_ROW_SEPARATOR") and is_csv and end in ("\r\n", "\r"):
         end = "\n"
+    columns, escapes = fields.own_columns(node), node.option("ESCAPE_CHAR", _QUOTE) == "\\"
+    values = {e.name: fields.printed(node, e, fields.given(node, e)) for e in columns}
+    if is_csv and escapes:
+        values = {name: _escaped(value, marks["quote"]) for name, value in values.items()}
+        marks["quote"] = ""
     options = file_settings.target(node, appends=appends, splits=splits) | {
         "append": appends and not settings.flag("USESTREAM"),
         "encoding": encoding(node),
@@ -94,9 +103,16 @@ def file_output_delimited(node: Draft) -> None:
     }
     if settings.flag("COMPRESS") and not (appends or splits):
         options["path"] = _zipped(node)
-    columns = fields.own_columns(node)
-    values = {e.name: fields.printed(node, e, fields.given(node, e)) for e in columns}
     fields.write(node, values, "write_csv", options)
+
+
+def _escaped(value: Value, quote: str) -> Value:
+    """In quotes, with a backslash before each backslash and each quote."""
+    if len(quote) != 1:
+        raise Untranslatable("a backslash as the escape character needs a constant enclosure")
+    mark, text = sql.literal(quote), conversions.to_string(value).sql
+    inner = f"replace(replace({text}, '\\', '\\\\'), {mark}, '\\' || {mark})"
+    return Value(f"{mark} || {inner} || {mark}", STRING)
 
 
 def _zipped(node: Draft) -> str:
