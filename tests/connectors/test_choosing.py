@@ -93,3 +93,9 @@ def test_a_file_that_is_not_there_has_only_the_facts_of_its_name():
     facts = {"at": "path", "is": "exists", "ends": "extension", "size": "size"}
     described = rm.Rows(f=["in/../x.csv", None]) >> DescribeFile("f", facts) >> rm.Drop("f")
     assert rows(described) == [(str(Path.cwd() / "x.csv"), False, "csv", None), (None,) * 4]
+
+
+def test_a_missing_file_can_be_told_of_and_passed_over(capsys):
+    rm.run(rm.ReadCsv(["in/no.csv", "in/a.csv"], missing="warn") >> rm.WriteCsv("out.csv"))
+    assert Path("out.csv").read_text() == "n\n2\n"
+    assert capsys.readouterr().err.count("no file 'in/no.csv'") == 1

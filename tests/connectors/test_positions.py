@@ -14,6 +14,9 @@ import rowmill as rm
         ("1,2,3\n4\n5,6,7,8\n", {"header": False, "pad": True}, [(1, 2), (4, None), (5, 6)]),
         ("\r\n,\r\n\r\n1,2\r\n", {"header": False, "skip_blank": "lines"}, [(None, None), (1, 2)]),
         ("a,b\nTotal,2\n", {}, [("Total", 2)]),
+        ("a,b\n,\nx\n,y\n", {"keep_empty": True, "pad": True}, [("x", None), ("", "y")]),
+        ("a,b\n,1\nx\n", {"keep_empty": True, "pad": "empty"}, [("", 1), ("x", None)]),
+        ('a,b\n"1,",2,3\nx\n', {"width_column": "n", "pad": True}, [("1,", 2, 3), ("x", None, 1)]),
     ],
 )
 def test_fields_go_by_the_header_or_by_place(text, options, expected):

@@ -6,7 +6,6 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rowmill.model import batches
 from rowmill.model.errors import RunError
 
 _STAND_INS = {b"\r": b"\x1c", b"\n": b"\x1d"}
@@ -32,7 +31,7 @@ def usual(chunks: Iterable[bytes], line_end: str, path: Path) -> Iterator[bytes]
 
 
 def restored(texts: pa.Array, line_end: str) -> pa.Array:
-    if line_end == "\n" or not batches.contains_any(texts, b"\n\x1c\x1d"):
+    if line_end == "\n":
         return texts
     texts = pc.replace_substring(texts, "\n", line_end)
     for character, stand_in in _STAND_INS.items():

@@ -24,7 +24,7 @@ def shallow() -> Iterator[None]:
 
 @built_in
 def jayway_rows(document: Argument, loop: Argument, paths: Argument, **options: Argument) -> str:
-    """An object for each value that the loop finds, with the text that each path finds in it.
+    """An object for each value but null that the loop finds, with the text that each path finds in it.
 
     `paths` is a struct. With `from_root`, one that starts with `$` starts at the document.
     """
@@ -46,6 +46,7 @@ def _jayway_rows(text: str, loop: str, paths: str, from_root: bool) -> str:
                 for name, path in given.items()
             }
             for item in (found[0] if isinstance(found[0], list) else found)
+            if item is not None
         )
 
 

@@ -14,6 +14,7 @@ from rowmill.model.built_ins import Argument, built_in, constants
 from rowmill.model.functions import pure
 
 _HINTS = ("class", "type")
+_SCALARS = ("number", "boolean")
 _NUMBERS = ("number", "integer", "float")
 
 
@@ -82,34 +83,38 @@ class _Rules:
             members[name] = value
         return members
 
-    def _item(self, element: Element, kind: str) -> Any:
-        if _attributes(element) and _is_null(element):
+    def _item(self, element: Element, inherited: str) -> Any:
+        """In an array, an element's own hints do not make it a number, a boolean or an object."""
+        if not _attributes(element) or element.hint in _SCALARS:
+            return self._value(element, inherited)
+        if _is_null(element):
             return None
-        return self._value(element, kind)
+        return self._by_content(element, _hint(element, "type") or inherited)
+
+    def _by_content(self, element: Element, kind: str) -> Any:
+        if self.is_array(element):
+            return self.array(element, kind)
+        return _text(element.text) if _is_plain(element) else self._simplest(element, kind)
+
+    def _simplest(self, element: Element, kind: str) -> Any:
+        members = self.members(element, kind)
+        return members["#text"] if members and list(members) == ["#text"] else members
 
     def _value(self, element: Element, inherited: str) -> Any:
-        kind, shape, text = (
-            _hint(element, "type") or inherited,
-            _hint(element, "class"),
-            element.text,
-        )
-        is_plain = not (element.children or _attributes(element).keys() - _HINTS)
+        shape, text, is_plain = _hint(element, "class"), element.text, _is_plain(element)
         if self.keeps_empty and element.hint is not None and is_plain and not text:
             return "" if element.content else None
-        if not _hint(element, "type") and element.hint in ("number", "boolean") and text:
-            kind = element.hint if is_plain else kind
-        if shape == "array":
-            return self.array(element, kind)
-        if shape != "object" and kind == "boolean":
+        own = element.hint if element.hint in _SCALARS and is_plain and text else None
+        kind = _hint(element, "type") or own or inherited
+        if shape in ("array", "object"):
+            return self.array(element, kind) if shape == "array" else self._simplest(element, kind)
+        if kind == "boolean":
             return text.lower() == "true"
-        if shape != "object" and kind in _NUMBERS:
-            return _number(text)
-        if shape != "object" and self.is_array(element):
-            return self.array(element, inherited)
-        if shape != "object" and is_plain:
-            return _text(text)
-        members = self.members(element, kind if shape == "object" else inherited)
-        return members["#text"] if members and list(members) == ["#text"] else members
+        return _number(text) if kind in _NUMBERS else self._by_content(element, inherited)
+
+
+def _is_plain(element: Element) -> bool:
+    return not (element.children or _attributes(element).keys() - _HINTS)
 
 
 def _attributes(element: Element) -> dict[str, str]:
