@@ -63,7 +63,7 @@ def test_any_encoding_is_read_when_it_is_named(encoding, word, batch_rows):
         ("v\n1\n".encode("utf-16"), "utf-8", "a.csv"),
         ("v\n1\n".encode("utf-16-le"), "utf-8", "a.csv"),
         ("v\n1\n".encode("utf-16-be"), "utf-8", "a.csv"),
-        ("v\n1\n".encode("utf-16"), "cp1252", "a.csv"),
+        ("v\n1\n".encode("utf-16-le"), "cp1252", "a.csv"),
         (b"v\n\x81\n", "cp1252", "a.csv"),
     ],
     ids=range(6),

@@ -24,7 +24,7 @@ def shallow() -> Iterator[None]:
 
 @built_in
 def jayway_rows(document: Argument, loop: Argument, paths: Argument, **options: Argument) -> str:
-    """An object for each value but null that the loop finds, with the text that each path finds in it.
+    """For each value but null that the loop finds, an object of the texts at the paths.
 
     `paths` is a struct. With `from_root`, one that starts with `$` starts at the document.
     """

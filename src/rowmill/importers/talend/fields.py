@@ -8,7 +8,7 @@ from rowmill.importers.java import cells, conversions
 from rowmill.importers.java.precedence import is_name
 from rowmill.importers.java.values import NUMBERS, STRING, WHOLE, Kind, Value, constant
 from rowmill.importers.marks import quoted
-from rowmill.importers.talend.components import rejecting
+from rowmill.importers.talend.components import shaping
 from rowmill.importers.talend.draft import Draft, Stream
 from rowmill.importers.talend.items import Column
 from rowmill.importers.talend.reading import Reading
@@ -165,7 +165,7 @@ def _rejected(
         *(name for name, value in values.items() if _reads(value, name)),
         *(e.name for e in got),
     ]
-    message = rejecting.reason(there)
+    message = shaping.reason(there)
     if not (node.has_input or "line" in map(str.lower, there)):
         message = Value(f"concat({message.sql}, ' - Line: ' || line)", STRING)
     found = {name: _tried(value) for name, value in values.items()}
