@@ -8,6 +8,7 @@ A BigDecimal is its digits as text, and a Character is text.
 """
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import pyarrow as pa
 
@@ -33,7 +34,7 @@ class RowScope:
     guards: list = field(default_factory=list)
     """That of each call of Numeric.sequence."""
 
-    @property
+    @cached_property
     def types(self):
         return {name: type_named(kind) for kind, name in map(str.split, self.declarations)}
 

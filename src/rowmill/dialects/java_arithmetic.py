@@ -42,12 +42,12 @@ def java_holds(a: Argument, operator: Argument, b: Argument) -> str:
 
 @built_in
 def java_byte(value: Argument) -> str:
-    return _wrapped(f"java_int({value})", 8)
+    return wrapped(f"java_int({value})", 8)
 
 
 @built_in
 def java_short(value: Argument) -> str:
-    return _wrapped(f"java_int({value})", 16)
+    return wrapped(f"java_int({value})", 16)
 
 
 @built_in
@@ -63,7 +63,7 @@ def java_long(value: Argument) -> str:
 
 def _whole(value: Argument, bits: int, roomy: str) -> str:
     if schema.is_integer(value.type):
-        return _wrapped(_widened(value.tree, roomy), bits)
+        return wrapped(_widened(value.tree, roomy), bits)
     half = 2 ** (bits - 1)
     return once(
         f"CAST({value} AS DOUBLE)",
@@ -82,7 +82,7 @@ def _widened(tree: Tree, kind: str) -> str:
     return f"({''.join(left)} {operator} ({right}))"
 
 
-def _wrapped(number: str, bits: int) -> str:
+def wrapped(number: str, bits: int) -> str:
     half = 2 ** (bits - 1)
     return f"CAST(xor({number} & {2 * half - 1}, {half}) - {half} AS BIGINT)"
 

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+from rowmill.dialects.java_arithmetic import wrapped
 from rowmill.dialects.macros import macro
 from rowmill.model.functions import pure
 
@@ -73,7 +74,7 @@ def java_floor_mod(a: str, b: str) -> str:
 
 @macro
 def java_floor_div(a: str, b: str) -> str:
-    return f"java_long({a} // {b} - (sign({a} % {b}) = -sign({b}))::int)"
+    return wrapped(f"({a}::hugeint // {b} - (sign({a} % {b}) = -sign({b}))::int)", 64)
 
 
 @macro
