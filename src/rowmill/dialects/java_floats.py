@@ -11,10 +11,13 @@ def float_text(number: str, *, is_single: bool = False) -> str:
     text, plain_below = f"({number})::text", "16777216" if is_single else "1e15"
     mantissa = rf"regexp_replace(replace({text}, '.', ''), '(\d)(\d+?)0*$', '\1.\2')"
     large = f"{mantissa} || 'E' || strpos(ltrim({text}, '-'), '.') - 2"
-    return f"""CASE
+    other = f"_float_text({number}, {is_single})"
+    # Where DuckDB is not sure of the last digit of a float, it prints the double.
+    unsure = f"WHEN strlen({text}) > 9 AND {text} = ({number})::double::text THEN {other}"
+    return f"""CASE {unsure * is_single}
         WHEN {number} = 0 OR (abs({number}) >= 1e-3 AND abs({number}) < 1e7) THEN {text}
         WHEN abs({number}) >= 1e7 AND abs({number}) < {plain_below} THEN {large}
-        ELSE _float_text({number}, {is_single})
+        ELSE {other}
     END"""
 
 
@@ -23,6 +26,8 @@ def _float_text(number: float, is_single: bool) -> str:
     if not math.isfinite(number):
         return "NaN" if math.isnan(number) else "Infinity" if number > 0 else "-Infinity"
     rounded = _rounded(abs(number), *((24, -149) if is_single else (53, -1074)))
+    if 1e-3 <= abs(number) < 1e7:
+        return repr(math.copysign(rounded, number))
     digits = "".join(map(str, rounded.as_tuple().digits)).rstrip("0")
     return f"{'-' * (number < 0)}{digits[0]}.{digits[1:] or 0}E{rounded.adjusted()}"
 
@@ -40,7 +45,7 @@ def _rounded(number: float, bits: int, least_power: int) -> Decimal:
         place -= 1
         step = Fraction(10) ** place
         below, rest = divmod(exact, step)
-        may_lower, may_raise = rest < leeway, step - rest <= leeway
+        may_lower, may_raise = rest < leeway, step - rest < leeway
         if may_lower or may_raise:
             nearest = round(exact / step) if may_lower and may_raise else below + may_raise
             return Decimal(f"{nearest}e{place}")

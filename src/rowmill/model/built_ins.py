@@ -4,7 +4,7 @@ import importlib
 import inspect
 import itertools
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -59,6 +59,17 @@ def once(value: object, use: Callable[[str], str]) -> str:
     # A name of its own, since the value may use that of a lambda around it.
     name = f"{schema.HIDDEN}once_{next(_serial)}"
     return f"list_transform([{text}], lambda {name}: {use(name)})[1]"
+
+
+def named_for_calls(tree: Tree) -> Iterator[tuple[str, Tree]]:
+    """The values that `once` has named for use in a built-in's call, from the outermost."""
+    for node in syntax.walk(tree):
+        if syntax.function_name(node) == "list_transform" and len(node["arguments"]) == 2:
+            values, use = syntax.arguments(node)
+            name = syntax.column_name(use.get("lhs", use)) or ""
+            calls = map(syntax.function_name, syntax.walk(use))
+            if name.startswith(f"{schema.HIDDEN}once_") and not BUILT_IN.keys().isdisjoint(calls):
+                yield name, syntax.arguments(values)[0]
 
 
 def constants(options: Mapping[str, Argument], allowed: Collection[str]) -> dict[str, Any]:

@@ -129,9 +129,7 @@ def bind_names(
         given = [syntax.render(argument) for argument in syntax.arguments(node)]
         return python.call(given, node["query_location"], row)
     if function in built_ins.BUILT_IN:
-        written = syntax.parse(built_ins.expansion(node, types))
-        bound: Tree = syntax.rewrite(written, lambda each: bind_names(each, bindings, types))
-        return bound
+        return _bound(syntax.parse(built_ins.expansion(node, types)), bindings, types)
     if column is not None and (found := schema.find(column, types)):
         return node | {"column_names": [found]} if columns else None
     # Batches are separate queries, and must agree on the time.
@@ -141,6 +139,15 @@ def bind_names(
             raise CheckError(f"a feed has no {word}; give its source an `arrival_column`")
         return f"CAST({sql.literal(bindings.now.replace(tzinfo=None))} AS {_CLOCK[word]})"
     return None
+
+
+def _bound(written: Tree, bindings: Bindings, types: Types) -> Tree:
+    """What a built-in has written. Those that it calls may ask the type of what `once` names."""
+    for name, value in built_ins.named_for_calls(written):
+        kind = built_ins.Argument(_bound(value, bindings, types), types).type
+        types = {**types, name: kind}
+    bound: Tree = syntax.rewrite(written, lambda each: bind_names(each, bindings, types))
+    return bound
 
 
 def _check_dotted_names(tree: Tree, types: Types) -> None:

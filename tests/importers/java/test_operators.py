@@ -77,6 +77,11 @@ ROW = {
         ('globalMap.containsKey("s") && !globalMap.containsKey("other")', True),
         ('(String) globalMap.getOrDefault("nothing", "else")', "else"),
         ('context.getProperty("small")', "5"),
+        (
+            'new java.text.DecimalFormat("0.0").format(row1.tiny.add(row1.tiny).setScale(2, 0))',
+            "0.0",
+        ),
+        ('row1.d * 8e22 + " " + (row1.f * 10 + 2460770.75f)', "1.9999999999999998E23 2460771.8"),
     ],
 )
 def test_an_operator_gives_what_java_gives(code, expected):
