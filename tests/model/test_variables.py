@@ -49,3 +49,15 @@ def test_a_run_that_held_an_object_is_not_resumed(tmp_path, cli):
     )
     assert "ZeroDivisionError" in cli(f"run {tmp_path}/job.py").err
     assert "held a set, which is never stored" in cli(f"run {tmp_path}/job.py --resume").err
+
+
+def test_a_function_in_an_expression_reads_an_object():
+    @rm.function
+    def times_seen(letter: str, variables: rm.Variables) -> int:
+        return variables["letters"][letter]
+
+    count = tasks.Run(rm.Rows(word=["abb"]) >> rm.PythonRows(tally, adds={}))
+    total = rm.Rows(c=["b", None, "a"]) >> rm.GroupBy(n="sum(times_seen(c))") >> rm.SetVariables()
+    job = tasks.Call(start) >> count >> tasks.Run(total) >> tasks.Set(b="times_seen('b')")
+    variables = rm.run(job).variables
+    assert (variables["n"], variables["b"]) == (3, 2)

@@ -29,6 +29,7 @@ from rowmill.java.errors import (
     message,
     not_null,
 )
+from rowmill.java.files import File
 from rowmill.java.jobs import GlobalMap, load, missing, sequence
 from rowmill.java.numbers import (
     EXACT,
@@ -58,23 +59,27 @@ from rowmill.java.numbers import (
     wrapped,
 )
 from rowmill.java.objects import cast, compare, equals, identical, natural, same, text, write
-from rowmill.java.patterns import Pattern, matches, quote, replace_all, split
+from rowmill.java.patterns import Pattern, matches, quote, replace_all, replace_first, split
 from rowmill.java.queries import Query
 from rowmill.java.strings import (
     StringBuilder,
     char_at,
     chars,
     equals_ignoring_case,
+    fixed,
     index_of,
+    is_letter_or_digit,
     is_whitespace,
     join,
     last_index_of,
     length,
     lower_char,
+    padded,
     substring,
     tokens,
     trim,
     upper_char,
+    zero_padded,
 )
 
 __all__ = [
@@ -86,6 +91,7 @@ __all__ = [
     "ClassCastException",
     "ConcurrentModificationException",
     "DateFormat",
+    "File",
     "GlobalMap",
     "HashMap",
     "HashSet",
@@ -118,6 +124,7 @@ __all__ = [
     "divide",
     "equals",
     "equals_ignoring_case",
+    "fixed",
     "float32",
     "floor",
     "fmod",
@@ -125,6 +132,7 @@ __all__ = [
     "index_of",
     "int32",
     "int64",
+    "is_letter_or_digit",
     "is_whitespace",
     "join",
     "last_index_of",
@@ -141,6 +149,7 @@ __all__ = [
     "natural",
     "not_null",
     "now",
+    "padded",
     "parse_double",
     "parse_int",
     "power",
@@ -148,6 +157,7 @@ __all__ = [
     "quotient",
     "remainder",
     "replace_all",
+    "replace_first",
     "root",
     "rounded",
     "same",
@@ -165,4 +175,5 @@ __all__ = [
     "upper_char",
     "wrapped",
     "write",
+    "zero_padded",
 ]

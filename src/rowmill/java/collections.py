@@ -39,6 +39,19 @@ class Array(list[Any]):
         earlier, self[place] = self[place], item
         return earlier
 
+    def part(self, start: int, size: int) -> "Array":
+        if min(start, size) < 0 or start + size > len(self):
+            raise IndexError(f"{size} items from {start} are out of bounds for length {len(self)}")
+        return Array(self[start : start + size])
+
+    def copy_to(self, start: int, other: "Array", place: int, size: int) -> None:
+        """As System.arraycopy."""
+        other.part(place, size)
+        other[place : place + size] = self.part(start, size)
+
+    def fill(self, item: object) -> None:
+        self[:] = [item] * len(self)
+
     def order(self, *, reverse: bool = False) -> None:
         self[:] = sorted(self, key=natural, reverse=reverse) if len(self) > 1 else self[:]
 

@@ -61,8 +61,9 @@ class DateFormat:
     def format(self, moment: datetime) -> str:
         return str(dialect("_print_local", moment, self.mask, "", local_zone()))
 
-    def parse(self, text: str) -> datetime:
-        how = (self.mask, "", local_zone(), self.lenient, False, False, False)
+    def parse(self, text: str, *, as_talend: bool = False) -> datetime:
+        keeps_zone = as_talend and any(each.letter in "zZ" for each in date_mask(self.mask).fields)
+        how = (self.mask, "", local_zone(), self.lenient, False, as_talend, keeps_zone)
         moment: datetime = dialect("_parse_local", not_null(text), *how)
         return moment
 

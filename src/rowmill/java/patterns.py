@@ -28,6 +28,10 @@ def replace_all(value: str, pattern: str, replacement: str) -> str:
     return str(dialect("_replace", not_null(value), pattern, replacement, True))
 
 
+def replace_first(value: str, pattern: str, replacement: str) -> str:
+    return str(dialect("_replace", not_null(value), pattern, replacement, False))
+
+
 def quote(value: str) -> str:
     return r"\Q" + value.replace(r"\E", r"\E\\E\Q") + r"\E"
 

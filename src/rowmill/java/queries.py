@@ -1,5 +1,7 @@
 """The methods that are written once, for expressions."""
 
+import re
+from functools import cached_property, lru_cache
 from typing import Any
 
 import pyarrow as pa
@@ -18,26 +20,32 @@ def dialect(name: str, *arguments: object) -> Any:
 
 
 class Query:
-    """An expression as a function of its columns. Each call takes about a millisecond."""
+    """An expression as a function of its columns. New arguments take some milliseconds."""
 
     def __init__(self, expression: str, /, **columns: str) -> None:
-        self._expression = expression
-        self._types = {
-            name: session.bind(f"SELECT NULL::{kind}")[0][1] for name, kind in columns.items()
-        }
-        self._term: Term | None = None
+        self._expression, self._columns = expression, columns
+        is_random = re.search("random|uuid", expression)
+        self._remembered = lru_cache(0 if is_random else 10_000)(self._value)
 
     def __call__(self, *arguments: object) -> Any:
-        term = (
-            compile_expression(self._expression, self._types, Bindings(), "a method")
-            if self._term is None
-            else self._term
-        )
-        self._term = term if "java_now" not in self._expression else None
+        """As keys, 0.0 and -0.0 are the same."""
+        given = (tuple(each) if isinstance(each, list) else each for each in arguments)
+        return self._remembered(repr(arguments), *given)
+
+    @cached_property
+    def _types(self) -> dict[str, str]:
+        listed = "".join(f", NULL::{kind} AS {name}" for name, kind in self._columns.items())
+        return dict(session.bind(f"SELECT 0{listed}")[1:])
+
+    @cached_property
+    def _term(self) -> Term:
+        return compile_expression(self._expression, self._types, Bindings(), "a method")
+
+    def _value(self, _: str, *arguments: object) -> Any:
         row = batches.blank(1)
         for (name, kind), value in zip(self._types.items(), arguments, strict=True):
             row = row.append_column(name, pa.array([value], session.arrow_type(kind)))
-        found = evaluation.evaluate({"value": term}, row, self._types, explain=True).to_pylist()[0]
+        [found] = evaluation.evaluate({"x": self._term}, row, self._types, explain=True).to_pylist()
         if reason := found[evaluation.FAILURE]:
             raise named_in(reason)
-        return found["value"]
+        return found["x"]

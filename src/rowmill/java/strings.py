@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable
+from decimal import ROUND_HALF_UP, Decimal
 
 from rowmill.dialects.java_strings import units
 from rowmill.java.collections import Array, ArrayList, Iterator
-from rowmill.java.numbers import BLANKS
+from rowmill.java.numbers import BLANKS, EXACT
 from rowmill.java.objects import text, whole
 
 
@@ -67,8 +68,34 @@ def is_whitespace(char: str) -> bool:
     return char.isspace() and char not in "\x85\xa0\u2007\u202f"
 
 
+def is_letter_or_digit(char: str) -> bool:
+    return char.isalpha() or char.isdecimal()
+
+
 def join(separator: str, parts: Iterable[object]) -> str:
     return whole(separator.join(map(text, parts)))
+
+
+def padded(value: str, width: int) -> str:
+    """As `%9s`, or with a negative width as `%-9s`."""
+    filling = " " * (abs(width) - length(value))
+    return filling + value if width > 0 else value + filling
+
+
+def zero_padded(number: int | None, width: int) -> str:
+    return padded("null", width) if number is None else f"{number:0{width}}"
+
+
+def fixed(number: float | Decimal | None, places: int) -> str:
+    """As `%.2f`, which rounds the shortest digits, so that 1.005 goes up."""
+    if (
+        number is None
+        or not (
+            exact := Decimal(str(float(number) if isinstance(number, float) else number))
+        ).is_finite()
+    ):
+        return "null"[:places] if number is None else text(number)
+    return f"{exact.quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP, EXACT):f}"
 
 
 def tokens(value: str, separators: str = " \t\n\r\f") -> Iterator:

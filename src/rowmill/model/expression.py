@@ -127,6 +127,7 @@ def bind_names(
     if function and (python := bindings.functions.get(function) or IN_PYTHON.get(function)):
         row = sql.name(schema.INDEX) if schema.INDEX in types else "NULL"
         given = [syntax.render(argument) for argument in syntax.arguments(node)]
+        given += python.hidden_arguments(bindings)
         return python.call(given, node["query_location"], row)
     if function in built_ins.BUILT_IN:
         return _bound(syntax.parse(built_ins.expansion(node, types)), bindings, types)

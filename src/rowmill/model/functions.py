@@ -6,10 +6,12 @@ import re
 import threading
 import types
 import typing
+import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date, datetime, time
+from functools import partial
 from typing import Any
 
 import duckdb
@@ -17,6 +19,8 @@ import pyarrow as pa
 
 from rowmill.model import conversion, session, values
 from rowmill.model.errors import CheckError
+from rowmill.model.handover import Handover
+from rowmill.model.variables import Variables, takers
 
 _ANNOTATED_TYPES = {
     str: "text",
@@ -31,6 +35,8 @@ _ANNOTATED_TYPES = {
 }
 _serial = itertools.count()
 _local = threading.local()
+_bindings = weakref.WeakValueDictionary[int, Any]()
+"""Those of the expressions that call a function which takes Variables, by what SQL passes."""
 
 
 @dataclass
@@ -68,7 +74,9 @@ class Function:
         self.body = body
         self.name = body.__name__
         self.returns = returns
-        self._signature = inspect.signature(body, eval_str=True)
+        whole, self._takers = inspect.signature(body, eval_str=True), takers(body)
+        passed = [each for each in whole.parameters.values() if each.name not in self._takers]
+        self._signature = whole.replace(parameters=passed)
         self._result = conversion.Column(type=returns or self._annotated_type())
         self._kind = self._result.kind
         self._sql_name = f"{self.prefix}_{self.name}_{next(_serial)}"
@@ -87,10 +95,23 @@ class Function:
             )
         return name
 
+    def hidden_arguments(self, bindings: object) -> list[str]:
+        """What SQL passes after its own arguments, by which a call finds the variables."""
+        if not self._takers:
+            return []
+        _bindings[id(bindings)] = bindings
+        return [str(id(bindings))]
+
+    def _body_for(self, columns: list[list[Any]]) -> Callable[..., Any]:
+        if not (self._takers and (numbers := columns.pop())):
+            return self.body
+        variables = Variables(_bindings[numbers[0]].params, Handover())
+        return partial(self.body, **dict.fromkeys(self._takers, variables))
+
     def call(self, arguments: Sequence[str], site: int, row: str) -> str:
         """SQL for a call. `site` tells the calls in one expression apart."""
         try:
-            self._signature.bind(*arguments)
+            self._signature.bind(*arguments[: -1 if self._takers else None])
         except TypeError as error:
             raise CheckError(f"{self.name}(): {error}") from None
         with session.lasting() as connection:
@@ -109,7 +130,8 @@ class Function:
             self._sql_name, on_batch, None, result, type="arrow", null_handling="special"
         )
 
-    def _on_batch(self, sites: list[int], rows: list[int | None], *columns: list[Any]) -> pa.Array:
+    def _on_batch(self, sites: list[int], rows: list[int | None], *passed: list[Any]) -> pa.Array:
+        body = self._body_for(columns := list(passed))
         calls: Calls | None = getattr(_local, "calls", None)
         stopping: threading.Event | None = getattr(_local, "stopping", None)
         parameters = self._signature.parameters.values()
@@ -119,9 +141,9 @@ class Function:
             if any(given[i] is None for i in strict) or (stopping and stopping.is_set()):
                 results.append(None)
             elif calls is None or row is None:
-                results.append(self.body(*given))
+                results.append(body(*given))
             else:
-                results.append(self._once(calls, site, row, given))
+                results.append(self._once(body, calls, site, row, given))
         column, reasons = values.typed(f"{self.name}()", results, self._result)
         for row, reason in zip(rows, reasons.to_pylist(), strict=True):
             if reason and (calls is None or row is None):
@@ -130,11 +152,13 @@ class Function:
                 calls.failures.setdefault(row, reason.removeprefix("column "))
         return column
 
-    def _once(self, calls: Calls, site: int, row: int, given: list[Any]) -> object:
+    def _once(
+        self, body: Callable[..., Any], calls: Calls, site: int, row: int, given: list[Any]
+    ) -> object:
         key = (self, site, row, repr(given))
         if key not in calls.results:
             try:
-                calls.results[key] = self.body(*given)
+                calls.results[key] = body(*given)
             except Exception as error:
                 calls.results[key] = None
                 calls.failures.setdefault(row, f"{self.name}(): {describe(error)}")
@@ -230,7 +254,8 @@ def function(body: Callable[..., Any] | None = None, /, *, returns: str | None =
     """Let expressions call a Python function by its name.
 
     The result has the annotated type, or else `returns`. A null argument gives null with no call,
-    unless that parameter is annotated to take None. An exception rejects the row.
+    unless that parameter is annotated to take None. An exception rejects the row. A last parameter
+    of the type `Variables` is not passed, and lets it read the variables.
 
     >>> @function
     ... def initials(name: str) -> str:

@@ -33,7 +33,7 @@ def unheld(value: Any) -> Any:
 
 
 class Variables(Mapping[str, Any]):
-    """What a `call` task or a Python step gives to a parameter with this annotation.
+    """What a Python function of a task, a step or an expression gets for a parameter of this type.
 
     It has the job's variables, or the flow's parameters. Later tasks see what is set in it, if this
     task ends well. A value may be any object, but a run that holds one cannot be resumed.

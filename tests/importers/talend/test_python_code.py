@@ -151,7 +151,7 @@ def test_python_and_expressions_count_with_one_sequence():
             "shares all with",
         ),
         (
-            chain(fixed("n:int", [['globalMap.get("all").hashCode()']]), kept("n:int")),
+            chain(fixed("n:int", [[f"{ALL}.remove(0).length()"]]), kept("n:int")),
             "holds an object",
         ),
         (chain(WORDS, flex("", "try {", "", "} finally {}")), "not valid|opens a block"),
@@ -159,6 +159,35 @@ def test_python_and_expressions_count_with_one_sequence():
 )
 def test_what_depends_on_the_pace_of_rows_or_reads_an_object_is_a_gap(parts, reason):
     assert re.search(reason, " ".join(gaps(java(NEW_LIST), parts).values()))
+
+
+def test_an_expression_that_reads_an_object_becomes_a_function(capsys):
+    item_now = f'{ALL}.get((Integer) globalMap.get("tLoop_1_CURRENT_VALUE"))'
+    fill = f'{NEW_LIST} {ALL}.add("cde"); {ALL}.add("f"); globalMap.put("a" + "b".trim(), 2.5f);'
+    cells = (
+        [f"{ALL}.indexOf({item_now}) + context.n"],
+        ['(Float) globalMap.get("ab" + context.end)'],
+    )
+    parts = [
+        java(fill),
+        node("tLoop_1", FORLOOP=True, FROM="0", TO=f"{ALL}.size() - 1", STEP="1"),
+        chain(fixed("n:int, f:Float", cells), node("tLogRow_1", "n:int, f:Float")),
+        then("tJava_1", "tLoop_1"),
+        on("ITERATE", "tLoop_1", "tFixedFlowInput_1"),
+    ]
+    contexts = {"Default": {"n:Integer": 10, "end": ""}}
+    rm.check(rm.load(item(*parts, contexts=contexts)))
+    run(*parts, contexts=contexts)
+    assert capsys.readouterr().out == "10|2.5\n11|2.5\n"
+
+
+def test_an_object_that_one_component_declares_is_seen_by_the_others_of_its_subjob(capsys):
+    run(
+        java("java.util.List<String> seen = new java.util.ArrayList<String>();"),
+        chain(WORDS, java_row("", "seen.add(input_row.word); System.out.println(seen);")),
+        on("ITERATE", "tJava_1", "tFixedFlowInput_1"),
+    )
+    assert capsys.readouterr().out == "[ab]\n[ab, null]\n[ab, null, cde]\n"
 
 
 def test_a_map_of_patterns_from_a_workbook_classifies_rows(cli):

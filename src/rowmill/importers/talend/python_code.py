@@ -1,6 +1,5 @@
 """The Java of tJava, tJavaRow and tJavaFlex as Python, where no expression can say it."""
 
-import re
 from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -20,13 +19,12 @@ from rowmill.importers.marks import quoted as column_name
 from rowmill.importers.talend import shared_locals
 from rowmill.importers.talend.draft import Draft
 from rowmill.importers.talend.items import ROWS, Column, Style
-from rowmill.importers.talend.python_globals import Globals
+from rowmill.importers.talend.python_globals import Globals, parameters
 from rowmill.importers.talend.python_scope import INPUT, OUTPUT, PythonScope, type_of
 from rowmill.importers.talend.scope import carried_name
 from rowmill.importers.translated import Untranslatable
 
 _MAIN = "rowmill$main"
-_VARIABLES = "variables: rm.Variables"
 
 
 def once(draft: Draft, code: str) -> None:
@@ -80,10 +78,9 @@ class _Function:
             self.scope.rows |= dict.fromkeys(labels, (OUTPUT, draft.node.columns))
         self.body = Body(Expressions(self.scope, self.module, names))
 
-    def define(self, name: str, parameters: Sequence[str], lines: Sequence[str]) -> str:
+    def define(self, name: str, passed: Sequence[str], lines: Sequence[str]) -> str:
         """Gives the reference to it."""
-        uses_variables = any(re.search(r"\bvariables\b", line) for line in lines)
-        listed = ", ".join([*parameters, *[_VARIABLES] * uses_variables])
+        listed = parameters(passed, lines)
         return self.draft.job.python_reference(self.module.define(name, listed, lines))
 
     def options(self, function: str) -> dict[str, object]:

@@ -112,9 +112,9 @@ class Globals:
     def _get(self, key: Term) -> Term:
         if not isinstance(key.constant, str):
             return Term(filled("it.get(a)", it=self._map(key, None), a=key), OBJECT)
-        return self._value(global_key(key.constant))
+        return self.value(global_key(key.constant))
 
-    def _value(self, key: str) -> Term:
+    def value(self, key: str) -> Term:
         self.read.add(key)
         self.variables.learning.read.add(key)
         term = Term(filled("variables.get(a)", a=self.name(key)), OBJECT)
@@ -123,6 +123,12 @@ class Globals:
             return term
         kinds = {each.type.kind for each in self.known.of(key)} - {Kind.NULL}
         cast = Type(min(kinds)) if kinds else None
+        for kind in map(classes.of, map(Type, kinds)):
+            if not kind.in_sql or (kind.name == classes.ARRAY and self.changes_objects):
+                raise Untranslatable(
+                    f"an expression has put a {kind} in {key}, which Python cannot take over",
+                    "Python cannot take over an object from an expression",
+                )
         if key not in self.written and not self._is_own(key):
             found = self.scope.global_value(key.removeprefix("globalMap."), cast)
             if carried_name("") in found.sql:
@@ -165,7 +171,7 @@ class Globals:
         for each in keys:
             others = {e.type.kind for e in self.known.of(each) if e.node != self.draft.name}
             kind = value and _scalar(value.type)
-            if value is None and "variables.get" not in str(self._value(each)):
+            if value is None and "variables.get" not in str(self.value(each)):
                 raise Untranslatable(f"a computed key that may be {each} is not supported here")
             if value and others <= {Kind.NULL, kind and kind.kind}:
                 self._stored(each, value)
@@ -226,6 +232,12 @@ class Globals:
         """The keys that it sets for each row, and that later nodes read as each row passes."""
         wanted = {column for column, _ in self.known.carried}
         return {key: kind for key, kind in self.written.items() if carried_name(key) in wanted}
+
+
+def parameters(passed: Sequence[str], lines: Sequence[str]) -> str:
+    """Those of a function with these lines."""
+    uses_variables = any(re.search(r"\bvariables\b", line) for line in lines)
+    return ", ".join([*passed, *["variables: rm.Variables"] * uses_variables])
 
 
 def _scalar(kind: Of) -> Type | None:

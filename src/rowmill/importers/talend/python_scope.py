@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from rowmill.importers.java.python import classes
 from rowmill.importers.java.python.classes import INT, STRING, Of
-from rowmill.importers.java.python.conversions import assigned, from_held
+from rowmill.importers.java.python.conversions import assigned, cast, from_held
 from rowmill.importers.java.python.module import Module, Names
 from rowmill.importers.java.python.terms import Place, Term, filled, literal, made
-from rowmill.importers.java.values import Kind, Type
-from rowmill.importers.talend import routines, sequences
+from rowmill.importers.java.values import OBJECT, Kind, Type
+from rowmill.importers.talend import routines, sequences, shared_locals
 from rowmill.importers.talend.items import Column
 from rowmill.importers.talend.python_globals import SEQUENCES, Globals
 from rowmill.importers.translated import Untranslatable
@@ -43,6 +43,9 @@ class PythonScope:
             return self._column(*parts, is_assigned)
         if len(parts) == 2 and parts[0] == "context":
             return self.globals.context(parts[1], is_assigned)
+        locals_ = shared_locals.visible(self.draft.job.wiring, self.draft.node)
+        if (local := locals_.get(".".join(parts))) and local.type == OBJECT:
+            return Place(cast(self.globals.value(local.key), classes.named(local.type_name)))
         value = self.globals.scope.name(parts)
         return Place(self.globals.term(value)) if value else None
 

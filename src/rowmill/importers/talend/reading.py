@@ -9,6 +9,7 @@ from rowmill.files.entries import marker
 from rowmill.importers.java import conversions, expressions, syntax
 from rowmill.importers.java.values import OBJECT, WHOLE, Type, Value
 from rowmill.importers.marks import MARKED, environment_name, marked_names
+from rowmill.importers.talend import python_expressions
 from rowmill.importers.talend.contexts import NO_PASSWORD
 from rowmill.importers.talend.items import Node
 from rowmill.importers.talend.scope import NodeScope, Rows
@@ -64,7 +65,13 @@ class Reading(ABC):
         compiler = expressions.Compiler(self.scope(rows))
         compiler = compiler.where(where) if where else compiler
         cast = None if wanted == OBJECT else wanted
-        value = compiler.value(syntax.expression(_NOT_JAVA.get(code.strip(), code)), cast)
+        try:
+            value = compiler.value(syntax.expression(_NOT_JAVA.get(code.strip(), code)), cast)
+        except Untranslatable as refusal:
+            try:
+                value = python_expressions.value(self.scope(rows), code, wanted)
+            except (Untranslatable, RecursionError):
+                raise refusal from None
         return conversions.assigned(value, wanted) if wanted else value
 
     def value(self, setting: str, default: str = '""') -> Value:

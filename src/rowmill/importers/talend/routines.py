@@ -61,8 +61,13 @@ def call(
     path = _use(job, routine, signature)
     job.functions[signature.function] = job.python_reference(signature.function, path)
     passed = map(conversions.assigned, arguments, filter(None, parameters))
-    sql = f"{signature.function}({', '.join(each.sql for each in passed)})"
-    return Value(f"{sql}::float4" if result.kind is Kind.FLOAT else sql, result)
+    return called(signature.function, [each.sql for each in passed], result)
+
+
+def called(name: str, arguments: list[str], result: Type, *, never_null: bool = False) -> Value:
+    """Python's floats are doubles."""
+    sql = f"{name}({', '.join(arguments)})" + "::float4" * (result.kind is Kind.FLOAT)
+    return Value(sql, result, never_null=never_null)
 
 
 def call_from_python(

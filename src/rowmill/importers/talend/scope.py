@@ -64,7 +64,7 @@ class NodeScope:
         key, job = global_key(key), self.draft.job
         if ObjectNote(key) in job.variables.known.notes:
             raise Untranslatable(
-                f"{key} holds an object, which only tJava, tJavaRow and tJavaFlex can read",
+                f"{key} holds an object, and what this does with it is not supported",
                 "an expression reads an object from the globalMap",
             )
         if changing := self._changing(key, cast):

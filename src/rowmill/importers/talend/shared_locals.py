@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from rowmill.importers.java import methods, syntax
-from rowmill.importers.java.values import Type, type_named
+from rowmill.importers.java.values import OBJECT, Type, type_named
 from rowmill.importers.talend.items import Node, Style
 from rowmill.importers.talend.wiring import Wiring
 from rowmill.importers.translated import Untranslatable
@@ -63,7 +63,8 @@ def wrapped(wiring: Wiring, node: Node, code: str, *, declares: bool = False) ->
         name, key = re.escape(local.name), f'"{local.key}"'
         changes = rf"(?<![\w.]){name}\s*([-+*/%&|^]?=(?!=)|\+\+|--)|(\+\+|--)\s*{name}\b"
         if is_own or (local.name not in own and re.search(changes, code)):
-            taken = f"({local.type.kind}) globalMap.get({key})"
+            kind = local.type_name if local.type == OBJECT else local.type.kind
+            taken = f"({kind}) globalMap.get({key})"
             before += "" if is_own else f"{local.type_name} {local.name} = {taken};\n"
             after += f"\nglobalMap.put({key}, {local.name});"
     return before + code + after
@@ -78,7 +79,8 @@ def _other_code(nodes: tuple[Node, ...], local: Local) -> Iterator[str]:
     for node in nodes:
         for each in node.element.iter():
             is_declaring = node is local.node and each.get("name") == DECLARING[node.type]
-            if not is_declaring and each.get("elementRef") != "SCHEMA_COLUMN":
+            may_name = local.type != OBJECT or "." in each.get("expression", each.get("value", ""))
+            if may_name and not is_declaring and each.get("elementRef") != "SCHEMA_COLUMN":
                 yield each.get("expression") or each.get("value") or ""
                 yield each.get("expressionFilter", "")
 
@@ -105,9 +107,8 @@ def _declarations(node: Node, code: str) -> list[Local]:
         for each in syntax.statements(code):
             if each.type == "local_variable_declaration":
                 written = syntax.text(syntax.field(each, "type"))
-                kind = type_named(methods.class_name(written))
-                for part in each.children_by_field_name("declarator") if kind else ():
-                    assert kind
+                kind = type_named(methods.class_name(written)) or OBJECT
+                for part in each.children_by_field_name("declarator"):
                     found.append(
                         Local(node, syntax.text(syntax.field(part, "name")), written, kind)
                     )

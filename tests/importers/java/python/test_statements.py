@@ -79,12 +79,16 @@ def printed_by_java(tmp_path_factory):
     caught = 'catch (Exception e) { System.out.println("failed"); }'
     calls = [f'try {{ m{n}(); }} {caught} System.out.print("\\f");' for n in range(len(BODIES))]
     file = tmp_path_factory.mktemp("java") / "Bodies.java"
-    imports = "".join(f"import java.{each}.*;" for each in ("util", "util.regex", "math", "text"))
+    imports = "".join(
+        f"import java.{each}.*;" for each in ("util", "util.regex", "math", "text", "io")
+    )
     main = f"public static void main(String[] arguments) {{ {' '.join(calls)} }}"
     file.write_text(f"{imports} class Bodies {{ {main} {' '.join(methods)} }}", "utf-8")
     options = ["-XX:TieredStopAtLevel=1", "-Dfile.encoding=UTF-8", "-Dstdout.encoding=UTF-8"]
     command = ["java", *options, "-Duser.language=en", "-Duser.country=US", file]
-    done = subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
+    done = subprocess.run(
+        command, cwd=file.parent, capture_output=True, encoding="utf-8", check=False
+    )
     assert not done.returncode, done.stderr
     return dict(zip(BODIES, done.stdout.split("\f"), strict=False))
 

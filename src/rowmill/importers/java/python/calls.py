@@ -14,7 +14,7 @@ from rowmill.importers.java.python.conversions import (
     distance,
     not_null,
 )
-from rowmill.importers.java.python.terms import FEW_BITS, Term, filled
+from rowmill.importers.java.python.terms import FEW_BITS, Term, filled, made
 from rowmill.importers.translated import Untranslatable
 
 NEW = "new"
@@ -66,8 +66,8 @@ def static(owner: str, name: str, arguments: Sequence[Term]) -> Term | None:
 
 def on(target: Term, name: str, arguments: Sequence[Term], *, is_statement: bool) -> Term | None:
     lineage = [*target.type.lineage(), "Object"]
-    if name in ("equals", "toString") and target.type.name == ARRAY:
-        return None
+    if target.type.name == ARRAY:
+        return made("java.Array(a)", target.type, a=target) if name == "clone" else None
     _check(target, name, arguments)
     methods = [each for owner in lineage for each in _methods().get((owner, name, False), [])]
     if is_statement:
@@ -106,7 +106,7 @@ def called(
     if not fitting:
         return None
     _, best, variables, passed = min(fitting, key=lambda each: each[0])
-    operands: dict[str, Term | list[Term]] = dict(zip("abcd", passed, strict=False))
+    operands: dict[str, Term | list[Term]] = dict(zip("abcde", passed, strict=False))
     operands |= {name.upper(): not_null(each) for name, each in zip("a", passed, strict=False)}
     operands["rest"] = passed[len(best.parameters) - 1 :]
     if target:

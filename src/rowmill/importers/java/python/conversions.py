@@ -38,7 +38,7 @@ _AS_HELD = {
 _TO_HOLD = {"BigDecimal": "java.digits(a)", "byte[]": "java.binary(a)"}
 _PRINTED = {
     *("Object", "null", "unknown", "Number", "UUID", "Throwable", "StringBuilder"),
-    *("Collection", "Map", "Entry"),
+    *("Collection", "Map", "Entry", "File"),
 }
 """Beside IN_PYTHON. Most others print an address in memory."""
 

@@ -5,12 +5,21 @@ from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from dataclasses import field as attribute
+from functools import partial
 from typing import Protocol
 
 from tree_sitter import Node
 
 from rowmill.importers.java import literals, methods, syntax
-from rowmill.importers.java.python import calls, classes, library, operators, reading, through_sql
+from rowmill.importers.java.python import (
+    calls,
+    classes,
+    formats,
+    library,
+    operators,
+    reading,
+    through_sql,
+)
 from rowmill.importers.java.python.classes import ARRAY, BOOLEAN, INT, OBJECT, STRING, VOID, Of
 from rowmill.importers.java.python.conversions import IN_PYTHON, assigned, cast, default
 from rowmill.importers.java.python.module import Module, Names
@@ -127,6 +136,9 @@ class Expressions:
         if owner.startswith("System.") and name in ("printf", "format"):
             printed = self._static("String", "format", arguments)
             return self._static(owner, "print", [printed])
+        if (owner, name) == ("String", "format") and arguments:
+            by_query = partial(through_sql.call, owner, name, module=self.module, names=self.names)
+            return formats.formatted(arguments, by_query)
         return (
             self.around.call(owner, name, arguments)
             or calls.static(owner, name, arguments)

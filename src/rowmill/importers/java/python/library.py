@@ -1,12 +1,13 @@
 """The methods that are written in Python. Any other is computed by its translation to SQL.
 
 In a template `it` is the object, `It` the same but failing if it is null, and `a`, `b`, `c` and
-`d` the arguments; `rest` is those for `...`. A second template is for a call whose result is not
+so on the arguments; `rest` is those for `...`. A second template is for a call whose result is not
 used. In a signature `count` is an int that is small, `?` marks a result that may be null, and
 `Text` takes anything as text. K, V and E are the arguments of the object's class.
 """
 
 from rowmill.importers.java.python.classes import EXCEPTIONS
+from rowmill.importers.java.values import PRIMITIVES
 
 Templates = dict[str, str | tuple[str, str]]
 
@@ -127,6 +128,7 @@ _COLLECTIONS: dict[str, Templates] = {
         "static List<T> asList(T[])": "java.ArrayView(a)",
         "static List<T> asList(T...)": "java.ArrayView(java.Array([rest]))",
         "static String toString(Array)": "java.text(a)",
+        **{f"static void fill({of}[], {of})": "a.fill(b)" for of in (*PRIMITIVES, "Object")},
         "static void sort(Array)": "a.order()",
         "static boolean equals(Array, Array)": "java.same(a, b)",
     },
@@ -162,6 +164,7 @@ _TEXT: dict[str, Templates] = {
         "new()": '""',
         "new(String)": "A",
         "new(char[])": 'java.join("", a)',
+        "new(char[], int, int)": 'java.join("", a.part(b, c))',
         "static String valueOf(char[])": 'java.join("", a)',
         "static String valueOf(Text)": "a",
         "static String join(String, Iterable)": "java.join(a, b)",
@@ -190,6 +193,7 @@ _TEXT: dict[str, Templates] = {
         "String toString()": "It",
         "boolean matches(String)": "java.matches(it, a)",
         "String replaceAll(String, String)": "java.replace_all(it, a, b)",
+        "String replaceFirst(String, String)": "java.replace_first(it, a, b)",
         "String[] split(String)": "java.split(it, a)",
         "String[] split(String, int)": "java.split(it, a, b)",
     },
@@ -207,6 +211,7 @@ _TEXT: dict[str, Templates] = {
     "Character": {
         "static boolean isDigit(char)": "a.isdecimal()",
         "static boolean isLetter(char)": "a.isalpha()",
+        "static boolean isLetterOrDigit(char)": "java.is_letter_or_digit(a)",
         "static boolean isUpperCase(char)": "a.isupper()",
         "static boolean isLowerCase(char)": "a.islower()",
         "static boolean isWhitespace(char)": "java.is_whitespace(a)",
@@ -345,6 +350,7 @@ _DATES: dict[str, Templates] = {
     },
     "TalendDate": {
         "static Date getCurrentDate()": "java.now()",
+        "static Date parseDate(String, String)": "java.DateFormat(a).parse(b, as_talend=True)",
         "static String formatDate(String, Date)": "java.DateFormat(a).format(b)",
     },
 }
@@ -369,10 +375,33 @@ CLASSES: dict[str, Templates] = {
         "static boolean nonNull(Object)": "a is not None",
         "static String toString(Text)": "a",
     },
+    "File": {
+        "new(String)": "java.File(a)",
+        "new(String, String)": "java.File(A).child(b)",
+        "new(File, String)": "a.child(b)",
+        "String getName()": "it.name",
+        "String getPath()": "it.path",
+        "String getAbsolutePath()": "it.absolute",
+        "String? getParent()": "it.parent_path",
+        "File? getParentFile()": "it.parent",
+        "boolean exists()": "it.exists()",
+        "boolean isFile()": "it.is_file()",
+        "boolean isDirectory()": "it.is_folder()",
+        "long length()": "it.length()",
+        "long lastModified()": "it.last_modified()",
+        "String[]? list()": "it.names()",
+        "File[]? listFiles()": "it.files()",
+        "boolean mkdir()": "it.make_folder()",
+        "boolean mkdirs()": "it.make_folder(parents=True)",
+        "boolean delete()": "it.delete()",
+        "boolean renameTo(File)": "it.rename(a)",
+        "boolean createNewFile()": "it.create()",
+    },
     "Relational": {"static boolean ISNULL(Object)": "a is None"},
     "Thread": {"static void sleep(long)": "java.sleep(a)"},
     "System": {
         "static long currentTimeMillis()": "java.millis(java.now())",
+        "static void arraycopy(Array, int, Array, int, int)": "a.copy_to(b, c, d, e)",
         "static long nanoTime()": "time.monotonic_ns()",
         "static String lineSeparator()": '"\\n"',
     },
@@ -389,6 +418,7 @@ CLASSES: dict[str, Templates] = {
 _PARTS = "YEAR MONTH DAY_OF_MONTH HOUR_OF_DAY MINUTE SECOND MILLISECOND"
 FIELDS: dict[str, tuple[str, object]] = {
     **{f"Calendar.{name}": ("DatePart", name) for name in _PARTS.split()},
+    "File.separator": ("String", "/"),
     "Calendar.DATE": ("DatePart", "DAY_OF_MONTH"),
     **{
         f"Calendar.{name}": ("DateField", name)

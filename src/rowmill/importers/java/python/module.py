@@ -76,11 +76,12 @@ class Module:
             self.constants[code] = self.fresh(wanted, local)
         return self.constants[code]
 
-    def define(self, wanted: str, parameters: str, lines: Sequence[str]) -> str:
+    def define(self, wanted: str, parameters: str, lines: Sequence[str], result: str = "") -> str:
         """Gives the function's name. One that is defined again is there once."""
-        if (key := (wanted, parameters, *lines)) not in self._defined:
+        if (key := (wanted, parameters, result, *lines)) not in self._defined:
             self._defined[key] = name = self.fresh(wanted)
-            self.functions.append(suite(f"def {name}({parameters})", lines))
+            head = f"def {name}({parameters})" + (result and f" -> {result}")
+            self.functions.append(suite(head, lines))
         return self._defined[key]
 
     def text(self) -> str:

@@ -10,6 +10,7 @@ LOOPS = ("for_statement", "enhanced_for_statement", "while_statement", "do_state
 _CHANGING = (
     *("add", "put", "remove", "retain", "clear", "set", "sort", "reverse", "append", "insert"),
     *("delete", "next", "find", "push", "pop", "poll", "offer", "sequence", "reset", "replace"),
+    *("fill", "arraycopy", "mkdir", "rename", "create"),
 )
 _HARMLESS = ("setScale", "addDate", "replaceAll", "replaceFirst")
 
@@ -74,8 +75,9 @@ def _changed_by(node: Node) -> Node | None:
     owner, name = node.child_by_field_name("object"), text(field(node, "name"))
     if owner is None or name.startswith(("next", "find")):
         return None
-    if text(owner).endswith(("Collections", "Arrays")):
-        return children(field(node, "arguments"))[0]
+    given = children(field(node, "arguments"))
+    if name == "arraycopy" or text(owner).endswith(("Collections", "Arrays")):
+        return next(iter(given[2 * (name == "arraycopy") :]), None)
     while owner.type == "method_invocation" and text(field(owner, "name")) == "append":
         owner = field(owner, "object")
     return owner

@@ -130,10 +130,10 @@ class StaticClass:
             decorators = ["@java.missing"]
         if signature.result.name == "BigDecimal":
             decorators.append('@rm.function(returns="text")')
-        typed = zip(map(scope.names.of, names), map(_annotation, signature.parameters), strict=True)
+        typed = zip(map(scope.names.of, names), map(annotation, signature.parameters), strict=True)
         head = f"def {signature.function}({', '.join(map(': '.join, typed))})"
         self.module.functions.append(
-            [*decorators, *suite(f"{head} -> {_annotation(signature.result)}", lines)]
+            [*decorators, *suite(f"{head} -> {annotation(signature.result)}", lines)]
         )
 
     def _lines(self, signature: Signature, names: list[str], scope: "_Scope") -> list[str]:
@@ -195,6 +195,6 @@ class _Scope:
         return signature.called(signature.function, arguments)
 
 
-def _annotation(kind: Of) -> str:
+def annotation(kind: Of) -> str:
     name = _ANNOTATIONS.get(str(kind.boxed), "object")
     return name if kind.is_primitive or name in ("None", "object") else f"{name} | None"

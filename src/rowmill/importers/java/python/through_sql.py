@@ -7,9 +7,11 @@ from rowmill.importers.java import methods
 from rowmill.importers.java.python import classes
 from rowmill.importers.java.python.conversions import as_text, from_held, to_held
 from rowmill.importers.java.python.module import Module, Names
-from rowmill.importers.java.python.terms import Term, filled, literal, quoted
+from rowmill.importers.java.python.terms import Term, filled, literal, made, quoted
 from rowmill.importers.java.values import Kind, Value, constant
 from rowmill.importers.translated import Untranslatable
+
+_NOW = "java_now()"
 
 
 def call(
@@ -22,8 +24,8 @@ def call(
     for number, term in enumerate(given, 1):
         kind = term.type.in_sql
         if kind is None or kind.kind in (Kind.OBJECT, Kind.DOCUMENT):
-            listed = ", ".join(str(each.type) for each in arguments)
-            raise Untranslatable(f"the method {shown}({listed}) is not supported")
+            kinds = ", ".join(str(each.type) for each in arguments)
+            raise Untranslatable(f"the method {shown}({kinds}) is not supported")
         if term.constant is not None or kind.kind is Kind.NULL:
             values.append(constant(term.constant, kind))
         else:
@@ -40,7 +42,11 @@ def call(
     if not varying and result.is_constant:
         return term_of(result)
     types = (f"{v.sql}={quoted(v.type.held_as)}" for v in values if v.sql in varying)
-    code = f"java.Query({', '.join([quoted(result.sql), *types])})"
+    sql, listed = result.sql, list(types)
+    if _NOW in sql:  # An expression has one time for all its rows.
+        sql, listed = sql.replace(_NOW, "x0"), [*listed, 'x0="timestamp"']
+        varying["x0"] = made("java.now()", classes.Of("Date"))
+    code = f"java.Query({', '.join([quoted(sql), *listed])})"
     function = module.constant(shown.replace(".", "_"), code, names)
     tree = filled(f"{function}(rest)", rest=list(map(to_held, varying.values())))
     return from_held(Term(tree, classes.of(result.type), not result.may_be_null))
