@@ -65,6 +65,14 @@ COLUMNS = {
 PATTERNS = [",", "a", "", r"\s+", "[a-c]+", r"(\w)(\d)?", ".*", r"-?\d+(\.\d+)?", "(?i)b", "^.|.$"]
 DATE_MASKS = ["yyyy-MM-dd", "dd/MM/yy HH:mm:ss.SSS", "EEE d MMM yyyy h a", "YYYY-ww", "yyyyMMdd"]
 NUMBER_MASKS = ["#", "0.00", "#,##0.0#", "000", "#.#%", "0.0E0", "0.00;(0.00)"]
+DATE_FIELDS = "yyyy yy M MM MMM MMMM d dd D EEE EEEE H HH hh k K mm s ss SSS a".split()  # noqa: SIM905
+DATE_GAPS = [*"-/:. ", ", ", "'T'"]
+NUMBER_PARTS = [
+    ["", "", "$", "'#' "],
+    ["#", "0", "000", "#,##0", "#,###"],
+    ["", ".0", ".00", ".##", ".0##"],
+    ["", "", "%", " kg", ";(#)"],
+]
 SHAPES = {
     r"String#(matches|replaceAll|replaceFirst|split)|Pattern\.(matches|compile)": {0: PATTERNS},
     r"Pattern\.compile": {1: [0, 2, 8, 32]},
@@ -77,6 +85,11 @@ SHAPES = {
     r"String#formatted": {"this": ["%s"]},
     r"Charset\.forName|String#getBytes\(String\)": {0: ["UTF-8", "ISO-8859-1"]},
     r"String\.new\(byte\[\], String\)": {1: ["UTF-8", "ISO-8859-1"]},
+    r"URLEncoder\.encode\(String, String\)": {1: ["UTF-8"]},
+    r"URLEncoder\.encode\(String, Charset\)": {1: "StandardCharsets.UTF_8"},
+    r"LocalDate\.of": {0: [1999, 2024], 1: [1, 2, 12], 2: "26 + row1.small"},
+    r"LocalDate\w*#(plus|minus)\w+": {0: "(long) row1.byte1"},
+    r"DateTimeFormatter\.ofPattern": {0: ["yyyy-MM-dd", "EEE d MMMM yy"]},
     r"\w+\.(parse\w+|valueOf|new)\(String.*": {0: "row1.numeral"},
     r"(Byte|Short|Integer|Long)\.\w+\((String|int|long), int\)": {1: [2, 10, 16, 36, 1]},
     r"Date\.new|SimpleDateFormat#format\(long\)": {0: "(long) row1.int1"},
@@ -87,6 +100,7 @@ OF_NUMBERS = r"(Math|Byte|Short|Integer|Long|Float|Double|Objects?)\b.*|\w+\.val
 NOT_COMPARED = (
     r"(Talend\w+|\w+Utils|Mathematical|DataOperation|Numeric|Relational|StringHandling)\..*"
     r"|(?i:.*random).*|System\..*|(Date|GregorianCalendar)\.new\(\)|(new )?Calendar.*|UUID.*"
+    r"|org\.apache\..*|\w+\.now"
 )
 """A JDK lacks them, or they give something else each time."""
 INEXACT = r"Math\.(a?(sin|cos|tan)[h2]?|exp|log\w*|cbrt|pow|to(Radians|Degrees))"
@@ -223,6 +237,21 @@ class Draws:
             ]
         )
         self._add(form.format(*parts), parts)
+
+    def mask(self):
+        """Prints with a mask of its own, and reads a date back from what it printed."""
+        one, some = self.random.choice, self.random.sample
+        parts = (field + one(DATE_GAPS) for field in some(DATE_FIELDS, self.random.randint(1, 5)))
+        of_dates = f"new SimpleDateFormat({literal(''.join(parts), Kind.STRING)})"
+        printed = f"{of_dates}.format(row1.{one(['aDate', 'otherDate'])})"
+        of_numbers = literal("".join(map(one, NUMBER_PARTS)), Kind.STRING)
+        number = one(["double1", "aDouble", "long1", "aInteger", "aBigDecimal"])
+        for code in (
+            printed,
+            f"{of_dates}.parse({printed})",
+            f"new DecimalFormat({of_numbers}).format(row1.{number})",
+        ):
+            self.cases.append(self._of(code))
 
     def to_compare(self):
         wanted = [each for each in self.signatures if not self._is(NOT_COMPARED, each)]

@@ -37,9 +37,8 @@ class File:
 
     @property
     def absolute(self) -> str:
-        return (
-            self.path if os.path.isabs(self.path) else File(str(Path.cwd())).child(self.path).path
-        )
+        is_absolute = Path(self.path).is_absolute()
+        return self.path if is_absolute else File(str(Path.cwd())).child(self.path).path
 
     def _found(self) -> os.stat_result | None:
         return Path(self.path).stat() if os.path.exists(self.path) else None  # noqa: PTH110

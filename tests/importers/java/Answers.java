@@ -1,6 +1,10 @@
+import java.io.File;
 import java.math.*;
+import java.net.URLEncoder;
 import java.nio.charset.*;
 import java.text.*;
+import java.time.*;
+import java.time.format.*;
 import java.util.*;
 import java.util.regex.*;
 
@@ -52,6 +56,6 @@ public class Answers {
     }
 
     static String encoded(String text) {
-        return java.net.URLEncoder.encode(text, StandardCharsets.UTF_8);
+        return URLEncoder.encode(text, StandardCharsets.UTF_8);
     }
 }

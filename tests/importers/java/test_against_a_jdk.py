@@ -16,7 +16,7 @@ from java_expressions import THROWS, RowScope, computed, table
 from servers.processes import program
 
 SEED = int(os.environ.get("JAVA_SEED", "1"))
-OPERATORS, NESTED_CALLS = 80, 10
+OPERATORS, NESTED_CALLS, MASKS = 80, 10, 10
 _READ = {
     **dict.fromkeys(("Byte", "Short", "Integer", "Long"), int),
     **dict.fromkeys(("Float", "Double"), float.fromhex),
@@ -80,8 +80,10 @@ def differences(draws):
     return found
 
 
-def test_expressions_give_what_a_jdk_gives():
-    draws = Draws(SEED)
+def drawn(seed):
+    draws = Draws(seed)
+    for _ in range(MASKS):
+        draws.mask()
     for _ in range(OPERATORS):
         draws.operator()
     draws.nests, untried = False, draws.to_compare()
@@ -91,4 +93,8 @@ def test_expressions_give_what_a_jdk_gives():
     draws.nests = True
     for each in draws.to_compare()[:NESTED_CALLS]:
         draws.call(each)
-    assert differences(draws) == []
+    return draws
+
+
+def test_expressions_give_what_a_jdk_gives():
+    assert differences(drawn(SEED)) == []

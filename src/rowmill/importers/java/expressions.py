@@ -140,6 +140,8 @@ class Compiler:
             and (value := self.value(inner)).kind in NUMBERS
         ):
             return conversions.boxed(value)
+        if not type_named(written):
+            self.value(inner)  # If this is refused too, that tells more than the type does.
         wanted = declared(field(node, "type"))
         if wanted.kind is Kind.OBJECT:
             return conversions.boxed(self.value(inner))
