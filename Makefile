@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo services test lint docs bench bench-scale
+.PHONY: demo services test lint docs upgrade bench bench-scale
 
 demo: $(VENV)/installed
 	$(BIN)/rowmill run examples/flight_delays/flow.py -p out=out
@@ -22,6 +22,10 @@ lint: $(VENV)/installed-dev
 
 docs: $(VENV)/installed
 	$(BIN)/python -m rowmill.cli.reference docs
+
+upgrade: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --upgrade --upgrade-strategy eager --editable ".[dev,bench]"
+	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt
 
 bench: $(VENV)/installed-bench .services/bytewax/installed
 	$(BIN)/python benchmarks/flight_job.py peers
@@ -43,6 +47,6 @@ $(VENV)/installed: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
-$(VENV)/installed-%: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+$(VENV)/installed-%: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[$*]"
 	touch $@

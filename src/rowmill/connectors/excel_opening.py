@@ -44,7 +44,8 @@ class Workbook:
         """A sheet's rows, from cell A1 on."""
         with self._reading():
             runs = self._measured(name)
-            grid: Grid = self.book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            sheet = self.book.get_sheet_by_name(name, load_merged_cells=False)
+            grid: Grid = sheet.to_python(skip_empty_area=False)
         for rows, columns, error in runs:
             _widen(grid, rows.stop, columns.stop)
             for row in rows:

@@ -53,7 +53,7 @@ class TextLayout:
     head_needs_rows: bool = False
 
     @classmethod
-    def of(cls, rows: Query, line: str, **rest: str) -> tuple[Query, "TextLayout"]:
+    def of(cls, rows: Query, line: str, **rest: Any) -> tuple[Query, "TextLayout"]:
         """For a format whose rows are written by SQL."""
         column = rows.context.hidden("line")
         layout = cls([column], lambda batch: batches.whole(batch[column]), **rest)

@@ -15,12 +15,13 @@ def _shown(cell: str | None) -> str:
 
 @pure("text")
 def talend_table(title: str, names: list[str], rows: list[_Cells]) -> str:
-    widths = [max(len(cell or "") for cell in column) for column in zip(names, *rows, strict=True)]
+    table: list[_Cells] = [[*names], *rows]
+    widths = [max(len(cell or "") for cell in column) for column in zip(*table, strict=True)]
     rule = "+".join("-" * width for width in widths)
     double = f"|={rule[1:-1]}=|"
     header, *lines = (
         f"|{'|'.join(_shown(c).ljust(width) for c, width in zip(row, widths, strict=True))}|"
-        for row in (names, *rows)
+        for row in table
     )
     top = [f".{rule}.", _centred(title, len(rule)), double, header, double]
     return "".join(f"{line}\n" for line in (*top, *lines, f"'{rule}'"))

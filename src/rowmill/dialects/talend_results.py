@@ -1,5 +1,7 @@
 """The columns of a query's result, as JDBC's getters give them whatever their own types are."""
 
+from collections.abc import Callable
+
 from rowmill.model import schema, session, sql
 from rowmill.model.built_ins import Argument, built_in, constants
 from rowmill.model.errors import CheckError, unknown
@@ -11,8 +13,13 @@ _TRUE = "('1', 't', 'true', 'y', 'yes', 'on')"
 @built_in
 def talend_result(value: Argument, kind: Argument, **options: Argument) -> str:
     """`kind` is the name of a class. If it is `required`, a null fails its row."""
-    readers = dict.fromkeys(_WHOLE, _whole) | dict.fromkeys(("Double", "Float"), _floating)
-    readers |= {"Boolean": _boolean, "Date": _date, "byte[]": _bytes}
+    readers: dict[str, Callable[[str, str, str], str]] = {
+        **dict.fromkeys(_WHOLE, _whole),
+        **dict.fromkeys(("Double", "Float"), _floating),
+        "Boolean": _boolean,
+        "Date": _date,
+        "byte[]": _bytes,
+    }
     if (name := str(kind.constant)) not in readers:
         raise CheckError(unknown("class", name, readers))
     is_untyped = value.type == schema.NOTHING

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, replace
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, NoReturn
+from typing import Annotated, Any, ClassVar, Literal, NoReturn, get_args
 
 from pydantic import Field
 
@@ -44,6 +44,9 @@ def _work(value: Any) -> Flow | Job | Path:
     raise ValueError("it should be a flow, a job, or the path of one")
 
 
+_Shared = Literal["variables", "tables"]
+
+
 @task
 class Run(Task):
     """Run a flow or another job.
@@ -75,9 +78,7 @@ class Run(Task):
     """Tables in memory to replace as it starts, each by another, or with null by none."""
     defaults: dict[str, Any] = Field(default_factory=dict)
     """Values for those of its parameters that get none from a variable or from `params`."""
-    share: list[Literal["variables", "tables"]] = Field(
-        default_factory=lambda: ["variables", "tables"]
-    )
+    share: list[_Shared] = Field(default_factory=lambda: list(get_args(_Shared)))
     """What it gets of this job's. Without `tables` it has its own, which end with it."""
     take_tables: dict[str, str] = Field(default_factory=dict)
     """Tables for this job to have, each as it has left the one of another name."""

@@ -118,14 +118,14 @@ def _positional(item: _Described) -> _Options:
 
 
 def _excel(item: _Described) -> _Options:
-    from openpyxl.utils import get_column_letter
+    from xlsxwriter.utility import xl_col_to_name
 
     listed = [each.partition(":")[0] for each in item.text("sheetList").splitlines()]
     sheets = list(filter(None, listed or [item.text("SheetName")]))
     if item.element.get("selectAllSheets") == "true":
         sheets = ["*"]
     columns, first = item.columns, int(item.text("firstColumn", "1"))
-    left, right = (get_column_letter(first + more) for more in (0, len(columns) - 1))
+    left, right = (xl_col_to_name(first - 1 + more) for more in (0, len(columns) - 1))
     return {
         "path": item.path(),
         "format": "excel",
@@ -165,8 +165,8 @@ def _database(item: _Described) -> _Options:
     has_password = item.element.get("Password", "") not in NO_PASSWORD or address.password
     secret = marker(templates.ENVIRONMENT + environment_name(f"{item.name}_password"))
     given = {"user": item.text("Username"), "password": has_password and secret}
-    given = {} if address.is_file else given | {"options": address.options}
-    return {"url": address.url} | {key: value for key, value in given.items() if value}
+    login = {} if address.is_file else {**given, "options": address.options}
+    return {"url": address.url, **{key: value for key, value in login.items() if value}}
 
 
 _KINDS: dict[str, Callable[[_Described], _Options]] = {
@@ -229,5 +229,6 @@ class Definitions:
         entries[name] = Block(written(own))
         for context, options in found.items():
             if other := {key: value for key, value in options.items() if own.get(key) != value}:
-                layer = self.sections.setdefault("environments", Block()).setdefault(context, {})
+                layers = self.sections.setdefault("environments", Block())
+                layer = layers.setdefault(str(context), {})
                 layer.setdefault(section, Block())[name] = written(other)

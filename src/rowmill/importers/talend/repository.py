@@ -63,7 +63,10 @@ def item_at(path: Path) -> Item:
         root = read_xml(path.with_suffix(".properties"))
     except CheckError:  # People often pass a job on without it.
         return Item(path, name, version)
-    own, state = (next(iter(children(root, tag)), {}) for tag in ("Property", "ItemState"))
+    own, state = (
+        dict(found[0].attrib) if (found := children(root, tag)) else {}
+        for tag in ("Property", "ItemState")
+    )
     kinds = [each.tag.rpartition("}")[2] for each in root if str(each.tag).endswith("Item")]
     about = (own.get(key, "").strip() for key in ("purpose", "description"))
     return Item(

@@ -155,7 +155,8 @@ class Table:
         return f"{verb} table if {'not ' * (verb == 'create')}exists {rest}"
 
     def _columns(self) -> str:
-        lines, keys = [], []
+        lines: list[str] = []
+        keys = []
         for column in self.node.node.columns:
             own = self.quoted(self.column(column))
             placed = {"BEFORE": {}, "REPLACE": {}, "AFTER": dict[str, str]()}

@@ -23,7 +23,7 @@ def pass_on(node: Draft, done: Stream, *, is_counted: bool) -> None:
         node.stream = done if dies else done.rejects
         if dies:
             node.add("filter", {"condition": "false"})
-        known = given | ({} if dies else {"errorMessage": reason(given)})
+        known = given if dies else {**given, "errorMessage": reason(given)}
         node.project({e.name: known.get(e.name, e.type.default) for e in links[0].columns})
         node.route("REJECT", node.stream)
         node.count("NB_LINE_REJECTED")

@@ -27,7 +27,7 @@ def _lines(node: Draft, column: str) -> Options:
     }
 
 
-def _read_lines(node: Draft, column: str = _LINE, **options: object) -> None:
+def _read_lines(node: Draft, column: str = _LINE, /, **options: object) -> None:
     if node.settings.flag("RANDOM"):
         raise Untranslatable("rows chosen at random are not supported")
     margins = {"skip": count_of(node, "HEADER"), "footer": count_of(node, "FOOTER")}

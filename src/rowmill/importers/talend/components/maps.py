@@ -39,7 +39,7 @@ def mapping(node: Draft) -> None:
     node.settings.ignore("LKUP_PARALLELIZE", "CHANGE_HASH_AND_EQUALS_FOR_BIGDECIMAL")
     tables, dies = read_tables(node), node.settings.flag("DIE_ON_ERROR", default=True)
     start, mapped = len(node.entries), _planned(node, tables, dies=dies)
-    mapped.rows[tables.main.name] = node.rows["input_row"]
+    mapped.rows[tables.main.name] = dict(node.rows["input_row"])
     if tables.main.filter:
         node.add("filter", {"condition": mapped.passing(tables.main, ALWAYS).sql})
     for table in tables.lookups:

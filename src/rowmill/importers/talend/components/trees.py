@@ -262,7 +262,7 @@ def file_output_json(node: Draft) -> None:
         "encoding": file_settings.encoding(node, "UTF-8"),
         "under": None if is_array else node.option("DATABLOCKNAME", '"data"'),
     }
-    options["lines"] = None if options["path"].endswith(".json") else False
+    options["lines"] = None if str(options["path"]).endswith(".json") else False
     fields.write(
         node, {e.name: _as_json(node, e) for e in fields.own_columns(node)}, "write_json", options
     )
