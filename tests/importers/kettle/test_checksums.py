@@ -2,12 +2,16 @@ import hashlib
 import zlib
 
 import pytest
-from importers.kettle.one_step import last_column, texts
+from importers.kettle.one_step import last_column, table, texts
 from kettle_files import fields, gaps, grid, step
 
 import rowmill as rm
 
 MD5 = hashlib.md5("é".encode()).digest()
+
+
+def md5(text):
+    return hashlib.md5(text.encode()).hexdigest()
 
 
 def checksum(algorithm, *names, **settings):
@@ -51,6 +55,21 @@ def test_fields_are_taken_as_the_release_that_wrote_the_file_takes_them(source, 
 def test_hop_takes_bytes_as_they_are_and_gives_null_for_nothing_but_nulls():
     rows = grid({"b": "Binary", "n": "Integer"}, ["é", ""], ["", ""])
     assert last_column(rows, checksum("MD5", "b", "n"), hop=True) == [MD5.hex(), None]
+
+
+@pytest.mark.parametrize(("hop", "of_null"), [(True, None), (False, md5("null"))])
+@pytest.mark.parametrize(
+    ("kind", "emptying"),
+    [
+        ("ReplaceString", {"replace_string": "7", "set_empty_string": True}),
+        ("StringOperations", {"digits": "remove_digits"}),
+        ("StringCut", {"cut_from": 1, "cut_to": 2}),
+    ],
+)
+def test_text_that_the_step_before_has_emptied_is_not_summed_as_null(kind, emptying, hop, of_null):
+    change = step(kind, fields=fields({"in_stream_name": "a", **emptying}))
+    rows = table(texts("7", ""), change, checksum("MD5", "a"), hop=hop)
+    assert rows[1:] == [(None, md5("")), (None, of_null)]
 
 
 def test_a_date_without_its_mask_is_a_gap():

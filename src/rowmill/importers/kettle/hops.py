@@ -16,6 +16,17 @@ def after(file: SourceFile, names: Iterable[str]) -> list[Settings]:
     return _reached(file, names, "from", "to")
 
 
+def named(file: SourceFile, name: str) -> Settings:
+    steps = Settings(file.root.element).each("step|transform")
+    return next(each for each in steps if each.text("name", "unnamed") == name)
+
+
+def into(file: SourceFile, step: Settings) -> set[str]:
+    """The names of the steps whose hops lead straight to this one."""
+    hops = [hop for hop in file.root.each("order/hop") if hop.flag("enabled", default=True)]
+    return {hop.text("from") for hop in hops if hop.text("to") == step.text("name")}
+
+
 def _reached(file: SourceFile, names: Iterable[str], near: str, far: str) -> list[Settings]:
     # Settings of its own, as to look at a step here is not to honour what it says.
     root, found = Settings(file.root.element), set(names)

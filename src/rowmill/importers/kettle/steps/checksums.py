@@ -1,7 +1,7 @@
 """The step that adds a checksum of some fields."""
 
 from rowmill.dialects.kettle_values import Kind, Style
-from rowmill.importers.kettle import operands
+from rowmill.importers.kettle import empty_text, operands
 from rowmill.importers.kettle.draft import Draft, translates
 from rowmill.importers.kettle.fields import INTEGER, TEXT, Value
 from rowmill.importers.kettle.operands import call
@@ -25,7 +25,7 @@ _METHODS = {name: name for name in ("BYTES", "PENTAHO_STRINGS", "NATIVE_STRINGS"
 @translates("CheckSum", row_by_row=True)
 def checksum(step: Draft) -> None:
     """`derive`. A Date or a BigNumber is a gap where Kettle takes it without its mask."""
-    settings = step.settings
+    settings, emptied = step.settings, empty_text.handed_on(step)
     names = [each.text("name") for each in settings.each("fields/field")]
     fields = [step.fields[name] for name in names or operands.every_field(step.fields)]
     data = _data(step, fields)
@@ -38,6 +38,7 @@ def checksum(step: Draft) -> None:
         result = Value(form.sql.format(result), form.style)
     name = step.fields.unused(operands.field_name(step, settings.text("resultfieldName")))
     step.derive({name: result}, error_code="CheckSum001")
+    step.derive(emptied)
 
 
 def method(settings: Settings, file: SourceFile) -> str:

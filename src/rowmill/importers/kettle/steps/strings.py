@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from rowmill.dialects import kettle_strings
 from rowmill.dialects.kettle_values import Kind, Style, trimmed
-from rowmill.importers.kettle import operands
+from rowmill.importers.kettle import empty_text, operands
 from rowmill.importers.kettle.draft import Draft, translates
 from rowmill.importers.kettle.fields import TEXT, Value
 from rowmill.importers.kettle.settings import Settings
@@ -24,7 +24,7 @@ def _result(step: Draft, field: Settings, added: list[str], new: Style) -> tuple
 def replace_in_string(step: Draft) -> None:
     """`derive`"""
     pending: dict[str, Value] = {}
-    rules = step.settings.each("fields/field")
+    rules, changed = step.settings.each("fields/field"), []
     for number, rule in enumerate(rules, 1):
         name, style = _result(step, rule, list(pending), TEXT)
         if name in pending:
@@ -37,8 +37,12 @@ def replace_in_string(step: Draft) -> None:
         was_changed = any(
             _changes(earlier, rule.text("in_stream_name")) for earlier in rules[: number - 1]
         )
-        pending[name] = step.or_null(value) if is_final and (may_be_empty or was_changed) else value
+        if is_final and (may_be_empty or was_changed):
+            value = empty_text.or_null(step, value)
+            changed.append(name)
+        pending[name] = value
     step.derive(pending)
+    empty_text.hand_on(step, changed)
 
 
 def _changes(rule: Settings, name: str) -> bool:
@@ -94,8 +98,9 @@ def _change_each(step: Draft, change: Callable[[Draft, Settings, str], str]) -> 
         text = operands.text_field(step, field.text("in_stream_name")).sql
         value = Value(change(step, field, text), style)
         chosen = added if field.text("out_stream_name") else replaced
-        chosen[name] = value if value.sql == text else step.or_null(value)
+        chosen[name] = value if value.sql == text else empty_text.or_null(step, value)
     step.derive(added | replaced)
+    empty_text.hand_on(step, added | replaced)
 
 
 @translates("StringCut", row_by_row=True)
