@@ -107,7 +107,8 @@ def test_information_that_only_kettle_has_is_a_gap():
 
 
 def test_random_values_differ_from_row_to_row_and_have_their_forms():
-    kinds = ["number", "integer", "string", "uuid4", "machmacmd5", "machmacsha1"]
+    digests = ["md5", "sha1", "sha256", "sha384", "sha512"]
+    kinds = ["number", "integer", "string", "uuid4", *(f"machmac{each}" for each in digests)]
     random = typed("RandomValue", *(f"random {kind}" for kind in kinds))
     _, *columns = zip(*table(texts(*"x" * 40), random)[1:], strict=True)
     numbers, integers, strings, *others = columns
@@ -115,4 +116,27 @@ def test_random_values_differ_from_row_to_row_and_have_their_forms():
     assert 0 <= min(numbers) < max(numbers) < 1
     assert -(2**31) <= min(integers) < 0 < max(integers) < 2**31
     assert all(int(each, 32) < 2**63 for each in strings)
-    assert [len(column[0]) for column in others] == [36, 32, 40]
+    assert [len(column[0]) for column in others] == [36, 32, 40, 64, 96, 128]
+
+
+def seeded(seed, **more):
+    kinds = ("string", "uuid", "number", "integer")
+    return typed("RandomValue", *(f"random {kind}" for kind in kinds)) | {"seed": seed, **more}
+
+
+def test_a_seed_gives_the_values_that_java_does():
+    many = step("RowGenerator", limit=3000)
+    rows = table(many, seeded("${SEED}"), params={"SEED": "-7"}, hop=True)[1:]
+    assert [(text, *numbers) for text, _, *numbers in (rows[0], rows[1], rows[-1])] == [
+        ("49p9ahfjch2s3", 0.6731811902798038, -2055186340),
+        ("2av19rrd19c9u", 0.31556721159435286, 850949889),
+        ("1v4nnikdktjgc", 0.008778605145696061, 1092456214),
+    ]
+
+
+def test_a_seed_that_is_no_whole_number_is_zero():
+    assert table(seeded("1.5"), hop=True)[1][2:] == (0.24053641567148587, -1557280266)
+
+
+def test_copies_that_would_each_start_from_the_seed_are_a_gap():
+    assert "each of its copies" in gaps(texts("x"), seeded("1", copies=2))[0]

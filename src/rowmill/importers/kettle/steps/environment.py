@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from rowmill.dialects.kettle_values import Kind, trimmed
-from rowmill.importers.kettle import operands
+from rowmill.importers.kettle import hops, operands, seeded
 from rowmill.importers.kettle.clock import local
 from rowmill.importers.kettle.draft import Draft, translates
 from rowmill.importers.kettle.fields import (
@@ -23,13 +23,16 @@ from rowmill.importers.translated import Untranslatable
 
 
 def _add_fields(step: Draft, values: list[tuple[str, Value]]) -> None:
+    step.derive(_as_new_fields(step, values))
+
+
+def _as_new_fields(step: Draft, values: list[tuple[str, Value]]) -> dict[str, Value]:
     """With no hop into it, the step gives one row."""
-    hops = [hop for hop in step.file.root.each("order/hop") if hop.flag("enabled", default=True)]
-    if not step.has_input and all(hop.text("to") != step.name for hop in hops):
+    if not step.has_input and not hops.into(step.file, step.settings):
         operands.require_one_copy(step)
         step.add("rows", {"data": [{}]}, Fields())
     names = operands.new_names(step.fields, (name for name, _ in values))
-    step.derive({name: value for name, (_, value) in zip(names, values, strict=True)})
+    return {name: value for name, (_, value) in zip(names, values, strict=True)}
 
 
 def _named_fields(step: Draft) -> list[tuple[str, Settings]]:
@@ -61,15 +64,22 @@ _RANDOM = {
     "random uuid4": Value("uuid()::text", TEXT),
     "random machmacmd5": Value("md5(uuid()::text)", TEXT),
     "random machmacsha1": Value("sha1(uuid()::text)", TEXT),
+    "random machmacsha256": Value("sha256(uuid()::text)", TEXT),
+    "random machmacsha384": Value("sha256(uuid()::text) || md5(uuid()::text)", TEXT),
+    "random machmacsha512": Value("sha256(uuid()::text) || sha256(uuid()::text)", TEXT),
 }
 
 
 @translates("RandomValue", row_by_row=True)
 def random_values(step: Draft) -> None:
-    """`derive`. A seed is a gap."""
+    """`derive`, after `sequence` if it has a seed"""
+    known = {code: code for code in _RANDOM}
+    codes = [(name, each.choice("type", known)) for name, each in _named_fields(step)]
+    values = _as_new_fields(step, [(name, _RANDOM[code]) for name, code in codes])
     if step.settings.text("seed"):
-        raise Untranslatable("its values come from a seed")
-    _add_fields(step, [(name, each.choice("type", _RANDOM)) for name, each in _named_fields(step)])
+        seeded.derive(step, dict(zip(values, (code for _, code in codes), strict=True)), values)
+    else:
+        step.derive(values)
 
 
 @translates("SystemInfo", row_by_row=True)
