@@ -9,7 +9,6 @@ import pyarrow as pa
 import pydantic
 
 from rowmill.connectors.databases import answers, asking
-from rowmill.connectors.databases.addresses import Database
 from rowmill.connectors.databases.answers import Answering, Missing, Take
 from rowmill.connectors.databases.choosing import argument_columns, paired
 from rowmill.connectors.databases.connecting import DatabaseError, Session
@@ -17,12 +16,12 @@ from rowmill.connectors.databases.fetching import Chunk, Fetcher, Naming, Values
 from rowmill.connectors.databases.fields import Field
 from rowmill.connectors.databases.pasting import SqlText
 from rowmill.connectors.databases.statements import Statement
-from rowmill.connectors.databases.turns import After, lent_after
+from rowmill.connectors.databases.turns import After, place_to_read
 from rowmill.model import batches, schema, sql
 from rowmill.model.connections import Connects
 from rowmill.model.conversion import Declared
 from rowmill.model.errors import RunError
-from rowmill.model.options import Count, Expressions, each
+from rowmill.model.options import Count, Expressions, Names, each
 from rowmill.model.query import Query
 from rowmill.model.step import Ports, Transform, step
 
@@ -71,11 +70,16 @@ class QueryDatabase(Transform):
     """The number that a name gets when the result has it a second time, as in `id_2`."""
     after: After | None = None
     """Steps that must be done first. The query then sees what the flow has written."""
+    transaction: str | None = None
+    """One that the job has begun. The query sees what is not yet committed in it."""
+    names: Names = pydantic.Field(default_factory=list)
+    """Names for the result's first columns, by their places."""
+    verbatim: Names = pydantic.Field(default_factory=list)
+    """Columns to take as the text that the database prints, whatever their types."""
 
     def query(self, rows: Query) -> Ports:
         context = rows.context
-        database = Database.of_step(self.connection, context)
-        lent = lent_after(self.after, database, context)
+        database, lent = place_to_read(self.connection, self.transaction, self.after, context)
         rows, statement, bound = bound_to(rows, Statement(self.sql, database.kind), self.arguments)
         columns = rows.columns if self.arguments is None else {}
         given = asking.parameters([n for n in statement.names if n not in bound], context, columns)
@@ -94,7 +98,7 @@ class QueryDatabase(Transform):
             context,
             columns=columns,
             lent=lent,
-            naming=Naming(self.number_from),
+            naming=Naming(self.number_from, each(self.names), each(self.verbatim)),
         )
         taken = answers.taken_fields(rows.columns, fetcher, self.take, suffix=self.suffix)
         asker = _PerRow(fetcher, taken, given, bound, types, self)

@@ -24,7 +24,7 @@ from rowmill.connectors.databases.loading import Committer
 from rowmill.connectors.databases.pasting import SqlText
 from rowmill.connectors.databases.statements import Statement, tokens
 from rowmill.connectors.databases.transactions import Transaction
-from rowmill.connectors.databases.turns import After, lent_after, once_done, transaction_of
+from rowmill.connectors.databases.turns import After, place_to_read
 from rowmill.connectors.tables import TableReader
 from rowmill.model import batches, conversion, options, schema, sql, values
 from rowmill.model.connections import Connects
@@ -89,7 +89,9 @@ class ReadDatabase(Source):
             raise CheckError("a cursor goes with neither `limit` nor `arguments`")
 
     def read(self, context: StepContext) -> Query:
-        database, lent = self._place(context)
+        database, lent = place_to_read(
+            self.connection, self.transaction, self.after, context, writes=self.writes
+        )
         rows = self._read(context, database, lent)
         if isinstance(lent, Share):  # The one session is free again before any row goes on.
             rows = rows.gather("FROM input_1")
@@ -99,13 +101,6 @@ class ReadDatabase(Source):
             absent = dict.fromkeys(names[len(rows.columns) :], "CAST(NULL AS VARCHAR)")
             rows = rows.compute(absent).select({name: name for name in names})
         return rows
-
-    def _place(self, context: StepContext) -> tuple[Database, Transaction | None]:
-        own = transaction_of(self.connection, self.transaction, context)
-        if isinstance(own, Share) and (own.held.is_used or self.after or self.writes):
-            return own.database, once_done(self.after, own, context)
-        database = own.database if self.transaction else Database.of_step(self.connection, context)
-        return database, lent_after(self.after, database, context)
 
     def _read(self, context: StepContext, database: Database, lent: Transaction | None) -> Query:
         query = asking.query_of(database, self.sql, self.table)

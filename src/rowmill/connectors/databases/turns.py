@@ -46,3 +46,19 @@ def lent_after(steps: After | None, database: Database, context: StepContext) ->
         return None
     transaction.sinks += 1
     return transaction
+
+
+def place_to_read(
+    connection: Connection | str,
+    transaction: str | None,
+    after: After | None,
+    context: StepContext,
+    *,
+    writes: bool = False,
+) -> tuple[Database, Transaction | None]:
+    """The database of a query, and the transaction whose work it must see, if there is one."""
+    own = transaction_of(connection, transaction, context)
+    if isinstance(own, Share) and (own.held.is_used or after or writes):
+        return own.database, once_done(after, own, context)
+    database = own.database if transaction else Database.of_step(connection, context)
+    return database, lent_after(after, database, context)

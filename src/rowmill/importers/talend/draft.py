@@ -73,6 +73,8 @@ class Draft(Reading):
     drawn: list[tuple[object, str, str]] = field(default_factory=list)
     """The counter, step and stream of each call of Numeric.sequence, which has left a column."""
     names: Counter[str] = field(default_factory=Counter)
+    own: dict[str, Value] = field(default_factory=dict)
+    """The keys of the globalMap that are put for it alone, as for a lookup that is reloaded."""
     _stream: Stream | None = None
 
     # Links
@@ -108,7 +110,7 @@ class Draft(Reading):
         self.routes.update(dict.fromkeys(self.outputs(connector), stream))
 
     def scope(self, rows: Rows | None = None) -> NodeScope:
-        return NodeScope(self, rows)
+        return NodeScope(self, rows, dict(self.own))
 
     # Steps
 

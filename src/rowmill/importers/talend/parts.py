@@ -78,8 +78,7 @@ class Part:
         for link, stream in draft.incoming.items():
             draft.incoming[link] = self._arriving(draft, link, stream, translator)
         translator.translate(draft)
-        if unread := list(node.settings.unread()):
-            raise Untranslatable(f"the setting {', '.join(unread)} is not supported")
+        node.settings.refuse_unread()
         self._name_main_step(draft)
         self._provide(draft)
         self._keep_turns(draft, is_per_row=translator.is_task and draft.has_input)

@@ -59,7 +59,11 @@ class Settings:
         """For switches that change no result."""
         self._read.update(names)
 
-    def unread(self) -> Iterator[str]:
+    def refuse_unread(self) -> None:
+        if unread := ", ".join(self._unread()):
+            raise Untranslatable(f"the setting {unread} is not supported")
+
+    def _unread(self) -> Iterator[str]:
         """The switches that are on, and that nothing has asked for."""
         for name, each in self._elements.items():
             is_on = each.get("field") in ("CHECK", "RADIO") and each.get("value") == "true"

@@ -69,23 +69,37 @@ class SqlText:
             is_it = value.sql.removesuffix(f"::{value.type.held_as}") == parameter(name)
             return name if is_it else self.node.let(value, "value")
 
-        def pasted(hole: re.Match[str]) -> str:
+        return self._pasted(self._bound(lambda each: parameter(variable(each))))
+
+    def _pasted(self, text: str) -> Any:
+        def variable(hole: re.Match[str]) -> str:
             return self.node.as_option(conversions.as_text(self.values[int(hole[1])]), "query")
 
-        return option_of(_HOLE.sub(pasted, self._bound(lambda each: parameter(variable(each)))))
+        return option_of(_HOLE.sub(variable, text))
 
     def for_each_row(self) -> dict[str, Any]:
         """The options of `execute_database`."""
+        text, arguments = self._with_marks()
+        if _HOLE.search(text) or (arguments and {"?", ";"} & set(self.words[:-1])):
+            return {"statements_from": self.whole.sql}
+        return {"statements": text, "arguments": arguments or None}
+
+    def asked_for_each_row(self, changing: list[str]) -> dict[str, Any]:
+        """The options of `query_database`, for rows with these columns."""
+        text, arguments = self._with_marks()
+        pasted = " ".join(self.values[int(each)].sql for each in _HOLE.findall(text))
+        if any(each in pasted for each in changing):
+            raise Untranslatable("a query in which a row gives more than values is not supported")
+        return {"sql": self._pasted(text), "arguments": arguments or None}
+
+    def _with_marks(self) -> tuple[str, list[str]]:
         arguments: list[str] = []
 
         def mark(value: Value) -> str:
             arguments.append(value.sql)
             return "?"
 
-        text = self._bound(mark)
-        if _HOLE.search(text) or (arguments and {"?", ";"} & set(self.words[:-1])):
-            return {"statements_from": self.whole.sql}
-        return {"statements": text, "arguments": arguments or None}
+        return self._bound(mark), arguments
 
     def _bound(self, mark: Callable[[Value], str]) -> str:
         """A job that doubles quotes itself has values that are meant for pasting."""

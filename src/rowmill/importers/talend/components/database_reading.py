@@ -7,8 +7,9 @@ from rowmill.connectors.databases.fetching import single_query
 from rowmill.importers.database_options import may_write, option_of
 from rowmill.importers.java.values import STRING, Kind, Value
 from rowmill.importers.marks import quoted
+from rowmill.importers.talend.components.map_tables import is_reloaded
 from rowmill.importers.talend.databases import Database, family
-from rowmill.importers.talend.draft import Draft, component
+from rowmill.importers.talend.draft import Draft, Starved, component
 from rowmill.importers.talend.items import Column
 from rowmill.importers.talend.sql_text import SqlText, prepared
 from rowmill.importers.talend.table_design import Table
@@ -21,22 +22,40 @@ _TEXTS = (Kind.STRING, Kind.CHAR, Kind.DECIMAL, Kind.OBJECT, Kind.DOCUMENT)
 
 @component(*family("Input"))
 def database_input(node: Draft) -> None:
-    """`read_database`"""
-    database, columns = Database(node), node.node.columns
-    node.settings.ignore("DIE_ON_ERROR")
-    if not columns:
-        raise Untranslatable("its schema has no columns")
+    """`read_database`, or as a lookup that is loaded again for each row `query_database`."""
+    links = [each for each in node.job.process.links if node.node in (each.source, each.target)]
+    if len(links) == 1 and is_reloaded(links[0]):
+        raise Starved  # Its tMap starts it.
+    database = Database(node)
     is_own = node.settings.flag("MANUAL_QUERY", default=True)
     options = _query(node, database) if is_own else _whole_table(node, database)
+    _read(node, database, "read_database", options)
+    if options.get("writes"):
+        database.end_work()
+
+
+def query_for_each_row(node: Draft, changing: list[str]) -> None:
+    """`changing` are the columns of its stream that its Java may read."""
+    database = Database(node)
+    query = SqlText(node, database.kind, {})
+    if may_write(query.text, database.kind):
+        raise Untranslatable("a lookup whose query writes is not supported")
+    taken = [each.name for each in node.node.columns]
+    options = query.asked_for_each_row(changing) | {"take": taken, "missing": "drop"}
+    _read(node, database, "query_database", options)
+
+
+def _read(node: Draft, database: Database, kind: str, options: dict[str, Any]) -> None:
+    node.settings.ignore("DIE_ON_ERROR")
+    if not (columns := node.node.columns):
+        raise Untranslatable("its schema has no columns")
     verbatim = [each.name for each in columns if _is_taken_as_text(each, database)]
-    options |= {"names": [each.name for each in columns], "verbatim": verbatim}
-    node.add("read_database", {"connection": None, **options, **database.options()})
+    naming = {"names": [each.name for each in columns], "verbatim": verbatim}
+    node.add(kind, {"connection": None, **options, **naming, **database.options()})
     trims_all = node.settings.flag("TRIM_ALL_COLUMN")
     chosen = node.settings.table("TRIM_COLUMN")
     trimmed = {each.get("SCHEMA_COLUMN") for each in chosen if each.get("TRIM") == "true"}
     node.derive({e.name: _value(e, trims=trims_all or e.name in trimmed) for e in columns})
-    if options.get("writes"):
-        database.end_work()
 
 
 def _query(node: Draft, database: Database) -> dict[str, Any]:

@@ -62,7 +62,8 @@ def database_output(node: Draft) -> None:
     finds_null = settings.flag("SUPPORT_NULL_WHERE")
     repeats = settings.flag("ON_DUPLICATE_KEY_UPDATE") and mode == "insert"
     is_plain = mode in _TOTALS and not (table.added or repeats)
-    options: dict[str, object] = {"connection": None, "table": table.name if is_plain else None}
+    options: dict[str, object] = {"connection": None}
+    options |= {"table": table.name} if is_plain else {}
     options |= _prepare(
         node, database, table, may_truncate=is_plain and mode in ("insert", "upsert")
     )

@@ -6,6 +6,7 @@ from rowmill.importers.java import conversions, logic
 from rowmill.importers.java.precedence import is_name
 from rowmill.importers.java.values import Kind, Type, Value
 from rowmill.importers.talend.components.keys import Keys, matching
+from rowmill.importers.talend.components.map_reloading import reloaded
 from rowmill.importers.talend.components.map_rows import (
     ALWAYS,
     Mapped,
@@ -38,16 +39,17 @@ def fields_of(table: Table, *, may_miss: bool) -> dict[str, Value]:
 
 
 def is_sorted_on_disk(table: Table) -> bool:
-    return table.is_set("persistent") and bool(_key_codes(table))
+    return table.is_set("persistent") and bool(_key_codes(table)) and not table.reloads
 
 
 def look_up(mapped: Mapped, table: Table) -> None:
     assert table.link
-    if table.attributes.get("lookupMode", "LOAD_ONCE") != "LOAD_ONCE":
-        raise Untranslatable("a lookup that is loaded again for each row is not supported")
+    source, loads = (
+        reloaded(mapped, table) if table.reloads else (mapped.node.incoming[table.link], {})
+    )
     codes = _key_codes(table)
     keys = [(_key(mapped, codes[e.name], e), e) for e in table.columns if e.name in codes]
-    source, options = matching(mapped.node, mapped.node.incoming[table.link], keys)
+    source, options = matching(mapped.node, source, keys)
     options = {"table": source.ref, **options, "match": _match(table) if keys else "all"}
     if mapped.is_one_step:
         missing = {"missing": "reject" if mapped.keeps_misses else "drop"} if table.is_inner else {}
@@ -56,7 +58,8 @@ def look_up(mapped: Mapped, table: Table) -> None:
         return
     if is_sorted_on_disk(table):
         _sort(mapped, keys)
-    _as_steps(mapped, table, source, options | {"key": options.get("key", {})})
+    options |= {"key": loads | options.get("key", {})} | ({"match_nulls": True} if loads else {})
+    _as_steps(mapped, table, source, options)
 
 
 def _key_codes(table: Table) -> dict[str, str]:
@@ -94,7 +97,7 @@ def _sort(mapped: Mapped, keys: Keys) -> None:
 
 
 def _as_steps(mapped: Mapped, table: Table, source: Stream, options: dict[str, Any]) -> None:
-    node, found, has_keys = mapped.node, f"{table.name} found", bool(options["key"])
+    node, found, has_keys = mapped.node, f"{table.name} found", bool(_key_codes(table))
     take = {each.name: f"{table.name}.{each.name}" for each in mapped.tables.read_of(table)}
     drops = table.is_inner and not mapped.keeps_misses
     if not drops and (table.is_inner or table.filter or mapped.joined != ALWAYS):

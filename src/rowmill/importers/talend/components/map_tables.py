@@ -55,6 +55,10 @@ class Table:
         return self.is_set("innerJoin")
 
     @property
+    def reloads(self) -> bool:
+        return bool(self.link and is_reloaded(self.link))
+
+    @property
     def takes_rest(self) -> bool:
         return self.is_set("reject")
 
@@ -94,13 +98,23 @@ def fields_named(row: str, code: str) -> set[str]:
     return set(re.findall(rf"(?<![\w$]){re.escape(row)}\s*\.\s*([\w$]+)", code))
 
 
+def is_reloaded(link: Link) -> bool:
+    """Whether it is a lookup that its tMap loads again for each row."""
+    data = children(link.target.element, "nodeData")
+    return link.style is Style.LOOKUP and any(
+        each.get("name") == link.label and each.get("lookupMode", "LOAD_ONCE") != "LOAD_ONCE"
+        for tables in data
+        for each in children(tables, "inputTables")
+    )
+
+
 def read_tables(node: Draft) -> Tables:
     data = children(node.node.element, "nodeData")
     if not data:
         raise Untranslatable("a tMap with no tables, or with those of Studio 4.0, is not supported")
     main = node.input
     arriving = node.job.process.into(node.node, Style.LOOKUP)
-    if starved := [each.label for each in arriving if each not in node.incoming]:
+    if starved := [e.label for e in arriving if not (e in node.incoming or is_reloaded(e))]:
         raise Untranslatable(f"no rows reach its lookup {starved[0]}", "no rows reach a lookup")
 
     def tables(tag: str, links: list[Link]) -> list[Table]:

@@ -35,7 +35,10 @@ _COUNTS = re.compile(r"\bsequence\s*\(")
 
 @component("tMap", carries=True)
 def mapping(node: Draft) -> None:
-    """`map`. Lookups with filters, and variables that count or remember, are steps before it."""
+    """`map`. Lookups with filters, and variables that count or remember, are steps before it.
+
+    A lookup that is loaded again for each row must come straight from a query.
+    """
     node.settings.ignore("LKUP_PARALLELIZE", "CHANGE_HASH_AND_EQUALS_FOR_BIGDECIMAL")
     tables, dies = read_tables(node), node.settings.flag("DIE_ON_ERROR", default=True)
     start, mapped = len(node.entries), _planned(node, tables, dies=dies)
@@ -67,7 +70,7 @@ def _planned(node: Draft, tables: Tables, *, dies: bool) -> Mapped:
         remembers
         or not dies
         or any(_COUNTS.search(each.java) for each in tables)
-        or any(each.filter or map_lookups.is_sorted_on_disk(each) for each in tables.lookups)
+        or any(e.filter or e.reloads or map_lookups.is_sorted_on_disk(e) for e in tables.lookups)
         or any(each.attributes.get("isJoinTableOf") for each in tables.outputs)
         or any(fields_named(table.name, each.java) for table in tables.variables for each in misses)
         or any(each.takes_rest for each in misses)
