@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 from importers.kettle.set_files import forgetting, named, table
-from kettle_files import fields, grid, step
+from kettle_files import fields, gaps, grid, step
 
 either = pytest.mark.parametrize("between", [[], [forgetting()]], ids=["known", "unknown"])
 
@@ -27,6 +27,34 @@ def test_values_of_several_types_become_their_texts():
     rows = grid({"a": {"type": "Number", "format": "0.00"}, "b": "String"}, ("2.5", "x"))
     found = table(rows, normalising("a p a", "b q a"))
     assert found == [("type", "a_1"), ("p", "2.50"), ("q", "x")]
+
+
+STOCK = grid({"red": "Integer", "shop": "String", "blue": "Integer"}, ("4", "mall", None))
+
+
+def but_for(*keys):
+    return {"valuefield": "count", "keys": {"key": [{"name": key} for key in keys]}}
+
+
+def test_with_no_list_all_fields_but_the_keys_are_normalised():
+    assert table(STOCK, normalising() | but_for("SHOP")) == [
+        ("shop", "type", "count"),
+        *[("mall", "red", 4), ("mall", "blue", None)],
+    ]
+    every = table(STOCK, normalising() | but_for())
+    assert every[1:] == [("red", "4"), ("shop", "mall"), ("blue", None)]
+
+
+def test_a_list_prevails_over_the_keys():
+    found = table(STOCK, normalising("red r n") | but_for("red"))
+    assert found == [("shop", "blue", "type", "n"), ("mall", None, "r", 4)]
+
+
+@pytest.mark.parametrize(
+    ("keys", "reason"), [(["shoe"], "shoe"), (["red", "shop", "blue"], "all its fields are keys")]
+)
+def test_keys_that_are_unknown_or_leave_nothing_are_a_gap(keys, reason):
+    assert reason in gaps(STOCK, normalising() | but_for(*keys))[0]
 
 
 FACTS = grid(

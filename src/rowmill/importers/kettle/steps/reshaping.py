@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from rowmill.dialects.kettle_values import MOMENTS, Kind, Style
+from rowmill.importers.kettle import operands
 from rowmill.importers.kettle.aggregates import AGGREGATES, Subject, or_zero
 from rowmill.importers.kettle.draft import Draft, translates
 from rowmill.importers.kettle.fields import BOOLEAN, INTEGER, KINDS, TEXT, Value
@@ -18,17 +19,17 @@ from rowmill.model import sql
 @translates("Normaliser", row_by_row=True)
 def normaliser(step: Draft) -> None:
     """`unpivot`"""
-    listed = step.settings.each("fields/field")
-    norms = list(dict.fromkeys(each.text("norm") for each in listed))
+    listed = _to_normalise(step)
+    norms = list(dict.fromkeys(norm for _, _, norm in listed))
     turned: dict[str, list[str | None]] = {}
-    for each in listed:
-        row = turned.setdefault(each.text("value"), [None] * len(norms))
+    for source, key, norm in listed:
+        row = turned.setdefault(key, [None] * len(norms))
         # Kettle fills the new fields in the order of its list, whichever they are named.
-        place = norms.index(each.text("norm")) if step.file.is_hop else len([*filter(None, row)])
+        place = norms.index(norm) if step.file.is_hop else len([*filter(None, row)])
         if place == len(row):
             raise Untranslatable("it has more values of one type than new fields")
-        row[place] = step.fields.name(each.text("name"))
-    sources = [step.fields.name(each.text("name")) for each in listed]
+        row[place] = source
+    sources = [source for source, _, _ in listed]
     step.fields = knowing(step.fields, sources)
     styles = [_in_one_type(step, list(turned.values()), place) for place in range(len(norms))]
     fields, names = step.fields, []
@@ -43,6 +44,19 @@ def normaliser(step: Draft) -> None:
     options = {"columns": columns, "key": names[0], "value": names[1:] if names[2:] else names[-1]}
     step.add("unpivot", options, fields.without([*sources, *used]))
     step.derive({names[0]: step.or_null(step.fields[names[0]])} if "" in turned else {})
+
+
+def _to_normalise(step: Draft) -> list[tuple[str, str, str]]:
+    """Each field, the type of its row, and its new field. With no list, Hop takes all but keys."""
+    settings = step.settings
+    settings.ignore("valuefield", "keys")
+    if (listed := settings.each("fields/field")) or not settings.text("valuefield"):
+        return [(step.fields.name(e.text("name")), e.text("value"), e.text("norm")) for e in listed]
+    keys = [operands.field_name(step, each.text("name")) for each in settings.each("keys/key")]
+    if not (names := operands.every_field(step.fields.without(map(step.fields.name, keys)))):
+        raise Untranslatable("all its fields are keys")
+    norm = operands.field_name(step, settings.text("valuefield"))
+    return [(name, name, norm) for name in names]
 
 
 def _in_one_type(step: Draft, rows: list[list[str | None]], place: int) -> Style:
