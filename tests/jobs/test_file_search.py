@@ -40,7 +40,7 @@ def test_no_search_starts_at_the_top_of_the_disk():
         (Move("in", "out/", subfolders=True, rename="same"), "would both become"),
         (Move("in", "new/", make_folder=False), "there is no folder new"),
         (Zip("in", "a.zip", pattern="none", remove=True), "no file has a name like none"),
-        (IfFile("in", state="missing", required=True), "in is not missing"),
+        (IfFile("in", state="missing", required=True), "in already exists"),
         (WriteFile("in/a.txt", existing="fail"), "exists already"),
         (WriteFile("new", "€", encoding="ascii"), "a character that ascii lacks"),
     ],

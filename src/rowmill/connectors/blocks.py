@@ -138,6 +138,7 @@ def blocks(
     footer: int = 0,
     cut: Cut = line_start,
     line_end: str = "\n",
+    rewritten: Callable[[Iterator[bytes]], Iterator[bytes]] = iter,
 ) -> Iterator[Block]:
     """The file without its first `skip` and last `footer` lines.
 
@@ -145,7 +146,7 @@ def blocks(
     """
     line, data = 1, b""
     with file.open() as (content, raw):
-        chunks = _chunks(content, encoding, size, file.path)
+        chunks = rewritten(_chunks(content, encoding, size, file.path))
         for more in line_ends.usual(chunks, line_end, file.path):
             data += more
             if line == 1 and b"\0" in data[:_FIRST_CHARACTERS]:

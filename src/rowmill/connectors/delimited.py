@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import Field
 
-from rowmill.connectors import line_ends, margins, positions
+from rowmill.connectors import backslashes, line_ends, margins, positions
 from rowmill.connectors.blocks import Block, BlockPart, blocks, count_lines, line_start
 from rowmill.connectors.csv_parsing import Dialect
 from rowmill.connectors.file_source import InputFile, column_names, headless_names, same_columns
@@ -66,6 +66,8 @@ class ReadCsv(TextSource):
     """What stands between fields. By default the one of `,` `;` tab and `|` that the file uses."""
     quote: Quote = '"'
     """The mark around a field that holds a delimiter or a line break; `''` if there is none."""
+    backslashes: bool = False
+    """Whether a backslash within quotes escapes what follows, as in `\\"`, `\\\\` and `\\n`."""
     line_end: str = "\n"
     """The only text that ends a record, such as `|`, or `''`. `\\n` takes any line end."""
     header: bool | Literal["ignore"] = True
@@ -95,6 +97,8 @@ class ReadCsv(TextSource):
 
     def validate(self) -> None:
         check_marks(self.delimiter, self.quote)
+        if self.backslashes and self.quote in ("", "\\"):
+            raise CheckError("`backslashes` is for fields in quotes, so it needs a `quote`")
         schema.ensure_distinct(self.listed)
         schema.ensure_allowed(self.listed)
         if self.width_column and not self.fields:
@@ -230,7 +234,7 @@ class Delimited(TextFormat):
     def _blocks(self, file: InputFile, size: int, skip: int | None = None) -> Iterator[_Piece]:
         source, names, head = self.source, None, ""
         above, below = skip or source.skip or 0, source.footer or 0
-        cutting = self.dialect.cut, source.line_end
+        cutting = self.dialect.cut, source.line_end, self._requoted
         for block in blocks(file, source.encoding, size, above, below, *cutting):
             if names is not None:
                 yield names, head, block, False
@@ -252,12 +256,16 @@ class Delimited(TextFormat):
             if names is not None:
                 yield names, head, block, True
 
+    def _requoted(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        marks = self.dialect.delimiter, self.dialect.quote, self.source.line_end
+        return backslashes.requoted(chunks, *marks) if self.source.backslashes else chunks
+
     def _starts_as_expected(self, block: Block) -> bool:
         first = self.dialect.leading(block, 1)
         return bool(first) and margins.has_names(first[0][1], self._names or self.source.columns)
 
     def _title_lines(self, file: InputFile) -> int:
-        cutting = self.dialect.cut, self.source.line_end
+        cutting = self.dialect.cut, self.source.line_end, self._requoted
         head = next(blocks(file, self.source.encoding, _HEAD_BYTES, 0, 0, *cutting))
         head = self.dialect.prepared(_past_separator_line(head))
         records = self.dialect.leading(head, margins.HEAD_ROWS)

@@ -241,6 +241,8 @@ def _reader(options: Mapping[str, Any]) -> Any:
         raise CheckError(f"a feed reads csv, JSON Lines and fixed width, not {given['format']}")
     reader = file_step("read", given | ({"lines": True} if given["format"] == "json" else {}))
     assert isinstance(reader, ReadCsv | ReadJson | ReadFixedWidth)
+    if isinstance(reader, ReadCsv) and reader.backslashes:
+        raise CheckError("a feed cannot read with `backslashes`")
     if isinstance(reader, ReadCsv) and (reader.layouts or not reader.header):
         reader = reader._copy(delimiter=reader.delimiter_of([]))
     return reader

@@ -91,7 +91,7 @@ class Import:
             self._note_environment(result.content)
             outcomes.append(self._outcome(key, output, result.all_gaps()))
         self.texts |= self.talend.python.texts()
-        self.warnings += self.talend.shared_secrets()
+        self.warnings += [*self.talend.shared_secrets(), *self.talend.unkept_logs()]
         return sorted(outcomes, key=lambda each: str(each.source))
 
     def _outcome(self, source: Path, output: Path | None, gaps: list[Missing]) -> Outcome:

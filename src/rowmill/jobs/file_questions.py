@@ -43,7 +43,8 @@ class IfFile(OnChosenFiles):
             if self._holds(path, context.run):
                 continue
             if self.required:
-                raise RunError(f"{shown(path)} is not {self.state}")
+                fault = "already exists" if self.state == "missing" else f"is not {self.state}"
+                raise RunError(f"{shown(path)} {fault}")
             context.is_true = False
 
     def _holds(self, path: Path, run: RunContext) -> bool:

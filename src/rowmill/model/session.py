@@ -185,6 +185,7 @@ def _survives(kind: str) -> bool:
 def reason(error: Exception) -> str:
     """DuckDB's message without its class, the query it quotes, or advice on its own settings."""
     text = re.sub(r"^[A-Za-z ]*Error: ", "", str(error))
+    text = re.sub(r"^Python exception occurred while executing the UDF: (ValueError: )?", "", text)
     text = re.split(r"\n+LINE \d+:|\s*Candidate functions:|\. Use TRY\(", text)[0]
     text = re.sub(r"^(Division by zero) in expression.*", r"\1", text, flags=re.DOTALL)
     return " ".join(text.split())[:500]

@@ -124,3 +124,13 @@ def test_a_password_that_is_loaded_is_masked_and_never_stored(cli):
     assert "with ${key}" in cli("run job_0.1.item").err
     files = [each for each in Path().rglob("*") if each.is_file()]
     assert [each.name for each in files if b"hunter2" in each.read_bytes()] == ["values.txt"]
+
+
+@pytest.mark.parametrize(
+    ("overrides", "name", "value"),
+    [(True, "UTF-8", "é"), (True, '"UTF-8"', "é"), (False, "UTF-8", "Ã©")],
+)
+def test_the_implicit_load_may_have_an_encoding_of_its_own(overrides, name, value):
+    Path("values.txt").write_bytes("a=é".encode())
+    own = {"OVERRIDE_ENCODING_FLAG": overrides, "OVERRIDE_ENCODING_IN_EXTRA": name}
+    assert seen(run(copying("context.a"), contexts=TEXTS, settings=IMPLICIT | own)) == [value]

@@ -317,3 +317,10 @@ def test_a_snowflake_node_gets_a_url_for_sqlalchemy():
 )
 def test_what_would_not_be_the_same_is_a_gap(made, reason):
     assert reason in gaps(chain(fixed("a", ["x"]), made))[made.name]
+
+
+@pytest.mark.parametrize(("length", "password"), [(40, None), (44, "%env.SHOP_PASSWORD%")])
+def test_an_encrypted_password_that_is_empty_is_not_asked_for(length, password):
+    stored = "enc:system.encryption.key.v1:" + "A" * length
+    made = node("tMysqlConnection_1", HOST='"db"', DBNAME='"shop"', USER='"ann"', PASS=stored)
+    assert connections(made)["shop"].get("password") == password

@@ -169,3 +169,8 @@ def test_no_file_is_left_for_no_rows_if_the_job_asks():
 def test_random_rows_and_streams_are_gaps():
     found = gaps(chain(reader("", RANDOM=True), writer(PEOPLE, USESTREAM=True, STREAMNAME="out")))
     assert list(found) == ["tFileInputDelimited_1", "tFileOutputDelimited_1"]
+
+
+def test_a_backslash_may_be_the_escape_character():
+    source = reader(r'"a\";\\";b\t', "a, b", CSV_OPTION=True, ESCAPE_CHAR=r'"\\"')
+    assert through(source) == [('a";\\', r"b\t")]

@@ -1,5 +1,5 @@
 import pytest
-from talend_files import chain, fixed, node, run
+from talend_files import chain, fixed, gaps, node, run
 
 SCHEMA = "id:Integer, name"
 
@@ -57,3 +57,11 @@ def test_the_vertical_layout_numbers_the_rows(printed):
         "+------+-------+",
         "",
     ]
+
+
+def test_a_date_pattern_from_the_context_is_a_gap():
+    day = [{"name": "day", "type": "id_Date", "nullable": "true", "pattern": "context.mask"}]
+    source = node("tFixedFlowInput_1", day, USE_INLINECONTENT=True, INLINECONTENT="2020")
+    found = gaps(chain(source, node("tLogRow_1", day)), contexts={"Default": {"mask": "yyyy"}})
+    reason = "a date pattern that only a run can tell is not supported"
+    assert found == {"tFixedFlowInput_1": reason, "tLogRow_1": reason}

@@ -245,3 +245,25 @@ def test_a_lookup_is_loaded_within_a_turn_and_fires_its_triggers_first(outcome):
         on("ITERATE", "tForeach_1", "tFixedFlowInput_1"),
         on("SUBJOB_OK", "tFixedFlowInput_2", "tJava_1"),
     ) == (0, ["loaded", "loaded", "b"])
+
+
+def test_rule_14_a_tdie_that_handles_a_failure_gives_its_code_unless_a_subjob_follows(outcome):
+    failing = [say(1, 'Integer.parseInt("x")'), die(), on("SUBJOB_ERROR", "tJava_1", "tDie_1")]
+    assert outcome(failing) == (4, [])
+    assert outcome(failing, say(2, '"next"')) == (1, ["next"])
+
+
+def test_a_failure_in_java_is_told_as_javas(cli):
+    told = cli(f"run {item(say(1, 'Integer.parseInt(jobName)'))}").err
+    assert '): NumberFormatException: For input string: "job"' in told
+
+
+def test_components_that_were_left_unlinked_and_unset_do_nothing(outcome):
+    strays = [node(f"t{each}_1") for each in ("Map", "FileInputExcel", "FileOutputDelimited")]
+    assert outcome(strays, node("tMysqlOutput_1"), says("a")) == (0, ["a"])
+
+
+def test_stats_and_logs_that_talend_would_store_are_warned_of(cli):
+    item(says("a"), settings={"ON_LOGCATCHER_FLAG": True}, path="quiet_0.1.item")
+    item(says("a"), settings={"ON_LOGCATCHER_FLAG": True, "ON_DATABASE_FLAG": True})
+    assert "warning: the Stats & Logs of job are not written" in cli("import . --out new").err

@@ -33,6 +33,8 @@ _PARAMETER_TYPES = {
 }
 NO_PASSWORD = ("", "0RMsyjmybrE=")
 """The second is what Studio 5.6 to 7.2 encrypts the first to."""
+EMPTY_LITERAL = re.compile(r'""|enc:system\.encryption\.key\.v\d+:[\w+/]{40}')
+"""Later ones add 28 bytes to a text, so 30 in a node's setting hold just the two quotes."""
 _WITH_PASSWORD = re.compile(r"(?i)^enc:|(password|pwd)=[^;&]")
 _CONTROLS = dict(zip("nbfrt", "\n\b\f\r\t", strict=True))
 

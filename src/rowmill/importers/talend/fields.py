@@ -24,7 +24,7 @@ def pattern_of(node: Reading, column: Column) -> str | None:
         return None
     if not (mask := node.java(column.pattern)).is_constant:
         raise Untranslatable("a date pattern that only a run can tell is not supported")
-    return mask.constant or None
+    return str(mask.constant or "") or None
 
 
 def places_of(column: Column) -> int | None:

@@ -39,12 +39,13 @@ def _chosen(own: Settings, project: Any) -> Settings:
 
 
 def _of_file(settings: Settings) -> dict[str, str]:
-    is_own = settings.flag("OVERRIDE_ENCODING_IN_EXTRA")
+    own = settings.text("OVERRIDE_ENCODING_IN_EXTRA") * settings.flag("OVERRIDE_ENCODING_FLAG")
+    is_java = '"' in own or own.startswith("context.")
     return {
         "FILENAME": settings.text("IMPLICIT_TCONTEXTLOAD_FILE"),
         "DIE_ON_ERROR": "true",  # Without its file, it fails.
         "FIELDSEPARATOR": settings.text("FIELDSEPARATOR"),
-        "ENCODING": (is_own and settings.text("ENCODING_IN_EXTRA")) or '"ISO-8859-15"',
+        "ENCODING": own if is_java else f'"{own or "ISO-8859-15"}"',
     }
 
 

@@ -45,6 +45,12 @@ class Library(Shared):
                 fix = "give each a variable of its own, under params_of"
                 yield f"{name} had different values in {listed([*jobs.values()], 5)}; {fix}"
 
+    def unkept_logs(self) -> Iterator[str]:
+        """A warning of the jobs whose statistics or logs Talend writes to files or tables."""
+        if names := [job.name for job in self.files.values() if job.keeps_logs]:
+            instead = "`rowmill runs` shows what rowmill records"
+            yield f"the Stats & Logs of {listed(names, 5)} are not written; {instead}"
+
     def translate(self, path: Path) -> SourceJob:
         """A job that runs itself is given before it is finished."""
         if (key := path.resolve()) not in self.files:

@@ -74,6 +74,8 @@ class Part:
         if not (translator := components.translators().get(node.type)):
             raise Untranslatable("this component is not supported")
         draft = self._draft(node, is_task=translator.is_task)
+        if self._is_idle(draft):
+            raise Starved
         self._check(draft)
         for link, stream in draft.incoming.items():
             draft.incoming[link] = self._arriving(draft, link, stream, translator)
@@ -85,6 +87,14 @@ class Part:
         for link in draft.outputs():
             self._send(draft, link, carries=translator.carries)
         return draft
+
+    def _is_idle(self, draft: Draft) -> bool:
+        """One that was left on the canvas, and that does nothing however it is set."""
+        node = draft.node
+        if "Output" in node.type or node.type == "tMap":
+            return not draft.has_input
+        is_linked = any(node in (each.source, each.target) for each in self.job.process.links)
+        return node.type.startswith("tFileInput") and not (is_linked or node.columns)
 
     def _check(self, draft: Draft) -> None:
         wiring, node = self.job.wiring, draft.node

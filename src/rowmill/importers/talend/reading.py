@@ -10,7 +10,7 @@ from rowmill.importers.java import conversions, expressions, syntax
 from rowmill.importers.java.values import OBJECT, WHOLE, Type, Value
 from rowmill.importers.marks import MARKED, environment_name, marked_names
 from rowmill.importers.talend import python_expressions
-from rowmill.importers.talend.contexts import NO_PASSWORD
+from rowmill.importers.talend.contexts import EMPTY_LITERAL, NO_PASSWORD
 from rowmill.importers.talend.items import Node
 from rowmill.importers.talend.scope import NodeScope, Rows
 from rowmill.importers.talend.settings import Settings
@@ -120,7 +120,8 @@ class Reading(ABC):
         `also` is one that was found elsewhere, as in a URL.
         """
         stored = self.settings.text(setting).strip()
-        if stored in ('""', *NO_PASSWORD) and (not also or MARKED.fullmatch(also)):
+        is_empty = stored in NO_PASSWORD or EMPTY_LITERAL.fullmatch(stored)
+        if is_empty and (not also or MARKED.fullmatch(also)):
             return also or None
         if stored.startswith(("context.", "(")) and marked_names(text := self.option(setting)):
             return text

@@ -51,6 +51,12 @@ class SourceJob:
         return sorted(e.name for e in self.variables.known.notes if isinstance(e, PassedOn))
 
     @property
+    def keeps_logs(self) -> bool:
+        flag = self.process.settings.flag
+        catches = any(flag(f"ON_{each}CATCHER_FLAG") for each in ("STAT", "LOG", "METER"))
+        return catches and (flag("ON_FILES_FLAG") or flag("ON_DATABASE_FLAG"))
+
+    @property
     def inherits(self) -> bool:
         return bool(self.passed_on) and self.repository.is_child(self.item)
 

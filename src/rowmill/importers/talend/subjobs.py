@@ -182,7 +182,7 @@ class _Subjobs:
         return tuple((what, None if nodes <= own else own & nodes) for what, own in plan)
 
     def items(self, plan: _Plan) -> list[Item]:
-        variables, items = self.job.variables, list[Item]()
+        variables, wiring, items = self.job.variables, self.job.wiring, list[Item]()
         if not plan:
             return items
         first = plan[0][0].name if isinstance(plan[0][0], Node) else plan[0][0].source.name
@@ -195,7 +195,9 @@ class _Subjobs:
                 message = f"if({guard}, $error, null)" if guard else "$error"
                 noted[variables.name(f"{what.name}_{ERROR_MESSAGE}")] = message
                 continue
-            handler: Item = Attempt(self._subjob(self.job.wiring.subjobs[what.target], Place())[0])
+            is_last = what is plan[-1][0] and wiring.starters(what.source) == wiring.roots()[-1:]
+            place = Place(is_last=is_last)
+            handler: Item = Attempt(self._subjob(wiring.subjobs[what.target], place)[0])
             if guard:
                 name = f"{what.source.name} to {what.target.name}"
                 handler = If(Do(name, work("if", {"condition": guard})), [handler])

@@ -41,6 +41,13 @@ class Wiring:
         free.sort(key=lambda s: (_RANK.get(s[0].type, 0), process.nodes.index(s[0])))
         return sorted(free, key=lambda s: s[-1].name != implicit_load.NAME)
 
+    def starters(self, node: Node) -> list[Group]:
+        """The root subjobs from which triggers lead to its own."""
+        subjob = self.subjobs[node]
+        links = [link for each in subjob for link in self.process.into(each, *TRIGGERS)]
+        found = (root for link in links for root in self.starters(link.source))
+        return list(dict.fromkeys(found)) or [subjob]
+
     def leaving(self, nodes: Iterable[Node], *styles: Style) -> list[Link]:
         return [link for node in nodes for link in self.process.out_of(node, *styles)]
 

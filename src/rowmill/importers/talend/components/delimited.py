@@ -42,14 +42,16 @@ def delimited_options(node: Reading) -> Options:
     is_zip = settings.flag("UNCOMPRESS")
     settings.ignore("SPLITRECORD")
     end, marks = _line_end(node), _marks(node)
-    if is_csv and node.option("ESCAPE_CHAR", _QUOTE) == "\\":
-        raise Untranslatable("a backslash as the escape character is not supported")
+    escapes = is_csv and node.option("ESCAPE_CHAR", _QUOTE) == "\\"
+    if escapes and not marks["quote"]:
+        raise Untranslatable("a backslash as the escape character needs an enclosure")
     return {
         **file_settings.source(node),
         "unpack": "zip" if is_zip else None,
         "encoding": encoding(node),
         **marks,
         "delimiter": marks["delimiter"] or _IN_NO_TEXT,
+        "backslashes": escapes,
         "line_end": None if is_csv and end in ("\r", "\r\n") else end,
         "skip": count_of(node, "HEADER") or None,
         "footer": None if is_zip else count_of(node, "FOOTER") or None,

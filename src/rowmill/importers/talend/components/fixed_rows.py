@@ -6,6 +6,7 @@ from rowmill.importers.java import cells, syntax
 from rowmill.importers.java.values import INT, STRING, Kind, Value, constant
 from rowmill.importers.marks import quoted
 from rowmill.importers.talend.draft import Draft, component
+from rowmill.importers.talend.fields import pattern_of
 from rowmill.importers.talend.items import Column
 from rowmill.importers.translated import Untranslatable
 
@@ -92,7 +93,7 @@ def _parsed(node: Draft, column: Column) -> Value:
             if default
             else text
         )
-        return cells.parsed(text, kind, node.java(column.pattern or '""').constant)
+        return cells.parsed(text, kind, pattern_of(node, column))
     value = cells.parsed(text, kind, None)
     if kind.kind is Kind.STRING and not default:
         return value

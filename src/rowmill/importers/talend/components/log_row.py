@@ -2,6 +2,7 @@
 
 from rowmill.importers.java import cells, conversions
 from rowmill.importers.java.values import Value
+from rowmill.importers.talend import fields
 from rowmill.importers.talend.draft import Draft, component
 from rowmill.importers.talend.items import Column
 from rowmill.model import sql
@@ -37,11 +38,8 @@ def log_row(node: Draft) -> None:
 
 
 def _text(node: Draft, column: Column) -> Value:
-    pattern = node.java(column.pattern).constant if column.pattern.strip('" ') else None
-    places = column.attributes.get("precision", "")
-    return cells.formatted(
-        column.value, pattern, places=int(places) if places.isdigit() else None, exponent=False
-    )
+    pattern, places = fields.pattern_of(node, column), fields.places_of(column)
+    return cells.formatted(column.value, pattern, places=places, exponent=False)
 
 
 def _lines(node: Draft, columns: list[Column], texts: list[Value]) -> None:
