@@ -267,3 +267,24 @@ def test_stats_and_logs_that_talend_would_store_are_warned_of(cli):
     item(says("a"), settings={"ON_LOGCATCHER_FLAG": True}, path="quiet_0.1.item")
     item(says("a"), settings={"ON_LOGCATCHER_FLAG": True, "ON_DATABASE_FLAG": True})
     assert "warning: the Stats & Logs of job are not written" in cli("import . --out new").err
+
+
+def test_a_gap_that_hides_its_own_cause_is_told_of_its_node():
+    found = gaps(say(1, get("tJava_1_UNHEARD")), say(2, '"fine"'))
+    assert found == {"tJava_1": "the variable UNHEARD of tJava is not supported"}
+
+
+@pytest.mark.parametrize("condition", ["", " ", "// later"])
+def test_a_run_if_without_a_condition_is_a_gap(condition):
+    found = gaps(says("a", "b"), on("RUN_IF", "tJava_1", "tJava_2", condition))
+    assert found == {"tJava_1 to tJava_2": "it has no condition"}
+
+
+@pytest.mark.parametrize("text", ["context.n = input_row.n;", "for (int i = 0; i < 2; i++) {}"])
+def test_a_tjavarow_counts_its_rows(outcome, text):
+    assert outcome(
+        chain(fixed("n:int", [5], [6]), node("tJavaRow_1", CODE=text)),
+        say(1, get("tJavaRow_1_NB_LINE", "Integer")),
+        on("SUBJOB_OK", "tFixedFlowInput_1", "tJava_1"),
+        contexts={"Default": {"n:Integer": 0}},
+    ) == (0, ["2"])

@@ -73,6 +73,8 @@ class Part:
     def _translated(self, node: Node) -> Draft:
         if not (translator := components.translators().get(node.type)):
             raise Untranslatable("this component is not supported")
+        if refusal := self.job.lasting_gaps.get(node.name):
+            raise refusal
         draft = self._draft(node, is_task=translator.is_task)
         if self._is_idle(draft):
             raise Starved
@@ -139,7 +141,7 @@ class Part:
         if not variables.learning.of(key) and draft.has_stream:
             if not draft.has_input:
                 draft.count()
-            elif "Output" in draft.node.type or draft.node.type == "tLogRow":
+            elif "Output" in draft.node.type or draft.node.type in ("tLogRow", "tJavaRow"):
                 draft.count(stream=draft.incoming[draft.input])
 
     def _keep_turns(self, draft: Draft, *, is_per_row: bool) -> None:

@@ -29,6 +29,10 @@ class SourceJob:
     """The Python functions that its expressions call, as under `functions` in YAML."""
     at_end: dict[str, Work] = field(default_factory=dict)
     """Tasks for when all else has ended, by their names."""
+    refusals: dict[str, CheckError] = field(default_factory=dict)
+    """Why each node is a gap in this pass."""
+    lasting_gaps: dict[str, CheckError] = field(default_factory=dict)
+    """Those that stay so, since passes would otherwise take turns for ever."""
 
     def __post_init__(self) -> None:
         self.process, self.result = read_process(self.path), Translated(self.path)
@@ -62,6 +66,7 @@ class SourceJob:
 
     def start_pass(self, known: Learned | None) -> None:
         self.variables = Variables({CONTEXT_NAME: CONTEXT_NAME} | self.contexts.names, known)
+        self.refusals.clear()
         self.python = Module(f"The Java of the Talend job {self.name}.")
         for each in (self.result.gaps, self.result.children, self.functions, self.contexts.used):
             each.clear()
@@ -100,6 +105,7 @@ class SourceJob:
     def note_gap(self, name: str, kind: str, error: CheckError) -> None:
         summary = error.kind if isinstance(error, Untranslatable) else error.cause
         self.variables.learning.gaps.add(name)
+        self.refusals[name] = error
         self.result.children.pop(name, None)
         if (gap := Missing(name, kind, error.cause, summary)) not in self.result.gaps:
             self.result.gaps.append(gap)

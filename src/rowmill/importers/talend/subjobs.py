@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from rowmill.files.yaml_text import FORMAT_VERSION
 from rowmill.files.yaml_writing import Block
+from rowmill.importers.java import syntax
 from rowmill.importers.java.values import BOOLEAN
 from rowmill.importers.marks import parameter
 from rowmill.importers.talend import sequences
@@ -18,7 +19,7 @@ from rowmill.importers.talend.items import Link, Node, Style
 from rowmill.importers.talend.parts import Part, tasks_of
 from rowmill.importers.talend.program import Attempt, Do, ForEach, If, Item, Linker
 from rowmill.importers.talend.source_job import SourceJob
-from rowmill.importers.talend.variables import ERROR_MESSAGE, Place
+from rowmill.importers.talend.variables import ERROR_MESSAGE, Learned, Place
 from rowmill.importers.talend.wiring import Group
 from rowmill.importers.translated import Untranslatable
 from rowmill.model import sql
@@ -36,6 +37,7 @@ _Plan = tuple[tuple[Link | Node, frozenset[Node] | None], ...]
 
 
 def translate(job: SourceJob) -> None:
+    earlier = list[Learned]()
     for _ in range(_PASSES):
         try:
             linker = Linker(subjobs := _Subjobs(job))
@@ -45,6 +47,9 @@ def translate(job: SourceJob) -> None:
             break
         if job.variables.learning == job.variables.known:
             break
+        if job.variables.learning in earlier:  # A gap hides its own cause from the next pass.
+            job.lasting_gaps |= job.refusals
+        earlier.append(job.variables.learning)
         job.start_pass(job.variables.learning)
     else:
         tasks = _refusal(job, linker, Untranslatable("its variables depend on one another"))
@@ -161,7 +166,9 @@ class _Subjobs:
         node, draft = link.source, Draft(link.source, self.job, place)
         name, nodes = f"{node.name} to {link.target.name}", frozenset({node})
         try:
-            condition = draft.java(link.settings.text("CONDITION", "?"), BOOLEAN).sql
+            if syntax.is_blank(code := link.settings.text("CONDITION")):
+                raise Untranslatable("it has no condition")
+            condition = draft.java(code, BOOLEAN).sql
         except CheckError as error:
             self.job.note_gap(name, "RunIf", error)
             options = {"reason": error.cause, "type": "RunIf", "settings": link.settings.plain()}
