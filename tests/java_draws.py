@@ -87,6 +87,8 @@ SHAPES = {
     r"String\.new\(byte\[\], String\)": {1: ["UTF-8", "ISO-8859-1"]},
     r"URLEncoder\.encode\(String, String\)": {1: ["UTF-8"]},
     r"URLEncoder\.encode\(String, Charset\)": {1: "StandardCharsets.UTF_8"},
+    r"LocalDate\.parse": {0: '"2023-02-" + (row1.small * 2 + 19)'},
+    r"Objects\.requireNonNullElse": {0: "row1.aString", 1: "row1.numeral"},
     r"LocalDate\.of": {0: [1999, 2024], 1: [1, 2, 12], 2: "26 + row1.small"},
     r"LocalDate\w*#(plus|minus)\w+": {0: "(long) row1.byte1"},
     r"DateTimeFormatter\.ofPattern": {0: ["yyyy-MM-dd", "EEE d MMMM yy"]},
@@ -105,7 +107,7 @@ NOT_COMPARED = (
 """A JDK lacks them, or they give something else each time."""
 INEXACT = r"Math\.(a?(sin|cos|tan)[h2]?|exp|log\w*|cbrt|pow|to(Radians|Degrees))"
 """Java lets the last digit differ."""
-OUTERMOST = r"Objects\.require\w+"
+OUTERMOST = r"Objects\.require\w+|String#subSequence"
 """Their results are compared, but not used."""
 _KEYWORDS = {kind: word for word, kind in PRIMITIVES.items()}
 _DEEPEST = 3
@@ -162,16 +164,16 @@ class Draws:
         self.cases = []
         self.nests = True
         """Whether an operand may be more than a column or a constant."""
-        fields = [self._of(name) for name in methods.FIELDS]
-        self.pool = [self._of(f"row1.{each.split()[1]}") for each in COLUMNS]
+        fields = [self.of(name) for name in methods.FIELDS]
+        self.pool = [self.of(f"row1.{each.split()[1]}") for each in COLUMNS]
         self.constants = fields + [
-            self._of(literal(value, kind)) for kind, values in VALUES.items() for value in values
+            self.of(literal(value, kind)) for kind, values in VALUES.items() for value in values
         ]
 
     def _cells(self, values):
         return self.random.sample(values * math.ceil(ROWS / len(values)), ROWS)
 
-    def _of(self, code):
+    def of(self, code):
         return Drawn(code, translated(code, *COLUMNS))
 
     def pick(self, fits):
@@ -251,7 +253,7 @@ class Draws:
             f"{of_dates}.parse({printed})",
             f"new DecimalFormat({of_numbers}).format(row1.{number})",
         ):
-            self.cases.append(self._of(code))
+            self.cases.append(self.of(code))
 
     def to_compare(self):
         wanted = [each for each in self.signatures if not self._is(NOT_COMPARED, each)]
@@ -288,9 +290,9 @@ class Draws:
         shapes = (places.get(place) for each, places in SHAPES.items() if self._is(each, signature))
         if shape := next(filter(None, shapes), None):
             is_java = isinstance(shape, str)
-            return self._of(shape if is_java else literal(self.random.choice(shape), wanted.kind))
+            return self.of(shape if is_java else literal(self.random.choice(shape), wanted.kind))
         if wanted == INT and not self._is(OF_NUMBERS, signature):
-            return self._of(self.random.choice(["row1.small", str(self.random.choice(SMALL))]))
+            return self.of(self.random.choice(["row1.small", str(self.random.choice(SMALL))]))
         if wanted.kind is Kind.OBJECT:
             return self.of_kinds(*VALUES)
         return self.of_kinds(wanted.kind)

@@ -10,6 +10,8 @@ from urllib.parse import quote_plus, unquote_plus
 from rowmill.dialects.java_strings import units
 from rowmill.model.functions import pure
 
+ENCODINGS = ("utf-8", "ascii", "utf-16-be", "utf-16-le", "cp1252", "iso8859-1", "iso8859-15")
+"""Those that Java and Python both know, and read alike."""
 _XML = {34: "quot", 38: "amp", 39: "apos", 60: "lt", 62: "gt"}
 _UTF16 = ("utf-16-be", "surrogatepass")
 
@@ -110,3 +112,10 @@ def java_normalized(text: str, form: str) -> str:
 def java_capitalize(text: str, separators: str) -> str:
     first = rf"(?s)(?<![^{re.escape(separators)}])."
     return re.sub(first, lambda found: found[0].title()[0], text.lower())
+
+
+@pure("text")
+def java_title(text: str) -> str:
+    """With its first character in title case, if that is one character too."""
+    first = text[:1].title()
+    return first + text[1:] if len(first) == 1 else text

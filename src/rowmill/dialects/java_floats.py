@@ -51,6 +51,11 @@ def _rounded(number: float, bits: int, least_power: int) -> Decimal:
             return Decimal(f"{nearest}e{place}")
 
 
+def digits_of(size: float) -> Decimal:
+    """Those that Java has for a double that is not negative."""
+    return _rounded(size, 53, -1074) if 1e15 <= size < math.inf else Decimal(repr(size))
+
+
 def printed_double(value: float) -> str:
     """As `float_text`, in Python, for a finite double."""
     if not value or 1e-3 <= abs(value) < 1e7:

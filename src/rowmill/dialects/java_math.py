@@ -48,7 +48,7 @@ def java_pow(a: str, b: str) -> str:
 @macro
 def java_min(a: str, b: str) -> str:
     """Of floats. NaN wins, and -0.0 is less than 0.0."""
-    return f"if(isnan({a}) OR (NOT isnan({b}) AND {_order(a, b)} < 0), {a}, {b})"
+    return f"if(if(isnan({a}) <> isnan({b}), isnan({a}), {_order(a, b)} < 0), {a}, {b})"
 
 
 @macro

@@ -7,6 +7,7 @@ from decimal import ROUND_HALF_EVEN, Context, Decimal
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from rowmill.dialects.java_floats import digits_of
 from rowmill.model.errors import CheckError, unknown
 
 _PART = re.compile(r"''|'(?:[^']|'')*'?|([#0,.]+(?:E0*)?)|¤¤|.", re.DOTALL)
@@ -45,7 +46,7 @@ class NumberMask:
             size = exact = _EXACT.multiply(number.copy_abs(), self.multiplier)
         else:
             scaled = abs(number) * self.multiplier
-            size, exact = Decimal(repr(scaled)), Decimal(scaled)
+            size, exact = digits_of(scaled), Decimal(scaled)
         if size.is_infinite():
             return f"{before}∞{after}"
         digits = self._scientific if self.exponent_digits else self._fixed

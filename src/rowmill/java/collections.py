@@ -49,6 +49,13 @@ class Array(list[Any]):
         other.part(place, size)
         other[place : place + size] = self.part(start, size)
 
+    def copy_of(self, start: int, end: int, zero: object) -> "Array":
+        """As Arrays.copyOfRange, which pads."""
+        if start > end:
+            raise ValueError(f"{start} > {end}")
+        items = self[self._place(start, 1) : end]
+        return Array([*items, *[zero] * (end - start - len(items))])
+
     def fill(self, item: object) -> None:
         self[:] = [item] * len(self)
 

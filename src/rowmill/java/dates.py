@@ -53,19 +53,28 @@ class DateFormat:
 
     mask: str
     lenient: bool = True
+    zone: str | None = None
+    """That of its texts, if it is not this machine's."""
 
     def __post_init__(self) -> None:
         with as_in_java():
             date_mask(self.mask)
 
     def format(self, moment: datetime) -> str:
-        return str(dialect("_print_local", moment, self.mask, "", local_zone()))
+        if self.zone is not None:
+            there = moment.replace(tzinfo=_zone()).astimezone(zone_named(self.zone))
+            moment = there.replace(tzinfo=None)
+        return str(dialect("_print_local", moment, self.mask, "", self.zone or local_zone()))
 
     def parse(self, text: str, *, as_talend: bool = False) -> datetime:
         keeps_zone = as_talend and any(each.letter in "zZ" for each in date_mask(self.mask).fields)
         how = (self.mask, "", local_zone(), self.lenient, False, as_talend, keeps_zone)
         moment: datetime = dialect("_parse_local", not_null(text), *how)
-        return moment
+        if self.zone is None or any(each.letter in "zZX" for each in date_mask(self.mask).fields):
+            return moment
+        # Where the clocks change, Java takes standard time, which is the later instant.
+        both = (moment.replace(tzinfo=zone_named(self.zone), fold=fold) for fold in (0, 1))
+        return date_at(max((each - _START) // _MILLISECOND for each in both))
 
 
 def _days_in(month: datetime) -> int:

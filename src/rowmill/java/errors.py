@@ -30,6 +30,15 @@ class ClassCastException(RuntimeError): ...
 class ParseException(Exception): ...
 
 
+class FileNotFoundException(OSError): ...
+
+
+class UnsupportedEncodingException(OSError): ...
+
+
+class NoSuchAlgorithmException(Exception): ...
+
+
 NullPointerException = (TypeError, AttributeError)
 RuntimeException = (RuntimeError, ValueError, LookupError, ArithmeticError, *NullPointerException)
 _IN_JAVA: dict[type, str] = {
@@ -38,6 +47,7 @@ _IN_JAVA: dict[type, str] = {
     IndexError: "java.lang.IndexOutOfBoundsException",
     ArithmeticError: "java.lang.ArithmeticException",
     OSError: "java.io.IOException",
+    FileNotFoundException: "java.io.FileNotFoundException",
     ParseException: "java.text.ParseException",
     ConcurrentModificationException: "java.util.ConcurrentModificationException",
     NoSuchElementException: "java.util.NoSuchElementException",

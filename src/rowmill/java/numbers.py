@@ -7,7 +7,7 @@ import struct
 from decimal import Decimal
 
 from rowmill.dialects.java_number_masks import number_mask
-from rowmill.java.errors import NumberFormatException, as_in_java, not_null
+from rowmill.java.errors import NumberFormatException, ParseException, as_in_java, not_null
 from rowmill.java.queries import dialect
 
 EXACT = decimal.Context(decimal.MAX_PREC, Emax=decimal.MAX_EMAX, Emin=decimal.MIN_EMIN)
@@ -131,6 +131,8 @@ def parse_double(text: str) -> float:
 
 def big_decimal(value: object) -> Decimal | None:
     """From the digits that a column or a variable holds."""
+    if isinstance(value, float) and not math.isfinite(value):
+        raise NumberFormatException("Infinite or NaN")
     if not isinstance(value, str | int | float):
         return value if isinstance(value, Decimal) else None
     return Decimal(dialect("_decimal", value) if isinstance(value, str) else value)
@@ -157,15 +159,57 @@ class NumberFormat:
     def __init__(self, mask: str) -> None:
         with as_in_java():
             self._mask = number_mask(mask)
+        self.rounding = "half_even"
 
     def format(self, number: float | Decimal) -> str:
-        return self._mask.printed(float(number) if isinstance(number, float) else Decimal(number))
+        exact = float(number) if isinstance(number, float) else Decimal(number)
+        return self._mask.printed(exact, self.rounding.lower())
+
+    def parse(self, text: str) -> float:
+        """A Long if it can be one."""
+        try:
+            number = self._mask.read(not_null(text), lenient=True)
+        except ValueError:
+            raise ParseException(f'Unparseable number: "{text}"') from None
+        is_whole = number.is_finite() and number == number.to_integral_value()
+        is_long = is_whole and -(2**63) <= number < 2**63 and (number or not number.is_signed())
+        return Long(number) if is_long else float(number)
+
+
+def big_integer(text: str, radix: int = 10) -> int:
+    plain = re.fullmatch(r"[-+]?([^\W_]+)", text)
+    if not plain or not all(each.isdecimal() or each.isascii() for each in plain[1]):
+        raise NumberFormatException(f'For input string: "{text}"')
+    if max(int(each, 36) for each in plain[1]) >= radix:
+        raise NumberFormatException(f'For input string: "{text}"')
+    return int(text, radix)
+
+
+def modulo(number: int, by: int) -> int:
+    """As BigInteger.mod."""
+    if by <= 0:
+        raise ArithmeticError("BigInteger: modulus not positive")
+    return number % by
+
+
+def in_radix(number: int, radix: int) -> str:
+    import numpy as np
+
+    return np.base_repr(not_null(number), radix if 2 <= radix <= 36 else 10).lower()
+
+
+def from_bytes(sign: int, data: list[int]) -> int:
+    size = int.from_bytes(bytes(each % 256 for each in data))
+    if abs(sign) > 1 or (size and not sign):
+        raise NumberFormatException("signum-magnitude mismatch")
+    return sign * size
 
 
 def float_text(number: float) -> str:
-    if not math.isfinite(number):
-        return "NaN" if math.isnan(number) else f"{'-' * (number < 0)}Infinity"
-    if isinstance(number, Float):
+    is_single = isinstance(number, Float)
+    if number and not 1e-30 < abs(number) < (2**24 if is_single else 1e15):
+        return str(dialect("_float_text", number, is_single))
+    if is_single:
         import numpy as np
 
         shortest = Decimal(str(np.float32(number)))

@@ -1,5 +1,6 @@
 """Java's regular expressions."""
 
+import re
 from typing import TYPE_CHECKING
 
 from rowmill.dialects.java_patterns import SECONDS
@@ -7,11 +8,12 @@ from rowmill.dialects.java_regex_syntax import translated
 from rowmill.java.collections import Array
 from rowmill.java.errors import IllegalStateException, as_in_java, not_null
 from rowmill.java.queries import dialect
-from rowmill.java.strings import length
+from rowmill.java.strings import StringBuilder, length
 
 if TYPE_CHECKING:
     import regex
 
+_REFERENCE = re.compile(r"\\(.)|\$([0-9]+)|\$\{(\w+)\}|[$\\]", re.DOTALL)
 _FLAGS = {1: "d", 2: "i", 4: "x", 8: "m", 32: "s", 64: "u", 256: "U"}
 
 
@@ -29,7 +31,7 @@ def replace_all(value: str, pattern: str, replacement: str) -> str:
 
 
 def replace_first(value: str, pattern: str, replacement: str) -> str:
-    return str(dialect("_replace", not_null(value), pattern, replacement, False))
+    return str(dialect("_replace", not_null(value), pattern, not_null(replacement), False))
 
 
 def quote(value: str) -> str:
@@ -58,7 +60,7 @@ class Matcher:
     def __init__(self, pattern: Pattern, value: str) -> None:
         self.pattern, self.value = pattern, value
         self._found: regex.Match[str] | None = None
-        self._next = 0
+        self._next = self._appended = 0
 
     def _keep(self, found: "regex.Match[str] | None") -> bool:
         self._found = found
@@ -97,3 +99,27 @@ class Matcher:
 
     def replace_all(self, replacement: str) -> str:
         return replace_all(self.value, self.pattern.with_flags, replacement)
+
+    def append_replacement(self, to: StringBuilder, replacement: str) -> None:
+        found = self._match()
+
+        def expanded(part: re.Match[str]) -> str:
+            if part[1] is not None:
+                return part[1]
+            if not (digits := part[2] or ""):
+                if part[3] is None:
+                    raise ValueError("Illegal group reference")
+                return found[part[3]] or ""
+            # Java takes as many digits as name a group.
+            size = max(
+                n for n in range(1, len(digits) + 1) if n == 1 or int(digits[:n]) < len(found)
+            )
+            return (found[int(digits[:size])] or "") + digits[size:]
+
+        to.append(
+            self.value[self._appended : found.start()] + _REFERENCE.sub(expanded, replacement)
+        )
+        self._appended = found.end()
+
+    def append_tail(self, to: StringBuilder) -> StringBuilder:
+        return to.append(self.value[self._appended :])

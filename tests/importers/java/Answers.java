@@ -5,7 +5,9 @@ import java.nio.charset.*;
 import java.text.*;
 import java.time.*;
 import java.time.format.*;
+import java.time.temporal.*;
 import java.util.*;
+import java.util.concurrent.TimeUnit;
 import java.util.regex.*;
 
 /** Prints a line for each case, with its answer in each row. The test fills in the capitals. */

@@ -17,6 +17,13 @@ from servers.processes import program
 
 SEED = int(os.environ.get("JAVA_SEED", "1"))
 OPERATORS, NESTED_CALLS, MASKS = 80, 10, 10
+CORNERS = [
+    "Math.min(Float.NaN, row1.aFloat)",
+    '"a".startsWith(row1.numeral, -1)',
+    '"a".replaceFirst("b", row1.aString)',
+    'new DecimalFormat("#").format(2e23 + row1.small)',
+]
+"""Few seeds draw these."""
 _READ = {
     **dict.fromkeys(("Byte", "Short", "Integer", "Long"), int),
     **dict.fromkeys(("Float", "Double"), float.fromhex),
@@ -82,6 +89,7 @@ def differences(draws):
 
 def drawn(seed):
     draws = Draws(seed)
+    draws.cases += map(draws.of, CORNERS)
     for _ in range(MASKS):
         draws.mask()
     for _ in range(OPERATORS):
@@ -89,7 +97,7 @@ def drawn(seed):
     draws.nests, untried = False, draws.to_compare()
     for _ in range(20):
         untried = [each for each in untried if not draws.call(each)]
-    assert untried == [], "give these methods' arguments their SHAPES"
+    assert not untried, f"give the arguments of these their SHAPES: {untried}"
     draws.nests = True
     for each in draws.to_compare()[:NESTED_CALLS]:
         draws.call(each)

@@ -190,6 +190,31 @@ def test_an_object_that_one_component_declares_is_seen_by_the_others_of_its_subj
     assert capsys.readouterr().out == "[ab]\n[ab, null]\n[ab, null, cde]\n"
 
 
+def test_a_gap_names_the_method_that_python_lacks_too():
+    code = 'System.out.println("a".toCharArray()[0] + "b".offsetByCodePoints(0, 1));'
+    assert "offsetByCodePoints" in gaps(java(code))["tJava_1"]
+
+
+@pytest.mark.parametrize("more", ["", LOOP])
+def test_a_context_may_be_synchronized(capsys, more):
+    code = 'context.a = "new"; context.synchronizeContext();'
+    shown = 'System.out.println(context.getProperty("a"));'
+    run(java(code + shown + more), contexts={"Default": {"a": "old"}})
+    assert capsys.readouterr().out == "new\n"
+
+
+def test_the_logger_of_a_job_writes_to_standard_error(capsys):
+    run(java('log.debug("quiet"); log.warn("rows: " + 2);'))
+    printed = capsys.readouterr()
+    assert (printed.out, "rows: 2\n" in printed.err, "quiet" in printed.err) == ("", True, False)
+
+
+def test_a_writer_lasts_from_the_start_of_a_flex_to_its_end():
+    start = 'java.io.PrintWriter out = new java.io.PrintWriter("words.txt");'
+    run(chain(WORDS, flex("", start, "out.println(row1.word);", "out.close();")))
+    assert Path("words.txt").read_text() == "ab\nnull\ncde\n"
+
+
 def test_a_map_of_patterns_from_a_workbook_classifies_rows(cli):
     patterns = rm.Rows(pattern=[r"\d+", "[a-z]+", r".*@.*\.org"], label=["number", "word", "mail"])
     rm.run(patterns >> rm.WriteExcel("patterns.xlsx"))

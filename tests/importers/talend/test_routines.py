@@ -109,3 +109,18 @@ def test_a_job_does_not_start_if_one_that_it_runs_lacks_a_routine(cli):
     Path("outer.yaml").write_text("rowmill: 1\njob:\n- print: \"'started'\"\n- run: out/job.yaml\n")
     refused = cli("run outer.yaml")
     assert (refused.out, "Lost_tidy is yet to be written" in refused.err) == ("", True)
+
+
+@pytest.mark.parametrize("more", ["", "for (int i = 0; i < 1; i++) {}"])
+def test_a_class_that_a_component_imports_is_no_routine(more):
+    code = f'output_row.s = StringUtils.leftPad(input_row.s, 3, "0"); {more}'
+    imports = "//import my.StringUtils;\nimport org.apache.commons.lang3.StringUtils;"
+    padding = node("tJavaRow_1", "s", CODE=code, IMPORT=imports)
+    assert through(fixed("s", ["7"]), padding, path=JOB) == [("007",)]
+
+
+@pytest.mark.parametrize("owner", ["java.text.MessageFormat", "MessageFormat"])
+def test_a_class_of_javas_own_is_never_yours_to_supply(cli, owner):
+    code = f'do {{ String s = {owner}.format("a"); }} while (false);'
+    _, told = imported(cli, node("tJava_1", CODE=code, IMPORT="import java.text.MessageFormat;"))
+    assert "MessageFormat.format(String) is not supported" in told

@@ -11,7 +11,7 @@ from rowmill.importers.translated import Untranslatable
 
 
 class NeedsPython(Untranslatable):
-    """The statements are more than expressions can say: a loop, a collection, a catch."""
+    """More than expressions can say: a loop, a collection, a catch, a method that they lack."""
 
 
 @dataclass(frozen=True)

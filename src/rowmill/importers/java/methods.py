@@ -10,8 +10,8 @@ from typing import TypeVar
 
 from rowmill.importers.java import library
 from rowmill.importers.java.conversions import BOXING, assigned, dereferenced, distance
+from rowmill.importers.java.effects import NeedsPython
 from rowmill.importers.java.values import Type, Value, type_named
-from rowmill.importers.translated import Untranslatable
 
 F = TypeVar("F", bound=Callable[..., Value])
 NEW = "new"
@@ -102,6 +102,6 @@ def _chosen(names: list[str], arguments: Sequence[Value]) -> tuple[Method, list[
                 fitting.append(((each.takes_more, boxes, sum(filter(None, costs))), each, wanted))
     if not fitting:
         shown = f"{names[0].replace('#', '.')}({', '.join(each.kind for each in arguments)})"
-        raise Untranslatable(f"the method {shown} is not supported")
+        raise NeedsPython(f"the method {shown} is not supported")
     _, best, wanted = min(fitting, key=lambda each: each[0])
     return best, [assigned(*pair) for pair in zip(arguments, wanted, strict=True)]

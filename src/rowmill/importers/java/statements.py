@@ -272,6 +272,8 @@ class _Body:
     def _call(self, node: Node) -> bool:
         target, name = node.child_by_field_name("object"), text(syntax.field(node, "name"))
         parts = target and syntax.dotted(target)
+        if (parts, name) == ((CONTEXT,), "synchronizeContext"):
+            return True  # Here getProperty always gives what the field has.
         if not parts or parts[0] in self.state.locals or self.state.slot(parts)[0] in self.fields:
             raise needs_python(node, "a call that may change an object")
         owner, compiler = ".".join(parts).removeprefix("java.lang."), self._compiler(node)

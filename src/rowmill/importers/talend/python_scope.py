@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from rowmill.importers.java.python import classes
-from rowmill.importers.java.python.classes import INT, STRING, Of
+from rowmill.importers.java.python.classes import INT, STRING, VOID, Of
 from rowmill.importers.java.python.conversions import assigned, cast, from_held
 from rowmill.importers.java.python.module import Module, Names
 from rowmill.importers.java.python.terms import Place, Term, filled, literal, made
@@ -71,6 +71,8 @@ class PythonScope:
             case "context", "getProperty", [Term(constant=str(key))]:
                 value = self.globals.context(key, is_assigned=False).value
                 return value if value.type == STRING else None
+            case "context", "synchronizeContext", []:
+                return made("pass", VOID)
             case "Numeric", "sequence", [key, start, step]:
                 return self._next_value(key, assigned(start, INT), assigned(step, INT))
         caller = routines.Caller(self.draft.job.python_path, self.module, self.names)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rowmill.importers.java import conversions, methods
-from rowmill.importers.java.python import classes, library
+from rowmill.importers.java.python import classes, library, through_sql
 from rowmill.importers.java.python.classes import UNKNOWN
 from rowmill.importers.java.python.module import Module, Names
 from rowmill.importers.java.python.static_class import Signature, StaticClass
@@ -43,6 +43,8 @@ def call(
     job: "SourceJob", owner: str, method: str, arguments: Sequence[Value], cast: Type | None
 ) -> Value:
     """`cast` is the type that the result is given, for a routine whose source is missing."""
+    if methods.is_class(imported := _imported(job, owner)):
+        return methods.call_static(imported, method, arguments)
     shown = f"{owner}.{method}({', '.join(each.kind for each in arguments)})"
     if not (routine := _routine(job, owner)):
         raise Untranslatable(f"the method {shown} is not supported")
@@ -73,7 +75,9 @@ def called(name: str, arguments: list[str], result: Type, *, never_null: bool = 
 def call_from_python(
     job: "SourceJob", caller: Caller, owner: str, method: str, arguments: Sequence[Term]
 ) -> Term | None:
-    """None if the class is no routine."""
+    """None if the class is no routine, nor one that the job imports."""
+    if (imported := _imported(job, owner)).startswith("org.") and methods.is_class(imported):
+        return through_sql.call(imported, method, arguments, caller.module, caller.names)
     if not (routine := _routine(job, owner)):
         return None
     signature = routine.chosen(method, [each.type for each in arguments], UNKNOWN)
@@ -120,7 +124,7 @@ def _use(job: "SourceJob", routine: StaticClass, signature: Signature) -> Path:
 def _routine(job: "SourceJob", owner: str) -> StaticClass | None:
     name = methods.class_name(owner)
     is_known = name in library.CLASSES or methods.is_class(name) or _NO_ROUTINES.fullmatch(name)
-    if not re.fullmatch(r"\w+", name) or is_known or owner.startswith("java"):
+    if not re.fullmatch(r"\w+", name) or is_known or _is_javas(_imported(job, owner)):
         return None
     known, key = job.library.routines, (job.repository, name)
     if key not in known:
@@ -161,6 +165,20 @@ class _Others:
             signature,
             arguments,
         )
+
+
+def _imported(job: "SourceJob", name: str) -> str:
+    """The full name of a class. What one component imports, all of its job see."""
+    for each in job.process.root.iter("{*}elementParameter"):
+        if each.get("name") == "IMPORT":
+            code = re.sub(r"//.*|/\*[\s\S]*?\*/", "", each.get("value", ""))
+            if found := re.search(rf"\bimport\s+([\w.]+\.{re.escape(name)})\s*;", code):
+                return found[1]
+    return name
+
+
+def _is_javas(name: str) -> bool:
+    return name.startswith(("java.", "javax."))
 
 
 def _listed(job: "SourceJob") -> set[str]:

@@ -1,5 +1,7 @@
+import hashlib
+
 import pytest
-from java_expressions import answers, translated
+from java_expressions import THROWS, answers, translated
 
 from rowmill.importers.translated import Untranslatable
 
@@ -13,6 +15,9 @@ CALLS = {
     'rightPad("a", 4, row1.s)': ["a   ", "a   ", "a   ", "a121", "aa-b"],
     'substringBefore(row1.s, "-")': [None, "", " ", "12", "a"],
     'substringAfterLast(row1.s, "-")': [None, "", "", "", "c"],
+    'stripStart(row1.s, "1a-")': [None, "", " ", "2", "b-c"],
+    'stripEnd(row1.s, "-c ")': [None, "", "", "12", "a-b"],
+    "capitalize(row1.s)": [None, "", " ", "12", "A-b-c"],
 }
 
 
@@ -31,3 +36,11 @@ def test_a_random_argument_is_never_drawn_twice():
         translated(
             "org.apache.commons.lang3.StringUtils.trimToNull(TalendDataGenerator.getUsCity())"
         )
+
+
+@pytest.mark.parametrize("name", ["md5", "sha1", "sha256"])
+@pytest.mark.parametrize("given", ["row1.s", "row1.s.getBytes()"])
+def test_a_digest_is_of_utf_8(name, given):
+    code = f"org.apache.commons.codec.digest.DigestUtils.{name}Hex({given})"
+    digest = hashlib.new(name, "é".encode()).hexdigest()
+    assert answers(code, {"String s": ["é", None]}) == [digest, THROWS]

@@ -154,6 +154,10 @@ def test_text_from_a_job_stays_text(text, capsys):
         ('Runtime.getRuntime().exec("ls");', "Runtime.getRuntime"),
         ("Object o = 1; boolean b = o instanceof Long;", "instanceof"),
         ("while (true) { return; }", "return"),
+        ("Object o = Calendar.SECOND;", "cannot assign"),
+        ('String s = "" + (true ? "a" : Calendar.SECOND);', "DatePart"),
+        ("boolean b = BigInteger.ONE.equals(1);", "never equals"),
+        ("boolean b = BigInteger.valueOf(1) == BigInteger.ONE;", "one object"),
         ("break;", "a jump"),
     ],
 )

@@ -1,11 +1,14 @@
-"""StringUtils of Apache Commons Lang.
+"""StringUtils and DigestUtils of Apache Commons.
 
-It is known only by its full name, since the short one may mean Talend's class or a user's.
+They are known only by their full names, since a short one may mean Talend's class or a user's.
 """
 
-from rowmill.importers.java.forms import forms_for_null
+from functools import partial
+
+from rowmill.importers.java.forms import fixed, forms, forms_for_null
+from rowmill.importers.java.methods import method
 from rowmill.importers.java.rewritten import rewritten
-from rowmill.importers.java.values import STRING
+from rowmill.importers.java.values import STRING, Value
 
 _FILLED = "a != null && !a.isEmpty()"
 _BLANK = "a == null || a.isBlank()"
@@ -54,11 +57,30 @@ _METHODS = {
     ),
 }
 _PADS = {"left": "l", "right": "r"}
+_DIGESTS = {"md5": "md5", "sha": "sha1", "sha1": "sha1", "sha256": "sha256"}
+
+
+def _stripped(function: str, text: Value, characters: Value) -> Value:
+    fixed(characters, "what is stripped")
+    return Value(f"{function}({text.sql}, {characters.sql})", STRING)
+
+
+forms(
+    STRING,
+    {
+        f"org.apache.commons.codec.digest.DigestUtils.{name}Hex({kind})": f"{function}({{0}})"
+        for name, function in _DIGESTS.items()
+        for kind in ("String", "byte[]")
+    },
+)
 
 for _package, _digits in {"lang": "*", "lang3": "+"}.items():
     _owner = f"org.apache.commons.{_package}.StringUtils"
     rewritten({f"{_owner}.{signature}": code for signature, code in _METHODS.items()})
     rewritten({f"{_owner}.isNumeric(String)": rf'a != null && a.matches("\\p{{Nd}}{_digits}")'})
+    forms_for_null(STRING, {f"{_owner}.capitalize(String)": "java_title({0})"})
+    for _end, _trim in {"Start": "ltrim", "End": "rtrim"}.items():
+        method(f"{_owner}.strip{_end}(String, String)")(partial(_stripped, _trim))
     for _side, _letter in _PADS.items():
         _call, _pad = f"{_owner}.{_side}Pad(String, int", f"java_{_letter}pad({{0}}, {{1}}"
         forms_for_null(

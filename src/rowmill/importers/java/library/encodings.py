@@ -2,6 +2,7 @@
 
 import codecs
 
+from rowmill.dialects.java_encodings import ENCODINGS
 from rowmill.importers.java.conversions import dereferenced
 from rowmill.importers.java.forms import fixed, forms
 from rowmill.importers.java.methods import FIELDS, method
@@ -9,8 +10,6 @@ from rowmill.importers.java.values import STRING, Kind, Type, Value, constant
 from rowmill.importers.translated import Untranslatable
 
 _BYTES = Type(Kind.BYTES)
-_ENCODINGS = ("utf-8", "ascii", "utf-16-be", "utf-16-le", "cp1252", "iso8859-1", "iso8859-15")
-"""Those that Java and Python both know, and read alike."""
 
 forms(Type(Kind.ENCODER), {"Base64.getEncoder()": "''"})
 forms(Type(Kind.DECODER), {"Base64.getDecoder()": "''"})
@@ -38,7 +37,7 @@ def _encoding(name: Value) -> str:
         known = codecs.lookup(written).name
     except LookupError:
         known = ""
-    if known not in _ENCODINGS:
+    if known not in ENCODINGS:
         kind = "an encoding is not supported"
         raise Untranslatable(f"the encoding {written} is not supported", kind)
     return known

@@ -8,7 +8,7 @@ from rowmill.importers.java.forms import fixed, forms
 from rowmill.importers.java.library.dates import DATE_PART
 from rowmill.importers.java.library.masks import date_pattern
 from rowmill.importers.java.methods import FIELDS, method
-from rowmill.importers.java.values import INT, STRING, Kind, Type, Value, constant
+from rowmill.importers.java.values import BOOLEAN, INT, LONG, STRING, Kind, Type, Value, constant
 from rowmill.importers.translated import Untranslatable
 
 _DAY, _MOMENT = Type(Kind.LOCAL_DATE), Type(Kind.LOCAL_DATE_TIME)
@@ -25,11 +25,22 @@ forms(
     {
         "LocalDate.now()": "date_trunc('day', java_now())",
         "LocalDate.of(int, int, int)": "make_date({0}, {1}, {2})::timestamp",
+        "LocalDate.parse(String)": (
+            r"strptime(regexp_extract({0}, '^\d\d\d\d-\d\d-\d\d$'), '%Y-%m-%d')"
+        ),
         "LocalDateTime#toLocalDate()": "date_trunc('day', {0})",
     },
 )
 forms(_MOMENT, {"LocalDateTime.now()": "java_now()", "LocalDate#atStartOfDay()": "{0}"})
+forms(LONG, {"ChronoUnit.DAYS.between(LocalDate, LocalDate)": "date_diff('day', {0}, {1})"})
 for _type in (_DAY, _MOMENT):
+    forms(
+        BOOLEAN,
+        {
+            f"{_type.kind}#is{name}({_type.kind})": f"{{0}} {sign} {{1}}"
+            for name, sign in {"Before": "<", "After": ">", "Equal": "="}.items()
+        },
+    )
     forms(
         INT,
         {f"{_type.kind}#get{name}()": f"{part}({{0}})" for name, part in _PARTS.items()},

@@ -47,13 +47,6 @@ def _call(function: str, returns: Type, text: Value, pattern: Value, *more: Valu
     return Value(f"{function}({given})", returns, never_null=True)
 
 
-def _replaced(function: str, text: Value, pattern: Value, replacement: Value) -> Value:
-    """Java minds a null replacement only if there is a match, as it does a stray $."""
-    if replacement.may_be_null:
-        replacement = Value(f"coalesce({replacement.sql}, '$null')", STRING, never_null=True)
-    return _call(function, STRING, text, pattern, replacement)
-
-
 @method("String#matches(String)")
 def matches(text: Value, pattern: Value) -> Value:
     return _call("java_matches", BOOLEAN, text, pattern)
@@ -66,12 +59,15 @@ def pattern_matches(pattern: Value, text: Value) -> Value:
 
 @method("String#replaceAll(String, String)")
 def replace_all(text: Value, pattern: Value, replacement: Value) -> Value:
-    return _replaced("java_replace", text, pattern, replacement)
+    """Java minds a null replacement only if there is a match, as it does a stray $."""
+    if replacement.may_be_null:
+        replacement = Value(f"coalesce({replacement.sql}, '$null')", STRING, never_null=True)
+    return _call("java_replace", STRING, text, pattern, replacement)
 
 
 @method("String#replaceFirst(String, String)")
 def replace_first(text: Value, pattern: Value, replacement: Value) -> Value:
-    return _replaced("java_replace_first", text, pattern, replacement)
+    return _call("java_replace_first", STRING, text, pattern, replacement)
 
 
 @method("String#split(String)", "String#split(String, int)")

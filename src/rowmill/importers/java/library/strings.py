@@ -47,7 +47,7 @@ forms(
         "String#contains(String)": "contains({0}, {1})",
         "String#contentEquals(String)": "{0} = {1}",
         "String#startsWith(String)": "starts_with({0}, {1})",
-        "String#startsWith(String, int)": "java_starts_at({0}, {1}, {2})",
+        "String#startsWith(String, int)": "java_starts_at({0}, if({2} < 0, '', {1}), {2})",
         "String#endsWith(String)": "ends_with({0}, {1})",
     },
 )

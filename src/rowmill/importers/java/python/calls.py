@@ -80,13 +80,13 @@ def _check(target: Term, name: str, arguments: Sequence[Term]) -> None:
     kinds = [target.type.boxed, *(each.type.boxed for each in arguments)]
     if name == "toString":
         as_text(target)
-    if name == "equals" and len({kind.name for kind in kinds} & IN_PYTHON.keys()) > 1:
+    if name == "equals" and len({kind.name for kind in kinds} & {*IN_PYTHON, "BigInteger"}) > 1:
         raise Untranslatable(
             f"a {kinds[0]} never equals a {kinds[1]}", "it compares unlike objects"
         )
     is_hashed = bool({"Map", "Set"} & {*target.type.lineage()})
-    if (name in _SEARCHING or is_hashed) and kinds[1:2] == [Of("BigDecimal")]:
-        raise Untranslatable("a search for a BigDecimal in a collection is not supported")
+    if (name in _SEARCHING or is_hashed) and kinds[1:2] in ([Of("BigDecimal")], [Of("BigInteger")]):
+        raise Untranslatable(f"a search for a {kinds[1]} in a collection is not supported")
 
 
 def called(

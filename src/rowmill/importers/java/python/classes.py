@@ -26,10 +26,13 @@ EXCEPTIONS = {
         for name in (
             "ClassCastException",
             "ConcurrentModificationException",
+            "FileNotFoundException",
             "IllegalStateException",
+            "NoSuchAlgorithmException",
             "NoSuchElementException",
             "NumberFormatException",
             "ParseException",
+            "UnsupportedEncodingException",
             "UnsupportedOperationException",
         )
     },
@@ -44,6 +47,11 @@ _PARENTS = {
     **dict.fromkeys(["List", "Set", "Queue"], "Collection"),
     **dict.fromkeys(["Byte", "Short", "Integer", "Long", "Float", "Double"], "Number"),
     **dict.fromkeys(EXCEPTIONS.keys() - {"Throwable"}, "Throwable"),
+    **dict.fromkeys(["FileReader", "InputStreamReader", "BufferedReader"], "Reader"),
+    **dict.fromkeys(
+        ["FileWriter", "OutputStreamWriter", "BufferedWriter", "PrintWriter"], "Writer"
+    ),
+    **dict.fromkeys(["Reader", "Writer", "FileInputStream", "FileOutputStream"], "Closeable"),
     "LinkedHashMap": "HashMap",
     "LinkedHashSet": "HashSet",
     "LinkedList": "Deque List",

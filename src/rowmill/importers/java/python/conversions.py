@@ -38,9 +38,11 @@ _AS_HELD = {
 _TO_HOLD = {"BigDecimal": "java.digits(a)", "byte[]": "java.binary(a)"}
 _PRINTED = {
     *("Object", "null", "unknown", "Number", "UUID", "Throwable", "StringBuilder"),
-    *("Collection", "Map", "Entry", "File"),
+    *("Collection", "Map", "Entry", "File", "BigInteger"),
 }
 """Beside IN_PYTHON. Most others print an address in memory."""
+_BY_NAME = ("DatePart", "DateField", "TimeZone")
+"""Python holds only their names, which as Objects would pass for Strings."""
 
 
 def distance(own: Of, wanted: Of) -> int | None:
@@ -63,7 +65,7 @@ def distance(own: Of, wanted: Of) -> int | None:
     lineage = list(own.lineage())
     if wanted.boxed.name in lineage:
         return boxing + lineage.index(wanted.boxed.name)
-    return _FAR if wanted == OBJECT else None
+    return _FAR if wanted == OBJECT and own.name not in _BY_NAME else None
 
 
 def not_null(term: Term) -> Term:

@@ -118,7 +118,7 @@ class Expressions:
         arguments = [self.term(each) for each in listed]
         parts = syntax.dotted(target) if target else ()
         if parts is not None and not self._is_value(parts):
-            return self._static(methods.class_name(".".join(parts)), name, arguments)
+            return self._static(".".join(parts), name, arguments)
         assert target
         owner = self.term(target)
         if name.startswith("contains") and reading.acts(target) and arguments[0].constant is None:
@@ -132,7 +132,8 @@ class Expressions:
     def _is_value(self, parts: tuple[str, ...]) -> bool:
         return parts != ("globalMap",) and bool(parts and self._named(parts))
 
-    def _static(self, owner: str, name: str, arguments: list[Term]) -> Term:
+    def _static(self, written: str, name: str, arguments: list[Term]) -> Term:
+        owner = methods.class_name(written)
         if owner.startswith("System.") and name in ("printf", "format"):
             printed = self._static("String", "format", arguments)
             return self._static(owner, "print", [printed])
@@ -140,7 +141,7 @@ class Expressions:
             by_query = partial(through_sql.call, owner, name, module=self.module, names=self.names)
             return formats.formatted(arguments, by_query)
         return (
-            self.around.call(owner, name, arguments)
+            (None if written.startswith("java.") else self.around.call(owner, name, arguments))
             or calls.static(owner, name, arguments)
             or through_sql.call(owner, name, arguments, self.module, self.names)
         )

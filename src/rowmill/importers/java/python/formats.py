@@ -28,6 +28,8 @@ def formatted(arguments: Sequence[Term], by_query: Callable[[Sequence[Term]], Te
 
 
 def _usual(specifier: str, value: Term) -> Term | None:
+    if value.type.name == "BigInteger" and re.fullmatch(r"%(0[1-9]\d{0,3})?[xXd]", specifier):
+        return made(f"format(a, '{specifier[1:]}')", STRING, a=value)
     parts = re.fullmatch(r"%(?:([-0]?)([1-9]\d{0,3}))?(?:(s|d)|\.(\d\d?)f)", specifier)
     if not parts:
         return None

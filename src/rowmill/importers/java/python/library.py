@@ -129,6 +129,14 @@ _COLLECTIONS: dict[str, Templates] = {
         "static List<T> asList(T...)": "java.ArrayView(java.Array([rest]))",
         "static String toString(Array)": "java.text(a)",
         **{f"static void fill({of}[], {of})": "a.fill(b)" for of in (*PRIMITIVES, "Object")},
+        **{
+            f"static {of}[] {name}({of}[], {places})": f"a.copy_of({range_}, {zero})"
+            for of, zero in {"T": None, "int": 0, "long": 0, "byte": 0, "double": 0.0}.items()
+            for name, places, range_ in (
+                ("copyOf", "int", "0, b"),
+                ("copyOfRange", "int, int", "b, c"),
+            )
+        },
         "static void sort(Array)": "a.order()",
         "static boolean equals(Array, Array)": "java.same(a, b)",
     },
@@ -241,6 +249,8 @@ _TEXT: dict[str, Templates] = {
         **{f"count {end}()": f"it.{end}()" for end in ("start", "end")},
         **{f"count {end}(int)": f"it.{end}(a)" for end in ("start", "end")},
         "String replaceAll(String)": "it.replace_all(a)",
+        "void appendReplacement(StringBuilder, String)": "it.append_replacement(a, b)",
+        "StringBuilder appendTail(StringBuilder)": "it.append_tail(a)",
     },
 }
 _NUMBERS: dict[str, Templates] = {
@@ -292,7 +302,8 @@ _NUMBERS: dict[str, Templates] = {
     },
     "BigDecimal": {
         "new(String)": "java.big_decimal(A)",
-        **{f"new({of})": "Decimal(a)" for of in ("long", "double")},
+        "new(long)": "Decimal(a)",
+        "new(double)": "java.big_decimal(a)",
         "static BigDecimal valueOf(long)": "Decimal(a)",
         "static BigDecimal valueOf(double)": "java.big_decimal(java.text(a))",
         **{
@@ -312,7 +323,27 @@ _NUMBERS: dict[str, Templates] = {
         },
     },
     "DecimalFormat": {"new(String)": "java.NumberFormat(a)"},
-    "NumberFormat": {f"String format({of})": "it.format(a)" for of in ("long", "double", "Number")},
+    "NumberFormat": {
+        **{f"String format({of})": "it.format(a)" for of in ("long", "double", "Number")},
+        "Number parse(String)": "it.parse(a)",
+        "void setRoundingMode(RoundingMode)": "it.rounding = a",
+    },
+    "BigInteger": {
+        "new(String)": "java.big_integer(a)",
+        "new(String, int)": "java.big_integer(a, b)",
+        "new(int, byte[])": "java.from_bytes(a, b)",
+        "static BigInteger valueOf(long)": "a",
+        "BigInteger add(BigInteger)": "it + a",
+        "BigInteger subtract(BigInteger)": "it - a",
+        "BigInteger multiply(BigInteger)": "it * a",
+        "BigInteger divide(BigInteger)": "java.quotient(it, a)",
+        "BigInteger remainder(BigInteger)": "java.remainder(it, a)",
+        "BigInteger mod(BigInteger)": "java.modulo(it, a)",
+        "count compareTo(BigInteger)": "java.compare(it, a)",
+        "int intValue()": "java.int32(it)",
+        "long longValue()": "java.int64(it)",
+        "String toString(int)": "java.in_radix(it, a)",
+    },
 }
 _DATES: dict[str, Templates] = {
     "Date": {
@@ -328,7 +359,9 @@ _DATES: dict[str, Templates] = {
         "String format(Date)": "it.format(a)",
         "Date parse(String)": "it.parse(a)",
         "void setLenient(boolean)": "it.lenient = a",
+        "void setTimeZone(TimeZone)": "it.zone = A",
     },
+    "TimeZone": {"static TimeZone getTimeZone(String)": "A"},
     "GregorianCalendar": {
         "new()": "java.Calendar()",
         "new(int, int, int)": "java.Calendar(a, b, c)",
@@ -354,7 +387,51 @@ _DATES: dict[str, Templates] = {
         "static String formatDate(String, Date)": "java.DateFormat(a).format(b)",
     },
 }
+_PATHS, _ENCODINGS = ("String", "File"), ("String", "Charset")
+_TO_WRITE = {
+    f"new({of}{flag})": f"java.opened(a, {mode})"
+    for of in _PATHS
+    for flag, mode in {"": '"w"', ", boolean": '"a" if b else "w"'}.items()
+}
+_STREAMS: dict[str, Templates] = {
+    "Closeable": {"void close()": "it.close()"},
+    "FileInputStream": {f"new({of})": 'java.opened(a, "r")' for of in _PATHS},
+    "FileOutputStream": {**_TO_WRITE},
+    **{
+        f"{way}Stream{kind}": {
+            f"new(File{way}Stream)": f"java.{kind}(a)",
+            **{f"new(File{way}Stream, {of})": f"java.{kind}(a, b)" for of in _ENCODINGS},
+        }
+        for way, kind in (("Input", "Reader"), ("Output", "Writer"))
+    },
+    "FileReader": {f"new({of})": 'java.Reader(java.opened(a, "r"))' for of in _PATHS},
+    "BufferedReader": {"new(Reader)": "A", "String? readLine()": "it.read_line()"},
+    "Writer": {
+        "void write(String)": "it.write(a)",
+        "Writer append(String)": "it.write(java.text(a))",
+        "void flush()": "it.flush()",
+    },
+    "FileWriter": {new: f"java.Writer({stream})" for new, stream in _TO_WRITE.items()},
+    "BufferedWriter": {"new(Writer)": "A", "void newLine()": 'it.write("\\n")'},
+    "PrintWriter": {
+        "new(Writer)": "A",
+        **{f"new({of})": 'java.Writer(java.opened(a, "w"))' for of in _PATHS},
+        **{f"new({of}, String)": 'java.Writer(java.opened(a, "w"), b)' for of in _PATHS},
+        "void print(Text)": "it.write(a)",
+        "void println(Text)": 'it.write(a, "\\n")',
+        "void println()": 'it.write("\\n")',
+    },
+    "MessageDigest": {
+        "static MessageDigest getInstance(String)": "java.MessageDigest(a)",
+        "void update(byte[])": "it.update(a)",
+        "void update(byte[], int, int)": "it.update(a.part(b, c))",
+        "byte[] digest()": "it.digest()",
+        "byte[] digest(byte[])": "it.update(a).digest()",
+        "void reset()": "it.reset()",
+    },
+}
 CLASSES: dict[str, Templates] = {
+    **_STREAMS,
     **_COLLECTIONS,
     **_TEXT,
     **_NUMBERS,
@@ -397,6 +474,13 @@ CLASSES: dict[str, Templates] = {
         "boolean renameTo(File)": "it.rename(a)",
         "boolean createNewFile()": "it.create()",
     },
+    "log": {
+        **{
+            f"static void {level}(Text)": "java.write(a, error=True)"
+            for level in ("info", "warn", "error", "fatal")
+        },
+        **{f"static void {level}(Text)": "a" for level in ("trace", "debug")},
+    },
     "Relational": {"static boolean ISNULL(Object)": "a is None"},
     "Thread": {"static void sleep(long)": "java.sleep(a)"},
     "System": {
@@ -418,6 +502,10 @@ CLASSES: dict[str, Templates] = {
 _PARTS = "YEAR MONTH DAY_OF_MONTH HOUR_OF_DAY MINUTE SECOND MILLISECOND"
 FIELDS: dict[str, tuple[str, object]] = {
     **{f"Calendar.{name}": ("DatePart", name) for name in _PARTS.split()},
+    **{
+        f"BigInteger.{name}": ("BigInteger", n)
+        for name, n in {"ZERO": 0, "ONE": 1, "TEN": 10}.items()
+    },
     "File.separator": ("String", "/"),
     "Calendar.DATE": ("DatePart", "DAY_OF_MONTH"),
     **{

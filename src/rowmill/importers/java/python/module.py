@@ -18,7 +18,7 @@ _IMPORTS = (
     },
     {"rm": "import rowmill as rm", "java": "from rowmill import java"},
 )
-_IN_USE = "abs bool chr dict float int isinstance len list max min object ord range set str"
+_IN_USE = "abs bool chr dict float format int isinstance len list max min object ord range set str"
 _RESERVED = {
     *keyword.kwlist,
     *_IN_USE.split(),

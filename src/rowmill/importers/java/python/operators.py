@@ -138,7 +138,13 @@ def _equal(a: Term, b: Term) -> Term:
         return made("a == b", BOOLEAN, a=a, b=b)
     elif a.type == b.type and a.type.unboxed.name in WIDTHS.keys() - {"char"}:
         return made("java.identical(a, b)", BOOLEAN, a=a, b=b)
-    elif not {a.type.name, b.type.name} & {*IN_PYTHON, "Object", "Number"}:
+    elif not {a.type.name, b.type.name} & {
+        *IN_PYTHON,
+        "Object",
+        "Number",
+        "BigInteger",
+        "TimeZone",
+    }:
         return made("a is b", BOOLEAN, a=a, b=b)
     raise Untranslatable(
         f"== asks whether a {a.type} and a {b.type} are one object; use equals",

@@ -1,5 +1,6 @@
 """What can be told of Java code without knowing any types."""
 
+import re
 from collections.abc import Iterator
 
 from tree_sitter import Node
@@ -11,8 +12,10 @@ _CHANGING = (
     *("add", "put", "remove", "retain", "clear", "set", "sort", "reverse", "append", "insert"),
     *("delete", "next", "find", "push", "pop", "poll", "offer", "sequence", "reset", "replace"),
     *("fill", "arraycopy", "mkdir", "rename", "create"),
+    *("read", "write", "print", "newLine", "flush", "close", "update", "digest"),
 )
-_HARMLESS = ("setScale", "addDate", "replaceAll", "replaceFirst")
+_HARMLESS = ("setScale", "addDate", "replaceAll", "replaceFirst", "printStackTrace")
+_NOT_SHARED = re.compile(r"\b(System\.(out|err)|MessageDigest\.getInstance\([^()]*\))$")
 
 
 def descendants(node: Node) -> Iterator[Node]:
@@ -43,6 +46,8 @@ def _changes_object(node: Node) -> bool:
     if node.type != "method_invocation":
         return False
     name, owner = text(field(node, "name")), node.child_by_field_name("object")
+    if owner and _NOT_SHARED.search(text(owner)):
+        return False
     if name == "replace":  # That of a StringBuilder has three arguments.
         return len(children(field(node, "arguments"))) == 3
     return owner is None or (name.startswith(_CHANGING) and name not in _HARMLESS)

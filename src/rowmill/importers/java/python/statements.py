@@ -77,7 +77,7 @@ class Body:
                 return switches.switch(self, node)
             case "break_statement" | "continue_statement":
                 return self.jumps.jump(node)
-            case "try_statement":
+            case "try_statement" | "try_with_resources_statement":
                 return self._try(node)
             case "throw_statement":
                 return [f"raise {self.code.term(children(node)[0], Of('Throwable'))}"]
@@ -145,14 +145,30 @@ class Body:
         return self.jumps.around(once, suite("while True", [*lines, "break"]))
 
     def _try(self, node: Node) -> list[str]:
-        *catches, last = children(node)[1:]
+        last = children(node)[-1]
+        catches = [each for each in children(node) if each.type == "catch_clause"]
         has_finally = last.type == "finally_clause"
         self.jumps.finally_depth += has_finally
-        lines = suite("try", self.block(field(node, "body")))
-        for each in catches if has_finally else [*catches, last]:
+        resources = node.child_by_field_name("resources")
+        with self.scope():
+            lines = self._with(children(resources) if resources else [], field(node, "body"))
+        if catches or has_finally:
+            lines = suite("try", lines)
+        for each in catches:
             lines += self._catch(each)
         self.jumps.finally_depth -= has_finally
         return lines + (suite("finally", self.block(children(last)[0])) if has_finally else [])
+
+    def _with(self, resources: Sequence[Node], body: Node) -> list[str]:
+        if not resources:
+            return self.block(body)
+        first, *others = resources
+        given = first.child_by_field_name("value")
+        if not given or "Closeable" not in type_of(first).lineage():
+            raise unsupported(first, "such a resource")
+        value = self.code.term(given, type_of(first))
+        place = self.declare(text(field(first, "name")), value, body)
+        return suite(f"with {value} as {place.value}", self._with(others, body))
 
     def _catch(self, node: Node) -> list[str]:
         parameter = children(node)[0]
