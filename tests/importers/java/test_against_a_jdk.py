@@ -1,5 +1,6 @@
 """Random Java gives the same values through rowmill as on a JDK, and throws in the same rows.
 
+It needs JDK 17, since later ones print some floats with fewer digits.
 To try other draws: JAVA_SEED=2 pytest tests/importers/java/test_against_a_jdk.py
 """
 
@@ -14,6 +15,8 @@ from urllib.parse import unquote_plus
 from java_draws import ROWS, Draws, literal
 from java_expressions import THROWS, RowScope, computed, table
 from servers.processes import program
+
+from rowmill.model import session
 
 SEED = int(os.environ.get("JAVA_SEED", "1"))
 OPERATORS, NESTED_CALLS, MASKS = 80, 10, 10
@@ -104,5 +107,6 @@ def drawn(seed):
     return draws
 
 
-def test_expressions_give_what_a_jdk_gives():
+def test_expressions_give_what_a_jdk_gives(monkeypatch):
+    monkeypatch.setattr(session, "own_zone", lambda: "UTC")
     assert differences(drawn(SEED)) == []
