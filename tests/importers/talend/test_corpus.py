@@ -21,10 +21,13 @@ DATA = {
 OUTSIDE = re.compile(r"connection: |://|call_program")
 DYING = {
     "jo_cook_ch03_0010_validationSubjobCompleted": "Rejects have been found",
+    "jo_cook_ch08_0080_useHeaderAndTrailerInfoCompleted": "the end is near",  # 4 rows, not 5.
     "jo_cook_ch08_0130_controlFileCompleted": "Control File Missing",
     "jo_cook_ch11_0050_task1Completed": "the end is near",
 }
 """These are written to end in a tDie."""
+WITHOUT_INPUT = {"ExternalContextVariable"}
+"""The books lack a file that these need."""
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +46,7 @@ def test_every_job_is_imported_and_most_are_whole(imported):
 
 
 def test_every_whole_job_that_needs_no_server_passes_the_check_and_runs(imported):
-    whole = [each for each in imported if not each.gaps]
+    whole = [each for each in imported if not (each.gaps or each.output.stem in WITHOUT_INPUT)]
     local = [each.output for each in whole if not OUTSIDE.search(each.output.read_text())]
     failures = {}
     for path in local:
