@@ -25,6 +25,7 @@ def cases(d):
             "keep_empty": d.flag,
             "line_end": d.of("\n", "|", "\r\n"),
             "width_column": d.of(None, None, "width"),
+            "backslashes": d.flag,
         },
         "write_csv": {
             "skip_empty": d.flag,

@@ -115,7 +115,7 @@ def plain_cases(d):
     text_out["roll"] = d.of("input", ["100MB", "5m"])
     marks = {"delimiter": d.of(",", "\t", "|", ":", " ", "#", "1"), "quote": d.of('"', "'")}
     python = dict.fromkeys(["function", "setup", "teardown"], d.function)
-    python |= {"adds": d.columns, "columns": d.columns}
+    python |= {"adds": d.columns, "columns": d.columns, "variables": d.of([], ["a", "no"])}
     paths = d.of("$.a", "$['a b']", "$[*]", "$..a[?@.b == '${x}']")
 
     def ports(item):
@@ -131,8 +131,8 @@ def plain_cases(d):
         return d.choice([{}, {"columns": d.mapping(), "where": d.text()}, {"takes": "rest"}])
 
     return {
-        "abort": {"message": d.text, "when": d.text},
-        "print": {"text": d.text, "end": d.text},
+        "abort": {**dict.fromkeys(["message", "when", "detail"], d.text), "exit_code": d.of(0, 4)},
+        "print": {"text": d.text, "end": d.text, "log": d.flag},
         "build_json": {"into": d.text, "members": d.keys},
         "cast": {"columns": d.columns},
         "compare": {"before": d.stream, "key": d.names, "columns": d.names, "into": d.text},
@@ -240,7 +240,7 @@ def plain_cases(d):
             "columns": d.names,
             "find": d.text,
             "replacement": d.text,
-            "whole": d.flag,
+            **dict.fromkeys(["whole", "regex"], d.flag),
         },
         "rows": {"data": lambda: [d.mapping(d.value), d.mapping(d.value)], "columns": d.columns},
         "rule_lookup": {
@@ -322,7 +322,7 @@ KINDS = sorted(kind for kind, cls in OWN.items() if cls.in_yaml)
 def drawn_step(kind, d):
     """A step with its required options and some others, drawn again until they go together."""
     fields = option_model(OWN[kind]).model_fields
-    for _ in range(200):
+    for _ in range(2000):
         wanted = [n for n in cases(d)[kind] if fields[n].is_required() or d.flag()]
         try:
             return OWN[kind].from_options({name: cases(d)[kind][name]() for name in wanted})

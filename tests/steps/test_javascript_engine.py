@@ -1,3 +1,4 @@
+import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -108,7 +109,10 @@ def test_an_engine_that_dies_gives_a_clear_error(engine):
 
 
 def test_a_busy_engine_ends_when_its_parent_goes(engine):
-    engine.process.stdin.write(f'run "{FOREVER}"\n'.encode())
+    engine.process.stdin.write(f'start "{FOREVER}"\n'.encode())
+    engine.process.stdin.flush()
+    with pytest.raises(subprocess.TimeoutExpired):
+        engine.process.wait(0.2)
     engine.process.stdin.close()
     assert engine.process.wait(30) == 0
 
