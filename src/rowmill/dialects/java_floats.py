@@ -53,7 +53,8 @@ def _rounded(number: float, bits: int, least_power: int) -> Decimal:
 
 def digits_of(size: float) -> Decimal:
     """Those that Java has for a double that is not negative."""
-    return _rounded(size, 53, -1074) if 1e15 <= size < math.inf else Decimal(repr(size))
+    is_extreme = 1e15 <= size < math.inf or 0 < size < 1e-307
+    return _rounded(size, 53, -1074) if is_extreme else Decimal(repr(size))
 
 
 def printed_double(value: float) -> str:

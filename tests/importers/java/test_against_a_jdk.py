@@ -25,6 +25,7 @@ CORNERS = [
     '"a".startsWith(row1.numeral, -1)',
     '"a".replaceFirst("b", row1.aString)',
     'new DecimalFormat("#").format(2e23 + row1.small)',
+    'new DecimalFormat("0.0E0").format(5e-324)',
 ]
 """Few seeds draw these."""
 _READ = {

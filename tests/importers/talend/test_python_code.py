@@ -203,6 +203,14 @@ def test_a_context_may_be_synchronized(capsys, more):
     assert capsys.readouterr().out == "new\n"
 
 
+def test_a_value_that_a_format_leaves_out_is_computed_all_the_same():
+    code = 'output_row.word = String.format("%s", 1, input_row.word.length());'
+    formatting = node("tJavaRow_1", "word", CODE=code)
+    assert through(fixed("word", ["a"]), formatting) == [("1",)]
+    with pytest.raises(rm.RunError, match="tJavaRow_1"):
+        through(WORDS, formatting)
+
+
 def test_the_logger_of_a_job_writes_to_standard_error(capsys):
     run(java('log.debug("quiet"); log.warn("rows: " + 2);'))
     printed = capsys.readouterr()

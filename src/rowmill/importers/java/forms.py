@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from rowmill.importers.java.conversions import dereferenced
+from rowmill.importers.java.effects import NeedsPython
 from rowmill.importers.java.logic import or_else
 from rowmill.importers.java.methods import method
 from rowmill.importers.java.values import STRING, Type, Value, constant
@@ -61,6 +62,12 @@ def forms_for_null(
 
 def text_or(value: Value, default: str) -> Value:
     return or_else(value, constant(default, STRING)) if value.may_be_null else value
+
+
+def left_out(*arguments: Value) -> None:
+    """Java computes even those that a method does not use, and so does Python."""
+    if any("(" in each.sql for each in arguments if not each.is_constant):
+        raise NeedsPython("an argument that may fail, and that is not used, is not supported")
 
 
 def fixed(value: Value, what: str, among: Collection[object] | None = None) -> Any:

@@ -2,6 +2,7 @@
 
 from rowmill.importers.java import logic
 from rowmill.importers.java.conversions import as_text, boxed, dereferenced, to_string
+from rowmill.importers.java.forms import left_out
 from rowmill.importers.java.methods import method
 from rowmill.importers.java.values import FLOATING, PRIMITIVES, Kind, Value
 from rowmill.importers.translated import Untranslatable
@@ -28,7 +29,8 @@ def is_not_null(value: Value) -> Value:
 
 
 @method("Objects.requireNonNull(Object)", "Objects.requireNonNull(Object, String)")
-def required(value: Value, _message: Value | None = None) -> Value:
+def required(value: Value, *message: Value) -> Value:
+    left_out(*message)
     return boxed(dereferenced(value))
 
 

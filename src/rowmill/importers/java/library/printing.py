@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from rowmill.dialects.java_printing import SPECIFIER, specifier
 from rowmill.importers.java.arithmetic import concatenated
 from rowmill.importers.java.conversions import to_string
-from rowmill.importers.java.forms import fixed
+from rowmill.importers.java.forms import fixed, left_out
 from rowmill.importers.java.library.masks import DEFAULT_LOCALE
 from rowmill.importers.java.logic import is_null, negated
 from rowmill.importers.java.methods import method
@@ -57,6 +57,7 @@ def formatted_in(locale: Value, form: Value, *values: Value) -> Value:
 
 def _pieces(form: str, values: Sequence[Value]) -> Iterator[Value]:
     at = following = index = 0
+    unused = dict(enumerate(values, 1))
     for found in SPECIFIER.finditer(form):
         yield constant(form[at : found.start()] + _PLAIN.get(found[0], ""), STRING)
         at = found.end()
@@ -68,8 +69,10 @@ def _pieces(form: str, values: Sequence[Value]) -> Iterator[Value]:
             index = int(place or following)
         if not 1 <= index <= len(values):
             raise Untranslatable(f"the format {found[0]} has no value", "a format has no value")
+        unused.pop(index, None)
         layout = flags.replace("<", "") + width + (precision and f".{precision}")
         yield _piece(layout, letter, values[index - 1])
+    left_out(*unused.values())
     yield constant(form[at:], STRING)
 
 
