@@ -50,7 +50,7 @@ def test_a_parameter_is_a_value():
 
 def test_a_failing_function_fails_the_run_in_one_line():
     cause = failure(rm.Rows(word=["hush"]) >> rm.Sql("select shouted(word) as w from rows"))
-    assert "ValueError: not that" in cause
+    assert "shouted(): ValueError: not that" in cause
     assert len(cause) < 100
 
 

@@ -141,7 +141,10 @@ class Function:
             if any(given[i] is None for i in strict) or (stopping and stopping.is_set()):
                 results.append(None)
             elif calls is None or row is None:
-                results.append(body(*given))
+                try:
+                    results.append(body(*given))
+                except Exception as error:
+                    raise ValueError(f"{self.name}(): {describe(error)}") from error
             else:
                 results.append(self._once(body, calls, site, row, given))
         column, reasons = values.typed(f"{self.name}()", results, self._result)
