@@ -9,8 +9,6 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from xlsxwriter.utility import xl_col_to_name
-
 from rowmill.connectors.excel_books import Book, Cell, Xls, escaped
 from rowmill.model import schema
 from rowmill.model.extras import library
@@ -50,6 +48,8 @@ class EditedXlsx(Book):
         return int(self.sheets[sheet].max_row) if next(self.sheets[sheet].rows, None) else 0
 
     def set_width(self, sheet: str, column: int, characters: int) -> None:
+        from xlsxwriter.utility import xl_col_to_name
+
         if sheet not in self.old:
             self.sheets[sheet].column_dimensions[xl_col_to_name(column)].width = characters
 
