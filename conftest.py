@@ -30,7 +30,7 @@ def in_empty_folder(tmp_path, tmp_path_factory, monkeypatch, doctest_namespace):
 @pytest.fixture(autouse=True)
 def forgetting_what_is_registered():
     """A function or a step that one test registers is unknown to the next."""
-    before = [(known, dict(known)) for known in (functions.REGISTERED, STEPS)]
+    before = [(functions.REGISTERED, dict(functions.REGISTERED)), (STEPS.data, dict(STEPS))]
     yield
     for known, was in before:
         known.clear()

@@ -1,5 +1,6 @@
 """The shape of a flow file, apart from the options of its steps."""
 
+from collections.abc import Mapping
 from importlib.metadata import entry_points
 from typing import Any, Literal
 
@@ -64,7 +65,7 @@ class FlowFile(Options):
 ENTRY_KEYS = [field.alias or name for name, field in StepEntry.model_fields.items()]
 
 
-def all_steps() -> dict[str, type[Step]]:
+def all_steps() -> Mapping[str, type[Step]]:
     """rowmill's steps, and those that packages add through the `rowmill.steps` entry point."""
     for entry in entry_points(group="rowmill.steps"):
         try:

@@ -16,6 +16,7 @@ from rowmill.model import code, options, templates
 from rowmill.model.configured import Configured, kind_of, option_model
 from rowmill.model.errors import CheckError, RunError, Unknown, unknown
 from rowmill.model.handover import Export
+from rowmill.model.kinds import Kinds
 from rowmill.model.options import OptionError
 
 FAILURE_VARIABLES = ("error", "failed_task", "failed_step")
@@ -221,7 +222,7 @@ def check_names(texts: list[str], context: TaskContext) -> None:
             raise Unknown(unknown("variable", name, context.variables))
 
 
-TASKS: dict[str, type[Task]] = {}
+TASKS = Kinds[type[Task]]("rowmill.tasks")
 T = TypeVar("T", bound=Task)
 
 

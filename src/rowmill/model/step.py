@@ -16,6 +16,7 @@ from rowmill.model import operations as ops
 from rowmill.model import options
 from rowmill.model.configured import Configured, caller, kind_of, option_model
 from rowmill.model.errors import CheckError, unknown
+from rowmill.model.kinds import Kinds
 from rowmill.model.options import Options
 from rowmill.model.query import Query, StepContext
 
@@ -258,7 +259,7 @@ def _input(value: object) -> Stream | Ref:
 Input = Annotated[Stream | Source | str, options.named_in_text(_input)]
 """An option that names another stream."""
 
-STEPS: dict[str, type[Step]] = {}
+STEPS = Kinds[type[Step]]("rowmill")
 S = TypeVar("S", bound=Step)
 
 
@@ -267,7 +268,8 @@ def step(cls: type[S]) -> type[S]:
     """Make a class a step. Its YAML form, JSON Schema and reference entry follow from it."""
     cls.kind = kind_of(cls)
     if not inspect.isabstract(cls) and not cls.__name__.startswith("_"):
-        earlier = STEPS.get(cls.kind, cls).__module__
+        known = STEPS.data if cls.__module__.startswith("rowmill.") else STEPS
+        earlier = known.get(cls.kind, cls).__module__
         if earlier != cls.__module__ and earlier.startswith("rowmill."):
             raise CheckError(f"rowmill has a step named {cls.kind} already", where=caller())
         STEPS[cls.kind] = cls

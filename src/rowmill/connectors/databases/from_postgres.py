@@ -5,6 +5,7 @@ import selectors
 import time
 from collections.abc import Generator, Sequence
 from dataclasses import replace
+from itertools import repeat
 from typing import Any
 
 import psycopg
@@ -155,8 +156,7 @@ class _Copy:
         data, sizes = chunk.data, chunk.sizes
         while len(sizes) < rows and len(data) < size and not self.ended:
             before = len(sizes)
-            for _ in range(min(rows - before, 256)):
-                length, row = take(1)
+            for length, row in map(take, repeat(1, min(rows - before, 256))):
                 if length <= 0:
                     break
                 data += row

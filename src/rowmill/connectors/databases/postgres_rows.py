@@ -12,7 +12,7 @@ from rowmill.model import batches, schema, session
 
 _DAYS_TO_2000 = 10_957
 _DAY = 86_400_000_000
-_ROWS_IN_CACHE = 8192
+_ROWS_IN_CACHE = 16_384
 """Each column is picked from all over the rows, which is twice as fast within the cache."""
 _INTERVAL = np.dtype([("months", "i4"), ("days", "i4"), ("nanoseconds", "i8")])
 FIXED = {
@@ -85,11 +85,12 @@ def _strings(
     data: bytes, starts: np.ndarray, ends: np.ndarray, present: np.ndarray, kind: str
 ) -> pa.Array:
     # Seen as an array, the data has a wanted value at every even place.
-    bounds = np.append(np.column_stack([starts, ends]), ends.max(initial=0)).astype(np.int32)
+    bounds = np.empty(2 * len(starts) + 1, np.int32)
+    bounds[:-1:2], bounds[1::2], bounds[-1] = starts, ends, len(data)
     buffers = [None, pa.py_buffer(bounds), pa.py_buffer(data)]
     arrow_type = pa.binary() if kind == "BLOB" else pa.string()
     pieces = pa.Array.from_buffers(arrow_type, len(bounds) - 1, buffers)
-    places = [_bits(present), pa.py_buffer(np.arange(len(starts), dtype=np.int32) * 2)]
+    places = [_bits(present), pa.py_buffer(np.arange(0, 2 * len(starts), 2, dtype=np.int32))]
     return pieces.take(pa.Array.from_buffers(pa.int32(), len(starts), places))
 
 
