@@ -42,3 +42,9 @@ def test_all_steps_and_tasks_are_there_when_they_are_listed():
 )
 def test_a_kind_is_known_or_not_before_its_module_is_imported(code, message):
     assert message in printed(code)
+
+
+def test_a_flow_file_does_not_hide_a_module_that_its_steps_import():
+    steps = "rm.Generate(1) >> rm.WriteXml('a.xml')"
+    write("flows/xml.py", f"import rowmill as rm\n@rm.flow\ndef one():\n    return {steps}\n")
+    assert "<n>1</n>" in printed("rm.run(rm.load('flows/xml.py')); print(open('a.xml').read())")

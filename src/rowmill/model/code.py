@@ -81,7 +81,9 @@ def _imported(path: Path) -> ModuleType:
         spec: Any = importlib.util.spec_from_file_location(name, path)
         module = sys.modules[name] = importlib.util.module_from_spec(spec)
         if str(path.parent) not in sys.path:
-            sys.path.insert(0, str(path.parent))
+            # After Python's own modules, which a flow called xml.py must not hide from a step.
+            own = sysconfig.get_path("stdlib")
+            sys.path.insert(sys.path.index(own) + 1 if own in sys.path else 0, str(path.parent))
         with users_code(path):
             # Cached bytecode would miss an edit made within a second of the last.
             exec(compile(key[1], str(path), "exec"), vars(module))
