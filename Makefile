@@ -12,7 +12,8 @@ services:
 	PYTHON=$(PYTHON) tests/servers/install
 
 test: $(VENV)/installed-dev
-	$(BIN)/pytest -q --numprocesses=2 --dist=loadfile
+	$(BIN)/python -m compileall -q src
+	$(BIN)/pytest -q --numprocesses=3 --dist=loadfile
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check
