@@ -232,11 +232,15 @@ def _replace(text: str, pattern: str, replacement: str, is_all: bool) -> str:
     pieces, at = [], 0
     with _matching(pattern) as compiled:
         for found in islice(_each(compiled, text), None if is_all else 1):
-            parts = _parts(replacement, compiled)
-            pieces.append(text[at : found.start()])
-            pieces += [found[part] or "" if isinstance(part, int) else part for part in parts]
+            pieces += [text[at : found.start()], expanded(replacement, found)]
             at = found.end()
     return "".join(pieces) + text[at:]
+
+
+def expanded(replacement: str, found: "regex.Match[str]") -> str:
+    """With the groups of a match in it."""
+    parts = _parts(replacement, found.re)
+    return "".join(found[part] or "" if isinstance(part, int) else part for part in parts)
 
 
 @lru_cache(maxsize=256)

@@ -1,9 +1,8 @@
 """Java's regular expressions."""
 
-import re
 from typing import TYPE_CHECKING
 
-from rowmill.dialects.java_patterns import SECONDS
+from rowmill.dialects.java_patterns import SECONDS, expanded
 from rowmill.dialects.java_regex_syntax import translated
 from rowmill.java.collections import Array
 from rowmill.java.errors import IllegalStateException, as_in_java, not_null
@@ -13,7 +12,6 @@ from rowmill.java.strings import StringBuilder, length
 if TYPE_CHECKING:
     import regex
 
-_REFERENCE = re.compile(r"\\(.)|\$([0-9]+)|\$\{(\w+)\}|[$\\]", re.DOTALL)
 _FLAGS = {1: "d", 2: "i", 4: "x", 8: "m", 32: "s", 64: "u", 256: "U"}
 
 
@@ -102,23 +100,7 @@ class Matcher:
 
     def append_replacement(self, to: StringBuilder, replacement: str) -> None:
         found = self._match()
-
-        def expanded(part: re.Match[str]) -> str:
-            if part[1] is not None:
-                return part[1]
-            if not (digits := part[2] or ""):
-                if part[3] is None:
-                    raise ValueError("Illegal group reference")
-                return found[part[3]] or ""
-            # Java takes as many digits as name a group.
-            size = max(
-                n for n in range(1, len(digits) + 1) if n == 1 or int(digits[:n]) < len(found)
-            )
-            return (found[int(digits[:size])] or "") + digits[size:]
-
-        to.append(
-            self.value[self._appended : found.start()] + _REFERENCE.sub(expanded, replacement)
-        )
+        to.append(self.value[self._appended : found.start()] + expanded(replacement, found))
         self._appended = found.end()
 
     def append_tail(self, to: StringBuilder) -> StringBuilder:

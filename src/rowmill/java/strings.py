@@ -88,13 +88,11 @@ def zero_padded(number: int | None, width: int) -> str:
 
 def fixed(number: float | Decimal | None, places: int) -> str:
     """As `%.2f`, which rounds the shortest digits, so that 1.005 goes up."""
-    if (
-        number is None
-        or not (
-            exact := Decimal(str(float(number) if isinstance(number, float) else number))
-        ).is_finite()
-    ):
-        return "null"[:places] if number is None else text(number)
+    if number is None:
+        return "null"[:places]
+    exact = Decimal(str(float(number) if isinstance(number, float) else number))
+    if not exact.is_finite():
+        return text(number)
     return f"{exact.quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP, EXACT):f}"
 
 

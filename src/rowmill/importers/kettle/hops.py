@@ -23,14 +23,17 @@ def named(file: SourceFile, name: str) -> Settings:
 
 def into(file: SourceFile, step: Settings) -> set[str]:
     """The names of the steps whose hops lead straight to this one."""
-    hops = [hop for hop in file.root.each("order/hop") if hop.flag("enabled", default=True)]
-    return {hop.text("from") for hop in hops if hop.text("to") == step.text("name")}
+    return {hop.text("from") for hop in _enabled(file.root) if hop.text("to") == step.text("name")}
+
+
+def _enabled(root: Settings) -> list[Settings]:
+    return [hop for hop in root.each("order/hop") if hop.flag("enabled", default=True)]
 
 
 def _reached(file: SourceFile, names: Iterable[str], near: str, far: str) -> list[Settings]:
     # Settings of its own, as to look at a step here is not to honour what it says.
     root, found = Settings(file.root.element), set(names)
-    hops = [hop for hop in root.each("order/hop") if hop.flag("enabled", default=True)]
+    hops = _enabled(root)
     while more := {hop.text(far) for hop in hops if hop.text(near) in found} - found:
         found |= more
     return [each for each in root.each("step|transform") if each.text("name") in found]

@@ -43,10 +43,8 @@ def value(scope: NodeScope, code: str, wanted: Type | None) -> Value:
     names = module.local_names("variables")
     state = _Passed(draft, scope, scope.rows is not None, changes_objects=False, names=names)
     around = PythonScope(draft, state, module, names)
-    is_typed = wanted and wanted.kind is not Kind.OBJECT
-    term = Expressions(around, module, names).term(
-        node, classes.of(wanted) if wanted and is_typed else None
-    )
+    typed = classes.of(wanted) if wanted and wanted.kind is not Kind.OBJECT else None
+    term = Expressions(around, module, names).term(node, typed)
     if not (kind := term.type.in_sql) or kind.kind in (Kind.OBJECT, Kind.NULL) or state.written:
         raise syntax.unsupported(node, "an expression that gives an object")
     state.settle()

@@ -41,8 +41,8 @@ def call(
         raise Untranslatable(f"the method {shown} is not supported here")
     if not varying and result.is_constant:
         return term_of(result)
-    types = (f"{v.sql}={quoted(v.type.held_as)}" for v in values if v.sql in varying)
-    sql, listed = result.sql, list(types)
+    sql = result.sql
+    listed = [f"{v.sql}={quoted(v.type.held_as)}" for v in values if v.sql in varying]
     if _NOW in sql:  # An expression has one time for all its rows.
         sql, listed = sql.replace(_NOW, "x0"), [*listed, 'x0="timestamp"']
         varying["x0"] = made("java.now()", classes.Of("Date"))
