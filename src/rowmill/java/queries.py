@@ -1,6 +1,5 @@
 """The methods that are written once, for expressions."""
 
-import re
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -9,6 +8,7 @@ import pyarrow as pa
 import rowmill.dialects  # noqa: F401
 from rowmill.java.errors import as_in_java, named_in
 from rowmill.model import batches, evaluation, session
+from rowmill.model.built_ins import is_random
 from rowmill.model.expression import Bindings, Term, compile_expression
 from rowmill.model.functions import IN_PYTHON
 
@@ -24,8 +24,7 @@ class Query:
 
     def __init__(self, expression: str, /, **columns: str) -> None:
         self._expression, self._columns = expression, columns
-        is_random = re.search("random|uuid", expression)
-        self._remembered = lru_cache(0 if is_random else 10_000)(self._value)
+        self._remembered = lru_cache(0 if is_random(expression) else 10_000)(self._value)
 
     def __call__(self, *arguments: object) -> Any:
         """As keys, 0.0 and -0.0 are the same."""

@@ -54,10 +54,12 @@ def test_a_load_sees_what_its_connection_has_not_committed(each_shop):
     assert found == {1: [(2, "al"), (2, "al")]}
 
 
-def test_a_load_that_would_see_the_rows_before_it_is_a_gap(shop):
+@pytest.mark.parametrize("query", [UP_TO, '"select * from " + context.table'])
+def test_a_load_that_would_see_the_rows_before_it_is_a_gap(shop, query):
     writer = shop.output()
-    parts = job(shop, up_to()), writer, row("tHashOutput_1", writer.name)
-    assert "may read what tSQLiteOutput_1 writes" in gaps(*parts)["tMap_1"]
+    parts = job(shop, up_to(), query), writer, row("tHashOutput_1", writer.name)
+    found = gaps(*parts, contexts={"Default": {"table": "people"}})
+    assert "may read what tSQLiteOutput_1 writes" in found["tMap_1"]
 
 
 @pytest.mark.parametrize(

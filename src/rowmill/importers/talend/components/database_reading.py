@@ -34,8 +34,11 @@ def database_input(node: Draft) -> None:
         database.end_work()
 
 
-def query_for_each_row(node: Draft, changing: list[str]) -> None:
-    """`changing` are the columns of its stream that its Java may read."""
+def query_for_each_row(node: Draft, changing: list[str]) -> str | None:
+    """Gives the SQL, unless a variable is pasted into it, which may name any table.
+
+    `changing` are the columns of its stream that its Java may read.
+    """
     database = Database(node)
     query = SqlText(node, database.kind, {})
     if may_write(query.text, database.kind):
@@ -43,6 +46,7 @@ def query_for_each_row(node: Draft, changing: list[str]) -> None:
     taken = [each.name for each in node.node.columns]
     options = query.asked_for_each_row(changing) | {"take": taken, "missing": "drop"}
     _read(node, database, "query_database", options)
+    return options["sql"] if isinstance(options["sql"], str) else None
 
 
 def _read(node: Draft, database: Database, kind: str, options: dict[str, Any]) -> None:

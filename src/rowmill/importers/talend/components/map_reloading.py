@@ -9,9 +9,9 @@ from rowmill.importers.talend.components.map_rows import Mapped, only_where
 from rowmill.importers.talend.components.map_tables import Table
 from rowmill.importers.talend.databases import family
 from rowmill.importers.talend.draft import Draft, Stream
-from rowmill.importers.talend.items import Node
 from rowmill.importers.talend.variables import global_key
 from rowmill.importers.translated import Untranslatable
+from rowmill.model.built_ins import is_random
 
 _WHAT = "a lookup that is loaded again for each row"
 
@@ -22,7 +22,6 @@ def reloaded(mapped: Mapped, table: Table) -> tuple[Stream, dict[str, str]]:
     node, source = mapped.node, table.link.source
     if table.link in node.incoming:
         raise Untranslatable(f"{_WHAT} is supported only straight from a query")
-    _refuse_if_written(node, source)
     put = _put(mapped, table)
     names = {key: f"{table.name} {key}" for key in put}
     own = {key: replace(put[key], sql=quoted(name)) for key, name in names.items()}
@@ -30,7 +29,8 @@ def reloaded(mapped: Mapped, table: Table) -> tuple[Stream, dict[str, str]]:
     query.tasks, query.stream = node.tasks, replace(node.stream, carried=())
     query.project({names[key]: value for key, value in put.items()} or {"load": STRING.default})
     query.add("unique", {})
-    database_reading.query_for_each_row(query, [each.sql for each in own.values()])
+    sql = database_reading.query_for_each_row(query, [each.sql for each in own.values()])
+    _refuse_if_written(node, sql)
     source.settings.refuse_unread()
     return query.stream, {f"({put[key].sql})": name for key, name in names.items()}
 
@@ -44,19 +44,19 @@ def _put(mapped: Mapped, table: Table) -> dict[str, Value]:
         if (key := global_key(str(name.constant))) in node.job.variables.known.read:
             raise Untranslatable(f"the key {key} of {_WHAT} is read elsewhere too", _WHAT)
         value = node.java(expression, rows=mapped.rows, where=mapped.joined)
-        if "random" in value.sql or "uuid" in value.sql:
+        if is_random(value.sql):
             raise Untranslatable(f"{_WHAT} has a key that is drawn at random")
         value = only_where(mapped.joined, value)
         values[key] = Value(value.sql, replace(value.type, is_primitive=False))
     return values
 
 
-def _refuse_if_written(node: Draft, source: Node) -> None:
+def _refuse_if_written(node: Draft, sql: str | None) -> None:
     """Talend's later loads would see what earlier rows have written."""
-    query = source.settings.text("QUERY").lower()
     for each in node.job.wiring.subjobs[node.node]:
         table = each.settings.text("TABLE").strip().lower()
-        is_other = table.startswith('"') and "+" not in table and table.strip('"') not in query
+        is_constant = table.startswith('"') and "+" not in table
+        is_other = sql and is_constant and table.strip('"') not in sql.lower()
         if each.type in (*family("Row"), "tRunJob") or (
             each.type in family("Output") and not is_other
         ):
