@@ -133,7 +133,7 @@ def results():
     }
 
 
-@pytest.fixture(scope="module", params=range(2))
+@pytest.fixture(scope="module", params=range(3))
 def reference(request, tmp_path_factory):
     with chdir(tmp_path_factory.mktemp("reference")):
         deliver(files := generated(request.param))
