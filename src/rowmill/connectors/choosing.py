@@ -17,7 +17,7 @@ from rowmill.model.context import RunContext
 from rowmill.model.errors import Absent, CheckError
 from rowmill.model.locations import shown
 from rowmill.model.operations import Part, Reader
-from rowmill.model.options import Options
+from rowmill.model.options import Means, Options
 from rowmill.model.query import Query, StepContext
 from rowmill.model.schema import ORDINAL
 from rowmill.model.session import Types
@@ -45,7 +45,7 @@ class PathsFrom(Options):
 
     stream: Input
     """The stream, which is read whole first."""
-    column: str = "path"
+    column: Annotated[str, Means("column", of="stream")] = "path"
     """Its column of paths. A null is passed over."""
     keep: bool = False
     """Whether its columns come first in each row that a path leads to."""

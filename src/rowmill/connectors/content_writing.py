@@ -8,6 +8,7 @@ import pyarrow as pa
 from rowmill.connectors import staging
 from rowmill.connectors.finding import given_path
 from rowmill.connectors.staging import StagedFiles, StagingWriter
+from rowmill.model.options import ColumnName
 from rowmill.model.query import Query
 from rowmill.model.step import Sink, step, write_with
 
@@ -25,7 +26,7 @@ class WriteContent(Sink):
 
     path: Path | str
     """The file, here or at `s3://` or `sftp://`. It is not packed, whatever its name."""
-    column: str = "content"
+    column: ColumnName = "content"
     """The column. Text is written in UTF-8, and a null as nothing."""
     _: KW_ONLY
     append: bool = False

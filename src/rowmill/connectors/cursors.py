@@ -13,7 +13,7 @@ from rowmill.connectors.staging import StagedFile, stage
 from rowmill.model import conversion, schema, session, sql, values
 from rowmill.model.errors import CheckError, TypeMismatch
 from rowmill.model.operations import Turn, Writer
-from rowmill.model.options import Names, Options, each
+from rowmill.model.options import ColumnName, ColumnNames, Options, each
 from rowmill.model.query import Query
 from rowmill.model.step import Ports, Transform, step, write_with
 
@@ -31,9 +31,9 @@ class Cursor(Options):
 
     name: Annotated[str, AfterValidator(_file_name)]
     """What it is stored under. No two sources of a project may share a name."""
-    column: str
+    column: ColumnName
     """A number, a time or a text that is no lower in a new or changed row than in any before."""
-    key: Names = Field(default_factory=list)
+    key: ColumnNames = Field(default_factory=list)
     """The columns that tell apart rows with the same value. By default the whole row does."""
     start: Any = None
     """The lowest value that the first run reads. By default it reads all rows."""

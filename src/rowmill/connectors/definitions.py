@@ -9,7 +9,7 @@ from rowmill.model import templates
 from rowmill.model.configured import option_model, positional_options
 from rowmill.model.errors import CheckError, unknown
 from rowmill.model.locations import is_remote, location, shown
-from rowmill.model.options import NAMES_COLUMNS, OptionError, pasted_as_text
+from rowmill.model.options import NAMES_COLUMNS, Means, OptionError, pasted_as_text
 from rowmill.model.query import Query, StepContext
 from rowmill.model.step import STEPS, Sink, Source, Step, step
 
@@ -99,7 +99,7 @@ class Read(Source):
     1
     """
 
-    file: Path | str
+    file: Annotated[Path | str, Means("definition")]
     """The name of a definition, or a path."""
     _: KW_ONLY
     path: Path | str | None = None
@@ -119,7 +119,7 @@ class Write(Sink):
     '{"n":1}\\n'
     """
 
-    file: Annotated[Path | str, NAMES_COLUMNS]
+    file: Annotated[Path | str, NAMES_COLUMNS, Means("definition")]
     """The name of a definition, or a path."""
     _: KW_ONLY
     path: Annotated[Path | str | None, NAMES_COLUMNS] = None

@@ -25,6 +25,7 @@ from rowmill.model.conversion import Declared
 from rowmill.model.errors import CheckError, RunError
 from rowmill.model.locations import shown
 from rowmill.model.operations import Writer
+from rowmill.model.options import ColumnName
 from rowmill.model.query import Query
 from rowmill.model.step import Sink, step, write_with
 
@@ -61,7 +62,7 @@ class WriteExcel(Sink):
     """The sheet's name."""
     header: bool = True
     """Whether the first row names the columns."""
-    columns: dict[str, Declared] = Field(default_factory=dict)
+    columns: dict[ColumnName, Declared] = Field(default_factory=dict)
     """Types by column name. A value that does not fit rejects its row."""
     skip_empty: bool = False
     """Whether no workbook is written, and an earlier one stays, if no sheet has rows."""
@@ -69,7 +70,7 @@ class WriteExcel(Sink):
     """For a workbook that exists: rows may go in place of a sheet's, below them, or over them."""
     start: Annotated[str, Field(pattern=r"^[A-Za-z]{1,3}[1-9]\d*$")] = "A1"
     """The first cell. Appended rows start no higher."""
-    formats: dict[str, str] = Field(default_factory=dict)
+    formats: dict[ColumnName, str] = Field(default_factory=dict)
     """How Excel shows the numbers or dates of a column, such as `0.00` or `dd/mm/yyyy`."""
 
     def validate(self) -> None:

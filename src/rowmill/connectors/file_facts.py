@@ -18,6 +18,7 @@ from rowmill.model import batches, schema, session
 from rowmill.model.context import RunContext
 from rowmill.model.locations import RemotePath, location, shown
 from rowmill.model.operations import Processor
+from rowmill.model.options import ColumnName
 from rowmill.model.query import Query, StepContext
 from rowmill.model.step import Ports, Transform, step
 
@@ -94,7 +95,7 @@ class DescribeFile(Transform):
     b.csv  false
     """
 
-    column: str
+    column: ColumnName
     """The column of paths. Of a null, every fact is null."""
     columns: dict[str, Fact]
     """What each new column holds."""

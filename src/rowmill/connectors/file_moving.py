@@ -14,6 +14,7 @@ from rowmill.model.context import RunContext
 from rowmill.model.errors import CheckError, RunError
 from rowmill.model.locations import shown
 from rowmill.model.operations import Processor, Turn, Writer
+from rowmill.model.options import ColumnName
 from rowmill.model.query import Query
 from rowmill.model.schema import REASON
 from rowmill.model.step import Ports, Sink, step, write_with
@@ -33,9 +34,9 @@ class ProcessFiles(Sink):
 
     action: Literal["copy", "move", "delete"]
     """What is done with each file."""
-    source: str
+    source: ColumnName
     """The column with its path."""
-    target: str | None = None
+    target: ColumnName | None = None
     """The column with the path that it is copied or moved to. Missing folders are made."""
     _: KW_ONLY
     existing: Literal["fail", "skip", "replace"] = "fail"

@@ -25,7 +25,13 @@ from rowmill.model.context import RunContext
 from rowmill.model.conversion import Declared
 from rowmill.model.errors import CheckError, RunError
 from rowmill.model.locations import RemotePath, location, shown
-from rowmill.model.options import COLUMN_PLACEHOLDER, NAMES_COLUMNS, Positive, unescape_braces
+from rowmill.model.options import (
+    COLUMN_PLACEHOLDER,
+    NAMES_COLUMNS,
+    ColumnName,
+    Positive,
+    unescape_braces,
+)
 from rowmill.model.query import Query
 from rowmill.model.step import Sink, step, write_with
 
@@ -73,7 +79,7 @@ class FileSink(Sink):
     path: Annotated[Path | str, NAMES_COLUMNS]
     """A file, a URL, or `-` for standard output. `{column}` in it makes a file for each value."""
     _: KW_ONLY
-    columns: dict[str, Declared] = Field(default_factory=dict)
+    columns: dict[ColumnName, Declared] = Field(default_factory=dict)
     """Types and formats by column name. A value that does not fit rejects its row."""
     rows_per_file: Positive | None = None
     """Start a new file after this many rows. Its number replaces `{part}`, or ends its name."""

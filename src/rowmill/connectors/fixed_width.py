@@ -17,7 +17,7 @@ from rowmill.model import schema, sql
 from rowmill.model.context import RunContext
 from rowmill.model.errors import CheckError
 from rowmill.model.operations import Part
-from rowmill.model.options import Count, Encoding, Positive, each
+from rowmill.model.options import ColumnName, Count, Encoding, Positive, each
 from rowmill.model.origins import Origins
 from rowmill.model.query import Query
 from rowmill.model.schema import ORIGIN, REASON
@@ -118,7 +118,7 @@ class WriteFixedWidth(TextSink):
     'nuts    12\\n'
     """
 
-    widths: dict[str, Positive]
+    widths: dict[ColumnName, Positive]
     """The columns to write, in order, and the number of characters of each."""
     _: KW_ONLY
     header: bool = False

@@ -14,7 +14,7 @@ from rowmill.model import schema, sql
 from rowmill.model.context import RunContext
 from rowmill.model.errors import CheckError
 from rowmill.model.operations import Part, Reader
-from rowmill.model.options import Count, Encoding
+from rowmill.model.options import ColumnName, Count, Encoding
 from rowmill.model.query import Query, StepContext
 from rowmill.model.schema import ORIGIN
 from rowmill.model.step import step
@@ -80,7 +80,7 @@ class WriteLines(TextSink):
     """
 
     _: KW_ONLY
-    column: str | None = None
+    column: ColumnName | None = None
     """The column to write, if there are several."""
 
     def layout(self, rows: Query) -> tuple[Query, TextLayout]:

@@ -14,7 +14,7 @@ from rowmill.model import batches, conversion, schema, sql
 from rowmill.model.connections import Connects
 from rowmill.model.errors import CheckError, counted
 from rowmill.model.operations import Processor, Scope, Writer
-from rowmill.model.options import NAMES_COLUMNS, Names, each
+from rowmill.model.options import NAMES_COLUMNS, Means, Names, each
 from rowmill.model.query import Query, StepContext
 from rowmill.model.schema import REASON, TEXT
 from rowmill.model.step import REJECTS, Ports, Sink, step, write_with
@@ -47,9 +47,9 @@ class SendMail(Sink):
     """The recipients, such as `{email}` or `{name} <{email}>`."""
     subject: _Text = ""
     """The subject. Line breaks in it become spaces."""
-    body: _Text = ""
+    body: Annotated[_Text, Means("multiline")] = ""
     """The plain text."""
-    html: _Text = ""
+    html: Annotated[_Text, Means("code")] = ""
     """The text as HTML. Values are escaped, unless one column is all of it."""
     attach: Annotated[Paths, NAMES_COLUMNS] = Field(default_factory=list)
     """Paths or globs, such as `invoices/{id}.pdf`. Each must find a file."""

@@ -10,9 +10,9 @@ from rowmill.connectors.mail_addresses import Unsendable
 from rowmill.model.context import RunContext
 from rowmill.model.errors import CheckError
 from rowmill.model.locations import location, shown
-from rowmill.model.options import one_or_more
+from rowmill.model.options import Means, one_or_more
 
-Paths = Annotated[list[Path | str] | Path | str, one_or_more(str)]
+Paths = Annotated[list[Path | str] | Path | str, one_or_more(str), Means("path")]
 
 MOST_BYTES = 100_000_000
 """A mail is made in memory, at several times the size of its files. Few servers take a third."""

@@ -18,7 +18,7 @@ from rowmill.model.handover import (
     joined_types,
 )
 from rowmill.model.operations import Writer
-from rowmill.model.options import Expression, Names, TypeName, each
+from rowmill.model.options import ColumnNames, Expression, Names, TypeName, each
 from rowmill.model.query import Query, StepContext
 from rowmill.model.session import Types
 from rowmill.model.step import Sink, Source, step, write_with
@@ -108,7 +108,7 @@ class SetVariables(Sink):
     {'newest': 7}
     """
 
-    columns: Names | None = None
+    columns: ColumnNames | None = None
     """The columns to take. By default all, or none if there are `values`."""
     _: KW_ONLY
     values: dict[str, Expression] = Field(default_factory=dict)

@@ -24,7 +24,7 @@ from rowmill.model import schema, sql
 from rowmill.model.context import RunContext
 from rowmill.model.errors import CheckError
 from rowmill.model.operations import Part
-from rowmill.model.options import Encoding, Expression, Names, each
+from rowmill.model.options import ColumnNames, Encoding, Expression, Names, each
 from rowmill.model.query import Query
 from rowmill.model.schema import ORIGIN
 from rowmill.model.step import step
@@ -133,7 +133,7 @@ class WriteXml(TextSink):
     """The name of the outer element."""
     row: str = "row"
     """The name of each row's element."""
-    attributes: Names = Field(default_factory=list)
+    attributes: ColumnNames = Field(default_factory=list)
     """The columns to write as attributes of the row's element."""
     members: dict[str, Expression] = Field(default_factory=dict)
     """What the row's element holds in place of all the columns, as in `build_xml`."""

@@ -11,7 +11,7 @@ from rowmill.model import conversion, schema
 from rowmill.model.conversion import Declared
 from rowmill.model.errors import RunError
 from rowmill.model.operations import Processor
-from rowmill.model.options import Expression, Names, each
+from rowmill.model.options import ColumnName, Expression, Names, each
 from rowmill.model.query import Query
 from rowmill.model.records import multiplied
 from rowmill.model.schema import REASON, TEXT
@@ -29,7 +29,7 @@ class ExtractXml(Transform):
     7   figs
     """
 
-    column: str
+    column: ColumnName
     """The column of XML."""
     paths: dict[str, str]
     """An XPath for each new column. In it, `$name` is the text of an earlier one."""

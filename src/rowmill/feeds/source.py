@@ -23,7 +23,7 @@ from rowmill.model.conversion import Declared
 from rowmill.model.errors import CheckError
 from rowmill.model.locations import is_remote
 from rowmill.model.operations import Part, Reader
-from rowmill.model.options import Duration, Encoding, Expression, Names, Positive, each
+from rowmill.model.options import Duration, Encoding, Expression, Means, Names, Positive, each
 from rowmill.model.query import Query, StepContext
 from rowmill.model.schema import ORIGIN, RECORD
 from rowmill.model.state import digest
@@ -56,7 +56,7 @@ class FeedSource(Source):
     """The columns of a record and their types, in order. A feed guesses none."""
     format: Literal["csv", "json", "fixed_width"] | None = None
     """How records are written. JSON is an object to a line or a message."""
-    definition: str | None = None
+    definition: Annotated[str | None, Means("definition")] = None
     """A file definition of the project, for the columns and the options of the format."""
     delimiter: Delimiter | None = None
     """What stands between fields. By default the one that a header uses, or else a comma."""

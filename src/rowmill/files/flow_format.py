@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from importlib.metadata import entry_points
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field
 
 from rowmill.model.errors import CheckError
 from rowmill.model.functions import describe
-from rowmill.model.options import CONFIG, Options
+from rowmill.model.options import CONFIG, Means, Options, Prose
 from rowmill.model.step import STEPS, Settings, Step
 
 ParamType = Literal[
@@ -33,13 +33,13 @@ class StepEntry(Settings):
 
     model_config = CONFIG | ConfigDict(extra="allow")
 
-    source: str | None = Field(None, alias="from")
+    source: Annotated[str | None, Means("stream")] = Field(None, alias="from")
     """The step to read, or `step.output`. By default the step above."""
     reject_prefix: str = ""
     """Goes before the names of the columns that its rejects add: `reason`, `file` and `line`."""
     new: list[str] = Field(default_factory=list)
     """Columns that it adds, and that must not be in its input already."""
-    note: str | None = None
+    note: Prose | None = None
     """A remark for readers."""
     position: tuple[float, float] | None = None
     """Where a canvas draws it."""
@@ -50,15 +50,15 @@ class FlowFile(Options):
 
     rowmill: Literal[1]
     """The version of the format."""
-    description: str | None = None
+    description: Prose | None = None
     """What the flow does."""
     params: dict[str, ParamType | ParamEntry] = Field(default_factory=dict)
     """The parameters, in order. Options use one as `${name}`, and expressions as `$name`."""
-    functions: list[str] = Field(default_factory=list)
+    functions: Annotated[list[str], Means("function")] = Field(default_factory=list)
     """Python functions for expressions, each as `file.py:name` or `package.module:name`."""
     flow: list[dict[str, Any]] = Field(min_length=1)
     """The steps."""
-    outputs: dict[str, str] = Field(default_factory=dict)
+    outputs: dict[str, Annotated[str, Means("stream")]] = Field(default_factory=dict)
     """The streams that it gives as a subflow, by name. By default `main` is its last step."""
 
 

@@ -1,13 +1,13 @@
 """The shape of a job file, apart from the options of its tasks."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field
 
 from rowmill.files.flow_format import ParamEntry, ParamType
 from rowmill.jobs.job import PARALLEL
 from rowmill.jobs.settings import Settings
-from rowmill.model.options import CONFIG, Names, Options, Positive
+from rowmill.model.options import CONFIG, Means, Names, Options, Positive, Prose
 
 INLINE = "flow"
 """In place of a task's kind: the steps of a flow."""
@@ -22,12 +22,12 @@ class TaskEntry(Settings):
 
     model_config = CONFIG | ConfigDict(extra="allow")
 
-    after: Names | None = None
+    after: Annotated[Names | None, Means("task")] = None
     """Run when all these, each a `task` or a `task/step`, have ended well. By default the task
     above; with `[]`, none."""
-    on_error: Names | None = None
+    on_error: Annotated[Names | None, Means("task")] = None
     """Run when any of these has failed, each a `task` or a `task/step`."""
-    note: str | None = None
+    note: Prose | None = None
     """A remark for readers."""
     position: tuple[float, float] | None = None
     """Where a canvas draws it."""
@@ -38,11 +38,11 @@ class JobFile(Options):
 
     rowmill: Literal[1]
     """The version of the format."""
-    description: str | None = None
+    description: Prose | None = None
     """What the job does."""
     params: dict[str, ParamType | ParamEntry] = Field(default_factory=dict)
     """Its first variables, in order. Options use one as `${name}`, and expressions as `$name`."""
-    functions: list[str] = Field(default_factory=list)
+    functions: Annotated[list[str], Means("function")] = Field(default_factory=list)
     """Python functions for expressions, each as `file.py:name` or `package.module:name`."""
     parallel: Positive = PARALLEL
     """How many of its tasks may run at one time."""

@@ -46,17 +46,26 @@ class _Generator(GenerateJsonSchema):
             made["properties"][field.alias or name] = option | {"description": texts.get(name, "")}
         return made
 
+    def dict_schema(self, schema: Any) -> dict[str, Any]:
+        """Says what the keys mean, also where a key may be a number as well as text."""
+        made = super().dict_schema(schema)
+        keys = self.generate_inner(schema["keys_schema"]) if "keys_schema" in schema else {}
+        for form in keys.get("anyOf", []):
+            if "format" in form:
+                made["propertyNames"] = {k: v for k, v in form.items() if k != "type"}
+        return made
+
 
 def _or_placeholder(option: dict[str, Any]) -> dict[str, Any]:
     default = {"default": option.pop("default")} if "default" in option else {}
-    if option == {"type": "string"}:
+    if option.get("type") == "string" and option.keys() <= {"type", "format", "x-of"}:
         return option | default
     if isinstance(values := option.get("additionalProperties"), dict):
         option["additionalProperties"] = _or_placeholder(values)
     return {"anyOf": [*option.get("anyOf", [option]), _PLACEHOLDER], **default}
 
 
-def _schema_of(root: type[BaseModel], others: list[type[BaseModel]]) -> dict[str, Any]:
+def schema_of(root: type[BaseModel], others: list[type[BaseModel]]) -> dict[str, Any]:
     models: Any = [(model, "validation") for model in (root, *others)]
     definitions = models_json_schema(models, schema_generator=_Generator)[1]["$defs"]
     top = definitions.pop(root.__name__)
@@ -65,7 +74,7 @@ def _schema_of(root: type[BaseModel], others: list[type[BaseModel]]) -> dict[str
 
 def flow_schema() -> dict[str, Any]:
     steps = yaml_steps()
-    schema = _schema_of(FlowFile, [StepEntry, *map(option_model, steps.values())])
+    schema = schema_of(FlowFile, [StepEntry, *map(option_model, steps.values())])
     schema["properties"]["flow"]["items"] = _entry(schema, StepEntry, steps)
     return schema
 
@@ -73,7 +82,7 @@ def flow_schema() -> dict[str, Any]:
 def job_schema() -> dict[str, Any]:
     steps = yaml_steps()
     kinds = map(option_model, [*steps.values(), *TASKS.values()])
-    schema = _schema_of(JobFile, [StepEntry, TaskEntry, *kinds])
+    schema = schema_of(JobFile, [StepEntry, TaskEntry, *kinds])
     schema["properties"]["job"]["items"] = _entry(schema, TaskEntry, TASKS)
     entry, run = schema["$defs"]["TaskEntry"], schema["$defs"][option_model(Run).__name__]
     listed = {"type": "array", "minItems": 1, "items": _entry(schema, StepEntry, steps)}
@@ -112,7 +121,7 @@ def _forms(cls: type[Configured], schema: dict[str, Any]) -> list[dict[str, Any]
 
 
 def project_schema() -> dict[str, Any]:
-    return _schema_of(ProjectFile, [])
+    return schema_of(ProjectFile, [])
 
 
 BY_KIND = {"flow": flow_schema, "job": job_schema, "project": project_schema}

@@ -12,7 +12,7 @@ from rowmill.connectors.stores import Entry, failing, store_of
 from rowmill.model.context import RunContext
 from rowmill.model.errors import RunError
 from rowmill.model.locations import shown
-from rowmill.model.options import one_or_more
+from rowmill.model.options import Means, one_or_more
 
 
 def _filled(path: Path | str) -> Path | str:
@@ -22,7 +22,7 @@ def _filled(path: Path | str) -> Path | str:
 
 
 Place = Annotated[Path | str, AfterValidator(_filled)]
-Places = Annotated[list[Place] | Place, one_or_more(str)]
+Places = Annotated[list[Place] | Place, one_or_more(str), Means("path")]
 Missing = Literal["fail", "ignore"]
 Existing = Literal["replace", "skip", "fail"]
 

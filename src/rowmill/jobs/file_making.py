@@ -10,7 +10,7 @@ from rowmill.jobs.file_choice import Place, Places
 from rowmill.jobs.file_search import OnFiles
 from rowmill.jobs.task import task
 from rowmill.model.errors import RunError
-from rowmill.model.options import Encoding
+from rowmill.model.options import Encoding, Prose
 
 
 @task
@@ -40,7 +40,7 @@ class WriteFile(OnFiles):
 
     path: Place
     """The file."""
-    text: str = ""
+    text: Prose = ""
     """What it is to hold. No line end is added."""
     _: KW_ONLY
     encoding: Encoding = "utf-8"

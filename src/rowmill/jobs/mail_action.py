@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import KW_ONLY
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -13,7 +13,7 @@ from rowmill.jobs.task import Task, fill, task
 from rowmill.model.connections import Connects
 from rowmill.model.errors import CheckError, RunError, listed
 from rowmill.model.handover import check_variable_name
-from rowmill.model.options import Names, each
+from rowmill.model.options import Means, Names, Prose, each
 
 _ENVELOPE = ("connection", "to", "cc", "bcc", "sender", "reply_to")
 
@@ -34,9 +34,9 @@ class Mail(Task):
     """The recipients, each as `address` or `Name <address>`, in a list or with commas between."""
     subject: str = ""
     """The subject. Line breaks in it become spaces."""
-    body: str = ""
+    body: Prose = ""
     """The plain text."""
-    html: str = ""
+    html: Annotated[str, Means("code")] = ""
     """The text as HTML. With a `body` too, the reader's program chooses between them."""
     attach: Paths = Field(default_factory=list)
     """Paths or globs, local or remote. By default each must find a file."""

@@ -21,7 +21,7 @@ from rowmill.model.errors import CheckError, ParamError, RowmillError, Unknown, 
 from rowmill.model.flow import Flow, as_flow
 from rowmill.model.handover import NO_TABLE, Handover, check_variable_name
 from rowmill.model.operations import Write
-from rowmill.model.options import Names, each, named_in_text
+from rowmill.model.options import Means, Names, each, named_in_text
 from rowmill.model.params import MissingParam, Param
 from rowmill.model.resolve import Resolved, resolve
 from rowmill.model.step import REJECTS, Sink, Source, Stream
@@ -62,7 +62,7 @@ class Run(Task):
     """
 
     reads_tables: ClassVar[bool] = True
-    file: Annotated[Any, named_in_text(_work)]
+    file: Annotated[Any, named_in_text(_work), Means("path")]
     """A flow's or a job's file, relative to this one. In Python also a flow, a job, streams or
     tasks."""
     params: dict[str, Any] = Field(default_factory=dict)

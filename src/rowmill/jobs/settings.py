@@ -1,11 +1,11 @@
 """What can be set on any task, beside its own options."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import model_validator
 
 from rowmill.model.handover import Export, check_variable_name
-from rowmill.model.options import Count, Duration, Expression, Names, Options
+from rowmill.model.options import Count, Duration, Expression, Means, Names, Options
 
 
 class Settings(Options):
@@ -31,7 +31,7 @@ class Settings(Options):
     """How long each try may take."""
     for_each_row: str | None = None
     """Run once for each row of this table in memory, with its columns as variables."""
-    for_each_file: str | None = None
+    for_each_file: Annotated[str | None, Means("path")] = None
     """Run once for each file that this glob matches, as the variables `file` and `file_name`."""
     let: dict[str, Expression] | None = None
     """Variables that only this task has, each an expression. With `for_each_row` these may use the
@@ -39,10 +39,10 @@ class Settings(Options):
     export: Export | dict[str, Export] = 0
     """How many of the jobs around this one also get the variables that it sets, or `all`. It may
     be given for each variable by name."""
-    then: Names | None = None
+    then: Annotated[Names | None, Means("task")] = None
     """The tasks to go on with once it has ended well, each followed to its end before the next.
     By default the task below; with `[]`, none."""
-    otherwise: Names | None = None
+    otherwise: Annotated[Names | None, Means("task")] = None
     """As `then`, for when it has failed or its condition does not hold. By default none."""
     together: bool = False
     """Whether the tasks that it goes on with start side by side."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import KW_ONLY
 from pathlib import Path
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 from pydantic import Field
 
@@ -17,6 +17,7 @@ from rowmill.jobs.context import TaskContext
 from rowmill.jobs.program import Program
 from rowmill.jobs.task import FAILURE_VARIABLES, Task, task
 from rowmill.model.errors import CheckError, Unknown, unknown
+from rowmill.model.options import Means
 
 _IS_WINDOWS = os.name == "nt"
 
@@ -34,7 +35,7 @@ class Shell(Task):
     """
 
     reads_tables: ClassVar[bool] = True
-    script: str | None = None
+    script: Annotated[str | None, Means("code")] = None
     """Its text. In YAML, write the shell's own `${name}` as `$${name}`."""
     arguments: list[Word] = Field(default_factory=list)
     """Each arrives as it is written."""

@@ -18,7 +18,7 @@ from typing import Annotated, Any
 from rowmill.model.configured import place
 from rowmill.model.errors import CheckError, RowmillError, unknown
 from rowmill.model.functions import Function, describe
-from rowmill.model.options import named_in_text
+from rowmill.model.options import Means, named_in_text
 
 _folder: ContextVar[Path] = ContextVar("folder", default=Path())
 _is_unread = ContextVar("is_unread", default=False)
@@ -165,5 +165,5 @@ def _callable(value: object) -> object:
     return found
 
 
-Code = Annotated[Callable[..., Any], named_in_text(_callable)]
+Code = Annotated[Callable[..., Any], named_in_text(_callable), Means("function")]
 """An option that is a Python function."""

@@ -10,9 +10,10 @@ from pydantic import WithJsonSchema
 
 from rowmill.model import options, templates
 from rowmill.model.errors import CheckError, ParamError, unknown
+from rowmill.model.options import Means
 from rowmill.model.project import Connection, Project
 
-Connects = Annotated[Connection | str, WithJsonSchema({"type": "string"})]
+Connects = Annotated[Connection | str, WithJsonSchema({"type": "string"}), Means("connection")]
 """An option that is a connection of the project by name, a URL, or a parameter that is either."""
 
 HIDDEN_PASSWORD = "***"

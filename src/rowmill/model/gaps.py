@@ -1,14 +1,13 @@
 """What an importer could not translate."""
 
 from dataclasses import KW_ONLY
-from typing import Annotated, Any, ClassVar
+from typing import Any, ClassVar
 
 from pydantic import Field
 
 from rowmill.model.errors import CheckError, RowmillError
-from rowmill.model.options import one_or_more
 from rowmill.model.query import Query, StepContext
-from rowmill.model.step import ANY_PORT, Input, Source, step
+from rowmill.model.step import ANY_PORT, Inputs, Source, step
 
 
 @step
@@ -27,7 +26,7 @@ class Gap(Source):
     _: KW_ONLY
     type: str = ""
     """What the other tool calls this kind of step."""
-    reads: Annotated[list[Input] | Input, one_or_more(str)] = Field(default_factory=list)
+    reads: Inputs = Field(default_factory=list)
     """The streams that led to it."""
     settings: dict[str, Any] = Field(default_factory=dict)
     """Its original settings, without any password."""

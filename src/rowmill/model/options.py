@@ -6,10 +6,11 @@ import itertools
 import re
 import textwrap
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import Decimal
 from functools import cache
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import (
     AfterValidator,
@@ -17,6 +18,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    GetJsonSchemaHandler,
     GetPydanticSchema,
     ValidationError,
 )
@@ -126,15 +128,49 @@ def named_in_text(convert: Callable[[object], object]) -> GetPydanticSchema:
     return GetPydanticSchema(lambda *_: {**schema})
 
 
-Expression = Annotated[str, BeforeValidator(_expression, json_schema_input_type=str | float | bool)]
+@dataclass(frozen=True)
+class Means:
+    """Tells forms what the texts of an option are, as `format` in its JSON Schema."""
+
+    format: Literal[
+        "stream", "task", "expression", "column", "type", "path", "connection", "definition",
+        "function", "sql", "code", "multiline",
+    ]  # fmt: skip
+    of: str | None = None
+    """For a column that is not the main input's: the option beside it that names the stream."""
+
+    def __get_pydantic_json_schema__(self, core: Any, handler: GetJsonSchemaHandler) -> Any:
+        return self._marked(handler(core))
+
+    def _marked(self, schema: dict[str, Any]) -> dict[str, Any]:
+        if "anyOf" in schema:
+            return schema | {"anyOf": list(map(self._marked, schema["anyOf"]))}
+        if "items" in schema:
+            return schema | {"items": self._marked(schema["items"])}
+        if schema.get("type") == "string":
+            return schema | {"format": self.format} | ({"x-of": self.of} if self.of else {})
+        return schema
+
+
+Expression = Annotated[
+    str,
+    BeforeValidator(_expression, json_schema_input_type=str | float | bool),
+    Means("expression"),
+]
 Expressions = Annotated[list[Expression] | Expression, one_or_more(Expression)]
 Names = Annotated[list[str] | str, one_or_more(str | float)]
+ColumnName = Annotated[str, Means("column")]
+"""One of the input's columns. The name for a new column is a plain `str`."""
+ColumnNames = Annotated[Names, Means("column")]
+TableColumn = Annotated[str, Means("column", of="table")]
+TableColumns = Annotated[Names, Means("column", of="table")]
+Prose = Annotated[str, Means("multiline")]
 Count = Annotated[int, Field(ge=0)]
 ExitCode = Annotated[int, Field(ge=0, le=255)]
 Positive = Annotated[int, Field(gt=0)]
 Duration = Annotated[float | str, BeforeValidator(seconds_of)]
 """Given as seconds or as text such as `5m`, and held as seconds: read it with `float`."""
-TypeName = Annotated[str, AfterValidator(_type_name)]
+TypeName = Annotated[str, AfterValidator(_type_name), Means("type")]
 Encoding = Annotated[str, AfterValidator(_encoding)]
 
 

@@ -41,7 +41,7 @@ class Settings(Options):
 
     name: str | None = None
     """What messages and other steps call it. By default its kind, with a number if need be."""
-    enabled: bool | str = True
+    enabled: bool | Annotated[str, options.Means("expression")] = True
     """False, or an expression over parameters, switches the step off: rows pass it unchanged."""
     max_rejects: Annotated[
         options.Count | Annotated[str, Field(pattern=_SHARE)] | None, BeforeValidator(_limit)
@@ -256,8 +256,9 @@ def _input(value: object) -> Stream | Ref:
     raise ValueError("it should be a stream: a source, or the result of >>")
 
 
-Input = Annotated[Stream | Source | str, options.named_in_text(_input)]
+Input = Annotated[Stream | Source | str, options.named_in_text(_input), options.Means("stream")]
 """An option that names another stream."""
+Inputs = Annotated[list[Input] | Input, options.one_or_more(Input)]
 
 STEPS = Kinds[type[Step]]("rowmill")
 S = TypeVar("S", bound=Step)

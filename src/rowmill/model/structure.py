@@ -10,7 +10,7 @@ from rowmill.model import code, expression, schema, session
 from rowmill.model.errors import CheckError
 from rowmill.model.expression import Bindings
 from rowmill.model.flow import Flow
-from rowmill.model.options import Expression, named_in_text
+from rowmill.model.options import Expression, Means, named_in_text
 from rowmill.model.query import Query
 from rowmill.model.step import ANY_PORT, MAIN, Ports, Transform, step
 
@@ -121,7 +121,7 @@ class Subflow(PassThrough):
     1
     """
 
-    flow: Annotated[Flow | Path | str, named_in_text(_flow)]
+    flow: Annotated[Flow | Path | str, named_in_text(_flow), Means("path")]
     """The flow, or its file: in YAML, relative to this one."""
     params: dict[str, Any] = Field(default_factory=dict)
     """Values for its parameters."""

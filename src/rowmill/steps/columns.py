@@ -9,7 +9,7 @@ from pydantic import Field
 from rowmill.model import conversion, schema, syntax
 from rowmill.model.conversion import Declared
 from rowmill.model.errors import CheckError
-from rowmill.model.options import Expression, Names, each
+from rowmill.model.options import ColumnName, ColumnNames, Expression, Names, each
 from rowmill.model.query import Query
 from rowmill.model.step import Ports, Transform, step
 from rowmill.model.syntax import Tree
@@ -24,7 +24,7 @@ class Select(Transform):
     3  1
     """
 
-    columns: Names
+    columns: ColumnNames
     """The columns to keep."""
 
     def __init__(self, columns: list[str] | str, *more: str) -> None:
@@ -44,7 +44,7 @@ class Drop(Transform):
     2
     """
 
-    columns: Names
+    columns: ColumnNames
     """The columns to remove."""
 
     def __init__(self, columns: list[str] | str, *more: str) -> None:
@@ -63,10 +63,10 @@ class Move(Transform):
     1  3  2
     """
 
-    columns: Names
+    columns: ColumnNames
     """The columns to move, in their new order."""
     _: KW_ONLY
-    after: str | None = None
+    after: ColumnName | None = None
     """The column that they follow. By default they come first."""
 
     def query(self, rows: Query) -> Ports:
@@ -90,7 +90,7 @@ class Rename(Transform):
     """
 
     bare: ClassVar[bool] = True
-    columns: dict[str, str]
+    columns: dict[ColumnName, str]
     """The new name of each column, by its old name."""
 
     def __init__(self, columns: Mapping[str, str] | None = None, /, **more: str) -> None:
@@ -114,7 +114,7 @@ class Cast(Transform):
     """
 
     bare: ClassVar[bool] = True
-    columns: dict[str, Declared]
+    columns: dict[ColumnName, Declared]
     """The new type of each column. To or from text, a format and marks may go with it."""
 
     def __init__(self, columns: Mapping[str, Declared] | None = None, /, **more: Declared) -> None:
@@ -161,9 +161,9 @@ class DeriveEach(Transform):
     _: KW_ONLY
     types: Names = Field(default_factory=list)
     """Only columns of these types. `number`, `integer`, `float` and `decimal` take any size."""
-    columns: Names | None = None
+    columns: ColumnNames | None = None
     """Only these columns."""
-    but: Names = Field(default_factory=list)
+    but: ColumnNames = Field(default_factory=list)
     """Not these columns."""
 
     def query(self, rows: Query) -> Ports:

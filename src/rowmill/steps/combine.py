@@ -8,12 +8,12 @@ from pydantic import Field
 from rowmill.model import expression, schema, sql, syntax
 from rowmill.model.errors import CheckError, TypeMismatch
 from rowmill.model.expression import Bindings
-from rowmill.model.options import Expression, Names, each, one_or_more
+from rowmill.model.options import ColumnNames, Expression, Means, each
 from rowmill.model.query import Query, combine, last_fork
 from rowmill.model.schema import HIDDEN, INDEX, ORDINAL
-from rowmill.model.step import Input, Ports, Ref, Transform, step
+from rowmill.model.step import Input, Inputs, Ports, Ref, Transform, step
 from rowmill.steps.groups import named_columns
-from rowmill.steps.keys import Key, Keyed, keyed, pairs_of, suffixed
+from rowmill.steps.keys import Keyed, keyed, pairs_of, suffixed
 from rowmill.steps.merging import merged, sorted_alike
 from rowmill.steps.operands import column_of
 from rowmill.steps.order import turns
@@ -35,7 +35,7 @@ class Union(Transform):
     4
     """
 
-    others: Annotated[list[Input] | Input, one_or_more(str)]
+    others: Inputs
     """The other streams. One that is switched off is left out."""
     _: KW_ONLY
     order: Literal["append", "source"] = "append"
@@ -119,7 +119,9 @@ class Join(Transform):
 
     other: Input
     """The right-hand stream."""
-    key: Key = Field(default_factory=list)
+    key: dict[Expression, Annotated[str, Means("column", of="other")]] | ColumnNames = Field(
+        default_factory=list
+    )
     """Columns that both have, or a mapping from this stream's columns to the other's."""
     _: KW_ONLY
     how: Literal["inner", "left", "right", "full", "cartesian"] = "inner"
@@ -192,14 +194,14 @@ class Compare(Transform):
 
     before: Input
     """The earlier version."""
-    key: Names
+    key: ColumnNames
     """The columns that identify a row."""
     _: KW_ONLY
-    columns: Names | None = None
+    columns: ColumnNames | None = None
     """The columns to compare, named as in `group_by`. By default all of this stream's."""
     into: str = "change"
     """The column for the verdict."""
-    take: dict[str, str] = Field(default_factory=dict)
+    take: dict[Annotated[str, Means("column", of="before")], str] = Field(default_factory=dict)
     """Columns of the earlier version to add after the verdict, each with its new name."""
     merge: bool = False
     """Whether both streams are sorted by `key`, which is then as in `sort`, and are walked as in

@@ -10,7 +10,7 @@ from rowmill.model import conversion, sql
 from rowmill.model.context import RunContext
 from rowmill.model.errors import counted
 from rowmill.model.operations import Processor, Scope
-from rowmill.model.options import Count, ExitCode, Expression, Names, each
+from rowmill.model.options import ColumnNames, Count, ExitCode, Expression, each
 from rowmill.model.query import Query
 from rowmill.model.step import Ports, Transform, step
 
@@ -30,7 +30,7 @@ class Log(Transform):
     message: str = ""
     """Text to put before each row."""
     _: KW_ONLY
-    columns: Names = Field(default_factory=list)
+    columns: ColumnNames = Field(default_factory=list)
     """The columns to print. By default all."""
     limit: Count | None = 20
     """How many rows to print; the rest are only counted. Null prints them all."""

@@ -9,7 +9,7 @@ from pydantic import Field
 from rowmill.model import batches, schema
 from rowmill.model.memory import NEVER, Memory, Stateful, StateTable, microseconds
 from rowmill.model.operations import Test
-from rowmill.model.options import Duration, Names
+from rowmill.model.options import ColumnNames, Duration
 from rowmill.model.query import Query
 from rowmill.model.step import MAIN, Ports, Transform, step
 from rowmill.steps.remembering import STAMP_AS_TIME, Key, keyed_by, stamps_of
@@ -29,7 +29,7 @@ class Deduplicate(Transform):
 
     asides = ("duplicates",)
 
-    key: Names = Field(default_factory=list)
+    key: ColumnNames = Field(default_factory=list)
     """The columns to compare. By default all."""
     _: KW_ONLY
     keep: Duration | None = None

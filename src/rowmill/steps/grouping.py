@@ -10,7 +10,7 @@ from pydantic import Field
 from rowmill.model import batches, schema, session, sql
 from rowmill.model.errors import CheckError
 from rowmill.model.operations import Processor
-from rowmill.model.options import Expression, Expressions, Names, Positive, each
+from rowmill.model.options import ColumnNames, Expression, Expressions, Positive, each
 from rowmill.model.query import Query
 from rowmill.model.schema import HIDDEN, INDEX, ORDINAL
 from rowmill.model.step import Ports, Transform, step
@@ -43,7 +43,7 @@ class GroupBy(Transform):
     figs  1      1
     """
 
-    by: Names = Field(default_factory=list)
+    by: ColumnNames = Field(default_factory=list)
     """The columns that make a group. With none, all the rows make one, even if there are none."""
     columns: dict[str, Expression] = Field(default_factory=dict)
     """An expression of aggregates for each new column. It may use the columns before it."""
@@ -145,7 +145,7 @@ class Window(Transform):
     columns: dict[str, Expression]
     """An expression for each new column, with no OVER. Outside calls it may use earlier ones."""
     _: KW_ONLY
-    by: Names = Field(default_factory=list)
+    by: ColumnNames = Field(default_factory=list)
     """The columns that make a group, named as in `group_by`. By default all the rows make one."""
     adjacent: bool = False
     """Whether a group ends at the first row with another key, even if its key comes again."""

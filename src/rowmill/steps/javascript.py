@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, ByteSize, Field, TypeAdapter, ValidationEr
 
 from rowmill.model import schema
 from rowmill.model.errors import CheckError
-from rowmill.model.options import Duration, Filled, TypeName
+from rowmill.model.options import ColumnName, Duration, Filled, Means, TypeName
 from rowmill.model.project import Connection
 from rowmill.model.query import Query
 from rowmill.model.schema import REASON, TEXT
@@ -38,7 +38,7 @@ def _bytes(size: object) -> int:
         raise ValueError(f"it should be a size such as 500MB or 2GB, not {size!r}") from None
 
 
-Script = Annotated[str, BeforeValidator(_unpasted)]
+Script = Annotated[str, BeforeValidator(_unpasted), Means("code")]
 
 
 @step
@@ -77,7 +77,7 @@ class JavaScript(Transform):
     """
     taken_from: dict[str, str] = Field(default_factory=dict)
     """With a library: the variable for each column of `adds` that has another name."""
-    replaces: list[str] = Field(default_factory=list)
+    replaces: list[ColumnName] = Field(default_factory=list)
     """With a library: the columns of `adds` that take the place of one that exists."""
     field_types: dict[str, str] = Field(default_factory=dict)
     """With a library: what Kettle takes a column for, as in `Date` or `Integer(5)`."""

@@ -11,7 +11,7 @@ from rowmill.model.conversion import Declared
 from rowmill.model.errors import CheckError
 from rowmill.model.jsonpath import JsonPath
 from rowmill.model.operations import Processor
-from rowmill.model.options import Expression, Names, each
+from rowmill.model.options import ColumnNames, Expression, each
 from rowmill.model.query import Query
 from rowmill.model.records import multiplied
 from rowmill.model.schema import REASON, TEXT
@@ -144,7 +144,9 @@ class BuildJson(Transform):
 
     into: str
     """The new column."""
-    members: dict[str, Annotated[Any, AfterValidator(_shape)]] | Names = Field(default_factory=list)
+    members: dict[str, Annotated[Any, AfterValidator(_shape)]] | ColumnNames = Field(
+        default_factory=list
+    )
     """The columns, by default all. Or a mapping of names to expressions, mappings and lists."""
 
     def query(self, rows: Query) -> Ports:

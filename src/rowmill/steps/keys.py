@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from rowmill.model import schema, sql
-from rowmill.model.options import Expression, Names, each
+from rowmill.model.options import ColumnNames, Expression, TableColumn, each
 from rowmill.model.query import Query
 from rowmill.steps.operands import column_of, column_or_value
 
-Key = dict[Expression, str] | Names
+Key = dict[Expression, TableColumn] | ColumnNames
 _NUMBER = "{n}"
 
 

@@ -11,7 +11,7 @@ from pydantic import Field
 from rowmill.model import batches, schema, sql
 from rowmill.model.errors import CheckError
 from rowmill.model.operations import Processor
-from rowmill.model.options import Expression, Names, each
+from rowmill.model.options import Expression, TableColumn, TableColumns, each
 from rowmill.model.query import Query
 from rowmill.model.step import Input, Ports, Transform, step
 from rowmill.steps.combine import joined
@@ -21,7 +21,7 @@ from rowmill.steps.order import turns
 
 Match = Literal["unique", "first", "last", "all"]
 Missing = Literal["keep", "drop", "reject"]
-Take = dict[str, str] | Names
+Take = dict[TableColumn, str] | TableColumns
 
 _BATCHES_IN_MEMORY = 4
 """Arrow hashes the table anew for each batch, so a table larger than this is joined instead."""

@@ -9,7 +9,7 @@ from pydantic import Field
 from rowmill.model import schema, sql
 from rowmill.model.errors import CheckError
 from rowmill.model.operations import Test
-from rowmill.model.options import Expression, Options
+from rowmill.model.options import ColumnName, Expression, Options
 from rowmill.model.query import Query, combine, last_fork
 from rowmill.model.step import MAIN, Input, Ports, Transform, check_port_names, step
 from rowmill.steps.keys import Key, pairs_of
@@ -34,7 +34,7 @@ class MapLookup(Options):
 class MapOutput(Options):
     """One of the streams that a map gives."""
 
-    columns: dict[str, Expression] | list[str] | None = None
+    columns: dict[str, Expression] | list[ColumnName] | None = None
     """An expression for each column, or a list of names. By default the input and variables."""
     where: Expression | None = None
     """The condition for a row to be in it. A row may be in several outputs."""

@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +11,7 @@ import pyarrow as pa
 from rowmill.model import batches, schema, sql
 from rowmill.model.errors import CheckError
 from rowmill.model.operations import Processor, Scope
-from rowmill.model.options import Expressions, each
+from rowmill.model.options import Expressions, Means, each
 from rowmill.model.query import Query, StepContext
 from rowmill.model.schema import HIDDEN, ORDINAL
 from rowmill.model.step import Input, Ports, Transform, step
@@ -46,7 +46,7 @@ class MergeJoin(Transform):
     by: Expressions
     """The key, and how both streams are sorted by it, as in `sort`."""
     _: KW_ONLY
-    other_by: Expressions | None = None
+    other_by: Annotated[Expressions | None, Means("expression", of="other")] = None
     """The other stream's columns or expressions for the key, if they are not the same."""
     how: Literal["inner", "left", "right", "full"] = "inner"
     """Which unmatched rows are kept."""

@@ -10,7 +10,7 @@ from pydantic import Field
 from rowmill.model import batches, schema, sql
 from rowmill.model.errors import CheckError, RunError
 from rowmill.model.operations import Processor, Scope, Test
-from rowmill.model.options import Count, Expressions, Names, each
+from rowmill.model.options import ColumnNames, Count, Expressions, each
 from rowmill.model.query import Query, StepContext
 from rowmill.model.schema import ORDINAL
 from rowmill.model.step import MAIN, Ports, Transform, step
@@ -54,7 +54,7 @@ class Sort(Transform):
     by: Expressions
     """Columns or expressions, each perhaps followed by `collate nocase`, `desc`, `nulls first`."""
     _: KW_ONLY
-    within: Names = Field(default_factory=list)
+    within: ColumnNames = Field(default_factory=list)
     """Columns by which the rows are grouped already. Each run of rows is sorted where it stands."""
 
     def __init__(self, by: list[str] | str, *more: str, within: list[str] | str = "") -> None:
@@ -124,7 +124,7 @@ class Sequence(Transform):
     """What is added for each row."""
     end: int | None = None
     """If it lies beyond `start`: the numbers start again rather than pass it."""
-    by: Names = Field(default_factory=list)
+    by: ColumnNames = Field(default_factory=list)
     """Columns whose groups are each numbered from the start, named as in `group_by`."""
     adjacent: bool = False
     """Whether a group ends at the first row with another key, even if its key comes again."""
@@ -192,7 +192,7 @@ class Unique(Transform):
     1   c
     """
 
-    key: Names = Field(default_factory=list)
+    key: ColumnNames = Field(default_factory=list)
     """The columns to compare, named as in `group_by`. By default all."""
     _: KW_ONLY
     last: bool = False

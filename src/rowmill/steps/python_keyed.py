@@ -15,7 +15,7 @@ from rowmill.model.code import Code
 from rowmill.model.conversion import Column, Declared
 from rowmill.model.errors import CheckError
 from rowmill.model.memory import NEVER, Memory, Stateful, StateTable, microseconds
-from rowmill.model.options import Duration, Names
+from rowmill.model.options import ColumnNames, Duration
 from rowmill.model.query import Query
 from rowmill.model.schema import HIDDEN, INDEX, REASON, TEXT
 from rowmill.model.step import Ports, step
@@ -53,7 +53,7 @@ class PythonKeyed(Timed):
 
     function: Code
     """The function. In YAML, `file.py:name` or `package.module:name`."""
-    by: Names
+    by: ColumnNames
     """The columns of the key."""
     _: KW_ONLY
     adds: dict[str, Declared] | None = None

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import KW_ONLY
+from typing import Annotated
 
 import duckdb
 from pydantic import Field
@@ -9,7 +10,7 @@ from pydantic import Field
 from rowmill.model import binding, expression, schema, session, sql, syntax
 from rowmill.model.errors import CheckError, unknown
 from rowmill.model.expression import Bindings
-from rowmill.model.options import Expression
+from rowmill.model.options import Expression, Means
 from rowmill.model.query import Query
 from rowmill.model.step import Input, Ports, Transform, step
 from rowmill.model.syntax import Tree
@@ -29,7 +30,7 @@ class Sql(Transform):
     nuts  12
     """
 
-    select: Expression
+    select: Annotated[Expression, Means("sql")]
     """The query."""
     _: KW_ONLY
     tables: dict[str, Input] = Field(default_factory=dict)

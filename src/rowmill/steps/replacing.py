@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from rowmill.model import batches, conversion, schema, sql, values
 from rowmill.model.errors import CheckError
 from rowmill.model.operations import Processor
-from rowmill.model.options import Names, each
+from rowmill.model.options import ColumnName, ColumnNames, TableColumn, each
 from rowmill.model.query import Query
 from rowmill.model.step import Input, Ports, Transform, step
 from rowmill.steps import patterns
@@ -26,7 +26,7 @@ class Replace(Transform):
     12-31
     """
 
-    columns: Names
+    columns: ColumnNames
     """The text columns to change."""
     find: NonEmpty
     """What to look for."""
@@ -74,7 +74,7 @@ class MapValues(Transform):
     XL
     """
 
-    column: str
+    column: ColumnName
     """The column to translate."""
     values: dict[Any, Any]
     """The new value for each old one. Either may be null."""
@@ -128,12 +128,12 @@ class ReplaceFromList(Transform):
 
     table: Input
     """The stream of replacements."""
-    columns: Names
+    columns: ColumnNames
     """The text columns to change."""
     _: KW_ONLY
-    find: str = "find"
+    find: TableColumn = "find"
     """The table's column of texts to look for. A row with none is skipped."""
-    replacement: str = "replacement"
+    replacement: TableColumn = "replacement"
     """The table's column of what to put in their place. Null is the empty string."""
     whole: bool = False
     """Whether a text must be the whole value."""

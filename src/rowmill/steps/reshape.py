@@ -10,7 +10,7 @@ from pydantic import Field
 from rowmill.model import batches, conversion, schema, sql, values
 from rowmill.model.errors import CheckError, RunError, TypeMismatch
 from rowmill.model.operations import Processor
-from rowmill.model.options import Names, each
+from rowmill.model.options import ColumnName, ColumnNames, Names, each
 from rowmill.model.query import Query
 from rowmill.model.schema import HIDDEN
 from rowmill.model.step import Ports, Transform, step
@@ -36,7 +36,7 @@ class Normalize(Transform):
     b
     """
 
-    column: str
+    column: ColumnName
     """The column to take apart."""
     separator: NonEmpty = ","
     """What stands between the items of text."""
@@ -92,12 +92,12 @@ class Denormalize(Transform):
     p       a,b
     """
 
-    columns: Names
+    columns: ColumnNames
     """The columns whose values are joined."""
     separator: str = ","
     """What to put between the values."""
     _: KW_ONLY
-    by: Names | None = None
+    by: ColumnNames | None = None
     """The columns that make a group. By default all the others."""
     distinct: bool = False
     """Whether a value is kept only the first time that it comes in its group."""
@@ -129,12 +129,12 @@ class Pivot(Transform):
     nuts  3    5
     """
 
-    key: str
+    key: ColumnName
     """The column whose values name the new columns."""
-    value: str
+    value: ColumnName
     """The column whose values fill them."""
     _: KW_ONLY
-    by: Names | None = None
+    by: ColumnNames | None = None
     """The columns that make a row. By default all the others."""
     aggregate: str | None = None
     """A function such as `sum`, for several values in one cell. Without it they are an error."""
@@ -203,11 +203,11 @@ class Unpivot(Transform):
     nuts  feb    5
     """
 
-    columns: dict[str, list[str | None] | str] | Names = Field(default_factory=list)
+    columns: dict[str, list[str | None] | str] | ColumnNames = Field(default_factory=list)
     """The columns to turn. By default all but those in `by`. A mapping gives each key its column,
     or with several `value`s, a column or null for each of them."""
     _: KW_ONLY
-    by: Names | None = None
+    by: ColumnNames | None = None
     """The columns to repeat on each row. By default all the others."""
     key: str = "key"
     """The new column for each turned column's name."""

@@ -14,6 +14,7 @@ from rowmill.model.errors import CheckError, RunError
 from rowmill.model.evaluation import FAILURE, evaluate
 from rowmill.model.expression import Term, compile_expression
 from rowmill.model.operations import Processor
+from rowmill.model.options import ColumnName, TableColumn
 from rowmill.model.query import Query
 from rowmill.model.schema import ORIGIN, REASON, TEXT
 from rowmill.model.step import Input, Ports, Transform, step
@@ -43,12 +44,12 @@ class RuleLookup(Transform):
 
     table: Input
     """The stream of rules, in the order they are tried."""
-    column: str
+    column: ColumnName
     """The column of the rows that patterns are matched with."""
     _: KW_ONLY
-    pattern: str = "pattern"
+    pattern: TableColumn = "pattern"
     """The table's column of regular expressions."""
-    condition: str | None = None
+    condition: TableColumn | None = None
     """The table's column of conditions over the rows' columns. An empty one holds."""
     take: Take | None = None
     """The table's columns to add, or a mapping of them to new names. By default all the others."""

@@ -14,7 +14,7 @@ from rowmill.model.errors import CheckError
 from rowmill.model.keyed_tables import STAMP, KeyedTable
 from rowmill.model.memory import NEVER, Memory, Stateful, StateTable
 from rowmill.model.operations import Test
-from rowmill.model.options import Expression, Names, Positive
+from rowmill.model.options import ColumnNames, Expression, Positive
 from rowmill.model.query import Query
 from rowmill.model.schema import HIDDEN
 from rowmill.model.step import MAIN, Ports, Transform, step
@@ -46,7 +46,7 @@ class Aggregate(Timed):
 
     asides = ("late",)
 
-    by: Names = Field(default_factory=list)
+    by: ColumnNames = Field(default_factory=list)
     """The columns of the key. With none, all the rows share one."""
     columns: dict[str, Expression] = Field(default_factory=dict)
     """The aggregate for each new column."""

@@ -8,6 +8,7 @@ from pydantic import Field
 from rowmill.model import conversion, schema, sql
 from rowmill.model.conversion import Declared
 from rowmill.model.errors import CheckError, counted, unknown
+from rowmill.model.options import ColumnName
 from rowmill.model.query import Query
 from rowmill.model.step import Ports, Transform, step
 from rowmill.steps import patterns
@@ -38,7 +39,7 @@ class Split(Transform):
     3x40  3      40
     """
 
-    column: str
+    column: ColumnName
     """The text column to split."""
     separator: NonEmpty
     """What stands between the parts."""
@@ -83,7 +84,7 @@ class ExtractRegex(Transform):
     order A-17  A     17
     """
 
-    column: str
+    column: ColumnName
     """The text column to search."""
     pattern: str
     """The expression. A group that takes no part in the match gives the empty string."""

@@ -12,7 +12,7 @@ from rowmill.model import batches, schema, sql
 from rowmill.model.errors import CheckError
 from rowmill.model.memory import NEVER, Memory, Stateful, StateTable, microseconds
 from rowmill.model.operations import Test
-from rowmill.model.options import Duration, Expression, Names, Positive
+from rowmill.model.options import ColumnName, ColumnNames, Duration, Expression, Positive
 from rowmill.model.query import Query
 from rowmill.model.schema import BOOLEAN, ORIGIN
 from rowmill.model.step import MAIN, Ports, Transform, step
@@ -48,13 +48,13 @@ class Trigger(Transform):
     when: Expression | None = None
     """Any condition."""
     _: KW_ONLY
-    reaches: dict[str, Expression] = Field(default_factory=dict)
+    reaches: dict[ColumnName, Expression] = Field(default_factory=dict)
     """A column of an `aggregate`, and a level that it was below before this row, and is not now."""
-    falls_below: dict[str, Expression] = Field(default_factory=dict)
+    falls_below: dict[ColumnName, Expression] = Field(default_factory=dict)
     """Likewise, for a level that it is below now, and was not before."""
     becomes: Expression | None = None
     """A condition that is true for this row, and was not for the last one of its key."""
-    by: Names = Field(default_factory=list)
+    by: ColumnNames = Field(default_factory=list)
     """The columns of that key."""
     keep: Duration | None = None
     """How long after a key's last row arrived its condition is remembered. By default for good."""
@@ -148,7 +148,7 @@ class ContactPolicy(Timed):
 
     asides = ("suppressed",)
 
-    by: Names
+    by: ColumnNames
     """The columns of the key."""
     _: KW_ONLY
     at_most: Positive = 1

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
-from typing import Annotated, Any, ClassVar
+from typing import Any, ClassVar
 
 import pyarrow as pa
 from pydantic import Field
@@ -12,10 +12,10 @@ from rowmill.engine.planner import ancestors
 from rowmill.model import schema, sql
 from rowmill.model.errors import TypeMismatch
 from rowmill.model.operations import Part, Processor, Reader, Turn, Write, Writer
-from rowmill.model.options import Expression, one_or_more
+from rowmill.model.options import Expression
 from rowmill.model.query import Query
 from rowmill.model.session import Types
-from rowmill.model.step import Input, Ports, Transform, step
+from rowmill.model.step import Inputs, Ports, Transform, step
 from rowmill.model.stopping import Stop
 
 
@@ -32,7 +32,7 @@ class WaitFor(Transform):
 
     repeatable: ClassVar[bool] = False
 
-    streams: Annotated[list[Input] | Input, one_or_more(str)] = Field(default_factory=list)
+    streams: Inputs = Field(default_factory=list)
     """The other streams."""
     _: KW_ONLY
     commit: bool = False

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from rowmill.model import schema, sql
 from rowmill.model.errors import CheckError, counted
-from rowmill.model.options import Expression, Expressions, Names, each
+from rowmill.model.options import ColumnNames, Expression, Expressions, each
 from rowmill.model.query import Query
 
-Mapped = dict[Expression, str] | Names
+Mapped = dict[Expression, str] | ColumnNames
 """Columns that the rows and the table both have, or a mapping from expressions to the table's."""
 
 

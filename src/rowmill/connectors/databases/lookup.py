@@ -23,7 +23,7 @@ from rowmill.model import session as engine
 from rowmill.model.connections import Connects
 from rowmill.model.conversion import Declared
 from rowmill.model.errors import CheckError, RunError
-from rowmill.model.options import Expression, Names, each
+from rowmill.model.options import ColumnNames, Expression, each
 from rowmill.model.query import Query
 from rowmill.model.step import Ports, Transform, step
 
@@ -50,7 +50,7 @@ class LookupDatabase(Transform):
     """A connection of the project, or a URL such as `postgresql://ann@db/shop`."""
     table: str | None = None
     """The table or view to look in, such as `customers` or `sales.customers`."""
-    key: dict[Expression, str] | Names = pydantic.Field(default_factory=list)
+    key: dict[Expression, str] | ColumnNames = pydantic.Field(default_factory=list)
     """Columns that both have, or a mapping from columns or expressions to the table's columns."""
     _: KW_ONLY
     sql: SqlText | None = None

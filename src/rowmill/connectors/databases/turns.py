@@ -10,7 +10,7 @@ from rowmill.model.project import Connection
 from rowmill.model.query import Query, StepContext
 from rowmill.model.step import Input
 
-After = Annotated[list[Input] | Input, one_or_more(str)]
+After = Annotated[list[Input] | Input, one_or_more(Input)]
 """An option that names steps which must have passed on all their rows first."""
 
 

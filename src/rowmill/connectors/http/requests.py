@@ -18,9 +18,10 @@ from rowmill.model.errors import CheckError, RunError
 from rowmill.model.options import (
     COLUMN_PLACEHOLDER,
     NAMES_COLUMNS,
+    ColumnName,
+    ColumnNames,
     Encoding,
     Expression,
-    Names,
     Positive,
     each,
 )
@@ -38,11 +39,11 @@ class RowStep(HttpStep):
     _: KW_ONLY
     url_from: Expression | None = None
     """A column with each row's whole URL. With a `connection`, other origins are refused."""
-    params_from: dict[str, Expression] | Names = Field(default_factory=list)
+    params_from: dict[str, Expression] | ColumnNames = Field(default_factory=list)
     """Columns that are query parameters, or a mapping of their names to expressions."""
-    headers_from: dict[str, Expression] | Names = Field(default_factory=list)
+    headers_from: dict[str, Expression] | ColumnNames = Field(default_factory=list)
     """Columns that are headers, or a mapping of their names to expressions."""
-    body_from: dict[str, Expression] | list[str] | Expression | None = None
+    body_from: dict[str, Expression] | list[ColumnName] | Expression | None = None
     """The column that is the body; or its members, as a list of columns or a mapping."""
     batch: Positive | None = None
     """Send up to this many rows in a call: as a JSON array, or as lines in the format `text`."""
