@@ -50,7 +50,7 @@ class Recording:
             name,
             run.state.name,
             run.project.environment,
-            {key: None if v is None else run.masked(_text(v)) for key, v in plain.items()},
+            {key: None if v is None else run.masked(param_text(v)) for key, v in plain.items()},
             f"{_digest(run.state.name, name, run.project.environment)}/{_digest(own)}",
         )
 
@@ -133,9 +133,9 @@ def note_failed_start(error: RowmillError, run: RunContext) -> None:
         raise error
 
 
-def _text(value: object) -> str:
+def param_text(value: object) -> str:
     if isinstance(value, list):
-        return ",".join(map(_text, value))
+        return ",".join(map(param_text, value))
     if isinstance(value, bool):
         return str(value).lower()
     return without_password(value.url if isinstance(value, Connection) else str(value))
@@ -146,9 +146,11 @@ def _whole(values: Mapping[str, Any]) -> dict[str, Any]:
 
     def meaning(value: object) -> object:
         if isinstance(value, Connection):
-            return [_text(value), value.user]
+            return [param_text(value), value.user]
         return (
-            None if value is None else _text(value.resolve() if isinstance(value, Path) else value)
+            None
+            if value is None
+            else param_text(value.resolve() if isinstance(value, Path) else value)
         )
 
     return {name: meaning(value) for name, value in values.items() if value is not None}
