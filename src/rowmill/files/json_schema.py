@@ -65,16 +65,21 @@ def _or_placeholder(option: dict[str, Any]) -> dict[str, Any]:
     return {"anyOf": [*option.get("anyOf", [option]), _PLACEHOLDER], **default}
 
 
-def schema_of(root: type[BaseModel], others: list[type[BaseModel]]) -> dict[str, Any]:
-    models: Any = [(model, "validation") for model in (root, *others)]
-    definitions = models_json_schema(models, schema_generator=_Generator)[1]["$defs"]
+def definitions_of(models: list[type[BaseModel]]) -> dict[str, Any]:
+    """The schemas of these models, and of the groups of options within them, by name."""
+    wanted: Any = [(model, "validation") for model in models]
+    return dict(models_json_schema(wanted, schema_generator=_Generator)[1]["$defs"])
+
+
+def _schema_of(root: type[BaseModel], others: list[type[BaseModel]]) -> dict[str, Any]:
+    definitions = definitions_of([root, *others])
     top = definitions.pop(root.__name__)
     return {"$schema": GenerateJsonSchema.schema_dialect, **top, "$defs": definitions}
 
 
 def flow_schema() -> dict[str, Any]:
     steps = yaml_steps()
-    schema = schema_of(FlowFile, [StepEntry, *map(option_model, steps.values())])
+    schema = _schema_of(FlowFile, [StepEntry, *map(option_model, steps.values())])
     schema["properties"]["flow"]["items"] = _entry(schema, StepEntry, steps)
     return schema
 
@@ -82,7 +87,7 @@ def flow_schema() -> dict[str, Any]:
 def job_schema() -> dict[str, Any]:
     steps = yaml_steps()
     kinds = map(option_model, [*steps.values(), *TASKS.values()])
-    schema = schema_of(JobFile, [StepEntry, TaskEntry, *kinds])
+    schema = _schema_of(JobFile, [StepEntry, TaskEntry, *kinds])
     schema["properties"]["job"]["items"] = _entry(schema, TaskEntry, TASKS)
     entry, run = schema["$defs"]["TaskEntry"], schema["$defs"][option_model(Run).__name__]
     listed = {"type": "array", "minItems": 1, "items": _entry(schema, StepEntry, steps)}
@@ -121,7 +126,7 @@ def _forms(cls: type[Configured], schema: dict[str, Any]) -> list[dict[str, Any]
 
 
 def project_schema() -> dict[str, Any]:
-    return schema_of(ProjectFile, [])
+    return _schema_of(ProjectFile, [])
 
 
 BY_KIND = {"flow": flow_schema, "job": job_schema, "project": project_schema}

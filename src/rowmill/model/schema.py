@@ -35,6 +35,8 @@ _NAMED = {
     "binary": "BLOB",
     "nothing": NOTHING,
 }
+TYPE_NAMES = [*_NAMED, "decimal(18,2)"]
+"""The types to suggest."""
 
 HIDDEN = "__rm_"
 """The prefix of working columns, which follow their row but which users never see."""
@@ -103,7 +105,7 @@ def parse_type(name: str) -> str:
     try:
         return str(session.cursor().sqltype(name))
     except duckdb.Error:
-        raise CheckError(unknown("type", name, [*_NAMED, "decimal(18,2)"])) from None
+        raise CheckError(unknown("type", name, TYPE_NAMES)) from None
 
 
 def type_name(kind: str) -> str:
