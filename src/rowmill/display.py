@@ -8,11 +8,13 @@ from rowmill.model import conversion, session, sql
 
 def texts(rows: Collected) -> list[list[str]]:
     """Each value as files show it, on one line; `null` for null."""
-    if not rows.types:
-        return []
+    columns = (each.to_pylist() for each in text_columns(rows))
+    return [list(map(one_line, row)) for row in zip(*columns, strict=True)]
+
+
+def text_columns(rows: Collected) -> list[pa.ChunkedArray]:
     shown = {name: conversion.to_text(sql.name(name), kind) for name, kind in rows.types.items()}
-    columns = _query(sql.aliased(shown), rows).columns
-    return [list(map(one_line, row)) for row in zip(*(c.to_pylist() for c in columns), strict=True)]
+    return list(_query(sql.aliased(shown), rows).columns) if shown else []
 
 
 def json_lines(rows: Collected) -> list[str]:

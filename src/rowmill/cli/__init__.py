@@ -10,7 +10,17 @@ from typing import NoReturn
 
 from cyclopts import App, CycloptsError, Parameter
 
-from rowmill.cli import feeds, flows, importing, kettle_commands, previewing, project, runs, state
+from rowmill.cli import (
+    feeds,
+    flows,
+    importing,
+    kettle_commands,
+    previewing,
+    project,
+    runs,
+    state,
+    ui,
+)
 from rowmill.cli.reporting import WRONG_USAGE, exit_code, report
 from rowmill.jobs import threads
 
@@ -32,6 +42,7 @@ COMMANDS: list[Callable[..., None]] = [
     project.schema,
     project.steps,
     project.init,
+    ui.ui,
     importing.import_,
     kettle_commands.kitchen,
     kettle_commands.pan,

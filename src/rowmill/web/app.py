@@ -1,0 +1,31 @@
+"""The routes and the page, behind the guard."""
+
+from pathlib import Path
+
+from fastapi import FastAPI, Request
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.types import ASGIApp
+
+from rowmill.model.errors import RowmillError
+from rowmill.web import project
+from rowmill.web.guard import Guard
+
+PAGE = Path(__file__).parent / "page"
+_ROUTERS = [
+    project.router,
+]
+
+
+def application(token: str) -> ASGIApp:
+    app = FastAPI(openapi_url=None)
+    for router in _ROUTERS:
+        app.include_router(router)
+    app.add_exception_handler(RowmillError, _refused)
+    app.add_exception_handler(OSError, _refused)
+    app.mount("/", StaticFiles(directory=PAGE, html=True, check_dir=False))
+    return Guard(app, token)
+
+
+def _refused(_: Request, error: Exception) -> JSONResponse:
+    return JSONResponse({"detail": str(error)}, 400)

@@ -1,0 +1,43 @@
+"""Start the server."""
+
+import os
+import secrets
+import socket
+import webbrowser
+from pathlib import Path
+
+import uvicorn
+
+from rowmill.files.project_search import project_file
+from rowmill.model.errors import RunError
+from rowmill.web.app import PAGE, application
+
+_ADDRESS = "127.0.0.1"
+
+
+def serve(port: int, *, browser: bool) -> None:
+    """Serve the project that the working folder is in, or else that folder."""
+    if not (PAGE / "index.html").is_file():
+        raise RunError(
+            "this rowmill was installed without its web page, which takes Node.js to build; "
+            "install Node.js 20.19 or later, and then rowmill again"
+        )
+    if file := project_file(None):
+        os.chdir(file.parent)
+    token = secrets.token_urlsafe(24)
+    config = uvicorn.Config(
+        application(token), log_level="warning", ws="none", timeout_graceful_shutdown=2
+    )
+    with _listening(port) as listener:
+        link = f"http://{_ADDRESS}:{listener.getsockname()[1]}/?token={token}"
+        print(f"rowmill serves {Path.cwd()} until Ctrl+C, at\n{link}", flush=True)
+        if browser:
+            webbrowser.open(link)
+        uvicorn.Server(config).run([listener])
+
+
+def _listening(port: int) -> socket.socket:
+    try:
+        return socket.create_server((_ADDRESS, port))
+    except OSError as error:
+        raise RunError(f"cannot listen on port {port}: {os.strerror(error.errno or 0)}") from None

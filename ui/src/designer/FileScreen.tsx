@@ -1,0 +1,3 @@
+export function FileScreen({ path }: { path: string }) {
+  return <div className="screen">{path}</div>;
+}

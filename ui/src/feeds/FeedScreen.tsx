@@ -1,0 +1,3 @@
+export function FeedScreen({ name }: { name: string }) {
+  return <div className="screen">{name}</div>;
+}

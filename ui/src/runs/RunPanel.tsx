@@ -1,0 +1,3 @@
+export function RunPanel({ file }: { file: string }) {
+  return <p>{file}</p>;
+}

@@ -1,0 +1,3 @@
+export function RunScreen({ id }: { id: string }) {
+  return <div className="screen">{id}</div>;
+}
