@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 from ruamel.yaml import YAML, nodes
+from ruamel.yaml.composer import Composer
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.reader import ReaderError
 
@@ -69,12 +70,35 @@ def validated(model: type[M], given: Mapping[str, Any]) -> M:
 
 def read(path: Path) -> Document:
     """A file of rowmill's, whose format version is one that this release knows."""
-    document, root = Document(path), _composed(path)
+    return parse(_text(path), path)
+
+
+def parse(text: str, path: Path) -> Document:
+    """What `read` would give if the file had this text."""
+    document, root = Document(path), composed(text, path)
     content = _value(root, (), document) if root else None
     with document.at("rowmill"):
         _check_version(content.get("rowmill") if isinstance(content, dict) else None)
     document.content = content or {}
     return document
+
+
+def value_of(text: str) -> Any:
+    """Any piece of YAML, by the rules of a file.
+
+    >>> value_of("[1.50, 007, 2024-02-29]")
+    [Decimal('1.50'), '007', datetime.date(2024, 2, 29)]
+    """
+    try:
+        root = composed(text, Path())
+        return value_at(root) if root else None
+    except CheckError as error:
+        error.where = None
+        raise
+
+
+def value_at(node: nodes.Node) -> Any:
+    return _value(node, (), Document(Path()))
 
 
 def _check_version(version: object) -> None:
@@ -85,8 +109,9 @@ def _check_version(version: object) -> None:
         raise CheckError(cause)
 
 
-def _composed(path: Path) -> nodes.Node | None:
-    text, parser = _text(path), YAML(typ="safe", pure=True)
+def composed(text: str, path: Path, composer: type[Composer] = Composer) -> nodes.Node | None:
+    parser = YAML(typ="safe", pure=True)
+    parser.Composer = composer
     parser.composer.warn_double_anchors = False
     try:
         root: nodes.Node | None = parser.compose(text)

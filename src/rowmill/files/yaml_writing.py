@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from datetime import date, time
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 from ruamel.yaml import YAML
 from ruamel.yaml.representer import SafeRepresenter
@@ -23,13 +23,54 @@ class Block(dict[str, Any]):
     """A mapping that is written a key to a line, however short."""
 
 
-def text_of(content: dict[str, Any]) -> str:
+class Indents(NamedTuple):
+    """How far a key or a dash stands to the right of the key that holds it."""
+
+    key: int = 2
+    dash: int = 2
+
+
+class _Dashed(list[Any]):
+    pass
+
+
+class _Bracketed(list[Any]):
+    pass
+
+
+def text_of(content: dict[str, Any], indents: Indents | None = None) -> str:
+    return _dumped(Block(content), indents or Indents())
+
+
+def item_text(item: Any, indents: Indents) -> str:
+    """The lines of one item of a list, with its dash at the margin."""
+    lines = _dumped({"_": _Dashed([item])}, indents).partition("\n")[2]
+    return re.sub(f"(?m)^ {{{indents.dash}}}", "", lines)
+
+
+def inline(value: Any) -> str:
+    """On one line, and fit to stand within brackets."""
+    return _dumped(_Bracketed([value]), Indents())[1:-2]
+
+
+def spelt(scalar: Any) -> str:
+    """On one line, as `value_of` reads it.
+
+    >>> spelt(Decimal("1.50")), spelt(1.5), spelt(date(2024, 2, 29))
+    ('1.50', '1.5e0', '2024-02-29')
+    """
+    line, _, more = text_of({"_": scalar}).partition("\n")
+    return inline(scalar) if more else line.removeprefix("_: ")
+
+
+def _dumped(value: Any, indents: Indents) -> str:
     yaml = YAML(typ="safe", pure=True)
     yaml.Representer = _Representer
-    yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml.indent(mapping=indents.key, sequence=indents.dash + 2, offset=indents.dash)
     yaml.width, yaml.allow_unicode = 1_000_000, True
+    yaml.brace_single_entry_mapping_in_flow_sequence = True
     text = io.StringIO()
-    yaml.dump(Block(content), text)
+    yaml.dump(value, text)
     return text.getvalue()
 
 
@@ -41,6 +82,9 @@ class _Representer(SafeRepresenter):
         match data:
             case str():
                 return self.represent_scalar(TAG + "str", str(data), _style(data))
+            case _Dashed() | _Bracketed():
+                bracketed = isinstance(data, _Bracketed)
+                return self.represent_sequence(TAG + "seq", data, flow_style=bracketed)
             case list() | tuple():
                 return self.represent_sequence(TAG + "seq", data, flow_style=_is_short(data))
             case dict():
