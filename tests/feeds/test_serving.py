@@ -14,7 +14,16 @@ from feeding import ask, drop, lines, names, once, records, status, watch
 from servers.databases import execute
 
 import rowmill as rm
-from rowmill.feeds import flow_outlet, group, inbox, remembered, store, written_files
+from rowmill.feeds import (
+    flow_outlet,
+    group,
+    inbox,
+    recent,
+    remembered,
+    store,
+    throughput,
+    written_files,
+)
 from rowmill.feeds.outlets import Parcel
 
 GROUPS = {"x": ["a", "b"], "y": "*"}
@@ -121,7 +130,16 @@ def deliver(files):
 
 def results():
     metrics = {name: status(name)["metrics"] for name in GROUPS}
+    with closing(store.StateFolder(Path("state"))) as state:
+        spans = throughput.series(state.stores().values(), 3600, 2)
+        last = {name: recent.written({name: state.store(name)}) for name in GROUPS}
     return {
+        "throughput": {fate: sum(each[fate] for each in spans) for fate in throughput.FATES},
+        "recent": {
+            (name, sink): [row for each in pieces for row in each.rows.to_pylist()]
+            for name, own in last.items()
+            for sink, pieces in own.items()
+        },
         "files": {path.name: path.read_text() for path in Path("out").iterdir()},
         "table": sorted(execute("sqlite:///events.db", "select * from events")),
         "folders": (names("in"), names("done")),

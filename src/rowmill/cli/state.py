@@ -78,10 +78,6 @@ def rejects(
     query(state, f"FROM rejects WHERE {' AND '.join(tests) or 'true'}", json=json, env=env)
 
 
-def _stores(folder: "StateFolder") -> list["Store"]:
-    return [folder.store(name) for name in folder.description.grouping.names]
-
-
 def _with_rejects(
     folder: "StateFolder",
     step: str | None,
@@ -91,12 +87,12 @@ def _with_rejects(
     """Gives the number of the rejects that were chosen."""
     from rowmill.feeds import held
 
-    every, count = [lot for store in _stores(folder) for lot in held.lots(store)], 0
+    every, count = [lot for store in folder.stores().values() for lot in held.lots(store)], 0
     if step and step not in (known := sorted({lot.step for lot in every})):
         raise ParamError(f"among the rejects there is {unknown('step', step, known)}")
     if name and name not in (known := sorted({lot.name for lot in every})):
         raise ParamError(f"among the rejects there is {unknown('input', name, known)}")
-    for store in _stores(folder):
+    for store in folder.stores().values():
         with store.transaction():
             lots = [
                 e for e in held.lots(store) if step in (None, e.step) and name in (None, e.name)
@@ -108,9 +104,9 @@ def _with_rejects(
 
 def _ring(folder: "StateFolder") -> str:
     """Has the feed look at what is wanted of it, and says when it will."""
-    for store in _stores(folder):
+    for store in folder.stores().values():
         store.ring()
-    is_running = any(store.is_served() for store in _stores(folder))
+    is_running = any(store.is_served() for store in folder.stores().values())
     return "the feed will see to it now" if is_running else "the feed will see to it when it starts"
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -47,7 +47,7 @@ class Share:
             places = batches.counting(len(self.rows))
             self.rows = batches.put(self.rows, dict.fromkeys(forks, places))
 
-    def account(self, work: Work, taps: Mapping[str, Taps], passing: Sequence[Tap]) -> None:
+    def account(self, work: Work, taps: Mapping[str, Taps], passing: Iterable[Tap]) -> None:
         """Bring the lines up to date, and add to the work's counts."""
         points = [tap for each in taps.values() for tap in each.points]
         rejected = _records([work.tapped.get(tap) for tap in points])

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import count
 
 from rowmill.engine.failures import cause_of, failing_as
-from rowmill.feeds import held, ledger, written_files
+from rowmill.feeds import held, ledger, recent, throughput, written_files
 from rowmill.feeds.accounting import Share, rejected_by
 from rowmill.feeds.evaluation import Work
 from rowmill.feeds.file_outlet import FileOutlet
@@ -58,6 +58,7 @@ class Group:
             shapes = {n: e.shape for n, e in feed.outlets.items() if isinstance(e, FileOutlet)}
             for step, parcel in written_files.strays(store, shapes):
                 parcel.post(store, step)
+            recent.forget_all_but(store, feed.passing)
             store.note(error=None, waiting=self._outages)
         self.remembered = Remembered(store, feed.stateful)
 
@@ -83,6 +84,7 @@ class Group:
         with store.transaction():
             if share:
                 self._enter(work, share)
+                self._leave_traces(work)
             self.remembered.record(work.snapshots)
             ended = [line.label for each, line in share.stretches if each.outcome] if share else []
             for step, outlet in self.feed.outlets.items():
@@ -100,7 +102,7 @@ class Group:
     def _enter(self, work: Work, share: Share) -> None:
         """The positions, the ledger and the rejects."""
         store, now = self.store, work.memory.now
-        share.account(work, self.feed.taps, self.feed.passing)
+        share.account(work, self.feed.taps, self.feed.passing.values())
         for line in {id(line): line for _, line in share.stretches}.values():
             line.save(store)
             if line.position > UNREAD or line.outcome in (Outcome.READ, Outcome.FAILED):
@@ -116,6 +118,13 @@ class Group:
         news = (each for each, _ in share.stretches if each.rows or each.outcome)
         if any(each.outcome != Outcome.RESUBMITTED for each in news):
             store.note(last_input=now)
+
+    def _leave_traces(self, work: Work) -> None:
+        """For those who watch the feed. No result depends on them."""
+        throughput.add(self.store, work.memory.now, work.counts)
+        for sink, tap in self.feed.passing.items():
+            if tap in work.tapped:
+                recent.keep(self.store, sink, work.memory.now, work.tapped[tap])
 
     def _check_limits(self) -> None:
         holding = held.counts(self.store, "NOT wanted") if self.feed.limits else {}
@@ -141,6 +150,7 @@ class Group:
                         "DELETE FROM ledger WHERE name = ? AND take = ?", line.name, line.take
                     )
             store.rows("DELETE FROM held WHERE expires < ? AND NOT wanted", now)
+            store.rows("DELETE FROM recent WHERE arrived < ?", old)
             store.rows("DELETE FROM files WHERE since < ? AND NOT (hidden AND rows)", old)
 
     def keep_house(self, *, closing: bool = False) -> None:

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from rowmill.feeds.decoding import LINE
 from rowmill.feeds.store import Store, packed, unpacked
 from rowmill.model import batches, schema, session
+from rowmill.model.memory import clock
 from rowmill.model.origins import Origins
 from rowmill.model.schema import HIDDEN, ORIGIN, REASON
 
@@ -40,6 +41,7 @@ class Lot:
     count: int
     wanted: int
     """The number of the resubmission that it is part of, or 0."""
+    arrived: int
     exits: Sequence[str]
     """The outputs of the step that its rows reached all the same."""
 
@@ -60,10 +62,16 @@ class Lot:
         self.store.rows("UPDATE held SET wanted = ? WHERE id = ?", resubmission, self.number)
 
 
-def lots(store: Store, condition: str = "true") -> list[Lot]:
-    columns = "id, step, stage, shown, label, count, wanted, exits"
-    found = store.rows(f"SELECT {columns} FROM held WHERE {condition} ORDER BY id")
+def lots(store: Store, condition: str = "true", *values: object) -> list[Lot]:
+    columns = "id, step, stage, shown, label, count, wanted, arrived, exits"
+    found = store.rows(f"SELECT {columns} FROM held WHERE {condition} ORDER BY id", *values)
     return [Lot(store, *row[:-1], exits=json.loads(row[-1])) for row in found]  # type: ignore[misc]
+
+
+def latest(store: Store, step: str | None, most: int) -> list[Lot]:
+    """Of one step or of all, newest first."""
+    chosen = "SELECT id FROM held WHERE step = coalesce(?, step) ORDER BY id DESC LIMIT ?"
+    return lots(store, f"id IN ({chosen})", step, most)[::-1]
 
 
 def counts(store: Store, condition: str = "true") -> dict[str, int]:
@@ -102,7 +110,7 @@ def hold(
     expires: int | None = None,
     parcel: int | None = None,
 ) -> None:
-    alike = {"step": step, "stage": stage, "expires": expires, "parcel": parcel}
+    alike = {"step": step, "stage": stage, "expires": expires, "parcel": parcel, "arrived": clock()}
     for label in pc.unique(rows[LABEL]):
         own = rows.filter(pc.equal(rows[LABEL], label))
         place = {"shown": own[FILE][0].as_py(), "label": label.as_py()}

@@ -56,7 +56,7 @@ class FeedPlanner(Planner):
         self.outlets: dict[str, Outlet] = {}
         self.stateful: dict[str, Stateful] = {}
         """The processors that keep tables, by step."""
-        self.passing: list[Tap] = []
+        self.passing: dict[str, Tap] = {}
         """The sinks that rows reach without having been turned away."""
         self.live: set[Operation] = set()
         self._on_the_way: set[Output] = set()
@@ -117,7 +117,7 @@ class FeedPlanner(Planner):
             return {MAIN: result} if isinstance(result, Query) else result
         self.outlets[placed.name] = outlet_of(placed, rows, self.inlet.source, read)
         if placed.source in self._on_the_way:
-            self.passing.append(Tap.on(rows, [ORIGIN]))
+            self.passing[placed.name] = Tap.on(rows, [ORIGIN])
         return {MAIN: rows}
 
     def _publish(

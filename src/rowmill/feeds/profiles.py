@@ -3,10 +3,11 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, TypeVar
 
 import pyarrow as pa
 
@@ -17,6 +18,8 @@ from rowmill.model.digests import Digests, Segments, digest_sql, key_text
 from rowmill.model.errors import CheckError, RunError
 from rowmill.model.keyed_tables import HIGH, LOW, Run, digests_of, newest, with_digests
 from rowmill.model.session import Types
+
+T = TypeVar("T")
 
 NAME = r"^\w[\w.-]{0,63}$"
 _KEPT_VERSIONS = 3
@@ -93,7 +96,23 @@ class Profile:
     def _path(self, number: int) -> Path:
         return self.folder / f"{number:06}.parquet"
 
+    def key(self) -> Types | None:
+        """The columns of the newest version's key. No row is read."""
+
+        def read(file: Any, about: Mapping[str, Any], number: int) -> Types:
+            return {name: about["types"][name] for name in about["key"]}
+
+        return self._of_newest(read)
+
     def newest(self) -> Version | None:
+        def read(file: Any, about: Mapping[str, Any], number: int) -> Version:
+            kinds = {HIGH: schema.INTEGER, LOW: schema.INTEGER, **about["types"]}
+            pages = session.conformed(file.read(), kinds).combine_chunks().to_batches()
+            return Version(**about, run=Run(list(filter(len, pages))), number=number)
+
+        return self._of_newest(read)
+
+    def _of_newest(self, read: Callable[[Any, Mapping[str, Any], int], T]) -> T | None:
         import pyarrow.parquet
 
         while numbers := self.numbers():
@@ -101,10 +120,7 @@ class Profile:
                 suppress(FileNotFoundError),
                 pyarrow.parquet.ParquetFile(self._path(numbers[-1])) as file,
             ):
-                about, rows = json.loads(file.schema_arrow.metadata[_ABOUT]), file.read()
-                kinds = {HIGH: schema.INTEGER, LOW: schema.INTEGER, **about["types"]}
-                pages = session.conformed(rows, kinds).combine_chunks().to_batches()
-                return Version(**about, run=Run(list(filter(len, pages))), number=numbers[-1])
+                return read(file, json.loads(file.schema_arrow.metadata[_ABOUT]), numbers[-1])
         return None
 
     @contextmanager

@@ -11,7 +11,7 @@ import pyarrow as pa
 from rowmill.feeds import held, ledger
 from rowmill.feeds.decoding import LINE, TEXT_AS_READ
 from rowmill.feeds.profiles import Profile
-from rowmill.feeds.remembered import open_run, saved_states
+from rowmill.feeds.remembered import saved_states, saved_table
 from rowmill.feeds.store import StateFolder, Store
 from rowmill.model import batches, conversion, schema, session, sql
 from rowmill.model.errors import CheckError, listed
@@ -47,8 +47,7 @@ def table_names(state: StateFolder) -> list[str]:
 
 
 def _tables(state: StateFolder) -> Iterator[tuple[str, Callable[[], pa.Table]]]:
-    described = state.described()
-    stores = {name: state.store(name) for name in described.grouping.names} if described else {}
+    stores = state.stores() if state.described() else {}
 
     def of_groups(load: Callable[[Store], pa.Table | None]) -> pa.Table:
         tables = [
@@ -91,10 +90,15 @@ def _rejects(store: Store) -> pa.Table:
     tables = [batches.empty(session.arrow_schema(_OF_A_REJECT))]
     for lot in held.lots(store):
         if rows := lot.rows():
-            about = [pa.repeat(batches.text(each), len(rows)) for each in (lot.step, lot.name)]
-            record = rows[TEXT_AS_READ] if lot.stage == held.Stage.SOURCE else _as_json(rows)
-            tables.append(pa.table([*about, rows[LINE], rows[REASON], record], list(_OF_A_REJECT)))
+            tables.append(as_rejects(lot, rows))
     return pa.concat_tables(tables)
+
+
+def as_rejects(lot: held.Lot, rows: pa.Table) -> pa.Table:
+    """Rows of the lot, in the columns that the rejects of every step share."""
+    about = [pa.repeat(batches.text(each), len(rows)) for each in (lot.step, lot.name)]
+    record = rows[TEXT_AS_READ] if lot.stage == held.Stage.SOURCE else _as_json(rows)
+    return pa.table([*about, rows[LINE], rows[REASON], record], list(_OF_A_REJECT))
 
 
 def _as_json(rows: pa.Table) -> pa.ChunkedArray:
@@ -104,15 +108,9 @@ def _as_json(rows: pa.Table) -> pa.ChunkedArray:
 
 
 def _of_step(store: Store, step: str, table: str) -> pa.Table | None:
-    if not (state := saved_states(store).get(step)):
+    if not (saved := saved_table(store, step, table)):
         return None
-    try:
-        runs = [open_run(store, name) for name in state["runs"][table]]
-    except FileNotFoundError:
-        if state == saved_states(store).get(step):
-            raise
-        return _of_step(store, step, table)  # The feed has merged them meanwhile.
-    columns = pa.ipc.read_schema(pa.py_buffer(bytes.fromhex(state["columns"][table])))
+    state, runs, columns = saved
     pages = [page.select(columns.names) for page in newest(runs, [HIGH, LOW, *columns.names])]
     shown = sql.aliased(state["shown"][table]) or "true AS held"
     return session.query(f"SELECT {shown} FROM batch", pa.Table.from_batches(pages, columns))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -47,6 +47,28 @@ def open_run(store: Store, name: str) -> Run:
     with pa.memory_map(str(store.folder / "runs" / name)) as file:
         reader = pa.ipc.open_file(file)
         return Run([reader.get_batch(n) for n in range(reader.num_record_batches)], name)
+
+
+class SavedTable(NamedTuple):
+    state: Mapping[str, Any]
+    """That of its step."""
+    runs: list[Run]
+    columns: pa.Schema
+
+
+def saved_table(store: Store, step: str, table: str | None = None) -> SavedTable | None:
+    """As the last commit left it, for any process. By default the step's last table."""
+    if not (state := saved_states(store).get(step)):
+        return None
+    table = table or list(state["runs"])[-1]
+    try:
+        runs = [open_run(store, name) for name in state["runs"][table]]
+    except FileNotFoundError:
+        if state == saved_states(store).get(step):
+            raise
+        return saved_table(store, step, table)  # The feed has merged them meanwhile.
+    columns = pa.ipc.read_schema(pa.py_buffer(bytes.fromhex(state["columns"][table])))
+    return SavedTable(state, runs, columns)
 
 
 class Remembered:
@@ -143,6 +165,7 @@ class Remembered:
                 "facts": processor.facts,
                 "optional": {**self._optional.get(name, {}), **processor.optional_facts},
                 "shown": {table: each.shown for table, each in processor.tables.items()},
+                "legend": vars(processor.legend),
                 "columns": {
                     table: each.columns.serialize().hex().decode()
                     for table, each in self.memories[name].tables.items()

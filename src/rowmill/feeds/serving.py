@@ -76,7 +76,15 @@ def _served(source: FeedSource, how: Serving) -> list[str]:
 def _description(source: FeedSource, run: RunContext) -> Description:
     shared = str(Path(source.profiles).absolute()) if source.profiles else None
     silence = None if source.silence is None else float(source.silence)
-    described = Description(run.name, source.grouping, shared, silence=silence)
+    described = Description(
+        run.name,
+        source.grouping,
+        shared,
+        silence=silence,
+        file=run.state.name or None,
+        listed_as=run.listed_as,
+        environment=run.project.environment,
+    )
     if not isinstance(source, Watch):
         return described
     return replace(

@@ -30,6 +30,8 @@ from rowmill.model.memory import clock
 
 FORMAT_VERSION = 1
 _BUSY_SECONDS = 120
+_PROBING = threading.Lock()
+"""Two threads that try a lock at once would each take the other for the feed."""
 _TABLES = """
     CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
     CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL);
@@ -43,7 +45,14 @@ _TABLES = """
     CREATE TABLE held (
         id INTEGER PRIMARY KEY AUTOINCREMENT, step TEXT, stage TEXT, shown TEXT, label TEXT,
         exits TEXT, parcel INTEGER, count INTEGER, expires INTEGER, wanted INTEGER DEFAULT 0,
-        rows BLOB
+        arrived INTEGER, rows BLOB
+    );
+    CREATE TABLE throughput (
+        span INTEGER, start INTEGER, passed INTEGER, filtered INTEGER, rejected INTEGER,
+        PRIMARY KEY (span, start)
+    ) WITHOUT ROWID;
+    CREATE TABLE recent (
+        step TEXT, last INTEGER, arrived INTEGER, rows BLOB, PRIMARY KEY (step, last)
     );
     CREATE TABLE outbox (id INTEGER PRIMARY KEY AUTOINCREMENT, step TEXT, label TEXT, data BLOB);
     CREATE TABLE last_sent (
@@ -73,6 +82,10 @@ class Description:
     """The folder that it watches, with the glob of its files."""
     marker: str | None = None
     silence: float | None = None
+    file: str | None = None
+    """The file that was started: relative to the project file, if it is beside or below one."""
+    listed_as: str | None = None
+    environment: str | None = None
 
 
 @dataclass
@@ -118,6 +131,9 @@ class StateFolder:
         if group not in self._stores:
             self._stores[group] = Store(self.path / "groups" / group)
         return self._stores[group]
+
+    def stores(self) -> dict[str, "Store"]:
+        return {name: self.store(name) for name in self.description.grouping.names}
 
     def close(self) -> None:
         while self._stores:
@@ -251,7 +267,7 @@ class Store:
 
     def is_served(self) -> bool:
         try:
-            with self.lock().acquire(timeout=0):
+            with _PROBING, self.lock().acquire(timeout=0):
                 return False
         except TimeoutError:
             return True

@@ -48,6 +48,18 @@ class StateTable:
     """The columns that `rowmill state query` gives, as SQL over those and STAMP."""
 
 
+@dataclass(frozen=True)
+class Legend:
+    """How the last of a step's tables is shown for one key. It is saved with the state, as JSON."""
+
+    kind: str
+    key: Mapping[str, str]
+    """The types of its columns."""
+    shown: Mapping[str, str]
+    """SQL over the table's columns, or else over STAMP and the measures."""
+    measures: Mapping[str, Any] = field(default_factory=dict)
+
+
 class Stateful(Processor):
     """In a flow its memory lasts for the run. A feed gives it each group's, which is stored."""
 
@@ -55,6 +67,8 @@ class Stateful(Processor):
     essential = True
     endless = True
     tables: Mapping[str, StateTable] = {}
+    legend: Legend
+    """Needed if it has tables."""
     facts: Mapping[str, str] = {}
     """What its state means. State that was made under other facts is of no use."""
     optional_facts: Mapping[str, str] = {}

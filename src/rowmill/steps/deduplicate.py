@@ -7,12 +7,12 @@ import pyarrow as pa
 from pydantic import Field
 
 from rowmill.model import batches, schema
-from rowmill.model.memory import NEVER, Memory, Stateful, StateTable, microseconds
+from rowmill.model.memory import NEVER, Legend, Memory, Stateful, StateTable, microseconds
 from rowmill.model.operations import Test
 from rowmill.model.options import ColumnNames, Duration
 from rowmill.model.query import Query
 from rowmill.model.step import MAIN, Ports, Transform, step
-from rowmill.steps.remembering import STAMP_AS_TIME, Key, keyed_by, stamps_of
+from rowmill.steps.remembering import STAMP_AS_TIME, Key, arrival_and_expiry, keyed_by, stamps_of
 
 
 @step
@@ -56,6 +56,7 @@ class _Seen(Stateful):
     def __init__(self, key: Key, keep: int | None, column: str, name: str) -> None:
         self.key, self.keep, self.column, self.name = key, keep, column, name
         self.tables = {"keys": StateTable(pa.schema([]), {"arrived": STAMP_AS_TIME})}
+        self.legend = Legend(Deduplicate.kind, key.columns, arrival_and_expiry(keep))
         self.facts = key.facts
 
     def horizon(self, table: str, memory: Memory) -> int:

@@ -4,6 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -62,6 +63,10 @@ class Part(ABC):
         """Values from `after` and, past its end, from `held`."""
 
     @abstractmethod
+    def loaded(self, held: pa.Array) -> Any:
+        """The reverse of `stored`."""
+
+    @abstractmethod
     def combine(self, left: Any, right: Any) -> Any: ...
 
     @abstractmethod
@@ -95,6 +100,9 @@ class _Total(Part):
     def pick(self, after: Any, held: pa.Array, places: np.ndarray) -> Any:
         return np.concatenate([after, exact.units(held)])[places]
 
+    def loaded(self, held: pa.Array) -> Any:
+        return exact.units(held)
+
     def combine(self, left: Any, right: Any) -> Any:
         return exact.add(left, right)
 
@@ -127,6 +135,9 @@ class _Extreme(Part):
     def pick(self, after: Any, held: pa.Array, places: np.ndarray) -> Any:
         return pa.concat_arrays([after, held]).take(batches.integers(places))
 
+    def loaded(self, held: pa.Array) -> Any:
+        return held
+
     def combine(self, left: Any, right: Any) -> Any:
         ranked, ranks = self._ranked(left, right)
         return ranked.take(batches.integers(np.maximum(ranks[: len(left)], ranks[len(left) :])))
@@ -140,6 +151,29 @@ class Measure:
     function: str
     parts: Sequence[Part]
     last: int
+
+    @classmethod
+    def made(cls, function: str, meaning: str, column: str, kind: str, last: int) -> "Measure":
+        family = _Extreme if function in ("min", "max") else _Total
+        return cls(function, [family(p, meaning, column, kind) for p in _PARTS[function]], last)
+
+    def saved(self) -> dict[str, Any]:
+        """The arguments for `made`."""
+        return {**vars(self.parts[0]), "function": self.function, "last": self.last}
+
+    def at(self, buckets: np.ndarray, held: pa.Table, numbers: np.ndarray) -> pa.Array:
+        """Its value in these buckets, from all that are held for one key, and their numbers."""
+        rows = {number: row for row, number in enumerate(numbers.tolist())}
+        places = [
+            batches.places(np.array([rows.get(each - back, -1) for each in buckets], np.int64))
+            for back in range(self.last)
+        ]
+
+        def over_last(part: Part) -> Any:
+            own = batches.whole(held[part.name])
+            return reduce(part.combine, (part.loaded(own.take(each)) for each in places))
+
+        return self.result(list(map(over_last, self.parts)))
 
     @property
     def kind(self) -> str:
@@ -226,8 +260,7 @@ class Measuring:
             value = f"CASE WHEN {syntax.render(call['filter'])} THEN {value} END"
         means, (column, kind) = meaning(self._rows, value), self._input(value, text)
         self._check(function, column, kind, text)
-        family = _Extreme if function in ("min", "max") else _Total
-        return Measure(function, [family(p, means, column, kind) for p in _PARTS[function]], last)
+        return Measure.made(function, means, column, kind, last)
 
     def _input(self, value: str, text: str) -> tuple[str, str]:
         if value not in self._inputs:

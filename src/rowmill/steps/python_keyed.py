@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rowmill.model import batches, schema
+from rowmill.model import batches, schema, sql
 from rowmill.model.code import Code
 from rowmill.model.conversion import Column, Declared
 from rowmill.model.errors import CheckError
-from rowmill.model.memory import NEVER, Memory, Stateful, StateTable, microseconds
+from rowmill.model.memory import NEVER, Legend, Memory, Stateful, StateTable, microseconds
 from rowmill.model.options import ColumnNames, Duration
 from rowmill.model.query import Query
 from rowmill.model.schema import HIDDEN, INDEX, REASON, TEXT
@@ -116,6 +116,8 @@ class _Keeper(Stateful):
         self.facts = {**key.facts, **facts}
         fields = inspect.get_annotations(kind, eval_str=True).items()
         self.optional_facts = {f"the field {name}": _named(hint) for name, hint in fields}
+        own = {name: f"state ->> {sql.literal(name)}" for name in kind.__dataclass_fields__}
+        self.legend = Legend(step.kind, key.columns, {"last row": STAMP_AS_TIME} | own)
 
     def horizon(self, table: str, memory: Memory) -> int:
         newest = memory.marks.get("newest", NEVER)

@@ -23,6 +23,15 @@ from rowmill.steps.operands import column_or_value
 STAMP_AS_TIME = f"make_timestamp({STAMP})"
 
 
+def arrival_and_expiry(keep: int | None) -> dict[str, str]:
+    """For the legend of a table whose stamps are times of arrival."""
+    until = {} if keep is None else {"kept_until": f"{STAMP} + {keep}"}
+    return {
+        name: f"date_trunc('second', make_timestamptz({value}))"
+        for name, value in ({"arrived": STAMP} | until).items()
+    }
+
+
 @dataclass(frozen=True)
 class Key:
     columns: Mapping[str, str]

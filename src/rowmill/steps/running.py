@@ -12,7 +12,7 @@ from rowmill.model import batches, schema, sql
 from rowmill.model.digests import Digests, Segments
 from rowmill.model.errors import CheckError
 from rowmill.model.keyed_tables import STAMP, KeyedTable
-from rowmill.model.memory import NEVER, Memory, Stateful, StateTable
+from rowmill.model.memory import NEVER, Legend, Memory, Stateful, StateTable
 from rowmill.model.operations import Test
 from rowmill.model.options import ColumnNames, Expression, Positive
 from rowmill.model.query import Query
@@ -23,6 +23,8 @@ from rowmill.steps.measures import Measure, Measuring, Part
 from rowmill.steps.remembering import Key, Timed, keyed_by, stamps_of, watermarks
 
 BEFORE = "_before"
+OLDEST_OPEN = "oldest open"
+"""The mark of the oldest bucket that a `window` has not closed."""
 _BUCKET, _LATE = HIDDEN + "bucket", HIDDEN + "late"
 
 
@@ -142,9 +144,13 @@ class _Totals(Stateful):
                 key.shown | ({"bucket": start} if start else {}) | values,
             ),
         }
+        shown = {f"{step.bucket} starting": start} if start else {}
+        shown |= {name: sql.name(name) for name in measures}
+        saved = {name: each.saved() for name, each in measures.items()}
+        self.legend = Legend(step.kind, key.columns, shown, saved)
 
     def horizon(self, table: str, memory: Memory) -> int | None:
-        oldest = memory.marks.get("oldest open")
+        oldest = memory.marks.get(OLDEST_OPEN)
         return oldest if oldest is None or table == "keys" else oldest - (self.last - 1)
 
     def advance(self, batch: pa.Table, memory: Memory) -> pa.Table:
@@ -166,11 +172,11 @@ class _Totals(Stateful):
 
     def _late_for_group(self, bucket: np.ndarray, memory: Memory) -> np.ndarray:
         # Buckets that were closed may have been freed, so a wider window opens none again.
-        oldest: Any = memory.marks.get("oldest open", NEVER)
+        oldest: Any = memory.marks.get(OLDEST_OPEN, NEVER)
         newest = watermarks(bucket, memory)
         if self.step.window:
             oldest = np.maximum(newest - (self.step.window - 1), oldest)
-            memory.marks["oldest open"] = int(oldest[-1])
+            memory.marks[OLDEST_OPEN] = int(oldest[-1])
         late: np.ndarray = bucket < oldest
         return late
 

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from rowmill.model import batches, schema, sql
 from rowmill.model.errors import CheckError
-from rowmill.model.memory import NEVER, Memory, Stateful, StateTable, microseconds
+from rowmill.model.memory import NEVER, Legend, Memory, Stateful, StateTable, microseconds
 from rowmill.model.operations import Test
 from rowmill.model.options import ColumnName, ColumnNames, Duration, Expression, Positive
 from rowmill.model.query import Query
@@ -21,6 +21,7 @@ from rowmill.steps.remembering import (
     STAMP_AS_TIME,
     Key,
     Timed,
+    arrival_and_expiry,
     keyed_by,
     meaning,
     stamps_of,
@@ -114,6 +115,9 @@ class _Turning(Stateful):
         self.key, self.holds, self.turned, self.keep = key, holds, turned, keep
         shown = key.shown | {"holds": "holds", "arrived": STAMP_AS_TIME}
         self.tables = {"keys": StateTable(key.stored_with({"holds": pa.bool_()}), shown)}
+        self.legend = Legend(
+            Trigger.kind, key.columns, {"holds": "holds", **arrival_and_expiry(keep)}
+        )
         self.facts = {**key.facts, **facts}
 
     def horizon(self, table: str, memory: Memory) -> int:
@@ -184,6 +188,8 @@ class _Contacts(Stateful):
         self.at_most, self.period = step.at_most, microseconds(step.per)
         shown = key.shown | {"contacts": "[make_timestamp(each) for each in times]"}
         self.tables = {"keys": StateTable(key.stored_with({"times": pa.list_(pa.int64())}), shown)}
+        each_contact = {"contact": "make_timestamp(unnest(list_reverse(times)))"}
+        self.legend = Legend(step.kind, key.columns, each_contact)
         self.facts = {**key.facts, **facts}
 
     def horizon(self, table: str, memory: Memory) -> int:
