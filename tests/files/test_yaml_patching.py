@@ -45,6 +45,11 @@ EDITS = {
     "a heading": ("a:\n- 1\n\n# Part\n\n- 2\n\n- 3\n", "a:\n- 1\n\n# Part\n\n- 3\n"),
     "a literal": ("a: |  # x\n     p\n     q\n\nb: 1\n", "a: |  # x\n     p\n     r\n\nb: 1\n"),
     "a folded text": ("a: >-\n  one two\n  three\n", "a: >-\n  one two\n  four\n"),
+    "spaces that end a literal": ("a:\n- |\n  p\n    \n- 1\n", "a:\n- |\n  p\n    \n"),
+    "a splice that would swallow a comment": (
+        "a:  # x\n  b: |\n    p\n  c: 1\n\n    # z\n  d: 2\ne: 3  # y\n",
+        'a:  # x\n  b: "p\\n"\n  d: 2\ne: 3  # y\n',
+    ),
     "kept blank lines": ("a: |+\n  p\n\nb: 1\n", "a: |+\n  p\n\nc: 2\nb: 1\n"),
     "a line into lines": ("a: p  # x\nb: 1\n", "a: |-  # x\n  p\n  q\nb: 1\n"),
     "lines above a comment": ("a: p\n    # x\nb: 1\n", 'a: "p\\nq"\n    # x\nb: 1\n'),

@@ -58,6 +58,12 @@ class Span:
         return "" if self.alias else getattr(self.node, "style", None) or ""
 
     @property
+    def margin(self) -> str:
+        """The indentation of the text below a | or >."""
+        found = re.compile(r"\n( +)\S").search(self.text, self.start, self.stop)
+        return found[1] if found else ""
+
+    @property
     def is_absent(self) -> bool:
         return self.start == self.stop and not self.children
 
@@ -73,7 +79,8 @@ class Span:
         written = self.text[self.start : self.stop]
         if self.style in ("|", ">"):
             keeps_blank_lines = re.match(rf"{_ANCHOR_AND_TAG}.\d?\+", written)
-            written = re.sub(r"\n *\Z" if keeps_blank_lines else r"\n\s*\Z", "", written)
+            blank_line = rf"\n {{0,{len(self.margin)}}}"
+            written = re.sub(rf"({blank_line}){'' if keeps_blank_lines else '+'}\Z", "", written)
         return self.start + len(written)
 
     @cached_property

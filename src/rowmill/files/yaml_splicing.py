@@ -207,16 +207,15 @@ def _below_sign(old: Span, new: Any) -> str | None:
     if old.style not in ("|", ">") or not isinstance(new, str):
         return None
     body, written = new.removesuffix("\n"), old.text[old.start : old.end]
-    margin = re.search(r"\n( +)\S", written)
     is_plain = re.sub("[\n\t]", "", body).isprintable() and re.fullmatch(r"(?s)\S.*(?<!\n)", body)
-    if not margin or not is_plain:
+    if not old.margin or not is_plain:
         return None
     sign, lines = "|", body.split("\n")
     if old.style == ">" and body == " ".join(body.split()):
-        width = max(map(len, written.split("\n")[1:])) - len(margin[1])
+        width = max(map(len, written.split("\n")[1:])) - len(old.margin)
         sign, lines = (
             ">",
             textwrap.wrap(body, width, break_long_words=False, break_on_hyphens=False),
         )
-    indented = [line and margin[1] + line for line in lines]
+    indented = [line and old.margin + line for line in lines]
     return "\n".join([sign + ("-" if body == new else ""), *indented])

@@ -1,16 +1,13 @@
 """The project file for what is imported. What an existing one says stays, with its comments."""
 
-import io
 from collections.abc import Collection, Mapping, MutableMapping, Sequence
-from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
-
 from rowmill.files.project_file import load_project
-from rowmill.files.yaml_text import FORMAT_VERSION
-from rowmill.files.yaml_writing import Block, text_of
+from rowmill.files.yaml_patching import patched
+from rowmill.files.yaml_text import FORMAT_VERSION, read
+from rowmill.files.yaml_writing import Block
 from rowmill.importers import environments
 
 Layer = dict[str, Any]
@@ -31,14 +28,10 @@ def fresh(top: Layer, wants: Sequence[environments.Wants], barred: Collection[st
 def extended(path: Path, top: Layer, wants: Sequence[environments.Wants]) -> tuple[Any, str]:
     """With its text."""
     load_project(path)  # Which says what is wrong with it.
-    yaml, text = YAML(), io.StringIO()
-    yaml.preserve_quotes, yaml.width = True, 1_000_000
-    yaml.representer.add_representer(Decimal, lambda to, number: to.represent_float(float(number)))
-    content = yaml.load(path.read_text("utf-8-sig"))
-    _add(content, yaml.load(text_of(top)))
+    content = read(path).content
+    _add(content, top)
     environments.add_own_values(content, wants)
-    yaml.dump(content, text)
-    return content, text.getvalue()
+    return content, patched(path.read_bytes().decode(), content)
 
 
 def _add(layer: MutableMapping[str, Any], new: Mapping[str, Any]) -> None:

@@ -60,7 +60,7 @@ def test_a_definition_in_context_mode_has_a_path_in_each_environment(cli):
     first = Path("rowmill.yaml").read_text()
     assert (rows(cli, "a")[0]["id"], rows(cli, "a --env Prod")) == (1, [ROW])
     cli("import old --out .")
-    assert Path("rowmill.yaml").read_text().split() == first.split()
+    assert Path("rowmill.yaml").read_text() == first
 
 
 def test_metadata_that_cannot_be_a_definition_is_told_of(cli):
