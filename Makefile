@@ -1,25 +1,31 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+NODE_MODULES := ui/node_modules/.package-lock.json
 
-.PHONY: demo services test lint docs upgrade bench bench-scale
+.PHONY: demo page services test lint docs upgrade bench bench-scale
 
 demo: $(VENV)/installed
 	$(BIN)/rowmill run examples/flight_delays/flow.py -p out=out
 	$(BIN)/rowmill preview out/by_airline.csv
 
+page: $(NODE_MODULES)
+	npm --prefix ui --silent run build
+
 services:
 	PYTHON=$(PYTHON) tests/servers/install
 
-test: $(VENV)/installed-dev
+test: $(VENV)/installed-dev page
+	npm --prefix ui --silent test
 	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest -q --numprocesses=3 --dist=loadfile
 
-lint: $(VENV)/installed-dev
+lint: $(VENV)/installed-dev $(NODE_MODULES)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+	npm --prefix ui --silent run lint
 
 docs: $(VENV)/installed
 	$(BIN)/python -m rowmill.cli.reference docs
@@ -40,6 +46,9 @@ bench-scale: $(VENV)/installed-bench
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet --requirement $<
 	touch $@
+
+$(NODE_MODULES): ui/package.json ui/package-lock.json
+	npm --prefix ui ci --include=dev
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

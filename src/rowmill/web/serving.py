@@ -20,7 +20,8 @@ def serve(port: int, *, browser: bool) -> None:
     if not (PAGE / "index.html").is_file():
         raise RunError(
             "this rowmill was installed without its web page, which takes Node.js to build; "
-            "install Node.js 20.19 or later, and then rowmill again"
+            "install Node.js 20.19 or later, then rowmill again: in a clone, "
+            "pip install --verbose '.[ui]' (or `make page`, if you installed it with --editable)"
         )
     if file := project_file(None):
         os.chdir(file.parent)
