@@ -7,7 +7,15 @@ import { get } from "./api";
 export interface Schema {
   $ref?: string;
   type?: string;
+  /** What a text means: `stream`, `expression`, `column`, `path`... */
   format?: string;
+  /** For a column of another stream than the input: the option that names the stream. */
+  "x-of"?: string;
+  /** The options to show at once, besides those that are required or set. */
+  "x-usual"?: string[];
+  pattern?: string;
+  const?: unknown;
+  examples?: unknown[];
   description?: string;
   default?: unknown;
   enum?: unknown[];
@@ -15,6 +23,8 @@ export interface Schema {
   items?: Schema;
   properties?: Record<string, Schema>;
   additionalProperties?: Schema | boolean;
+  patternProperties?: Record<string, Schema>;
+  propertyNames?: Schema;
   required?: string[];
 }
 

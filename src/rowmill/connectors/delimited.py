@@ -28,7 +28,7 @@ from rowmill.model.options import Count, Encoding, Positive, each
 from rowmill.model.schema import ORIGIN
 from rowmill.model.step import step
 
-Delimiter = Annotated[str, Field(pattern=r"^[^\r\n\x00]+$")]
+Delimiter = Annotated[str, Field(pattern=r"^[^\r\n\x00]+$", examples=[",", ";", "\t", "|"])]
 Quote = Annotated[str, Field(pattern=r"^[!-~]?$")]
 Mark = Annotated[str, Field(pattern=r"^\S(.*\S)?$")]
 

@@ -62,7 +62,7 @@ class Run(Task):
     """
 
     reads_tables: ClassVar[bool] = True
-    file: Annotated[Any, named_in_text(_work), Means("path")]
+    file: Annotated[Any, named_in_text(_work), Means("flow")]
     """A flow's or a job's file, relative to this one. In Python also a flow, a job, streams or
     tasks."""
     params: dict[str, Any] = Field(default_factory=dict)

@@ -134,7 +134,7 @@ class Means:
 
     format: Literal[
         "stream", "task", "expression", "column", "type", "path", "connection", "definition",
-        "function", "sql", "code", "multiline",
+        "flow", "function", "sql", "code", "multiline",
     ]  # fmt: skip
     of: str | None = None
     """For a column that is not the main input's: the option beside it that names the stream."""
@@ -171,7 +171,9 @@ Positive = Annotated[int, Field(gt=0)]
 Duration = Annotated[float | str, BeforeValidator(seconds_of)]
 """Given as seconds or as text such as `5m`, and held as seconds: read it with `float`."""
 TypeName = Annotated[str, AfterValidator(_type_name), Means("type")]
-Encoding = Annotated[str, AfterValidator(_encoding)]
+Encoding = Annotated[
+    str, AfterValidator(_encoding), Field(examples=["utf-8", "utf-16", "latin-1", "cp1252"])
+]
 
 
 def each(option: list[str] | str) -> list[str]:

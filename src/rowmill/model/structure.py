@@ -121,7 +121,7 @@ class Subflow(PassThrough):
     1
     """
 
-    flow: Annotated[Flow | Path | str, named_in_text(_flow), Means("path")]
+    flow: Annotated[Flow | Path | str, named_in_text(_flow), Means("flow")]
     """The flow, or its file: in YAML, relative to this one."""
     params: dict[str, Any] = Field(default_factory=dict)
     """Values for its parameters."""

@@ -8,11 +8,12 @@ from fastapi.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from rowmill.model.errors import RowmillError
-from rowmill.web import project
+from rowmill.web import catalogue, project
 from rowmill.web.guard import Guard
 
 PAGE = Path(__file__).parent / "page"
 _ROUTERS = [
+    catalogue.router,
     project.router,
 ]
 

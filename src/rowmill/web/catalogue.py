@@ -17,6 +17,7 @@ from rowmill.model.step import Sink, Source
 from rowmill.web.aliases import OF_STEPS, OF_TASKS, aliases_of
 from rowmill.web.functions import functions
 from rowmill.web.groups import group_of, place_of
+from rowmill.web.usual import with_usual
 
 router = APIRouter(prefix="/api")
 
@@ -40,8 +41,11 @@ def catalogue() -> dict[str, Any]:
     return {
         "steps": _kinds(steps, schemas),
         "tasks": _kinds(tasks, schemas),
-        "settings": {name: schemas.pop(model.__name__) for name, model in _SETTINGS.items()},
-        "$defs": schemas,
+        "settings": {
+            name: with_usual(model.__name__, schemas.pop(model.__name__))
+            for name, model in _SETTINGS.items()
+        },
+        "$defs": {name: with_usual(name, schema) for name, schema in schemas.items()},
         "functions": functions(),
         "types": TYPE_NAMES,
     }
@@ -67,7 +71,7 @@ def _kinds(classes: Iterable[type[Configured]], schemas: dict[str, Any]) -> list
             "summary": summary(cls),
             "help": (inspect.getdoc(cls) or "").partition(">>>")[0].strip(),
             "aliases": aliases_of(cls.kind, OF_TASKS if issubclass(cls, Task) else OF_STEPS),
-            "schema": schemas.pop(option_model(cls).__name__),
+            "schema": with_usual(cls.kind, schemas.pop(option_model(cls).__name__)),
         }
         for cls in sorted(classes, key=place_of)
     ]

@@ -1,5 +1,9 @@
-import type { Schema } from "../catalogue";
-import { type Mapping, yamlOf } from "../values";
+import "./forms.css";
+
+import { type Schema, useCatalogue } from "../catalogue";
+import type { Mapping } from "../values";
+import { FormContext } from "./context";
+import { Group } from "./Group";
 import type { Problem, Scope } from "./scope";
 
 interface Props {
@@ -15,6 +19,15 @@ interface Props {
   readOnly?: boolean;
 }
 
-export function OptionsForm({ value }: Props) {
-  return <code>{yamlOf(value)}</code>;
+/** A form for any object's schema. Give it a `key`, so that it starts anew for another step. */
+export function OptionsForm({ scope, problem, readOnly, ...group }: Props) {
+  const catalogue = useCatalogue().data;
+  if (!catalogue) return null;
+  return (
+    <FormContext value={{ scope, catalogue, readOnly, beside: group.value }}>
+      <div className="options">
+        <Group {...group} fault={problem?.path} />
+      </div>
+    </FormContext>
+  );
 }

@@ -9,6 +9,10 @@ export interface Scope {
   streams: Map<string, Column[] | undefined>;
   /** Parameters and variables. */
   params: string[];
+  /** The other tasks of its job. */
+  tasks?: string[];
+  /** The file that it is in, which the paths of other flows start from. */
+  file?: string;
 }
 
 /** What the check found wrong, and with which option if it can tell. */

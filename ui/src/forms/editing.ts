@@ -1,0 +1,72 @@
+/** CodeMirror, set up as a field of a form. Undo is the designer's, so it keeps no history. */
+
+import {
+  acceptCompletion,
+  autocompletion,
+  closeCompletion,
+  completionKeymap,
+} from "@codemirror/autocomplete";
+import { insertNewlineKeepIndent, standardKeymap } from "@codemirror/commands";
+import { SQLDialect } from "@codemirror/lang-sql";
+import { bracketMatching, HighlightStyle, syntaxHighlighting } from "@codemirror/language";
+import type { Extension } from "@codemirror/state";
+import { EditorView, keymap } from "@codemirror/view";
+import { tags } from "@lezer/highlight";
+
+import { completions, type Names } from "./completion";
+import { CLAUSES, KEYWORDS } from "./sqlNames";
+
+const SQL = SQLDialect.define({
+  keywords: [...KEYWORDS, ...CLAUSES].join(" "),
+  types: "",
+  builtin: "",
+  specialVar: "$",
+});
+
+const COLOURS = HighlightStyle.define([
+  { tag: [tags.keyword, tags.bool, tags.null], color: "var(--violet)" },
+  { tag: tags.string, color: "var(--good)" },
+  { tag: tags.special(tags.string), color: "var(--text)" },
+  { tag: tags.number, color: "var(--blue)" },
+  { tag: tags.special(tags.name), color: "var(--warning)" },
+  { tag: [tags.comment, tags.operator, tags.punctuation], color: "var(--muted)" },
+]);
+
+/** `format` is the schema's. In an expression, a new line takes Shift+Enter. */
+export function editing(format: string | undefined, names: () => Names): Extension {
+  const completing = [
+    ...completionKeymap.filter(({ key }) => key !== "Escape"),
+    { key: "Tab", run: acceptCompletion },
+    { key: "Escape", run: closeCompletion },
+  ];
+  const enter = format === "expression" ? () => true : insertNewlineKeepIndent;
+  return [
+    EditorView.lineWrapping,
+    keymap.of([
+      ...completing.map((binding) => ({ ...binding, stopPropagation: true })),
+      { key: "Enter", run: enter, shift: insertNewlineKeepIndent },
+      ...standardKeymap,
+    ]),
+    format === "expression" || format === "sql" ? sql(names) : [],
+  ];
+}
+
+function sql(names: () => Names): Extension {
+  return [
+    SQL.language,
+    syntaxHighlighting(COLOURS),
+    autocompletion({
+      defaultKeymap: false,
+      icons: false,
+      interactionDelay: 0,
+      optionClass: ({ type }) => `offers-${type}`,
+      override: [
+        ({ state, pos, explicit }) => {
+          const found = completions(state.sliceDoc(0, pos), names(), explicit);
+          return found ? { from: pos - found.length, options: found.options, filter: false } : null;
+        },
+      ],
+    }),
+    bracketMatching(),
+  ];
+}
