@@ -26,6 +26,7 @@ from rowmill.model.errors import CheckError, ParamError, RowmillError, RunError,
 from rowmill.model.flow import Flow, Outputs, as_flow
 from rowmill.model.functions import describe
 from rowmill.model.options import size_of
+from rowmill.model.project import Project
 from rowmill.model.resolve import Output, Resolved, resolve
 from rowmill.model.step import REJECTS, Source, Stream
 from rowmill.model.stopping import Stop
@@ -211,6 +212,10 @@ class Launch:
             execution.execute(steps, context, read=read, memory=memory, hasty=hasty)
             return collected
 
+    def is_feed(self) -> bool:
+        with self._resolved() as (resolved, _):
+            return source_of(resolved.steps) is not None
+
     def state_folder(self) -> Path:
         with self._resolved() as (resolved, context):
             if not (source := source_of(resolved.steps)):
@@ -227,8 +232,8 @@ class Launch:
                 work, given = flow_of_task(work, self.task or "", given, context, load)
             yield resolve(work, given, context, load, self.replacements, wanted), context
 
-    @contextmanager
-    def _context(self, work: Flow | Job) -> Iterator[RunContext]:
+    def project(self, work: Flow | Job) -> Project:
+        """With the values that a listed feed has for its parameters."""
         project = find_project(None if self.listed_as else work.file, self.env)
         own = project.feeds[self.listed_as].params if self.listed_as else {}
         for name in own.keys() - work.params.keys():
@@ -236,9 +241,14 @@ class Launch:
         project = replace(project, params={**project.params, **own})
         if own and work.file and (its := project.params_of.get(file := work.file.resolve())):
             project = replace(project, params_of={**project.params_of, file: {**its, **own}})
+        return project
+
+    @contextmanager
+    def _context(self, work: Flow | Job) -> Iterator[RunContext]:
         context = RunContext(
-            project, self.reporter, self.batch_rows, file=work.file, name=work.name
+            self.project(work), self.reporter, self.batch_rows, file=work.file, name=work.name
         )
+        self.reporter.conceal(context.secrets)
         context.cancel, context.listed_as = self.cancel, self.listed_as
         try:
             yield context

@@ -30,6 +30,7 @@ def test_every_command_and_flag_is_in_the_help_and_the_docs(cli, name):
     section = page.partition(f"\n## rowmill {name}\n")[2].partition("\n## ")[0]
     parameters = inspect.signature(command).parameters.values()
     flags = {"--" + p.name.replace("_", "-") for p in parameters if p.kind is p.KEYWORD_ONLY}
+    flags.discard("--watcher")  # The web server gives that one; it is not parsed.
     code, out, _ = cli(f"{name} --help")
     assert section
     assert code == 0

@@ -356,3 +356,21 @@ def test_a_flow_of_hundreds_of_steps_runs():
     for _ in range(300):
         flow = flow >> rm.Derive(n="n + 1")
     assert rows(flow) == [{"n": 300}]
+
+
+class Watching(Reporter):
+    watches = True
+
+    def counting(self, counts):
+        self.counts = counts
+
+
+def test_watching_counts_each_link_and_makes_no_unread_step_run():
+    numbers = rm.Generate(3) >> rm.PassThrough().named("a")
+    unread = numbers >> rm.Sql("FROM rows WHERE if(n = 3, error('it ran'), true)")
+    launch = Launch([unread, numbers >> rm.Filter("n > 1") >> rm.WriteCsv("a.csv")])
+    launch.reporter = Watching()
+    assert launch.run().trace == {}
+    assert launch.reporter.counts["passed"] == {"generate": 3, "a": 3, "filter": 2}
+    with pytest.raises(rm.RunError, match="it ran"):
+        launch.run(trace=True)

@@ -70,6 +70,10 @@ def _stop(number: int, _frame: object) -> NoReturn:
 
 
 def main() -> NoReturn:
+    as_process(lambda: invoke(sys.argv[1:]))
+
+
+def as_process(command: Callable[[], int]) -> NoReturn:
     for each in _STOP_SIGNALS:
         if signal.getsignal(each) != signal.SIG_IGN:  # As under nohup.
             signal.signal(each, _stop)
@@ -78,7 +82,7 @@ def main() -> NoReturn:
         encoding = None if sys.stdout.isatty() else "utf-8"
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     gc.freeze()  # What the imports made stays to the end, so no collection need look at it.
-    code = invoke(sys.argv[1:])
+    code = command()
     if threads.any_left():  # Python would wait for what a time-out gave up on.
         sys.stdout.flush()
         sys.stderr.flush()

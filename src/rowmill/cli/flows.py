@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
 
 from rowmill import api
 from rowmill.cli import reporting
@@ -64,6 +66,7 @@ def run(
     group: Several = None,
     batch_rows: int = BATCH_ROWS,
     metrics_port: int | None = None,
+    watcher: Annotated[reporting.Quiet | None, Parameter(parse=False)] = None,
 ) -> None:
     """Run a flow, all or nothing, a job or a feed.
 
@@ -84,7 +87,7 @@ def run(
         batch_rows: The most rows that are worked on together. No result depends on it.
         metrics_port: Serve a feed's status to Prometheus on this port of 127.0.0.1.
     """
-    with _telling(log_format, quiet=quiet) as reporter:
+    with _telling(watcher or _reporter(log_format, quiet=quiet)) as reporter:
         if quiet and trace:
             raise ParamError("--quiet would hide what --trace counts")
         resuming = resume if resume_run is None else resume_run
@@ -102,23 +105,26 @@ def run(
             summary = launch.run(trace=trace, resume=resuming, history=not no_history)
         except RowmillError as error:
             if not (reporter.began or no_history):
-                _remember(error, loading.file_of(file), env)
+                reporter.number = _remember(error, loading.file_of(file), env)
             raise
         reporter.finished(work.name, summary)
 
 
-def _remember(error: RowmillError, file: Path, env: str | None) -> None:
+def _remember(error: RowmillError, file: Path, env: str | None) -> int | None:
     if file.is_file():
         with suppress(RowmillError):  # The project file may be what is wrong.
-            note_failed_start(error, RunContext(find_project(file, env), file=file))
+            return note_failed_start(error, RunContext(find_project(file, env), file=file))
+    return None
+
+
+def _reporter(log_format: str, *, quiet: bool) -> reporting.Quiet:
+    if log_format == "json":
+        return JsonLines(quiet=quiet)
+    return reporting.Quiet() if quiet else reporting.reporter()
 
 
 @contextmanager
-def _telling(log_format: str, *, quiet: bool) -> Iterator[reporting.Quiet]:
-    if log_format == "json":
-        reporter: reporting.Quiet = JsonLines(quiet=quiet)
-    else:
-        reporter = reporting.Quiet() if quiet else reporting.reporter()
+def _telling(reporter: reporting.Quiet) -> Iterator[reporting.Quiet]:
     with closing(reporter):
         try:
             yield reporter

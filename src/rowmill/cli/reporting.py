@@ -22,6 +22,8 @@ class Quiet(Reporter):
     """Only what steps and tasks say themselves, and errors."""
 
     began = False
+    number: int | None = None
+    """That of the run in the history."""
     level = "warning"
 
     def log(self, level: str, subject: str, message: str) -> None:
@@ -33,7 +35,7 @@ class Quiet(Reporter):
         self.say("", f"{time.strftime('%Y-%m-%d %H:%M:%S')} {level:7} {text}")
 
     def begin(self, name: str, run: int | None) -> None:
-        self.began = True
+        self.began, self.number = True, run
 
     def say(self, step: str, message: str) -> None:
         text = "\n  ".join(map(one_line, f"{step}: {message}".removeprefix(": ").split("\n")))

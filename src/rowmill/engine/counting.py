@@ -23,6 +23,15 @@ class Counts:
     rejected: Counter[str] = field(default_factory=Counter)
     received: Counter[str] = field(default_factory=Counter)
     traced: Counter[str] = field(default_factory=Counter)
+    watched: Counter[str] = field(default_factory=Counter)
+
+    def by_verb(self) -> dict[str, Counter[str]]:
+        return {
+            "read": self.read,
+            "rejected": self.rejected,
+            "written": self.written,
+            "passed": self.watched,
+        }
 
 
 class Count(Processor):
@@ -37,6 +46,18 @@ class Count(Processor):
     def process(self, batch: pa.Table) -> pa.Table:
         self.counts[self.name] += len(batch)
         return batch
+
+
+class Watch(Count):
+    """Makes no step run that otherwise would not, and has no count where none does."""
+
+    essential = False
+
+    def __init__(self, counts: Counter[str], name: str) -> None:
+        self.counts, self.name = counts, name
+
+    def open(self) -> None:
+        self.counts[self.name] = 0
 
 
 class Rejects(Processor):

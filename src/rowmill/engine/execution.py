@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from rowmill.engine.failures import failing_as
-from rowmill.engine.planner import Plan, Planner
+from rowmill.engine.planner import Plan, Planner, WatchingPlanner
 from rowmill.engine.runner import Runner
 from rowmill.model.context import RunContext
 from rowmill.model.errors import CheckError, RunError, TypeMismatch
@@ -77,15 +77,17 @@ def execute(
     started = time.perf_counter()
     functions = {each for step in steps for each in step.bindings.functions.values()}
     repeatable = all(each.step.repeatable for each in steps) and not functions
+    planning = WatchingPlanner if run.reporter.watches and not trace else Planner
     while True:
-        plan = check(steps, run, read=read, trace=trace)
+        plan = check(steps, run, read=read, trace=trace, planning=planning)
         if not (repeatable or hasty) and _settle(plan.operations, run):
             continue
+        run.reporter.counting(plan.counts.by_verb())
         runner = Runner(run, plan.counts, memory, functions)
         with _cancellable(run), runner:
             try:
                 if plan.provisional:
-                    planner = Planner(steps, run, read=read, trace=trace, fetcher=runner.fetch)
+                    planner = planning(steps, run, read=read, trace=trace, fetcher=runner.fetch)
                     planner.plan.counts = plan.counts
                     plan = planner.plan
                     _build(planner)

@@ -135,9 +135,16 @@ class Planner:
     def leave(self, rows: Query, output: Output) -> Query:
         lasting = [c for c in rows.types if c == ORIGIN or c.startswith(schema.POSITION)]
         rows = rows.only({column: column for column in (*rows.columns, *lasting)})
-        if self.trace:
-            rows = rows.apply(counting.Count(self.plan.counts.traced, str(output)))
+        rows = self.counted(rows, str(output))
         return rows.numbered() if self.readers[output] > 1 else rows
+
+    def counted(self, rows: Query, name: str) -> Query:
+        return rows.apply(counting.Count(self.plan.counts.traced, name)) if self.trace else rows
+
+
+class WatchingPlanner(Planner):
+    def counted(self, rows: Query, name: str) -> Query:
+        return rows.apply(counting.Watch(self.plan.counts.watched, name))
 
 
 def _merged(points: list[Query]) -> Query:

@@ -90,6 +90,16 @@ class History:
             failed,
         )
 
+    def within(
+        self, folder: str, file: str | None, before: int | None, limit: int, *, failed: bool
+    ) -> list[RunRecord]:
+        """As `runs`, of the files whose names begin with `folder`. With "", the relative ones."""
+        condition = """
+            iif(?1 = '', file NOT GLOB '/*' AND file NOT GLOB '?:/*', instr(file, ?1) = 1)
+            AND (?2 IS NULL OR file = ?2) AND (?3 IS NULL OR id < ?3)
+            AND (NOT ?4 OR status != 'ok')"""
+        return self._runs(condition, [folder, file, before, failed], limit)
+
     def running(self, key: str) -> RunRecord | None:
         return next(iter(self._runs("key = ? AND status = ?", [key, Status.RUNNING], 1)), None)
 

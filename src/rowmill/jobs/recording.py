@@ -126,11 +126,13 @@ def recorded_flow(
     return summary
 
 
-def note_failed_start(error: RowmillError, run: RunContext) -> None:
+def note_failed_start(error: RowmillError, run: RunContext) -> int | None:
     """A file that never came to run is a failed run too: cron's user looks for it there."""
     assert run.file
-    with suppress(RowmillError), Recording(run.file.stem, {}, run, keep=True).whole_run():
+    recording = Recording(run.file.stem, {}, run, keep=True)
+    with suppress(RowmillError), recording.whole_run():
         raise error
+    return recording.record.id
 
 
 def param_text(value: object) -> str:

@@ -1,5 +1,6 @@
 """What is told and remembered of a run and its tasks."""
 
+import re
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -53,6 +54,14 @@ def row_counts(summary: Summary) -> list[RowCount]:
         for verb, counts in sections.items()
         for step, rows in counts.items()
     ]
+
+
+def without_turns(task: str) -> str:
+    """
+    >>> without_turns("each[a.csv]/load[2]")
+    'each/load'
+    """
+    return re.sub(r"\[[^/]*\](?=/|$)", "", task)
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Hashable, Mapping
 from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, field
@@ -26,6 +27,9 @@ SHORTEST_SECRET = 4
 class Reporter:
     """Hears how a run is going. This one prints what steps say, and nothing else."""
 
+    watches = False
+    """Whether `counting` is to have the rows that pass each output."""
+
     def say(self, step: str, message: str) -> None:
         print(f"{step}: {message}" if step else message, file=sys.stderr)
 
@@ -46,6 +50,12 @@ class Reporter:
 
     def progress(self, step: str, rows: int, share: float | None) -> None:
         """A source has given this many rows, which is that share of it, if known."""
+
+    def counting(self, counts: Mapping[str, Counter[str]]) -> None:
+        """A flow starts, or starts again. These grow as it runs: rows by verb, then by step."""
+
+    def conceal(self, secrets: Mapping[str, str]) -> None:
+        """What `mask` must hide in text that is not a message. It grows as the run goes on."""
 
 
 @dataclass

@@ -8,13 +8,14 @@ from fastapi.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from rowmill.model.errors import RowmillError
-from rowmill.web import catalogue, project
+from rowmill.web import catalogue, project, runs
 from rowmill.web.guard import Guard
 
 PAGE = Path(__file__).parent / "page"
 _ROUTERS = [
     catalogue.router,
     project.router,
+    runs.router,
 ]
 
 
