@@ -1,0 +1,82 @@
+import { useMutation, useQueryClient } from "@tanstack/react-query";
+import { OctagonX, Play, RotateCw, Square } from "lucide-react";
+import { useState } from "react";
+
+import { get, post } from "../api";
+import { Button } from "../parts/Button";
+import { Dialog } from "../parts/Dialog";
+import { Notice } from "../parts/Notice";
+import { isRunning, type Run } from "./run";
+import { OrderDialog } from "./StartDialog";
+import type { Order } from "./starting";
+
+/** Only a run that this server started can be cancelled. */
+export function CancelButton({ run }: { run: Run }) {
+  const client = useQueryClient();
+  const cancel = useMutation({
+    mutationFn: () => post(`runs/${run.child}/cancel`),
+    onSuccess: () => client.invalidateQueries({ queryKey: ["runs"] }),
+  });
+  if (!(run.child && isRunning(run))) return null;
+  const told = cancel.error?.message ?? (run.cancels ? "Stopping…" : "");
+  return (
+    <>
+      <span className="muted" role="status">
+        {told}
+      </span>
+      <Button
+        look="danger"
+        icon={run.cancels ? OctagonX : Square}
+        title={run.cancels ? "It may leave partial files" : "Stop, and undo what is half written"}
+        disabled={run.cancels > 1}
+        // The second click of a double click must not count as asking again.
+        onClick={({ detail }) => detail < 2 && !cancel.isPending && cancel.mutate()}
+      >
+        {run.cancels ? "Force stop" : "Cancel"}
+      </Button>
+    </>
+  );
+}
+
+interface Props {
+  run: Run;
+  resume?: boolean;
+  onStarted?: (run: Run) => void;
+}
+
+/** Opens the form with the values that the run had. */
+export function AgainButton({ run, resume, onStarted }: Props) {
+  const [order, setOrder] = useState<Order>();
+  const asking = useMutation({
+    mutationFn: () => get<Order>(`runs/${run.id}/order`),
+    onSuccess: (found) => setOrder(found),
+  });
+  const name = resume ? "Resume" : "Run again";
+  return (
+    <>
+      <Button
+        look={resume ? "primary" : undefined}
+        icon={resume ? Play : RotateCw}
+        onClick={() => asking.mutate()}
+      >
+        {name}
+      </Button>
+      {asking.error && (
+        <Dialog title={name} onClose={asking.reset}>
+          <Notice>{asking.error.message}</Notice>
+        </Dialog>
+      )}
+      {order && (
+        <OrderDialog
+          file={order.file}
+          choices={order}
+          onChoose={(choices) => setOrder({ ...order, ...choices })}
+          once={order.once}
+          resuming={resume ? run.number : null}
+          onStarted={onStarted}
+          onClose={() => setOrder(undefined)}
+        />
+      )}
+    </>
+  );
+}

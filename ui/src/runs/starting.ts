@@ -1,0 +1,51 @@
+import { keepPreviousData, useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
+import { useEffect, useState } from "react";
+
+import { post } from "../api";
+import type { Choices, Param } from "./choices";
+import type { LiveRun } from "./live";
+
+export interface Order extends Choices {
+  /** A file, or the name of a listed feed. */
+  file: string;
+  once: boolean;
+  resume_run: number | null;
+}
+
+export interface Form {
+  params: Param[];
+  is_feed: boolean;
+  /** What is wrong with the values so far. */
+  problem: string | null;
+}
+
+/** What to ask before a run. It follows the choices once typing pauses. */
+export function useForm(file: string, { params, env }: Choices) {
+  const [settled, settle] = useState(params);
+  useEffect(() => {
+    const timer = setTimeout(() => settle(params), 300);
+    return () => clearTimeout(timer);
+  }, [params]);
+  return useQuery({
+    queryKey: ["run form", file, env, settled],
+    queryFn: ({ signal }) => post<Form>("runs/form", { file, env, params: settled }, signal),
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+  });
+}
+
+export function useStart(onStarted: (run: LiveRun) => void) {
+  const client = useQueryClient();
+  return useMutation({
+    async mutationFn(order: Order) {
+      const form = await post<Form>("runs/form", order);
+      if (form.problem) throw new Error(form.problem);
+      return post<LiveRun>("runs", { ...order, once: order.once && form.is_feed });
+    },
+    onSuccess(run, order) {
+      client.setQueryData(["runs", "latest", order.file], run);
+      void client.invalidateQueries({ queryKey: ["runs"] });
+      onStarted(run);
+    },
+  });
+}
