@@ -27,7 +27,7 @@ from rowmill.model.flow import Flow, Outputs, as_flow
 from rowmill.model.functions import describe
 from rowmill.model.options import size_of
 from rowmill.model.project import Project
-from rowmill.model.resolve import Output, Resolved, resolve
+from rowmill.model.resolve import Output, Placed, Resolved, resolve
 from rowmill.model.step import REJECTS, Source, Stream
 from rowmill.model.stopping import Stop
 
@@ -148,7 +148,7 @@ class Launch:
         work, memory = work_of(self.flow), _bytes(self.memory)
         if isinstance(work, Flow) and resume is not False:
             raise ParamError("only a job can be resumed; a flow runs all or nothing")
-        with self._context(work) as context:
+        with self.context(work) as context:
             if isinstance(work, Job):
                 from rowmill.jobs.starting import Start
 
@@ -171,7 +171,7 @@ class Launch:
     def check(self) -> list[str]:
         """Gives the steps and tasks that can be checked only in a run."""
         work = work_of(self.flow)
-        with self._context(work) as context:
+        with self.context(work) as context:
             if isinstance(work, Job):
                 return self._checked(work, context).unchecked
             steps = resolve(work, self.params, context, load, self.replacements).steps
@@ -181,7 +181,7 @@ class Launch:
         from rowmill.engine.explain import explain
 
         if isinstance(work := work_of(self.flow), Job):
-            with self._context(work) as context:
+            with self.context(work) as context:
                 plans = self._checked(work, context).plans.items()
                 return context.masked("\n\n".join(f"-- Task {n}\n{explain(p)}" for n, p in plans))
         with self._resolved() as (resolved, context):
@@ -204,10 +204,7 @@ class Launch:
     def rows(self, streams: list[str | None], limit: int | None = None) -> list[Collected]:
         """The rows of streams by name, or of the main one for None. Nothing is written."""
         with self._resolved(list(filter(None, streams))) as (resolved, context):
-            wanted = [_stream(resolved, name) for name in streams]
-            steps, read, collected = collecting(resolved.steps, wanted, limit)
-            if source_of(resolved.steps):  # A feed holds the rejects that no step reads.
-                read += [Output.of(each.name, REJECTS) for each in steps if each.max_rejects != 0]
+            steps, read, collected = previewing(resolved, streams, limit)
             memory, hasty = _bytes(self.memory), limit is not None
             execution.execute(steps, context, read=read, memory=memory, hasty=hasty)
             return collected
@@ -226,10 +223,10 @@ class Launch:
     @contextmanager
     def _resolved(self, wanted: Sequence[str] = ()) -> Iterator[tuple[Resolved, RunContext]]:
         work = work_of(self.flow) if self.task else flow_of(self.flow)
-        with self._context(work) as context:
+        with self.context(work) as context:
             given = self.params
             if isinstance(work, Job):
-                work, given = flow_of_task(work, self.task or "", given, context, load)
+                work, given = flow_of_task(work, [self.task or ""], given, context, load)
             yield resolve(work, given, context, load, self.replacements, wanted), context
 
     def project(self, work: Flow | Job) -> Project:
@@ -244,7 +241,7 @@ class Launch:
         return project
 
     @contextmanager
-    def _context(self, work: Flow | Job) -> Iterator[RunContext]:
+    def context(self, work: Flow | Job) -> Iterator[RunContext]:
         context = RunContext(
             self.project(work), self.reporter, self.batch_rows, file=work.file, name=work.name
         )
@@ -258,6 +255,17 @@ class Launch:
             raise _masked(error, context) from None  # What it was raised from may quote a secret.
         finally:
             context.close()
+
+
+def previewing(
+    resolved: Resolved, streams: Sequence[str | None], limit: int | None
+) -> tuple[list[Placed], list[Output], list[Collected]]:
+    """As `collecting`, for streams by name."""
+    wanted = [_stream(resolved, name) for name in streams]
+    steps, read, collected = collecting(resolved.steps, wanted, limit)
+    if source_of(resolved.steps):  # A feed holds the rejects that no step reads.
+        read += [Output.of(each.name, REJECTS) for each in steps if each.max_rejects != 0]
+    return steps, read, collected
 
 
 def _masked(error: Exception, context: RunContext) -> Exception:

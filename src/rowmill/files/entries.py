@@ -53,16 +53,21 @@ def outputs(graph: Graph) -> dict[str, str]:
 
 
 def _entry(node: Node, above: str | None, folder: Path) -> Block:
+    beside = settings(node, above)
+    source = {"from": beside.pop("from")} if "from" in beside else {}
+    return Block({**source, node.cls.kind: shortened(node.cls, options(node, folder)), **beside})
+
+
+def settings(node: Node, above: str | None) -> dict[str, Any]:
     entry = {
         "from": str(node.source) if node.source and node.source != above else None,
-        node.cls.kind: shortened(node.cls, options(node, folder)),
         "enabled": None if node.enabled is True else node.enabled,
         "max_rejects": node.max_rejects,
         "new": list(node.new) or None,
         "reject_prefix": node.reject_prefix or None,
         **remarks(node.note, node.position),
     }
-    return Block({key: value for key, value in entry.items() if value is not None})
+    return {key: value for key, value in entry.items() if value is not None}
 
 
 def remarks(note: str | None, position: tuple[float, float] | None) -> dict[str, Any]:

@@ -42,7 +42,7 @@ def of(graph: TaskGraph, folder: Path, source: Path | None) -> list[Block]:
         is_named = node.settings.name or node.name in mentioned or Run.kind in work
         name = {"name": node.name} if is_named else {}
         remarks = entries.remarks(node.note, node.position)
-        found.append(Block(name | triggers | _settings(node.settings) | work | remarks))
+        found.append(Block(name | triggers | settings(node.settings) | work | remarks))
     return found
 
 
@@ -61,11 +61,11 @@ def alone(value: Any) -> Any:
     return value[0] if isinstance(value, list) and len(value) == 1 else value
 
 
-def _settings(settings: Settings) -> dict[str, Any]:
+def settings(own: Settings) -> dict[str, Any]:
     changed = {
         name: value
         for name, field in Settings.model_fields.items()
-        if name != "name" and (value := getattr(settings, name)) != field.default
+        if name != "name" and (value := getattr(own, name)) != field.default
     }
     return {
         name: entries.unmarked(value) if isinstance(value, str) else alone(entries.number(value))

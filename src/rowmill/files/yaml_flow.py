@@ -160,6 +160,8 @@ class _Entry:
             if self.settings.source:
                 raise CheckError("it is a source, so it takes no `from`")
             return None
+        if self.settings.source == "":
+            raise CheckError("it has no input; name a step in `from`")
         if (name := self.settings.source or above) is None:
             raise CheckError("the first step must be a source, or say `from`")
         return Ref(name)

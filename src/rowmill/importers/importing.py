@@ -103,14 +103,17 @@ class Import:
         prefix = templates.ENVIRONMENT
         self.environment |= {each.removeprefix(prefix) for each in names if each.startswith(prefix)}
 
-    def write(self, *, force: bool) -> None:
-        """A file that someone may have edited is replaced only by force."""
-        changed = [
+    def changed(self) -> list[str]:
+        """The files that are there, and differ."""
+        return [
             str(path)
             for path, text in self.texts.items()
             if path.exists() and path.read_bytes() != text.encode()
         ]
-        if changed and not force:
+
+    def write(self, *, force: bool) -> None:
+        """A file that someone may have edited is replaced only by force."""
+        if (changed := self.changed()) and not force:
             raise ParamError(f"this would replace {listed(changed, 5)}; --force allows that")
         project = self.out / FILE_NAME
         for path, text in {**self.texts, project: self._project(project)}.items():

@@ -8,6 +8,7 @@ from typing import Any
 from rowmill.files import loading
 from rowmill.files.project_search import project_file
 from rowmill.files.yaml_job import flow_or_job
+from rowmill.files.yaml_text import Document
 from rowmill.importers.kettle.library import Library
 from rowmill.importers.marks import SECRET
 from rowmill.importers.talend import command_line
@@ -19,8 +20,12 @@ from rowmill.model.params import Param, Secret
 
 
 def load(path: Path) -> Flow | Job:
+    return flow_or_job(translated(path))
+
+
+def translated(path: Path) -> Document:
     tool = TalendLibrary if path.suffix.lower() == ".item" else Library
-    return flow_or_job(tool(defined=_connections(path)).translate(path).result.document)
+    return tool(defined=_connections(path)).translate(path).result.document
 
 
 def load_in_context(

@@ -55,6 +55,10 @@ class Checker:
     unchecked: list[str] = field(default_factory=list)
     """The tasks and steps that can be checked only as they start."""
     plans: dict[str, Plan] = field(default_factory=dict)
+    faults: dict[str, RowmillError] | None = None
+    """If given, what is wrong with each task is put here, and the check goes on."""
+    visit: Callable[[Task, TaskContext, Callable[[RowmillError], bool]], None] = lambda *_: None
+    """Sees each task as it would start, with a test of whether a run would meet an error too."""
 
     def __post_init__(self) -> None:
         self.load = KeptFiles(self.load)
@@ -65,7 +69,7 @@ class Checker:
         run = self.run
         values = job.bind(given, run) if outer else job.values(given, run)
         graph = job.build(values)
-        if outer is None:
+        if outer is None and self.faults is None:
             Gaps(self.load).refuse(job, graph)
         values = variables.expanded(values) if job.expand else values
         inherited = (
@@ -115,7 +119,9 @@ class _TaskCheck:
             with closing(self.context.run):
                 return self._check()
         except RowmillError as error:
-            if self._is_certain(error):
+            if self._is_certain(error) and self.checker.faults is not None:
+                self.checker.faults[self.context.name] = error
+            elif self._is_certain(error):
                 raise attempts.blamed(error, self.node, self.context) from error.__cause__
         except _Later:
             pass
@@ -148,6 +154,7 @@ class _TaskCheck:
             raise _Later
         task = self.node.task.filled(context)
         context.nesting = Nesting(self.checker.load, self._nested)
+        self.checker.visit(task, context, self._is_certain)
         if isinstance(task, Run):
             self._require_values(task)
         task.check(context)

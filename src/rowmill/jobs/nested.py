@@ -1,7 +1,7 @@
 """The task that runs a flow or another job."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, replace
 from pathlib import Path
@@ -12,6 +12,7 @@ from pydantic import Field
 from rowmill.engine import execution
 from rowmill.engine.execution import Summary
 from rowmill.feeds.launching import Serving, check_flow, source_of
+from rowmill.jobs import variables
 from rowmill.jobs.context import Nesting, TaskContext
 from rowmill.jobs.job import InlineJob, Job, are_tasks, graph_of
 from rowmill.jobs.task import Task, task
@@ -42,6 +43,11 @@ def _work(value: Any) -> Flow | Job | Path:
     if isinstance(value, Stream | Source | list | tuple):
         return InlineFlow(**vars(as_flow(value)))
     raise ValueError("it should be a flow, a job, or the path of one")
+
+
+def name_for(file: Path) -> str:
+    """Of a task that runs the file."""
+    return Run.kind if "${" in file.name else file.name.partition(".py:")[2] or file.stem
 
 
 _Shared = Literal["variables", "tables"]
@@ -99,8 +105,7 @@ class Run(Task):
         given = self.options()["file"]
         if isinstance(given, Flow | Job):
             return given.name
-        name = Path(given).name if isinstance(given, str | Path) else "flow"
-        return self.kind if "${" in name else name.partition(".py:")[2] or Path(name).stem
+        return name_for(Path(given)) if isinstance(given, str | Path) else "flow"
 
     @property
     def has_steps(self) -> bool:
@@ -227,18 +232,28 @@ class Run(Task):
 
 
 def flow_of_task(
-    job: Job, name: str, given: Mapping[str, Any], run: RunContext, load: Callable[[Path], Any]
+    job: Job,
+    names: Sequence[str],
+    given: Mapping[str, Any],
+    run: RunContext,
+    load: Callable[[Path], Any],
 ) -> tuple[Flow, dict[str, Any]]:
-    """A task's flow and its values. What earlier tasks would set must be among those given."""
+    """The flow of a task, which may be within others, and its values.
+
+    What earlier tasks would set must be among those given.
+    """
     own = {key: given[key] for key in job.params if key in given}
-    values = job.values(own, run)
+    values, name = job.values(own, run), names[0]
+    values = variables.expanded(values) if job.expand else values
     runs = {node.name: node.task for node in job.build(values).nodes if isinstance(node.task, Run)}
     if name not in runs:
         raise ParamError(f"{job.name} has {unknown('flow', name, runs)}")
     context = TaskContext(name, run, {**given, **values}, job.file, nesting=Nesting(load, _no_job))
     filled = runs[name].filled(context)
     if isinstance(work := filled.loaded(context), Job):
-        raise ParamError(f"{name} runs a job, not a flow")
+        if not names[1:]:
+            raise ParamError(f"{name} runs a job, not a flow")
+        return flow_of_task(work, names[1:], filled.given(work, context), run, load)
     return work, filled.given(work, context)
 
 

@@ -6,6 +6,7 @@ import os
 import sys
 import sysconfig
 import threading
+import time
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -23,6 +24,7 @@ from rowmill.model.options import Means, named_in_text
 _folder: ContextVar[Path] = ContextVar("folder", default=Path())
 _is_unread = ContextVar("is_unread", default=False)
 _modules: dict[tuple[Path, bytes], ModuleType] = {}
+_forgotten = [time.time()]
 _importing = threading.RLock()
 
 
@@ -72,6 +74,26 @@ def import_file(path: Path) -> ModuleType:
         raise CheckError(f"no file {relative(path, Path())!r}")
     with _importing:
         return _imported(path)
+
+
+def forget_edited(folder: Path) -> None:
+    """For a process that lasts: once a module in the folder is edited, all there is run anew."""
+    with _importing:
+        own = {
+            name: Path(file)
+            for name, module in list(sys.modules.items())
+            if (file := getattr(module, "__dict__", {}).get("__file__")) and _is_users(file, folder)
+        }
+        if any(not e.exists() or e.stat().st_mtime >= _forgotten[0] for e in own.values()):
+            for name in own:
+                del sys.modules[name]
+            _modules.clear()
+            _forgotten[0] = time.time()
+
+
+def _is_users(file: str, folder: Path) -> bool:
+    installed = (sys.prefix, sys.base_prefix, str(Path(__file__).parents[1]))
+    return file.startswith(f"{folder}{os.sep}") and not file.startswith(installed)
 
 
 def _imported(path: Path) -> ModuleType:

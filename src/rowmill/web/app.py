@@ -9,6 +9,7 @@ from starlette.types import ASGIApp
 
 from rowmill.model.errors import RowmillError
 from rowmill.web import catalogue, project, runs
+from rowmill.web.designer import files, looks
 from rowmill.web.guard import Guard
 
 PAGE = Path(__file__).parent / "page"
@@ -16,6 +17,8 @@ _ROUTERS = [
     catalogue.router,
     project.router,
     runs.router,
+    files.router,
+    looks.router,
 ]
 
 

@@ -1,0 +1,233 @@
+import "@xyflow/react/dist/base.css";
+import "./canvas.css";
+
+import {
+  Background,
+  type Connection,
+  MiniMap,
+  type OnConnectEnd,
+  type OnEdgesChange,
+  type OnNodesChange,
+  Panel,
+  ReactFlow,
+  useReactFlow,
+} from "@xyflow/react";
+import { Minus, Network, Plus, Scan } from "lucide-react";
+import { type DragEvent, useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
+
+import { Button } from "../parts/Button";
+import type { Entry, Point } from "./draft";
+import { type TileNode, tilesOf, type Watched, type WireEdge, wiresOf } from "./drawing";
+import type { Editor } from "./editor";
+import { openInlet, placed } from "./edits";
+import type { Findings } from "./findings";
+import { type Ends, hasRoutes, INPUT, linked, MAIN, reachedFrom } from "./links";
+import { DRAGGED_KIND } from "./Palette";
+import { Tile } from "./Tile";
+import { Wire } from "./Wire";
+
+const FIXED = {
+  nodeTypes: { tile: Tile },
+  edgeTypes: { wire: Wire },
+  nodeOrigin: [0.5, 0.5] as [number, number],
+  snapGrid: [8, 8] as [number, number],
+  multiSelectionKeyCode: ["Control", "Meta"],
+  fitViewOptions: { maxZoom: 1.1, minZoom: 0.25, padding: "72px" as const },
+  proOptions: { hideAttribution: true },
+};
+const MANY = 25;
+
+interface Props {
+  editor: Editor;
+  findings: Findings;
+  watched?: Watched;
+  onOpen: (entry: Entry) => void;
+}
+
+export function Canvas({ editor, findings, watched, onOpen }: Props) {
+  const { sheet, kinds, links, points, selection, isEditable } = editor;
+  const flow = useReactFlow();
+  const frame = useFollowing(editor);
+  const [dragged, setDragged] = useState(new Map<string, Point>());
+
+  const tiles = useMemo(
+    () => tilesOf({ sheet, kinds, links, points }, findings, watched),
+    [sheet, kinds, links, points, findings, watched],
+  );
+  const wires = useMemo(
+    () => wiresOf({ sheet, kinds, links, points }, watched),
+    [sheet, kinds, links, points, watched],
+  );
+  const nodes = useMemo(
+    () =>
+      tiles.map((tile) =>
+        selection.includes(tile.id) || dragged.has(tile.id)
+          ? {
+              ...tile,
+              selected: selection.includes(tile.id),
+              position: dragged.get(tile.id) ?? tile.position,
+            }
+          : tile,
+      ),
+    [tiles, selection, dragged],
+  );
+  const edges = useMemo(
+    () => wires.map((wire) => (selection.includes(wire.id) ? { ...wire, selected: true } : wire)),
+    [wires, selection],
+  );
+  const entryOf = (id: string | null | undefined) => sheet.entries.find((entry) => entry.id === id);
+
+  function mark(changes: { id: string; selected: boolean }[]) {
+    if (changes.length === 0) return;
+    editor.select((ids) => [
+      ...ids.filter((id) => !changes.some((each) => each.id === id)),
+      ...changes.filter((each) => each.selected).map((each) => each.id),
+    ]);
+  }
+
+  const changeNodes: OnNodesChange<TileNode> = (changes) => {
+    mark(changes.getByType("select"));
+    const moves = changes.getByType("position");
+    const moved = new Map(moves.flatMap(({ id, position }) => (position ? [[id, position]] : [])));
+    if (moves.length === 0) return;
+    const isDragging = moves.some((move) => move.dragging);
+    setDragged(isDragging ? moved : new Map());
+    if (!isDragging) editor.move(moved);
+  };
+  const changeEdges: OnEdgesChange<WireEdge> = (changes) => mark(changes.getByType("select"));
+
+  /** Rows cannot go round, though a job's routes can. */
+  function endsOf(wanted: Connection | WireEdge): Ends | undefined {
+    const [source, target] = [entryOf(wanted.source), entryOf(wanted.target)];
+    if (
+      !source ||
+      !target ||
+      source === target ||
+      (!hasRoutes(sheet) && reachedFrom(links, target).has(source))
+    )
+      return;
+    const inlet = wanted.targetHandle ?? openInlet(target, links, kinds) ?? INPUT;
+    const takesNone = inlet === INPUT && kinds.get(target.kind).role === "source";
+    return takesNone ? undefined : { source, port: wanted.sourceHandle ?? MAIN, target, inlet };
+  }
+
+  function connect(wanted: Connection) {
+    const ends = endsOf(wanted);
+    if (ends) editor.edit((now) => linked(now, ends, kinds));
+  }
+
+  /** A wire may be dropped anywhere on a tile. */
+  const connectLoosely: OnConnectEnd = (event, { isValid, fromNode, fromHandle }) => {
+    const target = "clientX" in event && idUnder(event, "node");
+    if (isValid || !target || !fromNode) return;
+    connect({
+      source: fromNode.id,
+      sourceHandle: fromHandle.id ?? null,
+      target,
+      targetHandle: null,
+    });
+  };
+
+  function drop(event: DragEvent) {
+    event.preventDefault();
+    const kind = event.dataTransfer.getData(DRAGGED_KIND);
+    const point = flow.screenToFlowPosition(
+      { x: event.clientX, y: event.clientY },
+      { snapToGrid: true },
+    );
+    const over = idUnder(event, "edge");
+    if (kind) editor.add(kind, { point, link: links.find((link) => link.id === over) });
+  }
+
+  function open(id: string | undefined) {
+    const entry = entryOf(id);
+    if (entry) onOpen(entry);
+  }
+
+  function tidy() {
+    editor.edit((now) => placed(now, new Map()));
+    requestAnimationFrame(() => void flow.fitView(FIXED.fitViewOptions));
+  }
+
+  return (
+    <div
+      ref={frame}
+      className="canvas"
+      data-editable={isEditable || undefined}
+      onDragOver={(event) => event.preventDefault()}
+      onDrop={drop}
+      onKeyDownCapture={({ key, target }) =>
+        key === "Enter" &&
+        (target as HTMLElement).dataset.id === editor.entry?.id &&
+        open(editor.entry?.id)
+      }
+    >
+      <ReactFlow
+        {...FIXED}
+        aria-label="Canvas"
+        nodes={nodes}
+        edges={edges}
+        onNodesChange={changeNodes}
+        onEdgesChange={changeEdges}
+        onConnect={connect}
+        onConnectEnd={connectLoosely}
+        isValidConnection={(wanted) => !!endsOf(wanted)}
+        onNodeDoubleClick={(_, node) => open(node.id)}
+        nodesDraggable={isEditable}
+        nodesConnectable={isEditable}
+        fitView={tiles.length > 0}
+        minZoom={0.1}
+        snapToGrid
+        connectionRadius={12}
+        connectOnClick={false}
+        zoomOnDoubleClick={false}
+        deleteKeyCode={null}
+        panActivationKeyCode={null}
+      >
+        <Background gap={16} size={1.2} />
+        {tiles.length > MANY && (
+          <MiniMap pannable zoomable width={140} height={84} nodeBorderRadius={12} />
+        )}
+        <Panel position="bottom-left" className="canvas-tools">
+          <Button icon={Minus} label="Zoom out" onClick={() => void flow.zoomOut()} />
+          <Button icon={Plus} label="Zoom in" onClick={() => void flow.zoomIn()} />
+          <Button
+            icon={Scan}
+            label="Show all"
+            onClick={() => void flow.fitView({ ...FIXED.fitViewOptions, minZoom: 0.1 })}
+          />
+          {isEditable && <Button icon={Network} label="Lay out automatically" onClick={tidy} />}
+        </Panel>
+      </ReactFlow>
+    </div>
+  );
+}
+
+function idUnder(
+  { clientX, clientY }: { clientX: number; clientY: number },
+  part: "node" | "edge",
+) {
+  const found = document
+    .elementsFromPoint(clientX, clientY)
+    .map((each) => each.closest(`.react-flow__${part}`));
+  return found.find(Boolean)?.getAttribute("data-id");
+}
+
+/** Bring the selected tile into view, as when it is new or a problem leads to it. */
+function useFollowing({ entry, points }: Editor) {
+  const flow = useReactFlow();
+  const frame = useRef<HTMLDivElement>(null);
+  const follow = useEffectEvent((id: string) => {
+    const [point, box] = [points.get(id), frame.current?.getBoundingClientRect()];
+    if (!point || !box) return;
+    const { x, y } = flow.flowToScreenPosition(point);
+    if (x > box.left + 16 && x < box.right - 16 && y > box.top + 16 && y < box.bottom - 16) return;
+    if (points.size <= 8) void flow.fitView(FIXED.fitViewOptions);
+    else void flow.setCenter(point.x, point.y, { zoom: Math.max(flow.getZoom(), 0.8) });
+  });
+  const id = entry?.id;
+  useEffect(() => {
+    if (id) follow(id);
+  }, [id]);
+  return frame;
+}

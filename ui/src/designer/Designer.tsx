@@ -1,0 +1,212 @@
+import { useMutation } from "@tanstack/react-query";
+import { Workflow } from "lucide-react";
+import { useMemo, useState } from "react";
+
+import { Refusal } from "../api";
+import type { Catalogue } from "../catalogue";
+import { MapEditor } from "../forms/MapEditor";
+import { Button } from "../parts/Button";
+import { Empty } from "../parts/Empty";
+import { Notice } from "../parts/Notice";
+import { useStored } from "../parts/stored";
+import { fileLink, go, type Place } from "../routes";
+import { chooseFor, useChoices } from "../runs/choices";
+import { useLatestRun } from "../runs/live";
+import { StartDialog } from "../runs/StartDialog";
+import { at, keysOf, yamlOf } from "../values";
+import { Canvas } from "./Canvas";
+import { Conflict } from "./Conflict";
+import { type Entry, withEntry } from "./draft";
+import { useEditor } from "./editor";
+import { withPortRenamed } from "./edits";
+import { useFindings, useSubject } from "./findings";
+import { Inspector } from "./Inspector";
+import { INPUT } from "./links";
+import { Overview } from "./Overview";
+import { Palette } from "./Palette";
+import { Pane, type Tab } from "./Pane";
+import { scopeOf } from "./scope";
+import { type Session, useConflict, useSession } from "./session";
+import { focusOptions, useShortcuts } from "./shortcuts";
+import { Splitter } from "./Splitter";
+import { Toolbar } from "./Toolbar";
+
+interface Props {
+  session: Session;
+  catalogue: Catalogue;
+  place: Place & { within: string[] };
+  reopen: () => void;
+}
+
+/** An address that is half typed names another server, which must get no request and no password. */
+const hasAddress = ({ options }: Entry) =>
+  keysOf(options).includes("url") || yamlOf(options).includes("://");
+
+export function Designer({ session, catalogue, place, reopen }: Props) {
+  const { path } = session;
+  const { within, from } = place;
+  const editor = useEditor(session, within, catalogue, place.select);
+  const { sheet, links, entry, kinds } = editor;
+  const [isTyping, setTyping] = useState(false);
+  const isHeld = isTyping && !!entry && hasAddress(entry);
+  const { subject, isSettled } = useSubject(session, within, isHeld);
+  const { findings, error: lost, isChecking } = useFindings(subject);
+  const scope = useMemo(
+    () => scopeOf({ sheet, links, entry }, findings),
+    [sheet, links, entry, findings],
+  );
+  const watched = useWatched(session, place);
+  const hasConflict = useConflict(session, reopen);
+  const [{ env }] = useChoices(path);
+
+  const [tab, setTab] = useState<Tab>("Rows");
+  const [dialog, setDialog] = useState<"run" | "map" | "conflict">();
+  const [width, setWidth] = useStored("inspector", 340);
+  const [height, setHeight] = useStored("pane", 290);
+  const close = () => setDialog(undefined);
+
+  const saving = useMutation({
+    mutationFn: async () => {
+      if (session.state.draft !== session.state.saved && !session.state.isSaving)
+        await session.save();
+    },
+    onError: (error) => isConflict(error) && setDialog("conflict"),
+  });
+  const save = () => saving.mutate();
+  const run = () => saving.mutate(undefined, { onSuccess: () => setDialog("run") });
+  useShortcuts(editor, { save, run, undo: session.undo, redo: session.redo });
+
+  function open({ name, kind, inner }: Entry) {
+    const file = findings.opens.get(name);
+    if (inner) go(fileLink(path, { within: [...within, name], from }));
+    else if (file) {
+      chooseFor(file.path, { params: file.params, env });
+      go(fileLink(file.path, { from: [path, [...within, name].join("/")] }));
+    } else if (kind === "map") setDialog("map");
+    else focusOptions();
+  }
+
+  const failure = lost ?? (isConflict(saving.error) ? null : saving.error);
+  const input = entry && at(entry.settings, INPUT);
+  return (
+    <div className="designer" aria-busy={isChecking || !isSettled}>
+      <Toolbar session={session} place={place} isChecking={isChecking} onSave={save} onRun={run} />
+      {failure && <Notice>{failure.message}</Notice>}
+      {hasConflict && (
+        <Notice tone="warning">
+          <div className="row">
+            <span className="spacer">
+              This file has changed on disk since you began to edit it.
+            </span>
+            <Button onClick={() => setDialog("conflict")}>Compare</Button>
+          </div>
+        </Notice>
+      )}
+      <div className="bench">
+        {editor.isEditable && (
+          <Palette
+            kinds={kinds}
+            level={sheet.level}
+            onAdd={(kind) => {
+              editor.add(kind);
+              focusOptions();
+            }}
+          />
+        )}
+        <div
+          className="middle"
+          style={{ gridTemplateRows: `minmax(0, 1fr) 0 min(${height}px, 80%)` }}
+        >
+          <Canvas editor={editor} findings={findings} watched={watched} onOpen={open} />
+          {sheet.entries.length === 0 && (
+            <Empty
+              icon={Workflow}
+              title={sheet.level === "flow" ? "Start with a step that reads" : "Start with a task"}
+            >
+              <p>
+                Drag one here from the palette, or press <kbd>/</kbd> and type its name.
+                Talend&apos;s and Kettle&apos;s names work too.
+              </p>
+            </Empty>
+          )}
+          <Splitter label="Height of the results" axis="y" size={height} onResize={setHeight} />
+          <Pane
+            session={session}
+            editor={editor}
+            subject={subject}
+            findings={findings}
+            tab={tab}
+            onTab={setTab}
+          />
+        </div>
+        <Splitter label="Width of the inspector" axis="x" size={width} onResize={setWidth} />
+        <aside
+          className="inspector"
+          aria-label="Inspector"
+          style={{ width }}
+          onFocus={() => setTyping(true)}
+          onBlur={() => setTyping(false)}
+        >
+          {entry ? (
+            <Inspector
+              key={entry.id}
+              editor={editor}
+              entry={entry}
+              findings={findings}
+              scope={scope}
+              onOpen={() => open(entry)}
+            />
+          ) : (
+            <Overview
+              path={path}
+              isTop={within.length === 0}
+              editor={editor}
+              findings={findings}
+              scope={scope}
+            />
+          )}
+          {isHeld && !isSettled && (
+            <footer>
+              <Notice tone="blue">
+                This names a server, so it is checked once you leave the form.
+              </Notice>
+            </footer>
+          )}
+        </aside>
+      </div>
+      {dialog === "run" && (
+        <StartDialog file={path} onStarted={() => setTab("Run")} onClose={close} />
+      )}
+      {dialog === "conflict" && <Conflict session={session} reopen={reopen} onClose={close} />}
+      {dialog === "map" && entry && (
+        <MapEditor
+          name={entry.name}
+          input={typeof input === "string" ? input : null}
+          value={entry.options}
+          scope={scope}
+          problem={findings.problems.get(entry.name)}
+          readOnly={!editor.isEditable}
+          onClose={close}
+          onChange={(options, renamed) =>
+            editor.edit((now) => {
+              const changed = withEntry(now, entry.id, (each) => ({ ...each, options }));
+              return renamed ? withPortRenamed(changed, entry, renamed, kinds) : changed;
+            }, `${entry.id} options`)
+          }
+        />
+      )}
+    </div>
+  );
+}
+
+const isConflict = (error: Error | null) => error instanceof Refusal && error.status === 409;
+
+/** The run whose counts to show: the file's own, or that of the job which was opened into it. */
+function useWatched(session: Session, { within, from }: Props["place"]) {
+  const { draft, saved } = useSession(session);
+  const own = useLatestRun(session.path);
+  const outer = useLatestRun(from?.[0] ?? session.path);
+  const run = draft === saved ? (own ?? outer) : undefined;
+  const prefix = [...(!own && from ? [from[1]] : []), ...within, ""].join("/");
+  return useMemo(() => run && { run, prefix }, [run, prefix]);
+}

@@ -1,0 +1,162 @@
+import { Maximize2, Shuffle, Trash2 } from "lucide-react";
+import { useId, useMemo, useState } from "react";
+
+import { OptionsForm } from "../forms/OptionsForm";
+import type { Scope } from "../forms/scope";
+import { Button } from "../parts/Button";
+import { Notice } from "../parts/Notice";
+import { at, type Mapping } from "../values";
+import { type Entry, withEntry, withSlot } from "./draft";
+import type { Editor } from "./editor";
+import { renamed } from "./edits";
+import { type Findings, TONES } from "./findings";
+import { KindIcon } from "./icons";
+import { hasRoutes, INPUT } from "./links";
+
+interface Props {
+  editor: Editor;
+  entry: Entry;
+  findings: Findings;
+  scope: Scope;
+  onOpen: () => void;
+}
+
+/** The options and settings of the selected step or task. */
+export function Inspector({ editor, entry, findings, scope, onOpen }: Props) {
+  const { kinds, sheet, isEditable } = editor;
+  const kind = kinds.get(entry.kind);
+  const problem = findings.problems.get(entry.name);
+  const isStep = sheet.level === "flow";
+  const form = { scope, problem, readOnly: !isEditable };
+  const hidden = [
+    "name",
+    "position",
+    INPUT,
+    ...(hasRoutes(sheet) ? [] : ["then", "otherwise", "together"]),
+  ];
+
+  const change = (part: "options" | "settings") => (value: Mapping) =>
+    editor.edit(
+      (now) => withEntry(now, entry.id, (each) => ({ ...each, [part]: value })),
+      `${entry.id} ${part}`,
+    );
+
+  return (
+    <>
+      <header className="row">
+        <KindIcon kind={kind} />
+        <h2 className="spacer clipped">{kind.title}</h2>
+        {isEditable && (
+          <Button icon={Trash2} label={`Delete ${entry.name}`} onClick={() => editor.remove()} />
+        )}
+      </header>
+      {kind.summary && (
+        <p className="muted" title={kind.help}>
+          {kind.summary.replaceAll("`", "")}
+        </p>
+      )}
+      <div className="pair">
+        <Name key={entry.name} editor={editor} entry={entry} />
+        {isStep && kind.role !== "source" && <Input editor={editor} entry={entry} scope={scope} />}
+      </div>
+      {(entry.inner || findings.opens.has(entry.name)) && (
+        <Button icon={Maximize2} onClick={onOpen}>
+          Open
+        </Button>
+      )}
+      {isStep && entry.kind === "map" && (
+        <Button icon={Shuffle} onClick={onOpen}>
+          Open the Map editor
+        </Button>
+      )}
+      {!entry.inner && entry.kind !== "map" && (
+        <section id="options" aria-label="Options">
+          <OptionsForm
+            {...form}
+            schema={kind.schema}
+            value={entry.options}
+            onChange={change("options")}
+          />
+        </section>
+      )}
+      <details open={!isStep || undefined}>
+        <summary>
+          <h3>{isStep ? "Settings" : "When it runs"}</h3>
+        </summary>
+        <OptionsForm
+          {...form}
+          schema={kinds.catalogue.settings[isStep ? "step" : "task"]}
+          without={hidden}
+          value={entry.settings}
+          onChange={change("settings")}
+        />
+      </details>
+      {problem && (
+        <footer>
+          <Notice tone={TONES[problem.kind]}>{problem.message}</Notice>
+        </footer>
+      )}
+    </>
+  );
+}
+
+/** Others follow a new name, so it counts only once it is whole. */
+function Name({ editor, entry }: { editor: Editor; entry: Entry }) {
+  const [typed, setTyped] = useState(entry.name);
+  const name = typed.trim();
+  const isTaken = editor.sheet.entries.some(
+    (other) => other.id !== entry.id && other.name === name,
+  );
+  const hint = useId();
+
+  function commit() {
+    if (!name || isTaken || typed === entry.name) setTyped(entry.name);
+    else editor.edit((now) => renamed(now, entry, name, editor.kinds));
+  }
+
+  return (
+    <label className="labelled">
+      Name
+      <input
+        value={typed}
+        spellCheck={false}
+        readOnly={!editor.isEditable}
+        aria-invalid={isTaken}
+        aria-describedby={hint}
+        onChange={(event) => setTyped(event.target.value)}
+        onBlur={commit}
+        onKeyDown={(event) => event.key === "Enter" && commit()}
+      />
+      <small id={hint}>{isTaken && "Another has that name."}</small>
+    </label>
+  );
+}
+
+function Input({ editor, entry, scope }: { editor: Editor; entry: Entry; scope: Scope }) {
+  const given = at(entry.settings, INPUT);
+  const stream = typeof given === "string" ? given : "";
+  const streams = useMemo(
+    () => [...new Set(["", stream, ...scope.streams.keys()])],
+    [stream, scope],
+  );
+  const choose = (name: string) =>
+    editor.edit((now) =>
+      withEntry(now, entry.id, (step) => withSlot(step, ["settings", INPUT], name || undefined)),
+    );
+  return (
+    <label className="labelled">
+      Input
+      <select
+        value={stream}
+        disabled={!editor.isEditable}
+        onChange={(event) => choose(event.target.value)}
+      >
+        {streams.map((name) => (
+          <option key={name} value={name}>
+            {name || "None"}
+          </option>
+        ))}
+      </select>
+    </label>
+  );
+}

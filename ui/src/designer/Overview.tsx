@@ -1,0 +1,73 @@
+import { Trash2 } from "lucide-react";
+
+import { OptionsForm } from "../forms/OptionsForm";
+import type { Scope } from "../forms/scope";
+import { Button } from "../parts/Button";
+import { Notice } from "../parts/Notice";
+import { useProject } from "../project";
+import { ParamFields } from "../runs/ParamFields";
+import { counted } from "../wording";
+import type { Editor } from "./editor";
+import { type Findings, TONES } from "./findings";
+
+interface Props {
+  path: string;
+  isTop: boolean;
+  editor: Editor;
+  findings: Findings;
+  scope: Scope;
+}
+
+/** In the inspector's place while no single entry is selected. */
+export function Overview({ path, isTop, editor, findings, scope }: Props) {
+  const { sheet, kinds, link, chosen, isEditable } = editor;
+  const problem = findings.problems.get("");
+  const hasEnvironments = !!useProject().data?.environments.length;
+  if (link || chosen.length > 1) {
+    return (
+      <>
+        <header className="row">
+          <h2 className="spacer">
+            {link ? "Link" : counted(chosen.length, sheet.level === "flow" ? "step" : "task")}
+          </h2>
+          {isEditable && <Button icon={Trash2} label="Delete" onClick={() => editor.remove()} />}
+        </header>
+        <p className="muted">
+          {link
+            ? `From ${link.source.name} to ${link.target.name}.`
+            : chosen.map((each) => each.name).join(", ")}
+        </p>
+        {link && isEditable && <p className="muted">What you add now goes between the two.</p>}
+      </>
+    );
+  }
+  return (
+    <>
+      <header className="row">
+        <h2>This {sheet.level}</h2>
+      </header>
+      {isTop && (
+        <OptionsForm
+          schema={kinds.catalogue.settings[sheet.level]}
+          without={["rowmill", sheet.level]}
+          value={sheet.settings}
+          onChange={(settings) => editor.edit((now) => ({ ...now, settings }), "settings")}
+          scope={scope}
+          problem={problem}
+          readOnly={!isEditable}
+        />
+      )}
+      {(findings.params.length > 0 || hasEnvironments) && (
+        <section className="stack apart" aria-label="Values to try">
+          <h3>Values to try</h3>
+          <ParamFields file={path} params={findings.params} />
+        </section>
+      )}
+      {problem && (
+        <footer>
+          <Notice tone={TONES[problem.kind]}>{problem.message}</Notice>
+        </footer>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,81 @@
+import { Handle, type NodeProps, Position, useUpdateNodeInternals } from "@xyflow/react";
+import { Clock, Maximize2 } from "lucide-react";
+import { memo, useEffect, useRef } from "react";
+
+import { Status } from "../parts/Status";
+import { sentence } from "../wording";
+import { REJECTS, type TileNode } from "./drawing";
+import { TONES } from "./findings";
+import { KindIcon } from "./icons";
+import { FAILED, INPUT, MAIN } from "./links";
+
+/** The first is in the middle while there is room, so that a chain is a straight line. */
+function top(index: number, count: number): string {
+  const place = count <= 3 ? [0, count === 2 ? 1 : -1, 1][index] : index - (count - 1) / 2;
+  return `calc(50% + ${(place ?? 0) * 16}px)`;
+}
+
+function Drawn({ id, data }: NodeProps<TileNode>) {
+  const { name, kind, inlets, ports, used, problem, status } = data;
+  useHandles(id, JSON.stringify([inlets, ports]));
+  const isWrong = problem && problem.kind !== "later";
+  return (
+    <div
+      className="tile"
+      data-off={data.isOff || undefined}
+      data-tone={isWrong ? TONES[problem.kind] : "muted"}
+    >
+      <KindIcon kind={kind} />
+      {inlets.map((inlet, index) => (
+        <Handle
+          key={inlet}
+          id={inlet}
+          type="target"
+          position={Position.Left}
+          isConnectableStart={false}
+          style={{ top: top(index, inlets.length) }}
+        >
+          {inlet !== INPUT && <span>{inlet}</span>}
+        </Handle>
+      ))}
+      {ports.map((port, index) => (
+        <Handle
+          key={port}
+          id={port}
+          type="source"
+          position={Position.Right}
+          className={used.includes(port) ? "used" : "unused"}
+          data-tone={port === REJECTS || port === FAILED ? "bad" : "muted"}
+          style={{ top: top(index, ports.length) }}
+        >
+          {port !== MAIN && !used.includes(port) && <span>{port}</span>}
+        </Handle>
+      ))}
+      {problem && !(status && !isWrong) && (
+        <span className="badge" title={sentence(problem.message)}>
+          {isWrong ? "!" : <Clock />}
+        </span>
+      )}
+      {status && !isWrong && <Status of={status} brief />}
+      {data.opens && <Maximize2 className="opens" />}
+      <div className="caption">
+        <b title={name}>{name}</b>
+        <small>{isWrong ? sentence(problem.message) : kind.title}</small>
+      </div>
+    </div>
+  );
+}
+
+/** React Flow measures a tile's handles when it first draws it, and must hear of any change. */
+function useHandles(id: string, handles: string): void {
+  const update = useUpdateNodeInternals();
+  const measured = useRef(handles);
+  useEffect(() => {
+    if (measured.current !== handles) update(id);
+    measured.current = handles;
+  }, [id, handles, update]);
+}
+
+const told = ({ kind, ...rest }: TileNode["data"]) => kind.kind + JSON.stringify(rest);
+
+export const Tile = memo(Drawn, (a, b) => a.data === b.data || told(a.data) === told(b.data));

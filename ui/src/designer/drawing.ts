@@ -1,0 +1,137 @@
+/** A sheet as the tiles and wires of React Flow. */
+
+import type { Edge, Node } from "@xyflow/react";
+
+import type { Kind } from "../catalogue";
+import type { LiveRun } from "../runs/live";
+import { at } from "../values";
+import type { Entry, Level } from "./draft";
+import type { Editor } from "./editor";
+import type { Finding, Findings } from "./findings";
+import { FAILED, INPUT, inletsOf, type Link, MAIN, streamOf } from "./links";
+
+export type TileNode = Node<
+  {
+    name: string;
+    kind: Kind;
+    inlets: string[];
+    ports: string[];
+    /** The ports that have a wire. */
+    used: string[];
+    problem?: Finding;
+    status?: string;
+    isOff: boolean;
+    opens: boolean;
+  },
+  "tile"
+>;
+
+export type WireEdge = Edge<
+  { label: string; tone: string; rows?: number; isSide: boolean; isLive: boolean },
+  "wire"
+>;
+
+/** A run, and how the names of this sheet start in it. */
+export interface Watched {
+  run: LiveRun;
+  prefix: string;
+}
+
+export const TILE = 52;
+const PORT = 16;
+export const REJECTS = "rejects";
+
+type Shown = Pick<Editor, "sheet" | "kinds" | "links" | "points">;
+
+export function portsOf(entry: Entry, level: Level, links: Link[], findings: Findings): string[] {
+  if (level === "job") return [MAIN, FAILED];
+  const used = links.filter((link) => link.source === entry).map((link) => link.port);
+  const own = new Set([MAIN, ...(findings.ports.get(entry.name) ?? []), ...used]);
+  // These give their first output as the main one too.
+  if (["map", "distribute"].includes(entry.kind) && own.size > 1 && !used.includes(MAIN))
+    own.delete(MAIN);
+  own.delete(REJECTS);
+  return [...own, REJECTS];
+}
+
+export function tilesOf(
+  { sheet, kinds, links, points }: Shown,
+  findings: Findings,
+  watched?: Watched,
+): TileNode[] {
+  return sheet.entries.map((entry) => {
+    const { id, name } = entry;
+    const kind = kinds.get(entry.kind);
+    const inlets = inletsOf(entry, links, kinds);
+    const ports = portsOf(entry, sheet.level, links, findings);
+    const size = {
+      width: TILE,
+      height: TILE + PORT * Math.max(0, ports.length - 3, inlets.length - 3),
+    };
+    const problem = findings.problems.get(name);
+    const data = {
+      name,
+      kind,
+      inlets,
+      ports,
+      used: links.filter((link) => link.source === entry).map((link) => link.port),
+      problem,
+      status: watched && statusOf(name, sheet.level, watched),
+      isOff: at(entry.settings, "enabled") === false || findings.off.includes(name),
+      opens: !!entry.inner || findings.opens.has(name),
+    };
+    const ariaLabel = [name, kind.title, problem?.message].filter(Boolean).join(", ");
+    return {
+      id,
+      type: "tile",
+      position: points.get(id) ?? { x: 0, y: 0 },
+      ...size,
+      measured: size,
+      ariaLabel,
+      data,
+    };
+  });
+}
+
+function statusOf(name: string, level: Level, { run, prefix }: Watched): string | undefined {
+  if (level === "job")
+    return Object.hasOwn(run.tasks, prefix + name) ? run.tasks[prefix + name] : undefined;
+  const failed = [run.failure?.task, run.failure?.step].filter(Boolean).join("/");
+  return `${failed}/`.startsWith(`${prefix}${name}/`) ? "failed" : undefined;
+}
+
+export function wiresOf({ sheet, links }: Shown, watched?: Watched): WireEdge[] {
+  return links.map((link) => {
+    const { id, source, target, port, inlet } = link;
+    const count = watched?.run.counts[watched.prefix + streamOf(source.name, port)];
+    const rows = sheet.level === "flow" && typeof count === "number" ? count : undefined;
+    const look = sheet.level === "job" ? triggerLook(link) : streamLook(link);
+    return {
+      id,
+      type: "wire",
+      source: source.id,
+      sourceHandle: port,
+      target: target.id,
+      targetHandle: inlet,
+      ariaLabel: `Link from ${streamOf(source.name, port)} to ${target.name}`,
+      data: {
+        ...look,
+        rows,
+        isSide: inlet !== INPUT,
+        isLive: rows !== undefined && watched?.run.status === "running",
+      },
+    };
+  });
+}
+
+function streamLook({ port }: Link) {
+  return { label: port === MAIN ? "" : port, tone: port === REJECTS ? "bad" : "muted" };
+}
+
+function triggerLook({ port, target, slot, text }: Link) {
+  const step = text.replace(/^[^/]*\/?/, "");
+  if (port === FAILED)
+    return { label: slot[1] === "otherwise" ? "otherwise" : `${step || "on"} error`, tone: "bad" };
+  if (at(target.settings, "when")) return { label: "if", tone: "warning" };
+  return { label: step && `${step} ok`, tone: "good" };
+}

@@ -1,0 +1,105 @@
+/** One sheet as it is being edited: what is on it, what is selected, and what can be done. */
+
+import { useMemo, useState } from "react";
+
+import type { Catalogue } from "../catalogue";
+import { type Entry, type Point, positionOf, type Sheet, sheetAt, withSheet } from "./draft";
+import { added, newEntry, placed, removed } from "./edits";
+import { Kinds } from "./kinds";
+import { layout, type Shape } from "./layout";
+import { INPUT, type Link, linksOf, relinked } from "./links";
+import { type Session, useSession } from "./session";
+
+export type Editor = ReturnType<typeof useEditor>;
+
+const GONE: Sheet = { level: "flow", settings: { pairs: [] }, entries: [] };
+
+export function useEditor(
+  session: Session,
+  within: string[],
+  catalogue: Catalogue,
+  first?: string,
+) {
+  const { draft } = useSession(session);
+  const sheet = useMemo(() => sheetAt(draft, within) ?? GONE, [draft, within]);
+  const kinds = useMemo(() => new Kinds(catalogue, sheet.level), [catalogue, sheet.level]);
+  const links = useMemo(() => linksOf(sheet, kinds), [sheet, kinds]);
+  const points = usePoints(sheet, links);
+
+  /** The ids of entries and of links. */
+  const [selection, select] = useState(() =>
+    sheet.entries.filter((each) => each.name === first).map((each) => each.id),
+  );
+  const chosen = sheet.entries.filter((each) => selection.includes(each.id));
+  const chosenLinks = links.filter((each) => selection.includes(each.id));
+  const entry = chosen.length === 1 ? chosen[0] : undefined;
+  const link = chosen.length === 0 && chosenLinks.length === 1 ? chosenLinks[0] : undefined;
+
+  /** Of the sheet as it is by then, since one event may bring several changes. */
+  function edit(change: (sheet: Sheet) => Sheet, field?: string): void {
+    const { draft } = session.state;
+    const now = sheetAt(draft, within);
+    const changed = now && change(now);
+    if (changed && changed !== now) session.edit(withSheet(draft, within, changed), field);
+  }
+
+  /** Once the user places one tile, all stay where they are. */
+  function move(moved: Map<string, Point>): void {
+    edit((now) => placed(now, new Map([...points, ...moved])), "move");
+  }
+
+  function add(kind: string, drop?: { point: Point; link?: Link }): void {
+    const made = newEntry(sheet, kind);
+    const grown = added(sheet, made, drop ? drop.link : (entry ?? link), kinds);
+    edit(() => (drop ? placed(grown, new Map([...points, [made.id, drop.point]])) : grown));
+    select([made.id]);
+  }
+
+  function remove(entries: Entry[] = chosen, cut: Link[] = chosenLinks): void {
+    const ids = entries.map((each) => each.id);
+    const apart = cut.filter(
+      (each) => !ids.includes(each.source.id) && !ids.includes(each.target.id),
+    );
+    edit((now) =>
+      removed(
+        relinked(now, apart, () => undefined),
+        ids,
+        kinds,
+      ),
+    );
+    select([]);
+  }
+
+  const { isEditable } = session;
+  const isGone = sheet === GONE;
+  return {
+    sheet,
+    isGone,
+    isEditable,
+    kinds,
+    links,
+    points,
+    selection,
+    select,
+    chosen,
+    entry,
+    link,
+    edit,
+    move,
+    add,
+    remove,
+  };
+}
+
+/** Laid out anew only when the shape of the graph changes, and not at each key that is typed. */
+function usePoints(sheet: Sheet, links: Link[]): Map<string, Point> {
+  const shape = JSON.stringify({
+    tiles: sheet.entries.map((entry) => ({ id: entry.id, point: positionOf(entry), height: 56 })),
+    links: links.map(({ source, target, inlet, port }) => ({
+      source: source.id,
+      target: target.id,
+      isMain: inlet === INPUT && port === "main",
+    })),
+  } satisfies Shape);
+  return useMemo(() => layout(JSON.parse(shape) as Shape), [shape]);
+}

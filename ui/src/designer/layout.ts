@@ -1,0 +1,89 @@
+/** Where each tile goes. A point is that of a tile's centre. */
+
+import { Graph, layout as layered } from "@dagrejs/dagre";
+
+import type { Point } from "./draft";
+
+export interface Shape {
+  tiles: { id: string; point?: Point; height: number }[];
+  links: { source: string; target: string; isMain: boolean }[];
+}
+
+/** From one tile to the next, with room for names and counts. */
+const ACROSS = 176;
+const DOWN = 112;
+/** Tiles that are nearer than this in both directions cover each other's names. */
+const CRAMPED = { x: 112, y: 72 };
+
+export function layout(shape: Shape): Map<string, Point> {
+  return shape.tiles.some((tile) => tile.point) ? aroundFixed(shape) : automatic(shape);
+}
+
+function automatic({ tiles, links }: Shape): Map<string, Point> {
+  const graph = new Graph().setGraph({ rankdir: "LR", ranksep: ACROSS - 56, nodesep: DOWN - 56 });
+  for (const { id, height } of tiles) graph.setNode(id, { width: 56, height });
+  for (const { source, target, isMain } of links)
+    graph.setEdge(source, target, { weight: isMain ? 4 : 1 });
+  layered(graph, { disableOptimalOrderHeuristic: true });
+  const points = tiles.map(({ id }) => [id, graph.node(id) as Point] as const);
+  return new Map(points.map(([id, { x, y }]) => [id, { x, y }]));
+}
+
+/** A tile with a point of its own, and those without one that lead to it or follow it. */
+interface Cluster {
+  anchor: Point;
+  offsets: Map<string, Point>;
+}
+
+/**
+ * One step of Kettle's or Talend's may become several, of which only one has a point. The others
+ * line up beside it, and what is to the right moves over as far as they need.
+ */
+function aroundFixed(shape: Shape): Map<string, Point> {
+  const points = new Map<string, Point>();
+  let shift = 0;
+  for (const { anchor, offsets } of clustersOf(shape).sort((a, b) => a.anchor.x - b.anchor.x)) {
+    const own = [...offsets].map(([id, { x, y }]) => ({ id, x: anchor.x + x, y: anchor.y + y }));
+    const others = [...points.values()];
+    const isCramped = () =>
+      own.some((tile) => others.some((other) => isNear({ ...tile, x: tile.x + shift }, other)));
+    const left = Math.min(...own.map((tile) => tile.x));
+    const inLine = others.filter((other) => Math.abs(other.y - anchor.y) < CRAMPED.y);
+    const edge = Math.max(...inLine.map((other) => other.x));
+    if (left + shift < edge || isCramped()) shift = Math.max(shift, edge + ACROSS - 32 - left);
+    while (isCramped()) shift += 16;
+    for (const { id, x, y } of own) points.set(id, { x: x + shift, y });
+  }
+  return points;
+}
+
+const isNear = (a: Point, b: Point) =>
+  Math.abs(a.x - b.x) < CRAMPED.x && Math.abs(a.y - b.y) < CRAMPED.y;
+
+function clustersOf({ tiles, links }: Shape): Cluster[] {
+  const homes = new Map<string, Cluster>();
+  const found = (id: string, anchor: Point) =>
+    homes.set(id, { anchor, offsets: new Map([[id, { x: 0, y: 0 }]]) });
+  const join = (id: string, neighbour: string, across: number) => {
+    const home = homes.get(neighbour);
+    const near = home?.offsets.get(neighbour);
+    if (!home || !near || homes.has(id)) return;
+    const offset = { x: near.x + across, y: near.y };
+    while ([...home.offsets.values()].some((other) => isNear(other, offset))) offset.y += DOWN;
+    home.offsets.set(id, offset);
+    homes.set(id, home);
+  };
+  for (const { id, point } of tiles) if (point) found(id, point);
+  let bottom = Math.max(...[...homes.values()].map(({ anchor }) => anchor.y));
+  const left = Math.min(...[...homes.values()].map(({ anchor }) => anchor.x));
+  const mainFirst = links.toSorted((a, b) => Number(b.isMain) - Number(a.isMain));
+  while (homes.size < tiles.length) {
+    const before = homes.size;
+    for (const { source, target } of mainFirst) join(source, target, 32 - ACROSS);
+    if (homes.size > before) continue;
+    for (const { source, target } of mainFirst) join(target, source, ACROSS);
+    const alone = homes.size === before && tiles.find(({ id }) => !homes.has(id));
+    if (alone) found(alone.id, { x: left, y: (bottom += DOWN) });
+  }
+  return [...new Set(homes.values())];
+}

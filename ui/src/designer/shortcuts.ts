@@ -1,0 +1,102 @@
+import { useEffect, useEffectEvent } from "react";
+
+import type { Sheet } from "./draft";
+import type { Editor } from "./editor";
+import { excerpt, pasted } from "./edits";
+
+/** On the clipboard as a type of its own, so that it can go to another file or tab. */
+const COPIED = "application/x-rowmill";
+
+export const SHORTCUTS = [
+  ["/", "Search the palette. Enter adds after what is selected"],
+  ["Tab, Enter", "Go to a tile or a link, and select it"],
+  ["Enter again", "Open it, or go to its options"],
+  ["Esc", "Go back to the tile, or select nothing"],
+  ["Arrows", "Move what is selected"],
+  ["Shift+drag, Ctrl+click, Ctrl+A", "Select several"],
+  ["Delete", "Delete what is selected"],
+  ["Ctrl+C, Ctrl+X, Ctrl+V", "Copy, cut and paste, also between files"],
+  ["Ctrl+Z, Ctrl+Shift+Z", "Undo and redo"],
+  ["Ctrl+S", "Save"],
+  ["Ctrl+Enter", "Save and run"],
+] as const;
+
+type Commands = Record<"save" | "run" | "undo" | "redo", () => void>;
+
+export function useShortcuts(editor: Editor, { save, run, undo, redo }: Commands): void {
+  const { sheet, kinds, chosen, entry } = editor;
+
+  const press = useEffectEvent((event: KeyboardEvent) => {
+    const control = event.ctrlKey || event.metaKey ? `Ctrl+${event.shiftKey ? "Shift+" : ""}` : "";
+    const key = control + event.key.toLowerCase();
+    const always = { "Ctrl+s": save, "Ctrl+z": undo, "Ctrl+Shift+z": redo, "Ctrl+y": redo };
+    const inFields = { "Ctrl+enter": run, escape: () => focusTile(entry?.id) };
+    const elsewhere = {
+      ...inFields,
+      "/": () => document.getElementById("palette-search")?.focus(),
+      "Ctrl+a": () => editor.select(sheet.entries.map((each) => each.id)),
+      escape: () => editor.select([]),
+      delete: () => editor.remove(),
+      backspace: () => editor.remove(),
+    };
+    const dialog = document.querySelector("dialog[open]");
+    const commands: Record<string, () => void> = dialog
+      ? dialog.matches(".full")
+        ? always
+        : {}
+      : { ...always, ...(isInField(event) ? inFields : elsewhere) };
+    if (!Object.hasOwn(commands, key) || (event.defaultPrevented && !control)) return;
+    event.preventDefault();
+    commands[key]?.();
+  });
+
+  const copy = useEffectEvent((event: ClipboardEvent) => {
+    if (isInField(event) || chosen.length === 0 || getSelection()?.toString()) return;
+    const entries = excerpt(
+      sheet,
+      chosen.map((each) => each.id),
+      kinds,
+    );
+    event.clipboardData?.setData(COPIED, JSON.stringify({ level: sheet.level, entries }));
+    event.preventDefault();
+    if (event.type === "cut") editor.remove();
+  });
+
+  const paste = useEffectEvent((event: ClipboardEvent) => {
+    const copied = JSON.parse(event.clipboardData?.getData(COPIED) || "null") as Sheet | null;
+    if (isInField(event) || copied?.level !== sheet.level) return;
+    const grown = pasted(sheet, copied.entries, kinds);
+    editor.edit(() => grown);
+    editor.select(grown.entries.slice(sheet.entries.length).map((each) => each.id));
+  });
+
+  useEffect(() => {
+    const leaving = new AbortController();
+    addEventListener("keydown", press, leaving);
+    addEventListener("copy", copy, leaving);
+    addEventListener("cut", copy, leaving);
+    addEventListener("paste", paste, leaving);
+    return () => leaving.abort();
+  }, []);
+}
+
+function isInField({ target }: Event): boolean {
+  return (
+    target instanceof Element &&
+    !!target.closest("input, textarea, select, dialog, .inspector, .pane")
+  );
+}
+
+function focusTile(id: string | undefined): void {
+  const tile = id === undefined ? "" : `[data-id="${CSS.escape(id)}"]`;
+  document.querySelector<HTMLElement>(`.react-flow__node${tile}`)?.focus();
+}
+
+/** Once what is selected has been drawn in the inspector. */
+export function focusOptions(): void {
+  requestAnimationFrame(() => {
+    const fields = "input, textarea, select, [contenteditable], button";
+    const first = document.querySelector<HTMLElement>(`#options :is(${fields})`);
+    (first ?? document.querySelector<HTMLElement>(".inspector input"))?.focus();
+  });
+}
