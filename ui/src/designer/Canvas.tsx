@@ -32,10 +32,11 @@ const FIXED = {
   nodeOrigin: [0.5, 0.5] as [number, number],
   snapGrid: [8, 8] as [number, number],
   multiSelectionKeyCode: ["Control", "Meta"],
-  fitViewOptions: { maxZoom: 1.1, minZoom: 0.25, padding: "72px" as const },
+  fitViewOptions: { maxZoom: 1.1, minZoom: 0.1, padding: "56px" as const },
   proOptions: { hideAttribution: true },
 };
-const MANY = 25;
+const MANY = 16;
+const SMALLEST_LEGIBLE = 0.5;
 
 interface Props {
   editor: Editor;
@@ -144,6 +145,18 @@ export function Canvas({ editor, findings, watched, onOpen }: Props) {
     if (entry) onOpen(entry);
   }
 
+  /** All of it if that can be read, and else its start. */
+  async function showStart() {
+    const start =
+      editor.entry ?? sheet.entries.find((entry) => !links.some((link) => link.target === entry));
+    const point = start && points.get(start.id);
+    if (!point) return;
+    await flow.fitView(FIXED.fitViewOptions);
+    if (flow.getZoom() >= SMALLEST_LEGIBLE) return;
+    const ahead = editor.entry ? 0 : ((frame.current?.clientWidth ?? 0) / 2 - 80) / 0.75;
+    await flow.setCenter(point.x + ahead, point.y, { zoom: 0.75 });
+  }
+
   function tidy() {
     editor.edit((now) => placed(now, new Map()));
     requestAnimationFrame(() => void flow.fitView(FIXED.fitViewOptions));
@@ -175,7 +188,8 @@ export function Canvas({ editor, findings, watched, onOpen }: Props) {
         onNodeDoubleClick={(_, node) => open(node.id)}
         nodesDraggable={isEditable}
         nodesConnectable={isEditable}
-        fitView={tiles.length > 0}
+        onInit={showStart}
+        onMoveEnd={(_, { zoom }) => frame.current?.style.setProperty("--zoom", zoom.toFixed(1))}
         minZoom={0.1}
         snapToGrid
         connectionRadius={12}
@@ -194,7 +208,7 @@ export function Canvas({ editor, findings, watched, onOpen }: Props) {
           <Button
             icon={Scan}
             label="Show all"
-            onClick={() => void flow.fitView({ ...FIXED.fitViewOptions, minZoom: 0.1 })}
+            onClick={() => void flow.fitView(FIXED.fitViewOptions)}
           />
           {isEditable && <Button icon={Network} label="Lay out automatically" onClick={tidy} />}
         </Panel>

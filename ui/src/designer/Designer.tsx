@@ -62,7 +62,7 @@ export function Designer({ session, catalogue, place, reopen }: Props) {
   const [tab, setTab] = useState<Tab>("Rows");
   const [dialog, setDialog] = useState<"run" | "map" | "conflict">();
   const [width, setWidth] = useStored("inspector", 340);
-  const [height, setHeight] = useStored("pane", 290);
+  const [height, setHeight] = useStored("pane", 310);
   const close = () => setDialog(undefined);
 
   const saving = useMutation({
@@ -86,6 +86,11 @@ export function Designer({ session, catalogue, place, reopen }: Props) {
     else focusOptions();
   }
 
+  function add(kind: string) {
+    editor.add(kind);
+    focusOptions();
+  }
+
   const failure = lost ?? (isConflict(saving.error) ? null : saving.error);
   const input = entry && at(entry.settings, INPUT);
   return (
@@ -103,20 +108,11 @@ export function Designer({ session, catalogue, place, reopen }: Props) {
         </Notice>
       )}
       <div className="bench">
-        {editor.isEditable && (
-          <Palette
-            kinds={kinds}
-            level={sheet.level}
-            onAdd={(kind) => {
-              editor.add(kind);
-              focusOptions();
-            }}
-          />
-        )}
         <div
           className="middle"
           style={{ gridTemplateRows: `minmax(0, 1fr) 0 min(${height}px, 80%)` }}
         >
+          {editor.isEditable && <Palette kinds={kinds} level={sheet.level} onAdd={add} />}
           <Canvas editor={editor} findings={findings} watched={watched} onOpen={open} />
           {sheet.entries.length === 0 && (
             <Empty

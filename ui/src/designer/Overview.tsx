@@ -6,6 +6,7 @@ import { Button } from "../parts/Button";
 import { Notice } from "../parts/Notice";
 import { useProject } from "../project";
 import { ParamFields } from "../runs/ParamFields";
+import { at } from "../values";
 import { counted } from "../wording";
 import type { Editor } from "./editor";
 import { type Findings, TONES } from "./findings";
@@ -21,8 +22,9 @@ interface Props {
 /** In the inspector's place while no single entry is selected. */
 export function Overview({ path, isTop, editor, findings, scope }: Props) {
   const { sheet, kinds, link, chosen, isEditable } = editor;
+  const description = at(sheet.settings, "description");
   const problem = findings.problems.get("");
-  const hasEnvironments = !!useProject().data?.environments.length;
+  const hasValues = !!useProject().data?.environments.length || findings.params.length > 0;
   if (link || chosen.length > 1) {
     return (
       <>
@@ -46,22 +48,28 @@ export function Overview({ path, isTop, editor, findings, scope }: Props) {
       <header className="row">
         <h2>This {sheet.level}</h2>
       </header>
-      {isTop && (
-        <OptionsForm
-          schema={kinds.catalogue.settings[sheet.level]}
-          without={["rowmill", sheet.level]}
-          value={sheet.settings}
-          onChange={(settings) => editor.edit((now) => ({ ...now, settings }), "settings")}
-          scope={scope}
-          problem={problem}
-          readOnly={!isEditable}
-        />
-      )}
-      {(findings.params.length > 0 || hasEnvironments) && (
-        <section className="stack apart" aria-label="Values to try">
+      {typeof description === "string" && <p className="muted">{description}</p>}
+      {hasValues && (
+        <section className="stack" aria-label="Values to try">
           <h3>Values to try</h3>
           <ParamFields file={path} params={findings.params} />
         </section>
+      )}
+      {isTop && (
+        <details>
+          <summary>
+            <h3>Description and parameters</h3>
+          </summary>
+          <OptionsForm
+            schema={kinds.catalogue.settings[sheet.level]}
+            without={["rowmill", sheet.level]}
+            value={sheet.settings}
+            onChange={(settings) => editor.edit((now) => ({ ...now, settings }), "settings")}
+            scope={scope}
+            problem={problem}
+            readOnly={!isEditable}
+          />
+        </details>
       )}
       {problem && (
         <footer>

@@ -9,15 +9,12 @@ import { TONES } from "./findings";
 import { KindIcon } from "./icons";
 import { FAILED, INPUT, MAIN } from "./links";
 
-/** The first is in the middle while there is room, so that a chain is a straight line. */
-function top(index: number, count: number): string {
-  const place = count <= 3 ? [0, count === 2 ? 1 : -1, 1][index] : index - (count - 1) / 2;
-  return `calc(50% + ${(place ?? 0) * 16}px)`;
-}
+const at = (offset: number) => ({ top: `calc(50% + ${offset}px)` });
 
 function Drawn({ id, data }: NodeProps<TileNode>) {
-  const { name, kind, inlets, ports, used, problem, status } = data;
+  const { name, kind, inlets, ports, problem, status } = data;
   useHandles(id, JSON.stringify([inlets, ports]));
+  const isNamed = name.replace(/_\d+$/, "") !== kind.kind;
   const isWrong = problem && problem.kind !== "later";
   return (
     <div
@@ -26,29 +23,29 @@ function Drawn({ id, data }: NodeProps<TileNode>) {
       data-tone={isWrong ? TONES[problem.kind] : "muted"}
     >
       <KindIcon kind={kind} />
-      {inlets.map((inlet, index) => (
+      {inlets.map(({ name: inlet, offset }) => (
         <Handle
           key={inlet}
           id={inlet}
           type="target"
           position={Position.Left}
           isConnectableStart={false}
-          style={{ top: top(index, inlets.length) }}
+          style={at(offset)}
         >
           {inlet !== INPUT && <span>{inlet}</span>}
         </Handle>
       ))}
-      {ports.map((port, index) => (
+      {ports.map(({ name: port, offset, isUsed }) => (
         <Handle
           key={port}
           id={port}
           type="source"
           position={Position.Right}
-          className={used.includes(port) ? "used" : "unused"}
+          className={isUsed ? "used" : "unused"}
           data-tone={port === REJECTS || port === FAILED ? "bad" : "muted"}
-          style={{ top: top(index, ports.length) }}
+          style={at(offset)}
         >
-          {port !== MAIN && !used.includes(port) && <span>{port}</span>}
+          {port !== MAIN && !isUsed && <span>{port}</span>}
         </Handle>
       ))}
       {problem && !(status && !isWrong) && (
@@ -60,7 +57,11 @@ function Drawn({ id, data }: NodeProps<TileNode>) {
       {data.opens && <Maximize2 className="opens" />}
       <div className="caption">
         <b title={name}>{name}</b>
-        <small>{isWrong ? sentence(problem.message) : kind.title}</small>
+        {isWrong ? (
+          <small>{sentence(problem.message)}</small>
+        ) : (
+          isNamed && <small>{kind.title}</small>
+        )}
       </div>
     </div>
   );

@@ -10,14 +10,19 @@ import type { Editor } from "./editor";
 import type { Finding, Findings } from "./findings";
 import { FAILED, INPUT, inletsOf, type Link, MAIN, streamOf } from "./links";
 
+/** Where wires meet a tile, by its distance below the tile's middle. */
+export interface Socket {
+  name: string;
+  offset: number;
+  isUsed: boolean;
+}
+
 export type TileNode = Node<
   {
     name: string;
     kind: Kind;
-    inlets: string[];
-    ports: string[];
-    /** The ports that have a wire. */
-    used: string[];
+    inlets: Socket[];
+    ports: Socket[];
     problem?: Finding;
     status?: string;
     isOff: boolean;
@@ -68,13 +73,18 @@ export function tilesOf(
       width: TILE,
       height: TILE + PORT * Math.max(0, ports.length - 3, inlets.length - 3),
     };
+    const drop = (other?: Entry) =>
+      other && (points.get(other.id)?.y ?? 0) - (points.get(id)?.y ?? 0);
     const problem = findings.problems.get(name);
     const data = {
       name,
       kind,
-      inlets,
-      ports,
-      used: links.filter((link) => link.source === entry).map((link) => link.port),
+      inlets: sockets(inlets, (inlet) =>
+        drop(links.find((link) => link.target === entry && link.inlet === inlet)?.source),
+      ),
+      ports: sockets(ports, (port) =>
+        drop(links.find((link) => link.source === entry && link.port === port)?.target),
+      ),
       problem,
       status: watched && statusOf(name, sheet.level, watched),
       isOff: at(entry.settings, "enabled") === false || findings.off.includes(name),
@@ -90,6 +100,19 @@ export function tilesOf(
       ariaLabel,
       data,
     };
+  });
+}
+
+/**
+ * While there is room the first is in the middle, so that a chain is a straight line, and the
+ * others are on the side of it that their wires go to. `drop` is how far below they go.
+ */
+function sockets(names: string[], drop: (name: string) => number | undefined): Socket[] {
+  const [, second = 0, third] = names.map((name) => drop(name) ?? 0);
+  const side = second > (third ?? -1) ? 1 : -1;
+  return names.map((name, index) => {
+    const place = names.length > 3 ? index - (names.length - 1) / 2 : [0, side, -side][index];
+    return { name, offset: PORT * (place ?? 0), isUsed: drop(name) !== undefined };
   });
 }
 

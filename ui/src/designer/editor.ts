@@ -94,7 +94,7 @@ export function useEditor(
 /** Laid out anew only when the shape of the graph changes, and not at each key that is typed. */
 function usePoints(sheet: Sheet, links: Link[]): Map<string, Point> {
   const shape = JSON.stringify({
-    tiles: sheet.entries.map((entry) => ({ id: entry.id, point: positionOf(entry), height: 56 })),
+    tiles: sheet.entries.map((entry) => ({ id: entry.id, point: positionOf(entry) })),
     links: links.map(({ source, target, inlet, port }) => ({
       source: source.id,
       target: target.id,

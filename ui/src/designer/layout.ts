@@ -5,13 +5,13 @@ import { Graph, layout as layered } from "@dagrejs/dagre";
 import type { Point } from "./draft";
 
 export interface Shape {
-  tiles: { id: string; point?: Point; height: number }[];
+  tiles: { id: string; point?: Point }[];
   links: { source: string; target: string; isMain: boolean }[];
 }
 
 /** From one tile to the next, with room for names and counts. */
-const ACROSS = 176;
-const DOWN = 112;
+const ACROSS = 136;
+const DOWN = 104;
 /** Tiles that are nearer than this in both directions cover each other's names. */
 const CRAMPED = { x: 112, y: 72 };
 
@@ -21,10 +21,10 @@ export function layout(shape: Shape): Map<string, Point> {
 
 function automatic({ tiles, links }: Shape): Map<string, Point> {
   const graph = new Graph().setGraph({ rankdir: "LR", ranksep: ACROSS - 56, nodesep: DOWN - 56 });
-  for (const { id, height } of tiles) graph.setNode(id, { width: 56, height });
+  for (const { id } of tiles) graph.setNode(id, { width: 56, height: 56 });
   for (const { source, target, isMain } of links)
     graph.setEdge(source, target, { weight: isMain ? 4 : 1 });
-  layered(graph, { disableOptimalOrderHeuristic: true });
+  layered(graph);
   const points = tiles.map(({ id }) => [id, graph.node(id) as Point] as const);
   return new Map(points.map(([id, { x, y }]) => [id, { x, y }]));
 }
@@ -50,7 +50,7 @@ function aroundFixed(shape: Shape): Map<string, Point> {
     const left = Math.min(...own.map((tile) => tile.x));
     const inLine = others.filter((other) => Math.abs(other.y - anchor.y) < CRAMPED.y);
     const edge = Math.max(...inLine.map((other) => other.x));
-    if (left + shift < edge || isCramped()) shift = Math.max(shift, edge + ACROSS - 32 - left);
+    if (left + shift < edge || isCramped()) shift = Math.max(shift, edge + ACROSS - left);
     while (isCramped()) shift += 16;
     for (const { id, x, y } of own) points.set(id, { x: x + shift, y });
   }
@@ -79,7 +79,7 @@ function clustersOf({ tiles, links }: Shape): Cluster[] {
   const mainFirst = links.toSorted((a, b) => Number(b.isMain) - Number(a.isMain));
   while (homes.size < tiles.length) {
     const before = homes.size;
-    for (const { source, target } of mainFirst) join(source, target, 32 - ACROSS);
+    for (const { source, target } of mainFirst) join(source, target, -ACROSS);
     if (homes.size > before) continue;
     for (const { source, target } of mainFirst) join(target, source, ACROSS);
     const alone = homes.size === before && tiles.find(({ id }) => !homes.has(id));
