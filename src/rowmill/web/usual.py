@@ -14,12 +14,13 @@ _USUAL = {
     "aggregate": "by columns time bucket window",
     "call_http": "url method connection params_from body_from into",
     "call_program": "into",
+    "Column": "format",
     "copy": "existing",
     "delete": "missing",
     "execute_database": "statements arguments",
     "extract_xml": "loop columns",
     "if_file": "state",
-    "javascript": "adds",
+    "javascript": "adds params",
     "list_files": "pattern subfolders columns",
     "lookup": "take match missing",
     "lookup_database": "table key take missing",
@@ -42,7 +43,7 @@ _USUAL = {
     "run": "params",
     "send_mail": "to subject body attach",
     "sequence": "start step by",
-    "sql": "statements file",
+    "sql": "statements file tables",
     "trigger": "when reaches by",
     "unzip": "existing",
     "watch": "format columns definition header",
@@ -63,5 +64,6 @@ _USUAL = {
 
 def with_usual(name: str, schema: dict[str, Any]) -> dict[str, Any]:
     """The schema of a kind, or of a group of options, with their names as `x-usual`."""
-    options, listed = schema["properties"], _USUAL.get(name, "").split()
-    return schema | {"x-usual": [o for o in options if len(options) <= _FEW or o in listed]}
+    options = list(schema["properties"])
+    listed = _USUAL[name].split() if name in _USUAL else options * (len(options) <= _FEW)
+    return schema | {"x-usual": [option for option in options if option in listed]}

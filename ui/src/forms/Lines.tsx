@@ -18,6 +18,8 @@ interface Props<T> {
   /** More buttons, beside Add. */
   actions?: ReactNode;
   adding?: string;
+  /** There is just one line, and nothing in it. */
+  isBlank?: boolean;
 }
 
 const CONTROLS = "input, textarea, select:not(.shape-choice), [contenteditable]";
@@ -100,7 +102,7 @@ export function Lines<T extends Line>(props: Props<T>) {
             </span>
           )}
           {props.children(line, index)}
-          {!readOnly && (
+          {!readOnly && !props.isBlank && (
             <Button
               className="small remove"
               icon={X}

@@ -51,6 +51,7 @@ export function ListField({
     <Lines
       label={label}
       lines={items}
+      isBlank={items.length === 1 && !filled.length}
       onChange={change}
       blank={(id): Item => ({ id })}
       actions={

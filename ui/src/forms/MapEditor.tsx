@@ -103,7 +103,7 @@ function Board(props: Props & { catalogue: Catalogue }) {
     },
   };
   return (
-    <FormContext value={{ scope, catalogue, readOnly, beside: EMPTY }}>
+    <FormContext value={{ scope, catalogue, readOnly, isBrief: true, beside: EMPTY }}>
       <MapContext value={editing}>
         <div ref={board} className="map">
           <Wires />

@@ -12,8 +12,6 @@ interface Props extends Omit<FieldProps, "label"> {
   name: string;
   schema: Schema;
   isRequired?: boolean;
-  /** Its description is only a tooltip. */
-  isBrief?: boolean;
 }
 
 const SHORT = /\b(url|sql|html|ca|cc|bcc|mb)\b/g;
@@ -24,8 +22,8 @@ export function labelOf(name: string): string {
 }
 
 /** One option, with its name and what it is for. */
-export function Option({ name, schema, isRequired, isBrief, ...props }: Props) {
-  const { catalogue, readOnly } = use(FormContext);
+export function Option({ name, schema, isRequired, ...props }: Props) {
+  const { catalogue, readOnly, isBrief } = use(FormContext);
   const shapes = useMemo(() => shapesOf(schema, catalogue?.$defs ?? {}), [schema, catalogue]);
   const choice = useShape({ ...props, shapes });
   const [id, label] = [useId(), labelOf(name)];
@@ -33,7 +31,11 @@ export function Option({ name, schema, isRequired, isBrief, ...props }: Props) {
   const looksEmpty = [null, "", [], { pairs: [] }].some((each) => isSame(each, props.value));
   return (
     <div className="option" data-option={name} data-wrong={props.fault && ""}>
-      <span id={id} className="option-name" title={isBrief ? schema.description : undefined}>
+      <span
+        id={id}
+        className="option-name"
+        title={isBrief ? schema.description?.replaceAll("`", "") : undefined}
+      >
         {label}
         {isRequired && props.value === undefined && <small> required</small>}
       </span>

@@ -46,7 +46,7 @@ export function PairsField({ shape, label, fault, ...props }: Props) {
   const format = item?.kind === "scalar" ? item.format : undefined;
 
   function formAt(index: number) {
-    if (!props.isInTurn || format !== "expression") return form;
+    if (!props.isInTurn || format !== "expression") return { ...form, isBrief: true };
     const isNew = (name: string) => name && !form.scope.columns.some((c) => c.name === name);
     const earlier = keys
       .slice(0, index)

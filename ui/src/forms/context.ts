@@ -11,6 +11,8 @@ export interface Form {
   beside: Mapping;
   catalogue?: Catalogue;
   readOnly?: boolean;
+  /** Descriptions are only tooltips, where they would be repeated or take too much room. */
+  isBrief?: boolean;
 }
 
 export const FormContext = createContext<Form>({

@@ -144,6 +144,9 @@ export function converted(value: Value | undefined, to: Shape): Value | undefine
 
 /** What a user calls a shape, to choose among several. */
 export function nameOf(shape: Shape): string {
+  if (shape.kind === "list" && shape.takesOne) return "One or more";
+  if (shape.kind === "group" && shape.schema.properties?.stream) return "From a stream";
+  if (shape.kind === "group" && shape.schema.properties?.paste) return "With ${…} pasted in";
   return { scalar: "Simple", list: "List", pairs: "Pairs", group: "Details", grid: "Grid" }[
     shape.kind
   ];

@@ -99,7 +99,7 @@ export function Settings({ part, name, options }: Place & { options: string[] })
           name={option}
           schema={properties[option] ?? {}}
           isRequired={required.includes(option)}
-          isBrief
+
           fault={within(within(within(fault, part), name), option)}
           value={at(map, part, name, option)}
           onChange={(value) => change(withValue(map, [part, name, option], value))}

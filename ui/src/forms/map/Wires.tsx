@@ -45,6 +45,9 @@ export function Wires() {
 
   return (
     <svg ref={drawing} className="wires" aria-hidden>
+      <marker id="wire-end" overflow="visible" markerUnits="userSpaceOnUse">
+        <circle r={3.5} />
+      </marker>
       {wires.map(({ path, isLit, isFaint }, index) => (
         <path key={index} d={path} className={isLit ? "lit" : isFaint ? "faint" : undefined} />
       ))}
