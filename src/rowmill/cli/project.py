@@ -36,8 +36,8 @@ def schema(
         skip: Lines to skip above the header of delimited text.
         delimiter: What separates the fields of delimited text, if the guess is wrong.
     """
-    from rowmill.cli.proposing import propose
     from rowmill.files.yaml_writing import Block, text_of
+    from rowmill.proposing import propose
 
     given = {
         "encoding": encoding,

@@ -52,9 +52,7 @@ def query(state: State, text: str | None = None, /, *, json: Json = False, env: 
         if text is None:
             print("\n".join(names))
             return
-        found, rows = querying.query(folder, text), Collected(None)
-    rows.start(dict(found.types))
-    rows.write(found.rows)
+        rows = Collected.of(querying.query(folder, text))
     previewing.print_rows(rows, json=json)
 
 

@@ -34,7 +34,7 @@ _VALUE = "value"
 """The column of records that are not objects."""
 
 
-def _is_lines(path: Path | str, lines: bool | None) -> bool:
+def is_lines(path: Path | str, lines: bool | None) -> bool:
     return bool(re.search(r"(?i)\.(jsonl|ndjson)(\.gz)?$", str(path))) if lines is None else lines
 
 
@@ -171,12 +171,12 @@ class _Json(JsonRecords):
         super().__init__(source.nulls)
         self.source, self.files, self.origins = source, files, run.origins
         self.warn = cache(partial(run.say, name))
-        if source.loop and any(_is_lines(file.path, source.lines) for file in files):
+        if source.loop and any(is_lines(file.path, source.lines) for file in files):
             raise CheckError("`loop` is for a document; for JSON Lines, follow with extract_json")
 
     def parts(self, columns: Collection[str] | None, size: int) -> Iterator[Part]:
         for file in self.files:
-            if _is_lines(file.path, self.source.lines):
+            if is_lines(file.path, self.source.lines):
                 for block in blocks(file, self.source.encoding, size):
                     load = partial(self._load_lines, block, columns)
                     yield BlockPart.of(block, load, fields=partial(json.loads, parse_float=Decimal))
@@ -247,7 +247,7 @@ class WriteJson(TextSink):
             if conversion.column(declared).format:
                 members[name] = text_of(rows, name, self.columns), schema.TEXT
         record, end = conversion.json_object(members), self.line_end
-        if _is_lines(self.path, self.lines):
+        if is_lines(self.path, self.lines):
             if self.under is not None:
                 raise CheckError("JSON Lines has no array to put `under` a name")
             return TextLayout.of(rows, f"{record} || {sql.literal(end)}")

@@ -9,6 +9,7 @@ import pyarrow as pa
 from rowmill.engine.execution import Enough
 from rowmill.model import batches, session
 from rowmill.model.expression import Bindings
+from rowmill.model.handover import Kept
 from rowmill.model.operations import Writer
 from rowmill.model.query import Query
 from rowmill.model.resolve import Output, Placed
@@ -20,6 +21,13 @@ class Collected(Writer):
         self.limit = limit
         self.types: dict[str, str] = {}
         self._batches: list[pa.Table] = []
+
+    @classmethod
+    def of(cls, kept: Kept) -> "Collected":
+        rows = cls(None)
+        rows.start(dict(kept.types))
+        rows.write(kept.rows)
+        return rows
 
     def start(self, types: dict[str, str]) -> None:
         self.types, self._batches = types, []

@@ -68,8 +68,7 @@ def rows_of(
         return
     for group, store in state.stores().items():
         if rows := _of_step(store, holder.name, key):
-            types = dict(zip(rows.column_names, session.types_of(rows.schema), strict=True))
-            yield group, Kept(rows, types)
+            yield group, Kept(rows, session.named_types(rows.schema))
 
 
 def _digest(key: Types, values: Mapping[str, str | None]) -> Digests | None:

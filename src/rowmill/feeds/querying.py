@@ -39,7 +39,7 @@ def query(state: StateFolder, text: str) -> Kept:
             raise CheckError(f"{cause} The tables are {listed(loaders)}") from None
         except duckdb.Error as error:
             raise CheckError(session.reason(error)) from None
-    return Kept(rows, dict(zip(rows.column_names, session.types_of(rows.schema), strict=True)))
+    return Kept(rows, session.named_types(rows.schema))
 
 
 def table_names(state: StateFolder) -> list[str]:
@@ -102,7 +102,7 @@ def as_rejects(lot: held.Lot, rows: pa.Table) -> pa.Table:
 
 
 def _as_json(rows: pa.Table) -> pa.ChunkedArray:
-    types = schema.visible(dict(zip(rows.column_names, session.types_of(rows.schema), strict=True)))
+    types = schema.visible(session.named_types(rows.schema))
     members = {name: (sql.name(name), kind) for name, kind in types.items()}
     return session.query(f"SELECT {conversion.json_object(members)} FROM batch", rows)[0]
 

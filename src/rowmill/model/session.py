@@ -168,6 +168,10 @@ def types_of(schema: pa.Schema) -> list[str]:
         return [str(kind) for kind in connection.sql("FROM batch").types]
 
 
+def named_types(schema: pa.Schema) -> dict[str, str]:
+    return dict(zip(schema.names, types_of(schema), strict=True))
+
+
 def conformed(batch: pa.Table, types: Types) -> pa.Table:
     """A batch from elsewhere, with each column in the one Arrow type for its DuckDB type."""
     wanted = {column: types[column] for column in batch.column_names}

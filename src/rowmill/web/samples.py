@@ -37,6 +37,12 @@ def sample(rows: Collected) -> dict[str, Any]:
     }
 
 
+def plain(rows: Collected) -> dict[str, Any]:
+    """A few rows, with nothing about their columns but the types."""
+    texts = (map(_cut, each.to_pylist()) for each in display.text_columns(rows))
+    return {"columns": columns(rows.types), "rows": list(zip(*texts, strict=True))}
+
+
 def _spread(rows: Collected, name: str, texts: list[str | None]) -> dict[str, Any] | None:
     """A histogram of numbers or times, each bar labelled with its least and greatest value."""
     kind = rows.types[name]

@@ -40,8 +40,8 @@ def propose(path: Path, given: Definition) -> tuple[Block, list[str]]:
     try:
         with closing(RunContext(find_project(None), Notes())) as run:
             definition |= _guessed_options(definition, matching(path, run))
-            kinds = Launch(_source(definition), reporter=notes).columns()
-            columns = _columns(kinds, _source(definition), matching(path, run), run, notes)
+            kinds = Launch(source_of(definition), reporter=notes).columns()
+            columns = _columns(kinds, source_of(definition), matching(path, run), run, notes)
     except OptionError as error:
         raise ParamError(error.cause) from None
     except RowmillError as error:
@@ -53,11 +53,11 @@ def propose(path: Path, given: Definition) -> tuple[Block, list[str]]:
 
 
 def _guessed_options(definition: Definition, files: list[InputFile]) -> Definition:
-    source = _source(definition)
+    source = source_of(definition)
     if not isinstance(source, ReadCsv):
         return {}
     guessed: Definition = {"delimiter": source.delimiter_of(files)}
-    nulls = _null_words(definition | guessed)
+    nulls = [] if "nulls" in definition else _null_words(definition | guessed)
     return guessed | ({"nulls": nulls} if nulls else {})
 
 
@@ -95,7 +95,7 @@ def _null_words(definition: Definition) -> list[str]:
     """The usual words for null that stand among numbers or dates."""
     types = _types(definition | {"nulls": _NULL_WORDS})
     typed = [name for name, kind in types.items() if kind not in (schema.TEXT, schema.NOTHING)]
-    return _words_in(_source(definition | {"guess": False}), typed) if typed else []
+    return _words_in(source_of(definition | {"guess": False}), typed) if typed else []
 
 
 def _words_in(texts: Source, columns: list[str]) -> list[str]:
@@ -108,14 +108,14 @@ def _words_in(texts: Source, columns: list[str]) -> list[str]:
     return [word for word, test in zip(_NULL_WORDS, tests, strict=True) if seen[test]]
 
 
-def _source(definition: Definition) -> Source:
+def source_of(definition: Definition) -> Source:
     source = file_step("read", definition)
     assert isinstance(source, Source)
     return source
 
 
 def _types(definition: Definition) -> dict[str, str]:
-    return Launch(_source(definition), reporter=Notes()).columns()
+    return Launch(source_of(definition), reporter=Notes()).columns()
 
 
 def _type_name(kind: str) -> str:
