@@ -41,9 +41,9 @@ class Taster:
     def __init__(self, definition: Definition, run: RunContext) -> None:
         self.definition = definition
         self.source = source_of({n: each for n, each in definition.items() if n != "columns"})
-        self.takes_types = isinstance(self.source, TextSource)
+        self.takes_types = hasattr(self.source, "columns")
         self.files = matching(definition["path"], run)
-        self._start = self._start_of(run) if self.takes_types else {}
+        self._start = self._start_of(run)
 
     def _start_of(self, run: RunContext) -> Definition:
         """The options that make a definition read only the start of its files."""
@@ -63,7 +63,7 @@ class Taster:
         stamps = [e.size if e.opener else (e.size, e.path.stat().st_mtime_ns) for e in self.files]
         key = json.dumps([Path.cwd(), self.definition, stamps, whole, nulls], default=str)
         if not (found := _guesses.get(key)):
-            given = ({} if nulls or not self.takes_types else {"nulls": []}) | self.definition
+            given = ({} if nulls or not isinstance(self.source, TextSource) else {"nulls": []}) | self.definition
             found = self._proposed(given if whole else given | self._start)
             if len(_guesses) >= _MOST_GUESSES:
                 _guesses.clear()
@@ -84,7 +84,7 @@ class Taster:
     def taste(self, definition: Definition) -> Taste:
         source = source_of(definition | self._start)
         launch = Launch([source, source.rejects >> PassThrough().named("bad")], reporter=Notes())
-        limit = _MOST_ROWS if self.takes_types else PROFILED_ROWS
+        limit = _MOST_ROWS if isinstance(source, TextSource) else PROFILED_ROWS
         with self._by_its_own_name():
             rows, rejects = launch.rows([None, "bad"], limit)
         is_all = not self._start and max(len(rows.table), len(rejects.table)) < limit
