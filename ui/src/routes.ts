@@ -20,7 +20,8 @@ export function fileLink(path: string, { within = [], select, from }: Place = {}
 export const runsLink = "#/runs";
 export const runLink = (id: number | string) => `#/runs/${id}`;
 export const feedsLink = "#/feeds";
-export const feedLink = (name: string) => link("feed", new URLSearchParams({ name }));
+export const feedLink = (name: string, state?: string) =>
+  link("feed", new URLSearchParams({ name, ...(state && { state }) }));
 export const dataLink = (of: { path: string } | { definition: string }) =>
   link("data", new URLSearchParams(of));
 

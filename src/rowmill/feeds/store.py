@@ -101,7 +101,7 @@ class StateFolder:
             return Description(**content | {"grouping": Grouping(**content["grouping"])})
         except FileNotFoundError:
             return None
-        except (ValueError, KeyError, TypeError) as error:
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise RunError(f"{file} is damaged: {error}") from None
 
     @cached_property

@@ -110,7 +110,7 @@ def _complete(trial: Trial, draft: Draft, taster: Taster) -> None:
         f"the file has no column {n}, so that is left out" for n in written if n not in kept
     ]
     has_names = trial.definition.get("header") is not False
-    changed = templates.escape({n: kind for n, kind in draft.columns.items() if n in types})
+    changed = {n: templates.escape(kind) for n, kind in draft.columns.items() if n in types}
     renamed = {} if has_names else {n: new for n, new in draft.names.items() if n in types and new}
     # With no header, a column's place among those that are declared is its place in the file.
     declares_all = is_new or (not has_names and (changed or renamed))

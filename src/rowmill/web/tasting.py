@@ -63,7 +63,9 @@ class Taster:
         stamps = [e.size if e.opener else (e.size, e.path.stat().st_mtime_ns) for e in self.files]
         key = json.dumps([Path.cwd(), self.definition, stamps, whole, nulls], default=str)
         if not (found := _guesses.get(key)):
-            given = ({} if nulls or not isinstance(self.source, TextSource) else {"nulls": []}) | self.definition
+            given = (
+                {} if nulls or not isinstance(self.source, TextSource) else {"nulls": []}
+            ) | self.definition
             found = self._proposed(given if whole else given | self._start)
             if len(_guesses) >= _MOST_GUESSES:
                 _guesses.clear()

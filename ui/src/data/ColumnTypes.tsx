@@ -2,7 +2,12 @@ import { type Declared, type Editing, own } from "./draft";
 
 const DECIMAL = "decimal(18,2)";
 const NUMBERS = ["integer", "decimal", "float"];
-const MOMENTS = { date: "%d/%m/%Y", time: "%H.%M", timestamp: "%d/%m/%Y %H:%M", timestamptz: "%d/%m/%Y %H:%M%z" };
+const MOMENTS = {
+  date: "%d/%m/%Y",
+  time: "%H.%M",
+  timestamp: "%d/%m/%Y %H:%M",
+  timestamptz: "%d/%m/%Y %H:%M%z",
+};
 const TYPES = ["text", ...NUMBERS, "boolean", ...Object.keys(MOMENTS), "json"];
 
 export function ColumnTypes({ draft, trial, onChange }: Editing) {
@@ -17,7 +22,9 @@ export function ColumnTypes({ draft, trial, onChange }: Editing) {
               aria-label={`Name of ${name}`}
               value={own(draft.names, name) ?? name}
               placeholder={name}
-              onChange={({ target }) => onChange({ names: { ...draft.names, [name]: target.value } })}
+              onChange={({ target }) =>
+                onChange({ names: { ...draft.names, [name]: target.value } })
+              }
             />
           ) : (
             <span className="clipped" title={name}>
@@ -55,7 +62,9 @@ function TypeFields({ name, declared, onChange }: Props) {
 
   function retype(to: string) {
     const type = to === "decimal" ? DECIMAL : to;
-    const isAlike = [NUMBERS, ["date", "timestamp"]].some((e) => e.includes(family) && e.includes(to));
+    const isAlike = [NUMBERS, ["date", "timestamp"]].some(
+      (e) => e.includes(family) && e.includes(to),
+    );
     set({ type }, isAlike ? column : { type });
   }
 
@@ -88,8 +97,12 @@ function TypeFields({ name, declared, onChange }: Props) {
         {layout && field("Format", column.format, (format) => set({ format }), `ISO, or ${layout}`)}
         {family === "decimal" && (
           <>
-            {field("Digits", digits, (text) => set({ type: `decimal(${numeric(text)},${places})` }))}
-            {field("Places", places, (text) => set({ type: `decimal(${digits},${numeric(text)})` }))}
+            {field("Digits", digits, (text) =>
+              set({ type: `decimal(${numeric(text)},${places})` }),
+            )}
+            {field("Places", places, (text) =>
+              set({ type: `decimal(${digits},${numeric(text)})` }),
+            )}
           </>
         )}
         {(family === "decimal" || family === "float") && (

@@ -112,4 +112,3 @@ export function FormatFields({ draft, trial, onChange }: Editing) {
     </section>
   );
 }
-

@@ -14,7 +14,8 @@ export function Unstarted({ name, problem }: { name: string; problem: string | n
       <Empty icon={Radio} title="No state yet">
         <p>
           Start the feed, here or with <code>rowmill run {name}</code>.
-          {params.length > 0 && " If it keeps its state elsewhere, give the values that it runs with."}
+          {params.length > 0 &&
+            " If it keeps its state elsewhere, give the values that it runs with."}
         </p>
       </Empty>
       <ParamFields file={name} params={params} />

@@ -36,5 +36,9 @@ export function stretch(start: number, seconds: number): string {
 
 export function length(seconds: number): string {
   if (seconds >= 3600) return `${seconds / 3600} hours`;
-  return seconds === 60 ? "minute" : seconds > 60 ? `${seconds / 60} minutes` : `${seconds} seconds`;
+  return seconds === 60
+    ? "minute"
+    : seconds > 60
+      ? `${seconds / 60} minutes`
+      : `${seconds} seconds`;
 }
