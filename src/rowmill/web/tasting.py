@@ -1,8 +1,9 @@
 """Guess and read a data file by its start, so that a large one answers as soon as a small one."""
 
 import json
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,6 +27,8 @@ _MOST_GUESSES = 32
 Guess = tuple[Definition, list[str]]
 _guesses: dict[str, Guess] = {}
 """So that a change of one column's type does not survey the file again."""
+_surveying = threading.Lock()
+"""A second request for all of a file waits for the first one's answer."""
 
 
 @dataclass(frozen=True)
@@ -62,14 +65,13 @@ class Taster:
         """`nulls` lets it guess the words for null."""
         stamps = [e.size if e.opener else (e.size, e.path.stat().st_mtime_ns) for e in self.files]
         key = json.dumps([Path.cwd(), self.definition, stamps, whole, nulls], default=str)
-        if not (found := _guesses.get(key)):
-            given = (
-                {} if nulls or not isinstance(self.source, TextSource) else {"nulls": []}
-            ) | self.definition
-            found = self._proposed(given if whole else given | self._start)
-            if len(_guesses) >= _MOST_GUESSES:
-                _guesses.clear()
-            _guesses[key] = found
+        settled = {"nulls": []} if isinstance(self.source, TextSource) and not nulls else {}
+        with _surveying if whole else nullcontext():
+            if not (found := _guesses.get(key)):
+                found = self._proposed(settled | self.definition | ({} if whole else self._start))
+                if len(_guesses) >= _MOST_GUESSES:
+                    _guesses.clear()
+                _guesses[key] = found
         return found
 
     def _proposed(self, given: Definition) -> Guess:

@@ -22,7 +22,7 @@ const ENCODINGS = {
 
 export function FormatFields({ draft, trial, onChange }: Editing) {
   const options = { ...trial.options, ...draft.options };
-  const set = (changes: Options) => onChange({ options: { ...draft.options, ...changes } });
+  const set = (changes: Options) => onChange({ options: { ...draft.options, ...changes }, whole: false });
   const takes = (name: string) => trial.takes.includes(name);
   const whole = (text: string) => (text === "" ? null : Number(text));
   return (
@@ -33,7 +33,7 @@ export function FormatFields({ draft, trial, onChange }: Editing) {
           label="Kind of file"
           value={options.format ?? ""}
           choices={FORMATS}
-          onChange={(format) => onChange({ options: { format }, columns: {}, names: {} })}
+          onChange={(format) => onChange({ options: { format }, columns: {}, names: {}, whole: false })}
         />
       )}
       {takes("delimiter") && (
