@@ -22,7 +22,7 @@ def test_a_semicolon_file_becomes_a_definition_and_is_edited(page, cli):
     page.get_by_role("tab", name="Rejects 1").click()
     expect(page.get_by_role("region", name="Rejects")).to_contain_text("is not an integer")
     page.get_by_label("Type of amount").select_option("decimal")
-    page.get_by_label("Name").fill("sales")
+    page.get_by_label("Name", exact=True).fill("sales")
     page.get_by_role("button", name="Save definition").click()
     expect(page.get_by_role("heading", level=1)).to_have_text("sales")
     assert cli("preview sales").out.splitlines()[2].split() == ["007", "Köln", "12.50"]

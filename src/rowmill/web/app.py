@@ -8,13 +8,15 @@ from fastapi.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from rowmill.model.errors import RowmillError
-from rowmill.web import catalogue, project, runs
+from rowmill.web import catalogue, definitions, feeds, project, runs
 from rowmill.web.designer import files, looks
 from rowmill.web.guard import Guard
 
 PAGE = Path(__file__).parent / "page"
 _ROUTERS = [
     catalogue.router,
+    definitions.router,
+    feeds.router,
     project.router,
     runs.router,
     files.router,

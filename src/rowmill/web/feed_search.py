@@ -8,10 +8,9 @@ from pathlib import Path
 from rowmill.feeds.store import Description, StateFolder
 from rowmill.files.project_search import find_project, project_file
 from rowmill.model.errors import RowmillError
-from rowmill.model.project import Project
-from rowmill.model.state import State
 from rowmill.web import project
 from rowmill.web.folder import is_served
+from rowmill.web.past_runs import state_of
 
 
 @dataclass
@@ -51,7 +50,7 @@ def _listed() -> Iterator[Feed]:
 
 
 def _default_home() -> Path:
-    return State(Project(file=project_file(None))).folder / "feeds"
+    return state_of().folder / "feeds"
 
 
 def _states(files: list[Path]) -> Iterator[tuple[Path, Description, str | None]]:

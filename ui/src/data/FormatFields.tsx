@@ -22,7 +22,8 @@ const ENCODINGS = {
 
 export function FormatFields({ draft, trial, onChange }: Editing) {
   const options = { ...trial.options, ...draft.options };
-  const set = (changes: Options) => onChange({ options: { ...draft.options, ...changes }, whole: false });
+  const set = (changes: Options) =>
+    onChange({ options: { ...draft.options, ...changes }, whole: false });
   const takes = (name: string) => trial.takes.includes(name);
   const whole = (text: string) => (text === "" ? null : Number(text));
   return (
@@ -33,7 +34,9 @@ export function FormatFields({ draft, trial, onChange }: Editing) {
           label="Kind of file"
           value={options.format ?? ""}
           choices={FORMATS}
-          onChange={(format) => onChange({ options: { format }, columns: {}, names: {}, whole: false })}
+          onChange={(format) =>
+            onChange({ options: { format }, columns: {}, names: {}, whole: false })
+          }
         />
       )}
       {takes("delimiter") && (
