@@ -6,8 +6,9 @@ from typing import TypeVar
 
 from fastapi import Request
 
-from rowmill.model.errors import RowmillError, RunError
+from rowmill.model.errors import ParamError, RowmillError, RunError
 from rowmill.model.functions import describe
+from rowmill.model.params import MissingParam
 from rowmill.model.stopping import Stop
 
 T = TypeVar("T")
@@ -22,6 +23,8 @@ async def while_wanted(request: Request, work: Callable[[Stop], T]) -> T:
             return work(stop)
         except (KeyboardInterrupt, SystemExit) as error:  # Either would end the server.
             raise RunError("stopped" if stop.is_set() else describe(error)) from None
+        except MissingParam as error:
+            raise ParamError(f"the parameter {error.name} needs a value") from None
         except RowmillError as error:
             error.where = None if error.step else error.where  # The canvas shows where.
             raise

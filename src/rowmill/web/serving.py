@@ -4,6 +4,7 @@ import os
 import secrets
 import socket
 import webbrowser
+from contextlib import suppress
 from pathlib import Path
 
 import uvicorn
@@ -34,7 +35,8 @@ def serve(port: int, *, browser: bool) -> None:
         print(f"rowmill serves {Path.cwd()} until Ctrl+C, at\n{link}", flush=True)
         if browser:
             webbrowser.open(link)
-        uvicorn.Server(config).run([listener])
+        with suppress(KeyboardInterrupt):  # That is how it is meant to end.
+            uvicorn.Server(config).run([listener])
 
 
 def _listening(port: int) -> socket.socket:

@@ -46,18 +46,21 @@ interface Props {
 }
 
 export function Canvas({ editor, findings, watched, onOpen }: Props) {
-  const { sheet, kinds, links, points, selection, isEditable } = editor;
+  const { sheet, kinds, links, shown, partsOf, points, isEditable } = editor;
   const flow = useReactFlow();
   const frame = useFollowing(editor);
   const [dragged, setDragged] = useState(new Map<string, Point>());
 
-  const tiles = useMemo(
-    () => tilesOf({ sheet, kinds, links, points }, findings, watched),
-    [sheet, kinds, links, points, findings, watched],
+  const drawn = useMemo(
+    () => ({ sheet, kinds, shown, partsOf, points, isEditable }),
+    [sheet, kinds, shown, partsOf, points, isEditable],
   );
-  const wires = useMemo(
-    () => wiresOf({ sheet, kinds, links, points }, watched),
-    [sheet, kinds, links, points, watched],
+  const tiles = useMemo(() => tilesOf(drawn, findings, watched), [drawn, findings, watched]);
+  const wires = useMemo(() => wiresOf(drawn, watched), [drawn, watched]);
+  const { selection: chosen, entry: only } = editor;
+  const selection = useMemo(
+    () => [...chosen, ...(only ? partsOf(only) : []).map((part) => part.id)],
+    [chosen, only, partsOf],
   );
   const nodes = useMemo(
     () =>
@@ -80,8 +83,12 @@ export function Canvas({ editor, findings, watched, onOpen }: Props) {
 
   function mark(changes: { id: string; selected: boolean }[]) {
     if (changes.length === 0) return;
+    const touched = changes.flatMap(({ id }) => {
+      const entry = entryOf(id);
+      return entry ? partsOf(entry).map((part) => part.id) : [id];
+    });
     editor.select((ids) => [
-      ...ids.filter((id) => !changes.some((each) => each.id === id)),
+      ...ids.filter((id) => !touched.includes(id)),
       ...changes.filter((each) => each.selected).map((each) => each.id),
     ]);
   }
@@ -142,13 +149,17 @@ export function Canvas({ editor, findings, watched, onOpen }: Props) {
 
   function open(id: string | undefined) {
     const entry = entryOf(id);
-    if (entry) onOpen(entry);
+    if (entry)
+      onOpen(partsOf(entry).find((part) => part.inner || findings.opens.has(part.name)) ?? entry);
   }
 
   /** All of it if that can be read, and else its start. */
   async function showStart() {
     const start =
-      editor.entry ?? sheet.entries.find((entry) => !links.some((link) => link.target === entry));
+      editor.entry ??
+      shown.entries.find(
+        (entry) => points.get(entry.id)?.x === Math.min(...[...points.values()].map(({ x }) => x)),
+      );
     const point = start && points.get(start.id);
     if (!point) return;
     await flow.fitView(FIXED.fitViewOptions);

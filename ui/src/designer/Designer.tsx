@@ -13,7 +13,7 @@ import { fileLink, go, type Place } from "../routes";
 import { chooseFor, useChoices } from "../runs/choices";
 import { useLatestRun } from "../runs/live";
 import { StartDialog } from "../runs/StartDialog";
-import { at, keysOf, yamlOf } from "../values";
+import { at } from "../values";
 import { Canvas } from "./Canvas";
 import { Conflict } from "./Conflict";
 import { type Entry, withEntry } from "./draft";
@@ -39,8 +39,7 @@ interface Props {
 }
 
 /** An address that is half typed names another server, which must get no request and no password. */
-const hasAddress = ({ options }: Entry) =>
-  keysOf(options).includes("url") || yamlOf(options).includes("://");
+const hasAddress = (edited: unknown) => /"url"|:\/\//.test(JSON.stringify(edited));
 
 export function Designer({ session, catalogue, place, reopen }: Props) {
   const { path } = session;
@@ -48,7 +47,10 @@ export function Designer({ session, catalogue, place, reopen }: Props) {
   const editor = useEditor(session, within, catalogue, place.select);
   const { sheet, links, entry, kinds } = editor;
   const [isTyping, setTyping] = useState(false);
-  const isHeld = isTyping && !!entry && hasAddress(entry);
+  const [choices] = useChoices(path);
+  const [dialog, setDialog] = useState<"run" | "map" | "conflict">();
+  const isHeld =
+    (isTyping || dialog === "run") && hasAddress(entry && !dialog ? entry : [choices, sheet]);
   const { subject, isSettled } = useSubject(session, within, isHeld);
   const { findings, error: lost, isChecking } = useFindings(subject);
   const scope = useMemo(
@@ -57,10 +59,8 @@ export function Designer({ session, catalogue, place, reopen }: Props) {
   );
   const watched = useWatched(session, place);
   const hasConflict = useConflict(session, reopen);
-  const [{ env }] = useChoices(path);
 
   const [tab, setTab] = useState<Tab>("Rows");
-  const [dialog, setDialog] = useState<"run" | "map" | "conflict">();
   const [width, setWidth] = useStored("inspector", 340);
   const [height, setHeight] = useStored("pane", 310);
   const close = () => setDialog(undefined);
@@ -80,7 +80,7 @@ export function Designer({ session, catalogue, place, reopen }: Props) {
     const file = findings.opens.get(name);
     if (inner) go(fileLink(path, { within: [...within, name], from }));
     else if (file) {
-      chooseFor(file.path, { params: file.params, env });
+      chooseFor(file.path, { params: file.params, env: choices.env });
       go(fileLink(file.path, { from: [path, [...within, name].join("/")] }));
     } else if (kind === "map") setDialog("map");
     else focusOptions();
@@ -164,7 +164,7 @@ export function Designer({ session, catalogue, place, reopen }: Props) {
           {isHeld && !isSettled && (
             <footer>
               <Notice tone="blue">
-                This names a server, so it is checked once you leave the form.
+                This may name a server, so it is checked once you leave the form.
               </Notice>
             </footer>
           )}

@@ -7,7 +7,7 @@ import { useMemo } from "react";
 import { useCatalogue } from "../catalogue";
 import { Empty, Waiting } from "../parts/Empty";
 import { Notice } from "../parts/Notice";
-import { useAddress } from "../routes";
+import { type Place, useAddress } from "../routes";
 import { ParamFields } from "../runs/ParamFields";
 import { sentence } from "../wording";
 import { Source } from "./Changes";
@@ -26,24 +26,31 @@ export function FileScreen({ path }: { path: string }) {
     return { within: address.getAll("within"), select: address.get("select") ?? undefined, from };
   }, [address]);
 
+  const found = useMemo(() => session && reachable(place, session), [place, session]);
   const failure = error ?? lack;
   if (failure) return <Empty icon={FileX} title={sentence(failure.message)} />;
-  if (!session || !catalogue) return <Waiting />;
+  if (!session || !found || !catalogue) return <Waiting />;
   if (!session.opened.draft) return <Undrawn session={session} reopen={refetch} />;
-  // A run names a task by its place in all the files that it went through.
-  const depth = place.within.findIndex(
-    (_, index) => !sheetAt(session.state.draft, place.within.slice(0, index + 1)),
-  );
-  const found =
-    depth < 0
-      ? place
-      : { ...place, within: place.within.slice(0, depth), select: place.within[depth] };
   return (
     <ReactFlowProvider key={address.toString()}>
       <title>{`${path} · rowmill`}</title>
       <Designer session={session} catalogue={catalogue} place={found} reopen={refetch} />
     </ReactFlowProvider>
   );
+}
+
+function reachable(place: Place & { within: string[] }, { state: { draft }, opened }: Session) {
+  const [only, ...more] = draft.entries;
+  // Talend's users know a job of one subjob as its components.
+  if (opened.language === "Talend" && only?.inner && !more.length && !place.select)
+    return { ...place, within: [only.name] };
+  // A run names a task by its place in all the files that it went through.
+  const depth = place.within.findIndex(
+    (_, index) => !sheetAt(draft, place.within.slice(0, index + 1)),
+  );
+  return depth < 0
+    ? place
+    : { ...place, within: place.within.slice(0, depth), select: place.within[depth] };
 }
 
 /** A file that cannot be drawn as it is. It opens as soon as it has been mended. */

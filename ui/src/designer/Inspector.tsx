@@ -26,7 +26,10 @@ export function Inspector({ editor, entry, findings, scope, onOpen }: Props) {
   const { kinds, sheet, isEditable } = editor;
   const kind = kinds.get(entry.kind);
   const problem = findings.problems.get(entry.name);
+  const parts = editor.partsOf(entry);
   const isStep = sheet.level === "flow";
+  const hasOptions =
+    Object.keys(kind.schema.properties ?? {}).length + entry.options.pairs.length > 0;
   const form = { scope, problem, readOnly: !isEditable };
   const hidden = [
     "name",
@@ -50,6 +53,20 @@ export function Inspector({ editor, entry, findings, scope, onOpen }: Props) {
           <Button icon={Trash2} label={`Delete ${entry.name}`} onClick={() => editor.remove()} />
         )}
       </header>
+      {parts.length > 1 && (
+        <div className="parts" role="group" aria-label="The steps that it has become">
+          {parts.map((part) => (
+            <Button
+              key={part.id}
+              aria-pressed={part === entry}
+              data-tone={findings.problems.has(part.name) ? "bad" : "accent"}
+              onClick={() => editor.select([part.id])}
+            >
+              {kinds.get(part.kind).title}
+            </Button>
+          ))}
+        </div>
+      )}
       {kind.summary && (
         <p className="muted" title={kind.help}>
           {kind.summary.replaceAll("`", "")}
@@ -69,7 +86,7 @@ export function Inspector({ editor, entry, findings, scope, onOpen }: Props) {
           Open the Map editor
         </Button>
       )}
-      {!entry.inner && entry.kind !== "map" && (
+      {hasOptions && !(isStep && entry.kind === "map") && (
         <section id="options" aria-label="Options">
           <OptionsForm
             {...form}

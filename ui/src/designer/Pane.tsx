@@ -11,7 +11,7 @@ import { counted, number, sentence } from "../wording";
 import { Changes, Source } from "./Changes";
 import { portsOf } from "./drawing";
 import type { Editor } from "./editor";
-import { type Findings, TONES } from "./findings";
+import { type Findings, TONES, worstFirst } from "./findings";
 import { INPUT, MAIN, streamOf } from "./links";
 import { usePreview } from "./preview";
 import { Rows } from "./Rows";
@@ -100,10 +100,17 @@ export function Pane({ session, editor, subject, findings, tab: wanted, onTab }:
 }
 
 /** The stream to show. For a step that is not right yet it is its input, to work from. */
-function useStream({ entry, link, links, sheet }: Editor, findings: Findings, subject: string) {
+function useStream(
+  { entry, link, links, sheet, shown }: Editor,
+  findings: Findings,
+  subject: string,
+) {
   const [chosen, setChosen] = useState<[id: string, stream: string]>();
   const own = entry && sheet.level === "flow" ? portsOf(entry, "flow", links, findings) : [];
   const outputs = own.map((port) => streamOf(entry?.name ?? MAIN, port));
+  // A folded tile's rows are those that leave its last part.
+  const leaving = shown.links.find((each) => each.source === entry && each.port === MAIN);
+  if (leaving && !outputs.includes(leaving.text)) outputs.unshift(leaving.text);
   const inputs = link ? [link] : links.filter((each) => each.target === entry);
   const streams = new Map([
     ...inputs.map(
@@ -133,7 +140,7 @@ function useStream({ entry, link, links, sheet }: Editor, findings: Findings, su
 function Problems({ editor, findings }: { editor: Editor; findings: Findings }) {
   if (findings.problems.size === 0)
     return <Empty icon={CircleCheck} title="The check finds nothing wrong" />;
-  const problems = [...findings.problems].sort(([, a], [, b]) => a.kind.localeCompare(b.kind));
+  const problems = [...findings.problems].sort(([, a], [, b]) => worstFirst(a, b));
   const select = (name: string) =>
     editor.select(
       editor.sheet.entries.filter((entry) => entry.name === name).map((entry) => entry.id),

@@ -36,6 +36,11 @@ export function Rows({ view, stream, preview, error, isBusy }: Props) {
   return (
     <Empty icon={Rows3} title={isBusy ? "No rows yet; reading on" : "No rows"}>
       <p>{preview.columns.map((column) => column.name).join(", ")}</p>
+      {preview.said.map((text) => (
+        <Notice key={text} tone="warning">
+          {text}
+        </Notice>
+      ))}
     </Empty>
   );
 }

@@ -11,21 +11,16 @@ import { number } from "../wording";
 import { TILE, type WireEdge } from "./drawing";
 
 export const Wire = memo(function Wire(props: EdgeProps<WireEdge>) {
-  const { data, sourceX, targetX, targetY } = props;
+  const { data } = props;
   const source = useInternalNode(props.source);
   const target = useInternalNode(props.target);
   if (!data || !source || !target) return null;
   const [path, x, y, head] =
-    targetX - sourceX > 24
-      ? [
-          ...(getBezierPath({ ...props, targetX: targetX - 5 }).slice(0, 3) as [
-            string,
-            number,
-            number,
-          ]),
-          `translate(${targetX + 1} ${targetY})`,
-        ]
-      : direct(source, target);
+    data.course === "arched"
+      ? arched(source, target)
+      : data.course === "curved" && props.targetX > props.sourceX
+        ? curved(props)
+        : direct(source, target);
   const text = [data.label, data.rows === undefined ? "" : number(data.rows)].filter(Boolean);
   return (
     <g
@@ -50,14 +45,29 @@ export const Wire = memo(function Wire(props: EdgeProps<WireEdge>) {
   );
 });
 
+/** A path, its middle, and where its arrowhead goes. */
+type Course = [path: string, x: number, y: number, head: string];
+
+function curved(ends: EdgeProps<WireEdge>): Course {
+  const [path, x, y] = getBezierPath({ ...ends, targetX: ends.targetX - 5 });
+  return [path, x, y, `translate(${ends.targetX + 1} ${ends.targetY})`];
+}
+
+/** Over the tiles that are in its way. */
+function arched({ position: from }: InternalNode, { position: to }: InternalNode): Course {
+  const [start, end] = [from.y - TILE / 2, to.y - TILE / 2];
+  const path = `M${from.x} ${start}C${from.x} ${start - 48} ${to.x} ${end - 48} ${to.x} ${end - 6}`;
+  return [path, (from.x + to.x) / 2, start - 36, `translate(${to.x} ${end}) rotate(90)`];
+}
+
 /** A straight line for a link that goes up, down or back, as Kettle's and Talend's may. */
-function direct(source: InternalNode, target: InternalNode): [string, number, number, string] {
+function direct(source: InternalNode, target: InternalNode): Course {
   const [from, to] = [source.position, target.position];
   const [across, down] = [to.x - from.x, to.y - from.y];
   const isSteep = Math.abs(down) > Math.abs(across);
   const clear = (node: InternalNode, isUpper: boolean) =>
     isSteep
-      ? ((node.height ?? TILE) / 2 + (isUpper ? 38 : 4)) / Math.abs(down)
+      ? ((node.height ?? TILE) / 2 + (isUpper ? 22 : 4)) / Math.abs(down)
       : (TILE / 2 + 8) / (Math.abs(across) || 1);
   const [start, end] = [clear(source, down > 0), 1 - clear(target, down < 0)];
   const along = (share: number) => [from.x + across * share, from.y + down * share] as const;

@@ -5,9 +5,10 @@ import type { Edge, Node } from "@xyflow/react";
 import type { Kind } from "../catalogue";
 import type { LiveRun } from "../runs/live";
 import { at } from "../values";
-import type { Entry, Level } from "./draft";
+import { type Entry, type Level, type Point, positionOf } from "./draft";
 import type { Editor } from "./editor";
-import type { Finding, Findings } from "./findings";
+import { type Finding, type Findings, worstFirst } from "./findings";
+import type { Kinds } from "./kinds";
 import { FAILED, INPUT, inletsOf, type Link, MAIN, streamOf } from "./links";
 
 /** Where wires meet a tile, by its distance below the tile's middle. */
@@ -32,7 +33,14 @@ export type TileNode = Node<
 >;
 
 export type WireEdge = Edge<
-  { label: string; tone: string; rows?: number; isSide: boolean; isLive: boolean },
+  {
+    label: string;
+    tone: string;
+    rows?: number;
+    isSide: boolean;
+    course: "curved" | "arched" | "direct";
+    isLive: boolean;
+  },
   "wire"
 >;
 
@@ -46,7 +54,7 @@ export const TILE = 52;
 const PORT = 16;
 export const REJECTS = "rejects";
 
-type Shown = Pick<Editor, "sheet" | "kinds" | "links" | "points">;
+type Shown = Pick<Editor, "sheet" | "kinds" | "shown" | "partsOf" | "points" | "isEditable">;
 
 export function portsOf(entry: Entry, level: Level, links: Link[], findings: Findings): string[] {
   if (level === "job") return [MAIN, FAILED];
@@ -60,22 +68,25 @@ export function portsOf(entry: Entry, level: Level, links: Link[], findings: Fin
 }
 
 export function tilesOf(
-  { sheet, kinds, links, points }: Shown,
+  { sheet, kinds, shown: { entries, links }, partsOf, points }: Shown,
   findings: Findings,
   watched?: Watched,
 ): TileNode[] {
-  return sheet.entries.map((entry) => {
+  return entries.map((entry) => {
     const { id, name } = entry;
-    const kind = kinds.get(entry.kind);
+    const parts = partsOf(entry);
+    const kind = kinds.get(mainPart(parts, kinds).kind);
     const inlets = inletsOf(entry, links, kinds);
     const ports = portsOf(entry, sheet.level, links, findings);
     const size = {
       width: TILE,
-      height: TILE + PORT * Math.max(0, ports.length - 3, inlets.length - 3),
+      height: TILE + PORT * Math.min(2, Math.max(0, ports.length - 3, inlets.length - 3)),
     };
     const drop = (other?: Entry) =>
       other && (points.get(other.id)?.y ?? 0) - (points.get(id)?.y ?? 0);
-    const problem = findings.problems.get(name);
+    const [problem] = parts
+      .flatMap((part) => findings.problems.get(part.name) ?? [])
+      .sort(worstFirst);
     const data = {
       name,
       kind,
@@ -86,9 +97,10 @@ export function tilesOf(
         drop(links.find((link) => link.source === entry && link.port === port)?.target),
       ),
       problem,
-      status: watched && statusOf(name, sheet.level, watched),
+      status:
+        watched && parts.map((part) => statusOf(part.name, sheet.level, watched)).findLast(Boolean),
       isOff: at(entry.settings, "enabled") === false || findings.off.includes(name),
-      opens: !!entry.inner || findings.opens.has(name),
+      opens: parts.some((part) => !!part.inner || findings.opens.has(part.name)),
     };
     const ariaLabel = [name, kind.title, problem?.message].filter(Boolean).join(", ");
     return {
@@ -111,9 +123,18 @@ function sockets(names: string[], drop: (name: string) => number | undefined): S
   const [, second = 0, third] = names.map((name) => drop(name) ?? 0);
   const side = second > (third ?? -1) ? 1 : -1;
   return names.map((name, index) => {
-    const place = names.length > 3 ? index - (names.length - 1) / 2 : [0, side, -side][index];
+    const place =
+      names.length > 3
+        ? (index / (names.length - 1) - 0.5) * Math.min(4, names.length - 1)
+        : [0, side, -side][index];
     return { name, offset: PORT * (place ?? 0), isUsed: drop(name) !== undefined };
   });
+}
+
+/** What a folded tile is mostly about: the part that reads or writes, or else the one with its name. */
+function mainPart(parts: Entry[], kinds: Kinds): Entry {
+  const isEnd = ({ kind }: Entry) => ["source", "sink"].includes(kinds.get(kind).role);
+  return (parts.find(isEnd) ?? parts.find(positionOf) ?? parts[0]) as Entry;
 }
 
 function statusOf(name: string, level: Level, { run, prefix }: Watched): string | undefined {
@@ -123,10 +144,13 @@ function statusOf(name: string, level: Level, { run, prefix }: Watched): string 
   return `${failed}/`.startsWith(`${prefix}${name}/`) ? "failed" : undefined;
 }
 
-export function wiresOf({ sheet, links }: Shown, watched?: Watched): WireEdge[] {
-  return links.map((link) => {
+export function wiresOf(
+  { sheet, shown, points, isEditable }: Shown,
+  watched?: Watched,
+): WireEdge[] {
+  return shown.links.map((link) => {
     const { id, source, target, port, inlet } = link;
-    const count = watched?.run.counts[watched.prefix + streamOf(source.name, port)];
+    const count = watched?.run.counts[watched.prefix + link.text];
     const rows = sheet.level === "flow" && typeof count === "number" ? count : undefined;
     const look = sheet.level === "job" ? triggerLook(link) : streamLook(link);
     return {
@@ -141,10 +165,24 @@ export function wiresOf({ sheet, links }: Shown, watched?: Watched): WireEdge[] 
         ...look,
         rows,
         isSide: inlet !== INPUT,
+        course: courseOf(link, points, isEditable),
         isLive: rows !== undefined && watched?.run.status === "running",
       },
     };
   });
+}
+
+/** A curve wherever a link goes on to the right, but for the slanting lines of another tool's file. */
+function courseOf({ source, target }: Link, points: Map<string, Point>, isEditable: boolean) {
+  const [from, to] = [points.get(source.id), points.get(target.id)];
+  if (!from || !to) return "curved";
+  const isLevel = Math.abs(from.y - to.y) < TILE / 2;
+  const isBetween = ({ x, y }: Point) =>
+    (x - from.x) * (x - to.x) < 0 && Math.abs(y - from.y) < TILE / 2;
+  if (isLevel && [...points.values()].some(isBetween)) return "arched";
+  return to.x - from.x < TILE + 24 || (!isLevel && !isEditable && positionOf(source))
+    ? "direct"
+    : "curved";
 }
 
 function streamLook({ port }: Link) {

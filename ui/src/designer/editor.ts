@@ -1,13 +1,16 @@
 /** One sheet as it is being edited: what is on it, what is selected, and what can be done. */
 
-import { useMemo, useState } from "react";
+import { useCallback, useMemo, useState } from "react";
 
 import type { Catalogue } from "../catalogue";
 import { type Entry, type Point, positionOf, type Sheet, sheetAt, withSheet } from "./draft";
 import { added, newEntry, placed, removed } from "./edits";
+import { folded, type OwnerOf, owners } from "./folding";
 import { Kinds } from "./kinds";
-import { layout, type Shape } from "./layout";
-import { INPUT, type Link, linksOf, relinked } from "./links";
+import { aroundFixed } from "./layout/clusters";
+import { inLanes } from "./layout/lanes";
+import type { Shape } from "./layout/shape";
+import { INPUT, type Link, linksOf, MAIN, relinked } from "./links";
 import { type Session, useSession } from "./session";
 
 export type Editor = ReturnType<typeof useEditor>;
@@ -24,7 +27,19 @@ export function useEditor(
   const sheet = useMemo(() => sheetAt(draft, within) ?? GONE, [draft, within]);
   const kinds = useMemo(() => new Kinds(catalogue, sheet.level), [catalogue, sheet.level]);
   const links = useMemo(() => linksOf(sheet, kinds), [sheet, kinds]);
-  const points = usePoints(sheet, links);
+  const { isEditable } = session;
+  const ownerOf = useMemo(() => owners(sheet), [sheet]);
+  const shown = useMemo(
+    () => (isEditable ? { entries: sheet.entries, links } : folded(sheet.entries, links, ownerOf)),
+    [isEditable, sheet, links, ownerOf],
+  );
+  const points = usePoints(shown.entries, shown.links, ownerOf);
+  /** The entries that are drawn as one tile with this one. */
+  const partsOf = useCallback(
+    (one: Entry) =>
+      isEditable ? [one] : sheet.entries.filter((each) => ownerOf(each) === ownerOf(one)),
+    [isEditable, sheet, ownerOf],
+  );
 
   /** The ids of entries and of links. */
   const [selection, select] = useState(() =>
@@ -70,11 +85,10 @@ export function useEditor(
     select([]);
   }
 
-  const { isEditable } = session;
-  const isGone = sheet === GONE;
   return {
     sheet,
-    isGone,
+    shown,
+    partsOf,
     isEditable,
     kinds,
     links,
@@ -92,14 +106,18 @@ export function useEditor(
 }
 
 /** Laid out anew only when the shape of the graph changes, and not at each key that is typed. */
-function usePoints(sheet: Sheet, links: Link[]): Map<string, Point> {
-  const shape = JSON.stringify({
-    tiles: sheet.entries.map((entry) => ({ id: entry.id, point: positionOf(entry) })),
+function usePoints(entries: Entry[], links: Link[], ownerOf: OwnerOf): Map<string, Point> {
+  const text = JSON.stringify({
+    tiles: entries.map((entry) => ({ id: entry.id, point: positionOf(entry) })),
     links: links.map(({ source, target, inlet, port }) => ({
       source: source.id,
       target: target.id,
-      isMain: inlet === INPUT && port === "main",
+      isMain: inlet === INPUT && (port === MAIN || (source.kind === "map" && port !== "rejects")),
+      isInner: ownerOf(source) === ownerOf(target),
     })),
   } satisfies Shape);
-  return useMemo(() => layout(JSON.parse(shape) as Shape), [shape]);
+  return useMemo(() => {
+    const shape = JSON.parse(text) as Shape;
+    return shape.tiles.some((tile) => tile.point) ? aroundFixed(shape) : inLanes(shape);
+  }, [text]);
 }

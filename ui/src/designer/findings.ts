@@ -33,6 +33,7 @@ export type Findings = { [Key in keyof ByName]: Map<string, ByName[Key]> } & Lis
 type Sent = { [Key in keyof ByName]: Record<string, ByName[Key]> } & Lists;
 
 export const TONES = { error: "bad", gap: "warning", later: "blue" } as const;
+export const worstFirst = (a: Finding, b: Finding) => a.kind.localeCompare(b.kind);
 const NONE = mapped({
   problems: {},
   ports: {},

@@ -5,6 +5,8 @@ import type { Sample } from "../parts/RowsTable";
 
 export interface Preview extends Required<Sample> {
   sql: string;
+  /** The first of what steps said meanwhile, such as warnings. */
+  said: string[];
   /** Whether these are all the stream's rows. */
   is_whole: boolean;
   /** Whether time ran out before the rows did. */

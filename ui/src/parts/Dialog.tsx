@@ -20,7 +20,7 @@ export function Dialog({ title, size, actions, onSubmit, onClose, children }: Pr
   useLayoutEffect(() => {
     const dialog = ref.current;
     dialog?.showModal();
-    dialog?.querySelector<HTMLElement>("input:enabled, select:enabled, [type=submit]")?.focus();
+    dialog?.querySelector<HTMLElement>("input:enabled, [type=submit]")?.focus();
     return () => dialog?.close();
   }, []);
   return (

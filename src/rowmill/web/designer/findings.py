@@ -26,6 +26,7 @@ from rowmill.model.step import ANY_PORT, MAIN, REJECTS
 from rowmill.model.structure import Subflow
 from rowmill.web import folder, samples
 from rowmill.web.designer.mending import Names, Problem
+from rowmill.web.designer.pictures import values_to_draw
 from rowmill.web.designer.pruning import STUB, Pruner
 
 IsCertain = Callable[[RowmillError], bool]
@@ -103,7 +104,7 @@ class Examiner:
             self.note((*self.within, name), Problem(message, kind="later"))
 
     def job(self, job: Job, given: Mapping[str, Any]) -> None:
-        self._note_gaps(job, job.values(given, self.run), ())
+        self._note_gaps(job, values_to_draw(job, given, self.run), ())
         checker = Checker(self.run, api.load, faults={}, visit=self._visit)
         checker.check(job, given)
         for name, error in (checker.faults or {}).items():

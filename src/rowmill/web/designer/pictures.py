@@ -1,6 +1,6 @@
 """A Python flow or job as the content of a file, to be looked at and never saved."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +14,30 @@ from rowmill.model.connections import without_password
 from rowmill.model.context import RunContext
 from rowmill.model.errors import CheckError
 from rowmill.model.flow import Flow, Graph, Node
+from rowmill.model.params import Secret
+from rowmill.model.project import Connection
 from rowmill.web.designer.drafts import Item
+from rowmill.web.parameters import described_in
+
+_STAND_INS: dict[str, Callable[[str], object]] = {
+    "text": str,
+    "path": Path,
+    "secret": Secret,
+    "connection": lambda name: Connection(url=name),
+}
+"""For parameters with no value yet, whose names can be shown in its place."""
+
+
+def values_to_draw(work: Flow | Job, given: Mapping[str, Any], run: RunContext) -> dict[str, Any]:
+    project, given = run.project.seen_from(work.file), dict(given)
+    for each in described_in(project, work):
+        if each["required"] and each["type"] in _STAND_INS:
+            given.setdefault(each["name"], _STAND_INS[each["type"]](f"${{{each['name']}}}"))
+    return params.bind(work.params, given, project, run.secrets)
 
 
 def content_of(work: Flow | Job, given: Mapping[str, Any], run: RunContext) -> dict[str, Any]:
-    values = params.bind(work.params, given, run.project.seen_from(work.file), run.secrets)
+    values = values_to_draw(work, given, run)
     about = {"description": work.description} if work.description else {}
     return {**about, **_shown(_listed(work.build(values)), run)}
 

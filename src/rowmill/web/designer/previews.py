@@ -20,6 +20,7 @@ from rowmill.web.designer.pruning import Pruner
 from rowmill.web.designer.subjects import Subject
 
 GLANCE_SECONDS = 0.3
+_MOST_SAID = 3
 
 
 class _Glance(Notes):
@@ -53,6 +54,7 @@ def preview(subject: Subject, stream: str, stop: Stop, *, glance: bool) -> dict[
             **samples.sample(rows),
             "is_whole": len(rows.table) < samples.PROFILED_ROWS and not reporter.is_cut_short,
             "is_cut_short": reporter.is_cut_short,
+            "said": list(dict.fromkeys(reporter.said))[:_MOST_SAID],
             "sql": run.masked(explain(plan)).replace(f"-- {steps[-1].name}: write", "").rstrip(),
         }
 

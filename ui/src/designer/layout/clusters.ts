@@ -1,33 +1,10 @@
-/** Where each tile goes. A point is that of a tile's centre. */
+/** The layout of a sheet on which some tiles have points of their own. */
 
-import { Graph, layout as layered } from "@dagrejs/dagre";
+import type { Point } from "../draft";
+import { ACROSS, DOWN, type Join, type Shape } from "./shape";
 
-import type { Point } from "./draft";
-
-export interface Shape {
-  tiles: { id: string; point?: Point }[];
-  links: { source: string; target: string; isMain: boolean }[];
-}
-
-/** From one tile to the next, with room for names and counts. */
-const ACROSS = 136;
-const DOWN = 104;
 /** Tiles that are nearer than this in both directions cover each other's names. */
-const CRAMPED = { x: 112, y: 72 };
-
-export function layout(shape: Shape): Map<string, Point> {
-  return shape.tiles.some((tile) => tile.point) ? aroundFixed(shape) : automatic(shape);
-}
-
-function automatic({ tiles, links }: Shape): Map<string, Point> {
-  const graph = new Graph().setGraph({ rankdir: "LR", ranksep: ACROSS - 56, nodesep: DOWN - 56 });
-  for (const { id } of tiles) graph.setNode(id, { width: 56, height: 56 });
-  for (const { source, target, isMain } of links)
-    graph.setEdge(source, target, { weight: isMain ? 4 : 1 });
-  layered(graph);
-  const points = tiles.map(({ id }) => [id, graph.node(id) as Point] as const);
-  return new Map(points.map(([id, { x, y }]) => [id, { x, y }]));
-}
+const CRAMPED = { x: 112, y: 80 };
 
 /** A tile with a point of its own, and those without one that lead to it or follow it. */
 interface Cluster {
@@ -39,7 +16,7 @@ interface Cluster {
  * One step of Kettle's or Talend's may become several, of which only one has a point. The others
  * line up beside it, and what is to the right moves over as far as they need.
  */
-function aroundFixed(shape: Shape): Map<string, Point> {
+export function aroundFixed(shape: Shape): Map<string, Point> {
   const points = new Map<string, Point>();
   let shift = 0;
   for (const { anchor, offsets } of clustersOf(shape).sort((a, b) => a.anchor.x - b.anchor.x)) {
@@ -77,12 +54,23 @@ function clustersOf({ tiles, links }: Shape): Cluster[] {
   let bottom = Math.max(...[...homes.values()].map(({ anchor }) => anchor.y));
   const left = Math.min(...[...homes.values()].map(({ anchor }) => anchor.x));
   const mainFirst = links.toSorted((a, b) => Number(b.isMain) - Number(a.isMain));
-  while (homes.size < tiles.length) {
+  const inner = mainFirst.filter((link) => link.isInner);
+  const ahead = ({ source, target }: Join) => join(source, target, -ACROSS);
+  const behind = ({ source, target }: Join) => join(target, source, ACROSS);
+  const grows = (by: Join[], way: typeof ahead) => {
     const before = homes.size;
-    for (const { source, target } of mainFirst) join(source, target, -ACROSS);
-    if (homes.size > before) continue;
-    for (const { source, target } of mainFirst) join(target, source, ACROSS);
-    const alone = homes.size === before && tiles.find(({ id }) => !homes.has(id));
+    by.forEach(way);
+    return homes.size > before;
+  };
+  while (homes.size < tiles.length) {
+    if (
+      grows(inner, ahead) ||
+      grows(inner, behind) ||
+      grows(mainFirst, ahead) ||
+      grows(mainFirst, behind)
+    )
+      continue;
+    const alone = tiles.find(({ id }) => !homes.has(id));
     if (alone) found(alone.id, { x: left, y: (bottom += DOWN) });
   }
   return [...new Set(homes.values())];
