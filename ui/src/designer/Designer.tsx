@@ -54,8 +54,8 @@ export function Designer({ session, catalogue, place, reopen }: Props) {
   const { subject, isSettled } = useSubject(session, within, isHeld);
   const { findings, error: lost, isChecking } = useFindings(subject);
   const scope = useMemo(
-    () => scopeOf({ sheet, links, entry }, findings),
-    [sheet, links, entry, findings],
+    () => ({ ...scopeOf({ sheet, links, entry }, findings), file: path }),
+    [sheet, links, entry, findings, path],
   );
   const watched = useWatched(session, place);
   const hasConflict = useConflict(session, reopen);

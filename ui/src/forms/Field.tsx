@@ -26,7 +26,7 @@ export function useShape({ shapes, value, onChange }: Omit<Props, "label">) {
 
   function choose(next?: Shape) {
     setChosen(next?.kind ?? "yaml");
-    const changed = next ? converted(value, next) : value;
+    const changed = next ? converted(value, next, shape) : value;
     if (!isSame(changed, value)) onChange(changed);
   }
   return { shapes, shape, fitting, choose };

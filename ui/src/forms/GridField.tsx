@@ -5,7 +5,7 @@ import { Button } from "../parts/Button";
 import { at, type Mapping, withValue } from "../values";
 import { type FieldProps, FormContext } from "./context";
 import { useDraft } from "./draft";
-import { cellOf, columnsOf, withColumn, withKey, withPasted, withRow } from "./grid";
+import { cellOf, columnsOf, withCell, withColumn, withKey, withPasted, withRow } from "./grid";
 import { KeyField } from "./KeyField";
 import { hint, shown } from "./scalars";
 
@@ -64,7 +64,9 @@ export function GridField({ label, value, onChange }: FieldProps) {
                       <Cell
                         label={`${name}, row ${index + 1}`}
                         value={at(row, name)}
-                        onChange={(cell) => change(rows.with(index, withValue(row, [name], cell)))}
+                        onChange={(cell) =>
+                          change(rows.with(index, withCell(row, name, cell ?? null, columns)))
+                        }
                       />
                     </td>
                   ))}

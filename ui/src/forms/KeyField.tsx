@@ -1,4 +1,4 @@
-import { useRef } from "react";
+import { useEffect, useRef } from "react";
 
 import type { Scalar } from "../values";
 import { useDraft } from "./draft";
@@ -27,12 +27,14 @@ export function KeyField({ shape = TEXT, label, name, taken, onChange, ...props 
     (key) => textOf(key as Scalar),
     (key) => onChange?.(isScalar(key) ? key : undefined),
   );
+  /** What it was before the user began to type. */
   const start = useRef(name);
+  useEffect(() => void (start.current = first as Props["name"]), [first]);
   const isRefused = (key: string) => !key || taken.includes(key);
   const isEdited = text !== textOf(name);
 
   function finish() {
-    const from = start.current;
+    const from = onChange ? start.current : name;
     if (isEdited && isRefused(text)) return edit(textOf(from), from);
     start.current = isEdited ? text : name;
     if (from !== undefined && textOf(from) !== text) props.onRenamed?.(textOf(from), text);
@@ -42,7 +44,9 @@ export function KeyField({ shape = TEXT, label, name, taken, onChange, ...props 
       className="key-field"
       onFocus={() => (start.current = name)}
       onBlur={finish}
-      onKeyDown={({ key }) => key === "Enter" && finish()}
+      onKeyDown={({ key, ctrlKey, metaKey }) =>
+        (key === "Enter" || (key === "s" && (ctrlKey || metaKey))) && finish()
+      }
     >
       <TextField
         shape={shape}

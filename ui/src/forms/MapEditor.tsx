@@ -11,6 +11,7 @@ import { at, EMPTY, keysOf, type Mapping } from "../values";
 import { counted } from "../wording";
 import { FormContext } from "./context";
 import { isSame } from "./draft";
+import { faultOf } from "./faults";
 import { type Editing, MapContext } from "./map/context";
 import { Inputs } from "./map/Inputs";
 import { isEditable, lookupColumns, withMapped } from "./map/model";
@@ -43,7 +44,7 @@ export function MapEditor(props: Props) {
     <>
       <div className="spacer">
         {problem ? (
-          <Notice>{problem.message}</Notice>
+          <Notice tone={problem.kind === "later" ? "blue" : "bad"}>{problem.message}</Notice>
         ) : (
           !readOnly && (
             <p className="map-hint">
@@ -91,7 +92,7 @@ function Board(props: Props & { catalogue: Catalogue }) {
     map,
     target,
     setTarget,
-    fault: props.problem?.path,
+    fault: faultOf(props.problem, map),
     schemas: { lookups: catalogue.$defs.MapLookup ?? {}, outputs: catalogue.$defs.MapOutput ?? {} },
     change(changed, renamed) {
       if (!readOnly && !isSame(changed, map)) props.onChange(changed, renamed);

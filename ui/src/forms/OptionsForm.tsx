@@ -3,6 +3,7 @@ import "./forms.css";
 import { type Schema, useCatalogue } from "../catalogue";
 import type { Mapping } from "../values";
 import { FormContext } from "./context";
+import { faultOf } from "./faults";
 import { Group } from "./Group";
 import type { Problem, Scope } from "./scope";
 
@@ -26,7 +27,7 @@ export function OptionsForm({ scope, problem, readOnly, ...group }: Props) {
   return (
     <FormContext value={{ scope, catalogue, readOnly, beside: group.value }}>
       <div className="options">
-        <Group {...group} fault={problem?.path} />
+        <Group {...group} fault={faultOf(problem, group.value)} />
       </div>
     </FormContext>
   );

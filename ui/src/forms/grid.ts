@@ -25,9 +25,21 @@ export function withKey({ pairs }: Mapping, from: string, to: string): Mapping {
   return { pairs: pairs.map(([key, item]) => [textOf(key) === from ? to : key, item]) };
 }
 
+/** A row that lacks the column gets all that it lacks, so that the columns keep their order. */
+export function withCell(row: Mapping, name: string, cell: Value, columns: string[]): Mapping {
+  const own = keysOf(row);
+  const lacking = own.includes(name) ? [] : columns.filter((each) => !own.includes(each));
+  return withValue(
+    lacking.reduce((r, each) => withValue(r, [each], null), row),
+    [name],
+    cell,
+  );
+}
+
 export function withColumn(rows: Mapping[]): Mapping[] {
-  const name = freeName("column", columnsOf(rows));
-  return (rows.length ? rows : [{ pairs: [] }]).map((row) => withValue(row, [name], null));
+  const columns = columnsOf(rows);
+  const name = freeName("column", columns);
+  return (rows.length ? rows : [{ pairs: [] }]).map((row) => withCell(row, name, null, columns));
 }
 
 export function withRow(rows: Mapping[]): Mapping[] {
@@ -41,10 +53,10 @@ export function withPasted(rows: Mapping[], top: number, left: number, text: str
   const width = left + Math.max(...lines.map((cells) => cells.length));
   while (columnsOf(rows).length < width) rows = withColumn(rows);
   while (rows.length < top + lines.length) rows = withRow(rows);
-  const names = columnsOf(rows).slice(left);
+  const names = columnsOf(rows);
   return rows.map((row, index) =>
     (lines[index - top] ?? []).reduce(
-      (r, cell, n) => withValue(r, [names[n] ?? ""], cellOf(cell)),
+      (r, cell, n) => withCell(r, names[left + n] ?? "", cellOf(cell), names),
       row,
     ),
   );

@@ -5,12 +5,12 @@ import type { Path } from "../values";
 export interface Scope {
   /** Those of its main input, as far as the check knows them. */
   columns: Column[];
-  /** The streams that it could read, as `step` or `step.output`, with their columns if known. */
+  /** The streams that it could read, as `step` or `step.output`, with their columns if known.
+   * In a job, the other tasks. */
   streams: Map<string, Column[] | undefined>;
   /** Parameters and variables. */
   params: string[];
-  /** The other tasks of its job. */
-  tasks?: string[];
+
   /** The file that it is in, which the paths of other flows start from. */
   file?: string;
 }
@@ -19,4 +19,5 @@ export interface Scope {
 export interface Problem {
   message: string;
   path: Path;
+  kind?: "error" | "gap" | "later";
 }

@@ -1,7 +1,7 @@
 /** The ways in which a schema lets a value be written. Each has a field of its own. */
 
 import type { Schema } from "../catalogue";
-import { isMapping, keysOf, type Mapping, type Scalar, textOf, type Value } from "../values";
+import { at, isMapping, keysOf, type Mapping, type Scalar, textOf, type Value } from "../values";
 import { isMultiline, isPlain, isScalar, isShowable, scalarOf } from "./scalars";
 
 export interface ScalarShape {
@@ -123,8 +123,9 @@ function isFlat(row: Value): row is Mapping {
 }
 
 /** As much of a value as another shape can hold, for a user who changes to it. */
-export function converted(value: Value | undefined, to: Shape): Value | undefined {
+export function converted(value: Value | undefined, to: Shape, from?: Shape): Value | undefined {
   if (fits(to, value)) return value;
+  if (from?.kind === "group") return converted(at(value, mainOption(from) ?? ""), to);
   const items = isMapping(value) ? value.pairs.map(([key]) => key) : [value].flat();
   const names = items.filter(isScalar);
   if (to.kind === "list") return names;
@@ -134,12 +135,17 @@ export function converted(value: Value | undefined, to: Shape): Value | undefine
     return keys.length ? { pairs: keys.map((key) => [key, isType ? "text" : key]) } : undefined;
   }
   if (to.kind === "group") {
-    const [[option, schema] = []] = Object.entries(to.schema.properties ?? {});
-    const isKept = option && isScalar(value) && schema?.format !== "stream";
-    return isKept ? { pairs: [[option, value]] } : undefined;
+    const option = mainOption(to);
+    return option && isScalar(value) ? { pairs: [[option, value]] } : undefined;
   }
   const first = isMapping(value) ? value.pairs[0]?.[1] : names[0];
   return fits(to, first) ? first : undefined;
+}
+
+/** The option of a group that a plain value is short for. */
+function mainOption({ schema }: GroupShape): string | undefined {
+  const [[name, option] = []] = Object.entries(schema.properties ?? {});
+  return option?.format === "stream" ? undefined : name;
 }
 
 /** What a user calls a shape, to choose among several. */

@@ -20,7 +20,11 @@ const PART = `(?:${WORD}|"(?:[^"]|"")+")`;
 const IS_WORD = new RegExp(`^${WORD}$`, "u");
 /** Text, comments, parameters, numbers, and the types of casts. */
 const NO_NAME = String.raw`'[^']*'?|--.*|/\*[^]*?\*/|\$${PART}|\d[\w.]*|::\s*\w+|\bas\s+\w+`;
-const TOKEN = new RegExp(String.raw`${NO_NAME}|(${PART}(?:\.${PART})*)(\s*(?:\(|:=))?`, "giu");
+const UNIT = String.raw`\bextract\s*\(\s*\w+|\binterval\s+(?:\d+|'\d+')\s+\w+`;
+const TOKEN = new RegExp(
+  String.raw`${NO_NAME}|${UNIT}|(${PART}(?:\.${PART})*)(\s*(?:\(|:=|'[^']*'))?`,
+  "giu",
+);
 
 const quoted = (name: string) => `"${name.replaceAll('"', '""')}"`;
 

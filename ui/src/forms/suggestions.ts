@@ -37,9 +37,9 @@ function named(format: string | undefined, form: Form, project?: Project): strin
     (project?.files ?? []).filter(({ kind }) => kinds.includes(kind)).map(({ path }) => path);
   switch (format) {
     case "stream":
-      return [...form.scope.streams.keys()];
     case "task":
-      return form.scope.tasks ?? [];
+      return [...form.scope.streams.keys()];
+
     case "type":
       return form.catalogue?.types ?? [];
     case "connection":

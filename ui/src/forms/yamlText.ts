@@ -27,7 +27,11 @@ const indented = (text: string) => text.replaceAll("\n", "\n  ");
 /** Numbers and dates are left as they are spelt, for the server to read. */
 export function parsed(text: string): Value | undefined {
   if (!text.trim()) return undefined;
-  const document = yaml.parseDocument(text, { schema: "failsafe", prettyErrors: false });
+  const document = yaml.parseDocument(text, {
+    schema: "failsafe",
+    prettyErrors: false,
+    uniqueKeys: false,
+  });
   const [fault] = document.errors;
   if (fault) throw new YamlFault(fault.message);
   if ([...new yaml.Lexer().lex(text)].some((token) => yaml.CST.tokenType(token) === "comment")) {
@@ -40,6 +44,9 @@ function valueOf(node: unknown, text: string): Value {
   if (yaml.isAlias(node)) throw new YamlFault("Put quotes around text that starts with *");
   if (yaml.isSeq(node)) return node.items.map((item) => valueOf(item, text));
   if (yaml.isMap(node)) {
+    const keys = node.items.map(({ key }) => yamlOf(keyOf(key, text)));
+    const twice = keys.find((key, index) => keys.indexOf(key) < index);
+    if (twice) throw new YamlFault(`${twice} is given twice`);
     return { pairs: node.items.map(({ key, value }) => [keyOf(key, text), valueOf(value, text)]) };
   }
   if (!yaml.isScalar(node)) return null;

@@ -23,7 +23,10 @@ export type Part = "lookups" | "variables" | "outputs";
 /** Whether it is made of mappings where the editor needs them. */
 export function isEditable(map: Mapping): boolean {
   const isGroup = (value?: Value) => value == null || isMapping(value);
-  const hasGroups = (part: Part) => keysOf(at(map, part)).every((n) => isGroup(at(map, part, n)));
+  const hasGroups = (part: Part) =>
+    keysOf(at(map, part)).every(
+      (name, index, names) => names.indexOf(name) === index && isGroup(at(map, part, name)),
+    );
   const parts = ["lookups", "variables", "outputs"] as const;
   return (
     parts.every((part) => isGroup(at(map, part))) && hasGroups("lookups") && hasGroups("outputs")
@@ -74,7 +77,10 @@ export function withColumns(
     return name !== undefined && unqualified(name, map) === key ? name : undefined;
   });
   const isList = asList && names.length > 0 && names.every(isPlain);
-  return withValue(map, ["outputs", output, "columns"], isList ? names : columns);
+  const path = ["outputs", output, "columns"];
+  const earlier = [at(map, ...path)].flat().filter(isScalar);
+  const asItWas = (name: string) => earlier.find((each) => each && textOf(each) === name) ?? name;
+  return withValue(map, path, isList ? names.map(asItWas) : columns);
 }
 
 /** The output with these columns too, but for those that it copies already. */
@@ -118,6 +124,7 @@ export function withLookupNamed(map: Mapping, from: string, to: string): Mapping
   const prefix = `${from.toLowerCase()}.`;
   const renamed = (name: string) =>
     name.toLowerCase().startsWith(prefix) ? to + name.slice(from.length) : undefined;
+  const inName = (name: string) => renamed(name) ?? name;
   const inExpression = (text: string) =>
     replaceNames(text, (name) => {
       const other = renamed(name);
@@ -133,14 +140,14 @@ export function withLookupNamed(map: Mapping, from: string, to: string): Mapping
               theirs,
             ]),
           }
-        : key,
+        : texts(key, inName),
     );
   }
   changed = rewritten(changed, ["variables"], (all) => texts(all, inExpression));
   for (const output of keysOf(at(map, "outputs"))) {
     changed = rewritten(changed, ["outputs", output, "where"], (one) => texts(one, inExpression));
     changed = rewritten(changed, ["outputs", output, "columns"], (all) =>
-      texts(all, Array.isArray(all) ? (name) => renamed(name) ?? name : inExpression),
+      texts(all, Array.isArray(all) ? inName : inExpression),
     );
   }
   return changed;
