@@ -108,6 +108,7 @@ def test_a_map_is_built_with_mouse_and_keyboard(page, cli):
 
 
 def test_the_form_of_every_kind_opens_and_changes_nothing(page):
+    page.route("**/api/preview?*", lambda route: route.abort())
     steps = [kind for kind, cls in yaml_steps().items() if cls.__module__.startswith("rowmill.")]
     for level, kinds in {"flow": steps, "job": list(TASKS)}.items():
         entries = "".join(f"  - {{name: {kind}_, {kind}: {{}}}}\n" for kind in kinds)
