@@ -58,6 +58,7 @@ def page(browser, link):
         tab.on("console", lambda said: "Content Security" in said.text and faults.append(said.text))
         tab.on("request", lambda asked: asked.url.startswith(home) or faults.append(asked.url))
         tab.show = lambda address="": (tab.goto(home + (address or "#/")), tab.reload())
+        tab.set_default_timeout(30_000)
         tab.goto(link)
         yield tab
     assert not faults

@@ -13,7 +13,15 @@ import {
   useReactFlow,
 } from "@xyflow/react";
 import { Minus, Network, Plus, Scan } from "lucide-react";
-import { type DragEvent, useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
+import {
+  type DragEvent,
+  type KeyboardEvent,
+  useEffect,
+  useEffectEvent,
+  useMemo,
+  useRef,
+  useState,
+} from "react";
 
 import { Button } from "../parts/Button";
 import type { Entry, Point } from "./draft";
@@ -153,6 +161,15 @@ export function Canvas({ editor, findings, watched, onOpen }: Props) {
       onOpen(partsOf(entry).find((part) => part.inner || findings.opens.has(part.name)) ?? entry);
   }
 
+  /** Enter selects a tile, and on one that is selected opens it. */
+  function press(event: KeyboardEvent) {
+    const { id } = (event.target as HTMLElement).dataset;
+    if (event.key !== "Enter" || event.ctrlKey || event.metaKey || !id || id !== editor.entry?.id)
+      return;
+    event.preventDefault();
+    open(id);
+  }
+
   /** All of it if that can be read, and else its start. */
   async function showStart() {
     const start =
@@ -180,11 +197,7 @@ export function Canvas({ editor, findings, watched, onOpen }: Props) {
       data-editable={isEditable || undefined}
       onDragOver={(event) => event.preventDefault()}
       onDrop={drop}
-      onKeyDownCapture={({ key, target }) =>
-        key === "Enter" &&
-        (target as HTMLElement).dataset.id === editor.entry?.id &&
-        open(editor.entry?.id)
-      }
+      onKeyDownCapture={press}
     >
       <ReactFlow
         {...FIXED}

@@ -1,6 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { Workflow } from "lucide-react";
 import { useMemo, useState } from "react";
+import { flushSync } from "react-dom";
 
 import { Refusal } from "../api";
 import type { Catalogue } from "../catalogue";
@@ -87,7 +88,7 @@ export function Designer({ session, catalogue, place, reopen }: Props) {
   }
 
   function add(kind: string) {
-    editor.add(kind);
+    flushSync(() => editor.add(kind)); // So that the very next key goes into its form.
     focusOptions();
   }
 

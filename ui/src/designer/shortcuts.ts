@@ -92,11 +92,9 @@ function focusTile(id: string | undefined): void {
   document.querySelector<HTMLElement>(`.react-flow__node${tile}`)?.focus();
 }
 
-/** Once what is selected has been drawn in the inspector. */
 export function focusOptions(): void {
-  requestAnimationFrame(() => {
-    const fields = "input, textarea, select, [contenteditable], button";
-    const first = document.querySelector<HTMLElement>(`#options :is(${fields})`);
-    (first ?? document.querySelector<HTMLElement>(".inspector input"))?.focus();
-  });
+  const first = document.querySelector<HTMLElement>(
+    "#options :is(input, textarea, [contenteditable])",
+  );
+  (first ?? document.querySelector<HTMLElement>(".inspector input"))?.focus();
 }
