@@ -95,7 +95,7 @@ class Watcher(Quiet):
 
     def begin(self, name: str, run: int | None) -> None:
         super().begin(name, run)
-        self.send("began", name=name, number=run)
+        self.send("began", number=run)
 
     def say(self, step: str, message: str) -> None:
         self.line("warning" if message.startswith("warning: ") else "info", step, message)

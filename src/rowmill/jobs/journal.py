@@ -9,7 +9,7 @@ import sqlite3
 import threading
 import uuid
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -193,6 +193,15 @@ class Journal:
         if rows is None or len(rows) != saved["rows"]:
             raise RunError(f"a table in {self.folder} is damaged; run the job afresh")
         return Kept(rows, saved["types"], saved["appends"])
+
+
+def last_run(folder: Path) -> int | None:
+    """As `Journal.run`, for one who does not hold the job's lock and so must change nothing."""
+    address = f"{(folder / FILE_NAME).absolute().as_uri()}?mode=ro"
+    with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True)) as database:
+        number: int | None = database.execute("SELECT max(id) FROM runs").fetchone()[0]
+        return number
+    return None
 
 
 def discard(folder: Path) -> None:

@@ -36,6 +36,7 @@ class Child:
         self.tasks: dict[str, str] = {}
         self.cancels = 0
         self._shares_history = shares_history
+        arguments = json.dumps(order.arguments())
         self._process = subprocess.Popen(
             _COMMAND,
             stdin=subprocess.PIPE,
@@ -49,7 +50,7 @@ class Child:
         self._awaiting.start()
         assert self._process.stdin
         with suppress(OSError, ValueError):  # It has died, which `_await_exit` reports.
-            self._process.stdin.write(json.dumps(order.arguments()).encode() + b"\n")
+            self._process.stdin.write(arguments.encode() + b"\n")
             self._process.stdin.flush()
 
     @property
@@ -98,7 +99,7 @@ class Child:
             case "line":
                 self.log.add(event["level"], event["source"], event["text"])
             case "began":
-                self.record.name = event["name"]
+                self.record.started = now()  # As in the history, without Python's own start.
             case "task":
                 self.tasks = {**self.tasks, event["name"]: event["status"]}
             case "counts":

@@ -10,7 +10,6 @@ from rowmill.files.project_search import project_file
 from rowmill.jobs import journal
 from rowmill.jobs.history import History
 from rowmill.jobs.records import RunRecord, Status
-from rowmill.model.errors import RunError
 from rowmill.model.project import Project
 from rowmill.model.state import State
 
@@ -44,11 +43,8 @@ class PastRuns:
         return None if Path(self._own(run).file).is_absolute() else run
 
     def can_resume(self, run: RunRecord) -> bool:
-        folder = self._state.folder / "jobs" / run.key
-        if run.status is not Status.RUNNING and (folder / journal.FILE_NAME).is_file():
-            with suppress(RunError):
-                return journal.Journal(folder, {}).run == run.id
-        return False
+        last = journal.last_run(self._state.folder / "jobs" / run.key)
+        return run.status is not Status.RUNNING and last == run.id
 
     def _own(self, run: RunRecord) -> RunRecord:
         run.file = run.file.removeprefix(self._prefix)

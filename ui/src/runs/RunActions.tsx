@@ -1,5 +1,5 @@
 import { useMutation, useQueryClient } from "@tanstack/react-query";
-import { OctagonX, Play, RotateCw, Square } from "lucide-react";
+import { CircleStop, OctagonX, Play, RotateCw } from "lucide-react";
 import { useState } from "react";
 
 import { get, post } from "../api";
@@ -26,7 +26,7 @@ export function CancelButton({ run }: { run: Run }) {
       </span>
       <Button
         look="danger"
-        icon={run.cancels ? OctagonX : Square}
+        icon={run.cancels ? OctagonX : CircleStop}
         title={run.cancels ? "It may leave partial files" : "Stop, and undo what is half written"}
         disabled={run.cancels > 1}
         // The second click of a double click must not count as asking again.

@@ -1,8 +1,8 @@
 import "./runs.css";
 
-import { useQuery } from "@tanstack/react-query";
+import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { SearchX } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useEffect } from "react";
 
 import { get } from "../api";
 import { Empty, Waiting } from "../parts/Empty";
@@ -25,6 +25,13 @@ export function RunScreen({ id }: { id: string }) {
     queryFn: ({ signal }) => get<WholeRun>(`runs/${encodeURIComponent(id)}`, {}, signal),
     refetchInterval: ({ state }) => isRunning(state.data) && 400,
   });
+  const client = useQueryClient();
+  useEffect(() => {
+    if (!run || run.id === id) return;
+    // It has got its number, which makes an address that outlasts the server.
+    client.setQueryData(["runs", "one", run.id], run);
+    location.replace(runLink(run.id));
+  }, [client, id, run]);
   if (!run) {
     if (!error) return <Waiting />;
     return (

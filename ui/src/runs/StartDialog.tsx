@@ -42,8 +42,9 @@ export function OrderDialog(props: OrderProps) {
   });
 
   function submit() {
-    if (!form || start.isPending) return;
-    start.mutate({ file, ...fitted(choices, form.params), once, resume_run: resuming });
+    if (start.isPending) return;
+    const { params, env } = form ? fitted(choices, form.params) : choices;
+    start.mutate({ file, params, env, once, resume_run: resuming });
   }
 
   const isPlain = !!form && !(form.params.length || form.is_feed || hasEnvironments);
@@ -53,7 +54,7 @@ export function OrderDialog(props: OrderProps) {
     hasTried.current = true;
     submit();
   });
-  const problem = error?.message ?? start.error?.message ?? form?.problem;
+  const problem = start.error?.message ?? error?.message ?? form?.problem;
   if ((isPlain || !form) && !problem) return null;
 
   const verb = resuming ? "Resume" : "Run";
@@ -65,7 +66,7 @@ export function OrderDialog(props: OrderProps) {
       actions={
         <>
           <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" look="primary" icon={Play} disabled={!form}>
+          <Button type="submit" look="primary" icon={Play}>
             {verb}
           </Button>
         </>
@@ -80,7 +81,7 @@ export function OrderDialog(props: OrderProps) {
           onChoose(next);
         }}
       />
-      {form?.is_feed && (
+      {(form?.is_feed || once) && (
         <label className="row">
           <input
             type="checkbox"

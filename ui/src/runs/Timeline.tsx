@@ -75,8 +75,9 @@ export function Timeline({ run }: { run: WholeRun }) {
 
 function TaskName({ task }: { task: Task }) {
   const cut = task.name.lastIndexOf("/") + 1;
+  const depth = task.name.match(/[/[]/g)?.length ?? 0;
   return (
-    <th scope="row">
+    <th scope="row" style={{ paddingLeft: 14 + 14 * depth }}>
       <span className="muted">{task.name.slice(0, cut)}</span>
       {task.name.slice(cut)}
     </th>

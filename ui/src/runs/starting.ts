@@ -38,9 +38,10 @@ export function useStart(onStarted: (run: LiveRun) => void) {
   const client = useQueryClient();
   return useMutation({
     async mutationFn(order: Order) {
-      const form = await post<Form>("runs/form", order);
-      if (form.problem) throw new Error(form.problem);
-      return post<LiveRun>("runs", { ...order, once: order.once && form.is_feed });
+      // A file that the server cannot load is left for the run to judge, in its fresh process.
+      const form = await post<Form>("runs/form", order).catch(() => undefined);
+      if (form?.problem) throw new Error(form.problem);
+      return post<LiveRun>("runs", order);
     },
     onSuccess(run, order) {
       client.setQueryData(["runs", "latest", order.file], run);
