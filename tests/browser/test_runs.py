@@ -74,3 +74,13 @@ def test_a_run_is_followed_across_a_reload_and_cancelled(page, cli):
     expect(page.get_by_role("status")).to_have_text(["stopped"])
     expect(page.get_by_role("log")).to_contain_text("stopped")
     assert [each.name for each in Path().iterdir()] == ["slow.yaml"]
+
+
+def test_a_file_with_nothing_to_ask_starts_at_once_and_its_log_follows_its_end(page):
+    write("talk.yaml", "rowmill: 1\nflow:\n  - generate: 2500\n  - print: \"'line ' || n\"\n")
+    page.show("#/file?path=talk.yaml")
+    page.get_by_role("button", name="Run", exact=True).click()
+    log = page.get_by_role("log")
+    expect(log.get_by_text("talk ran in")).to_be_in_viewport()
+    expect(log).to_contain_text("Not kept: the first 501 lines")
+    expect(page.get_by_role("table", name="Row counts")).to_contain_text("2,500")

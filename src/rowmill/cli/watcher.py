@@ -11,6 +11,7 @@ from typing import Any, BinaryIO
 from rowmill.cli.printed import Printed
 from rowmill.cli.reporting import Quiet, cause_text
 from rowmill.engine.execution import Summary
+from rowmill.jobs.recording import Refused
 from rowmill.jobs.records import RowCount, Status, row_counts, without_turns
 from rowmill.model.context import Reporter
 
@@ -136,7 +137,8 @@ class Watcher(Quiet):
         if not isinstance(error, Exception):
             self._end(Status.STOPPED, "warning", "stopped")
         else:
-            self._end(Status.FAILED, "error", cause_text(error))
+            status = Status.REFUSED if isinstance(error, Refused) else Status.FAILED
+            self._end(status, "error", cause_text(error))
 
     def _end(self, status: Status, level: str, text: str, final: Iterable[RowCount] = ()) -> None:
         self._printed.close()
@@ -145,7 +147,7 @@ class Watcher(Quiet):
         self.tally.end("", final)
         self.send("counts", rows=self.tally.now(), shares={})
         self.line(level, "", text)
-        error = text if status is Status.FAILED else None
+        error = text if level == "error" else None
         self.send("ended", status=status, number=self.number, error=error)
 
 

@@ -29,7 +29,7 @@ def brief(run: RunRecord, child: Child | None) -> dict[str, Any]:
         "number": run.id,
         "file": child.target if child else target_of(run),
         "environment": run.environment,
-        "status": run.status if run.status is Status.REFUSED else told.status,
+        "status": told.status,
         "started": told.started,
         "seconds": told.seconds,
         "failure": failure(told.error) if told.error else None,

@@ -9,7 +9,7 @@ const TONES = { read: "blue", rejected: "warning", written: "good", passed: "mut
 export function RunCounts({ run }: { run: CountedRun }) {
   const [showsLinks, showLinks] = useState(false);
   if (!run.rows.length) {
-    return <p className="run-none muted">No rows {isRunning(run) ? "yet" : "were counted"}.</p>;
+    return <p className="run-none muted">None counted{isRunning(run) && " yet"}.</p>;
   }
   const ends = run.rows.filter(({ verb }) => verb !== "passed");
   return (
@@ -19,7 +19,7 @@ export function RunCounts({ run }: { run: CountedRun }) {
           {(showsLinks ? run.rows : ends).map(({ verb, step, rows, path }) => (
             <tr key={`${verb} ${step}`}>
               <td data-tone={rows ? TONES[verb] : "muted"}>{verb}</td>
-              <th scope="row">
+              <th scope="row" className="clipped" title={`${step} ${path}`}>
                 {step} {path && <small className="muted">{path}</small>}
               </th>
               <td className="number">{number(rows)}</td>

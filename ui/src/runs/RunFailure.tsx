@@ -45,7 +45,7 @@ function places(started: string, { task, step, file }: Failure): [string, string
   const select = (isElsewhere ? steps.at(-1) : steps[0]) ?? tasks.at(-1);
   if (!(isElsewhere || within.length)) return [top];
   const address = isElsewhere
-    ? fileLink(file, { select, from: [started, outer] })
+    ? fileLink(file, { select, from: [started, [...within, ...steps.slice(0, -1)].join("/")] })
     : fileLink(started, { select, within });
   return [[`${step ? "step" : "task"} ${select}`, address], top];
 }

@@ -42,9 +42,14 @@ function useLog(child: string): Line[] {
 export function RunLog({ child }: { child: string }) {
   const lines = useLog(child);
   const box = useRef<HTMLDivElement>(null);
-  const follows = useRef(true);
+  const scrolled = useRef({ top: 0, follows: true });
   useLayoutEffect(() => {
-    if (follows.current) box.current?.scrollTo({ top: box.current.scrollHeight });
+    const log = box.current as HTMLElement;
+    const follow = () => scrolled.current.follows && log.scrollTo({ top: log.scrollHeight });
+    const resizing = new ResizeObserver(follow);
+    resizing.observe(log);
+    follow();
+    return () => resizing.disconnect();
   }, [lines]);
   const dropped = (lines[0]?.number ?? 1) - 1;
   return (
@@ -56,7 +61,9 @@ export function RunLog({ child }: { child: string }) {
       aria-live="off"
       tabIndex={0}
       onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
-        follows.current = scrollHeight - scrollTop - clientHeight < 24;
+        const { top, follows } = scrolled.current;
+        const isAtEnd = scrollHeight - scrollTop - clientHeight < 24;
+        scrolled.current = { top: scrollTop, follows: isAtEnd || (follows && scrollTop >= top) };
       }}
     >
       {dropped > 0 && <p className="muted">Not kept: the first {counted(dropped, "line")}</p>}
