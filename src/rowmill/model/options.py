@@ -4,6 +4,7 @@ import ast
 import inspect
 import itertools
 import re
+import sys
 import textwrap
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -297,10 +298,17 @@ def descriptions(cls: type) -> dict[str, str]:
 
 
 @cache
+def _classes_in(source: str) -> dict[str, ast.ClassDef]:
+    return {each.name: each for each in ast.parse(source).body if isinstance(each, ast.ClassDef)}
+
+
+@cache
 def _own_descriptions(cls: type) -> dict[str, str]:
     try:
-        definition: Any = ast.parse(textwrap.dedent(inspect.getsource(cls))).body[0]
-    except (OSError, TypeError):
+        # To find one class, `inspect` parses all of its module, and does so again for the next.
+        at_top = _classes_in(inspect.getsource(sys.modules[cls.__module__])).get(cls.__qualname__)
+        definition: Any = at_top or ast.parse(textwrap.dedent(inspect.getsource(cls))).body[0]
+    except (OSError, TypeError, KeyError):
         return {}  # A class typed at a prompt has no source.
     found = {}
     for statement, following in itertools.pairwise(definition.body):

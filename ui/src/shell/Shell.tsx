@@ -4,6 +4,7 @@ import { KeyRound, Unplug } from "lucide-react";
 import { Route, Switch } from "wouter";
 
 import { Refusal } from "../api";
+import { useCatalogue } from "../catalogue";
 import { DataScreen } from "../data/DataScreen";
 import { FileScreen } from "../designer/FileScreen";
 import { FeedScreen } from "../feeds/FeedScreen";
@@ -19,6 +20,7 @@ import { Rail } from "./Rail";
 
 export function Shell() {
   const { data: project, error } = useProject();
+  useCatalogue(); // It takes a moment, which passes while the user picks a file.
   const address = useAddress();
   const [path, name, definition] = ["path", "name", "definition"].map((key) => address.get(key));
   return (
