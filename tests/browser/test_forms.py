@@ -47,7 +47,9 @@ def test_an_expression_is_completed_its_fault_is_marked_and_undo_reaches_it(page
     expect(field).to_have_attribute("aria-invalid", "false")
     assert saved(page) == flow.replace("itm", 'coalesce("order count", $least) * price')
 
-    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    expect(form.get_by_label("Columns: name 3")).to_be_focused()
+    field.press("Tab")
     expect(field).not_to_be_focused()
     field.focus()
     for _ in range(40):

@@ -9,12 +9,14 @@ import {
 import { insertNewlineKeepIndent, standardKeymap } from "@codemirror/commands";
 import { SQLDialect } from "@codemirror/lang-sql";
 import { bracketMatching, HighlightStyle, syntaxHighlighting } from "@codemirror/language";
-import type { Extension } from "@codemirror/state";
-import { EditorView, keymap } from "@codemirror/view";
+import { type Extension, Prec } from "@codemirror/state";
+import { EditorView, keymap, runScopeHandlers } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 
 import { completions, type Names } from "./completion";
 import { CLAUSES, KEYWORDS } from "./sqlNames";
+
+const COMPLETING = "completing";
 
 const SQL = SQLDialect.define({
   keywords: [...KEYWORDS, ...CLAUSES].join(" "),
@@ -42,13 +44,18 @@ export function editing(format: string | undefined, names: () => Names): Extensi
   const enter = format === "expression" ? () => true : insertNewlineKeepIndent;
   return [
     EditorView.lineWrapping,
-    keymap.of([
-      ...completing.map((binding) => ({ ...binding, stopPropagation: true })),
-      { key: "Enter", run: enter, shift: insertNewlineKeepIndent },
-      ...standardKeymap,
-    ]),
+    keymap.of(completing.map((binding) => ({ ...binding, scope: COMPLETING }))),
+    Prec.highest(EditorView.domEventHandlers({ keydown: complete })),
+    keymap.of([{ key: "Enter", run: enter, shift: insertNewlineKeepIndent }, ...standardKeymap]),
     format === "expression" || format === "sql" ? sql(names) : [],
   ];
+}
+
+/** A key that acts on the completions goes no further. Any other is the form's too. */
+function complete(event: KeyboardEvent, view: EditorView): boolean {
+  const isUsed = runScopeHandlers(view, event, COMPLETING);
+  if (isUsed) event.stopPropagation();
+  return isUsed;
 }
 
 function sql(names: () => Names): Extension {
