@@ -21,7 +21,7 @@ def test_a_live_feed_is_followed_from_start_to_stop(page):
     once("spend.yaml")
     page.show("#/feeds")
     page.get_by_role("link", name="spend.yaml").click()
-    expect(page.get_by_role("figure")).to_contain_text("1 in this period")
+    expect(page.get_by_role("figure")).to_contain_text("1 record in this period")
     page.get_by_role("button", name="Start").click()
     page.get_by_role("dialog").locator("[type=submit]:enabled").click()
     counters = page.get_by_role("region", name="Counters by group")

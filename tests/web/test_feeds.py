@@ -60,8 +60,8 @@ def locate(routes, file, **more):
 
 def test_a_feed_that_never_ran_is_listed_and_looking_makes_no_state(routes):
     assert listed(routes) == [("spend.yaml", None)]
-    assert locate(routes, "spend.yaml", params={"state": "kept"})["states"] == ["kept"]
-    assert routes.get("/api/feeds/standing?state=kept&period=1h").json() is None
+    found = locate(routes, "spend.yaml", params={"state": "kept"})
+    assert (found["states"], found["next"]) == ([], "kept")
     assert not Path("kept").exists()
 
 
@@ -121,7 +121,11 @@ def test_a_state_whose_feed_is_gone_can_still_be_opened(routes):
     write("data/feed.json", "[1, 2]")
     write("more/feed.json", '"a text"')
     assert listed(routes) == [("kept", 3)]
-    assert locate(routes, "kept") == {"file": None, "states": ["kept"], "problem": None}
+    found = locate(routes, "kept")
+    assert (found["file"], found["states"], found["problem"]) == (None, ["kept"], None)
+    shutil.rmtree("kept")
+    assert routes.get("/api/feeds/standing?state=kept&period=1h").json() is None
+    assert not Path("kept").exists()
 
 
 def test_a_feed_that_no_longer_loads_shows_why_beside_its_state(routes):

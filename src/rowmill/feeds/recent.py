@@ -51,7 +51,7 @@ def written(stores: Mapping[str, Store]) -> dict[str, list[Piece]]:
 
 def rejected(stores: Mapping[str, Store], step: str | None = None) -> list[Piece]:
     """Of those that are held, newest first, with the columns of the table `rejects`."""
-    pieces = []
+    pieces: list[Piece] = []
     for group, store in stores.items():
         own: list[Piece] = []
         for lot in held.latest(store, step, MOST_ROWS):

@@ -17,6 +17,7 @@ from rowmill.model import session
 from rowmill.model.context import Notes
 from rowmill.model.errors import RowmillError
 from rowmill.model.handover import Kept
+from rowmill.model.params import MissingParam
 from rowmill.web import feed_search, samples
 from rowmill.web.feed_search import Feed, shown
 from rowmill.web.orders import Order
@@ -31,12 +32,12 @@ _offered: set[Path] = set()
 
 
 def _offer(folder: Path) -> str:
-    _offered.add(folder.absolute())
-    return shown(folder.absolute())
+    _offered.add(folder.resolve())
+    return shown(folder.resolve())
 
 
 def _opened(state: str) -> Iterator[StateFolder]:
-    if Path(state).absolute() not in _offered:
+    if state not in map(shown, list(_offered)):
         raise HTTPException(403, f"{state} is not the state of one of the project's feeds")
     with closing(StateFolder(Path(state))) as folder:
         yield folder
@@ -65,17 +66,22 @@ def _glance(path: Path) -> dict[str, Any]:
 
 @router.post("/feeds/locate")
 def locate(order: Order) -> dict[str, Any]:
-    """The states that a feed has, starting with the one that it would be started with."""
+    """The states that a feed has, and the one that it would be started with."""
     known = (each for each in feed_search.feeds() if each.name == order.file)
-    feed = next(known, Feed(order.file, order.file))
-    states, problem = [each.resolve() for each in feed.states], None
-    if feed.file:
-        try:
-            states.insert(0, _state_of(order).resolve())
-        except RowmillError as error:
-            problem = str(error)
-    offered = list(map(_offer, dict.fromkeys(states)))
-    return {"file": feed.file, "states": offered, "problem": problem}
+    feed, next_, problem = next(known, Feed(order.file, order.file)), None, None
+    try:
+        next_ = _state_of(order) if feed.file else None
+    except MissingParam:
+        pass
+    except RowmillError as error:
+        problem = str(error)
+    kept = [each for each in (next_, *feed.states) if each and (each / "feed.json").exists()]
+    return {
+        "file": feed.file,
+        "states": list(dict.fromkeys(map(_offer, kept))),
+        "next": next_ and shown(next_.resolve()),
+        "problem": problem,
+    }
 
 
 def _state_of(order: Order) -> Path:
@@ -87,7 +93,7 @@ def _state_of(order: Order) -> Path:
 
 @router.get("/feeds/standing")
 def standing(folder: Opened, period: Period) -> dict[str, Any] | None:
-    """None until the feed has been started."""
+    """None if the state has been deleted."""
     if not (about := folder.described()):
         return None
     groups, (seconds, count) = status(folder)["groups"], _SPANS[period]

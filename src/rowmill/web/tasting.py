@@ -16,6 +16,7 @@ from rowmill.connectors.text_reader import TextSource
 from rowmill.engine.collecting import Collected
 from rowmill.model.context import Notes, RunContext
 from rowmill.model.errors import RowmillError
+from rowmill.model.flow import Outputs
 from rowmill.model.structure import PassThrough
 from rowmill.proposing import Definition, propose, source_of
 from rowmill.web.samples import PROFILED_ROWS
@@ -65,7 +66,8 @@ class Taster:
         """`nulls` lets it guess the words for null."""
         stamps = [e.size if e.opener else (e.size, e.path.stat().st_mtime_ns) for e in self.files]
         key = json.dumps([Path.cwd(), self.definition, stamps, whole, nulls], default=str)
-        settled = {"nulls": []} if isinstance(self.source, TextSource) and not nulls else {}
+        has_words = isinstance(self.source, TextSource)
+        settled: Definition = {"nulls": []} if has_words and not nulls else {}
         with _surveying if whole else nullcontext():
             if not (found := _guesses.get(key)):
                 found = self._proposed(settled | self.definition | ({} if whole else self._start))
@@ -87,10 +89,10 @@ class Taster:
 
     def taste(self, definition: Definition) -> Taste:
         source = source_of(definition | self._start)
-        launch = Launch([source, source.rejects >> PassThrough().named("bad")], reporter=Notes())
+        both: Outputs = [source, source.rejects >> PassThrough().named("bad")]
         limit = _MOST_ROWS if isinstance(source, TextSource) else PROFILED_ROWS
         with self._by_its_own_name():
-            rows, rejects = launch.rows([None, "bad"], limit)
+            rows, rejects = Launch(both, reporter=Notes()).rows([None, "bad"], limit)
         is_all = not self._start and max(len(rows.table), len(rejects.table)) < limit
         return Taste(rows, rejects, is_all, bool(self._start))
 

@@ -1,10 +1,10 @@
 /** A definition as the user has changed it so far, and what the server makes of it. */
 
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { useEffect, useState } from "react";
 
 import { post } from "../api";
 import type { Sample } from "../parts/RowsTable";
+import { useSettled } from "../parts/settled";
 
 /** A type's name, or that with how its values are written. */
 export type Declared = string | { type: string; [option: string]: unknown };
@@ -65,11 +65,7 @@ const PAUSE = 150;
 
 /** The last trial stays while the next is made. It `isCurrent` once it is that of the draft. */
 export function useTrial(draft: Draft) {
-  const [settled, settle] = useState(draft);
-  useEffect(() => {
-    const timer = setTimeout(() => settle(draft), PAUSE);
-    return () => clearTimeout(timer);
-  }, [draft]);
+  const settled = useSettled(draft, PAUSE);
   const { data, error, isPlaceholderData } = useQuery({
     queryKey: ["trial", settled],
     queryFn: ({ signal }) => post<Trial>("definitions/trial", settled, signal),

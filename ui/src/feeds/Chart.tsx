@@ -89,8 +89,8 @@ export function Chart({ spans, seconds }: { spans: Span[]; seconds: number }) {
         />
       )}
       <figcaption className="muted">
-        Records in each {length(seconds)}: {number(sum(counts))} in this period
-        {latest >= 0 && `, and at most ${number(Math.max(...counts))}`}.
+        {counted(sum(counts), "record")} in this period. A bar is {length(seconds)}
+        {latest >= 0 && `, and the highest has ${number(Math.max(...counts))}`}.
       </figcaption>
     </figure>
   );

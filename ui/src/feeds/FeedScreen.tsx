@@ -1,39 +1,20 @@
 import "./feeds.css";
 
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
-
-import { post } from "../api";
 import { Waiting } from "../parts/Empty";
 import { Notice } from "../parts/Notice";
-import { feedLink, feedsLink, fileLink, go, useAddress } from "../routes";
-import { useChoices } from "../runs/choices";
+import { feedLink, feedsLink, fileLink, go } from "../routes";
 import { useLatestRun } from "../runs/live";
 import { RunFailure } from "../runs/RunFailure";
 import { Dashboard } from "./Dashboard";
 import { FeedActions } from "./FeedActions";
 import { Health } from "./Health";
+import { type Located, useLocated } from "./located";
 import { useStanding } from "./standing";
 import { Unstarted } from "./Unstarted";
 
-interface Located {
-  /** None for a state folder whose feed is not in the project. */
-  file: string | null;
-  /** First the one that a start would use, unless there is a `problem`. */
-  states: string[];
-  problem: string | null;
-}
-
 export function FeedScreen({ name }: { name: string }) {
-  const [choices] = useChoices(name);
   const run = useLatestRun(name);
-  const { data: located, error } = useQuery({
-    queryKey: ["feeds", "located", name, choices, run?.child],
-    queryFn: ({ signal }) => post<Located>("feeds/locate", { file: name, ...choices }, signal),
-    placeholderData: keepPreviousData,
-    gcTime: 0,
-  });
-  const wanted = useAddress().get("state");
-  const state = located?.states.find((each) => each === wanted) ?? located?.states[0];
+  const { located, state, error } = useLocated(name, run);
   const { standing, error: fault, ...period } = useStanding(state);
   const isUnstarted = located && (!state || standing === null);
   const problem = (error ?? fault)?.message;

@@ -37,7 +37,7 @@ export function Events({ state, groups }: Props) {
       {shown ? (
         <Rows label="Events" dated={shown} groups={groups} />
       ) : (
-        data && <p className="feed-none">No row has reached a sink yet.</p>
+        data && <p className="feed-none">No rows have gone to a sink of late.</p>
       )}
     </Panel>
   );

@@ -37,7 +37,7 @@ export function stretch(start: number, seconds: number): string {
 export function length(seconds: number): string {
   if (seconds >= 3600) return `${seconds / 3600} hours`;
   return seconds === 60
-    ? "minute"
+    ? "a minute"
     : seconds > 60
       ? `${seconds / 60} minutes`
       : `${seconds} seconds`;

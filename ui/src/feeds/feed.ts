@@ -6,7 +6,7 @@ import type { Sample } from "../parts/RowsTable";
 
 export const FATES = [
   { name: "passed", tone: "accent" },
-  { name: "filtered", tone: "muted" },
+  { name: "filtered", tone: "blue" },
   { name: "rejected", tone: "bad" },
 ] as const;
 
