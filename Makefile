@@ -37,6 +37,7 @@ upgrade: | $(BIN)/python
 bench: $(VENV)/installed-bench .services/bytewax/installed
 	$(BIN)/python benchmarks/flight_job.py peers
 	$(BIN)/python benchmarks/postgres_transfer.py
+	$(BIN)/python benchmarks/web_page.py
 	$(BIN)/python benchmarks/call_campaign.py .services/bytewax/bin/python
 
 bench-scale: $(VENV)/installed-bench

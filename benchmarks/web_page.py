@@ -25,8 +25,8 @@ MOST_TIMES_SMALL_FLOW = 2.0
 FILTERS = {"most": "arr_delay is not null", "few": "arr_delay > 300", "rare": "arr_delay > 1000"}
 RECORD_FRAMES = """() => {
     window.frames_ = [];
-    const mine = window.frames_;
-    const next = (time) => mine === window.frames_ && mine.push(time) && requestAnimationFrame(next);
+    const own = window.frames_;
+    const next = (time) => own === window.frames_ && own.push(time) && requestAnimationFrame(next);
     requestAnimationFrame(next);
 }"""
 

@@ -69,7 +69,8 @@ class Canvas:
 
     def click_wire(self, stream, target):
         middle = """path => {
-            const { x, y } = path.getPointAtLength(path.getTotalLength() / 2).matrixTransform(path.getScreenCTM());
+            const point = path.getPointAtLength(path.getTotalLength() / 2);
+            const { x, y } = point.matrixTransform(path.getScreenCTM());
             return [x, y];
         }"""
         self.page.mouse.click(*self.wire(stream, target).locator("path").first.evaluate(middle))

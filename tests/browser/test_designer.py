@@ -1,12 +1,12 @@
 import shutil
 from pathlib import Path
 
+import kettle_files as kettle
 import pytest
+from canvas import Canvas
 from playwright.sync_api import expect
 
-import kettle_files as kettle
 import rowmill as rm
-from canvas import Canvas
 
 EXAMPLE = Path(__file__).parents[2] / "examples/fund_sources"
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
@@ -25,6 +25,7 @@ def canvas(page):
     return Canvas(page)
 
 
+@pytest.mark.usefixtures("command")
 def test_fund_sources_is_built_from_nothing_with_mouse_and_keyboard(page, canvas, cli):
     for book in (EXAMPLE / "data").iterdir():
         shutil.copy(book, ".")

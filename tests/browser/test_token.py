@@ -8,9 +8,9 @@ def test_the_token_leaves_the_address_bar(page):
     assert "token" not in page.url
 
 
-def test_a_request_with_no_token_gets_nothing_of_the_project(browser, link):
+def test_a_request_with_no_token_gets_nothing_of_the_project(browser, command):
     Path("payroll.csv").write_text("a\n1\n")
-    home = link.partition("?")[0]
+    home = command.partition("?")[0]
     with browser.new_context() as context:
         stranger = context.new_page()
         stranger.goto(home)

@@ -1,7 +1,9 @@
 """rowmill's own web server on the test's folder, and Chromium to look at its page."""
 
+import socket
 import subprocess
 import sys
+import threading
 
 import pytest
 from servers.processes import program
@@ -23,7 +25,24 @@ def routes():
 
 
 @pytest.fixture
-def link():
+def link(request):
+    """To a server in this process, which starts in no time, unless the test asks for `command`."""
+    if "command" in request.fixturenames:
+        yield request.getfixturevalue("command")
+        return
+    from rowmill.web.serving import server_for
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        server = server_for(TOKEN)
+        serving = threading.Thread(target=server.run, args=[[listener]])
+        serving.start()
+        yield f"http://127.0.0.1:{listener.getsockname()[1]}/?token={TOKEN}"
+        server.should_exit = True
+        serving.join()
+
+
+@pytest.fixture
+def command():
     """The link that a real `rowmill ui` prints."""
     command = [sys.executable, "-m", "rowmill", "ui", "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:

@@ -3,6 +3,7 @@
 import os
 import secrets
 import socket
+import threading
 import webbrowser
 from contextlib import suppress
 from pathlib import Path
@@ -27,16 +28,21 @@ def serve(port: int, *, browser: bool) -> None:
     if file := project_file(None):
         os.chdir(file.parent)
     token = secrets.token_urlsafe(24)
-    config = uvicorn.Config(
-        application(token), log_level="warning", ws="none", timeout_graceful_shutdown=2
-    )
     with _listening(port) as listener:
         link = f"http://{_ADDRESS}:{listener.getsockname()[1]}/?token={token}"
         print(f"rowmill serves {Path.cwd()} until Ctrl+C, at\n{link}", flush=True)
         if browser:
-            webbrowser.open(link)
+            # Some browsers return only when they are closed.
+            threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
         with suppress(KeyboardInterrupt):  # That is how it is meant to end.
-            uvicorn.Server(config).run([listener])
+            server_for(token).run([listener])
+
+
+def server_for(token: str) -> uvicorn.Server:
+    app = application(token)
+    return uvicorn.Server(
+        uvicorn.Config(app, log_config=None, ws="none", timeout_graceful_shutdown=2)
+    )
 
 
 def _listening(port: int) -> socket.socket:

@@ -4,7 +4,8 @@ import { useEffect, useRef } from "react";
 import { post } from "../api";
 import { Waiting } from "../parts/Empty";
 import { Notice } from "../parts/Notice";
-import { usePaused } from "./findings";
+import { useSettled } from "../parts/settled";
+import { PAUSE } from "./findings";
 import { type Session, useSession } from "./session";
 
 type Line = [mark: " " | "+" | "-", text: string];
@@ -12,7 +13,7 @@ type Line = [mark: " " | "+" | "-", text: string];
 /** What saving would write, against the file as it is on disk now, and that file's version. */
 export function useChanges(session: Session) {
   const { draft, version } = useSession(session);
-  const edit = { path: session.path, text: session.opened.text, draft: usePaused(draft) };
+  const edit = { path: session.path, text: session.opened.text, draft: useSettled(draft, PAUSE) };
   return useQuery({
     queryKey: ["changes", edit, version],
     queryFn: ({ signal }) =>

@@ -1,11 +1,12 @@
 /** The check, which follows the edits. */
 
 import { useQuery } from "@tanstack/react-query";
-import { useEffect, useMemo, useState } from "react";
+import { useMemo } from "react";
 
 import { post } from "../api";
 import type { Problem } from "../forms/scope";
 import type { Column } from "../parts/RowsTable";
+import { useSettled } from "../parts/settled";
 import { type Param, useChoices } from "../runs/choices";
 import { type Entry, withPosition } from "./draft";
 import { type Session, useSession } from "./session";
@@ -43,7 +44,7 @@ const NONE = mapped({
   variables: [],
   params: [],
 });
-const PAUSE = 250;
+export const PAUSE = 250;
 
 function mapped(sent: Sent): Findings {
   const byName = <T>(values: Record<string, T>) => new Map(Object.entries(values));
@@ -67,17 +68,8 @@ export function useSubject(session: Session, within: string[], isHeld: boolean) 
       : { version: session.opened.version };
     return JSON.stringify({ path: session.path, within, ...choices, ...edited });
   }, [session, draft, within, choices]);
-  const settled = usePaused(subject, isHeld);
+  const settled = useSettled(subject, PAUSE, isHeld);
   return { subject: settled, isSettled: settled === subject };
-}
-
-export function usePaused<T>(value: T, isHeld = false): T {
-  const [settled, settle] = useState(value);
-  useEffect(() => {
-    const timer = setTimeout(() => isHeld || settle(value), PAUSE);
-    return () => clearTimeout(timer);
-  }, [value, isHeld]);
-  return settled;
 }
 
 /** Moving a tile changes no result. */

@@ -56,7 +56,14 @@ export function ProjectScreen({ project }: { project: Project }) {
   const matching = (items: Item[]) =>
     items.filter(({ name }) => name.toLowerCase().includes(typed.toLowerCase()));
   const work = project.files.filter(({ kind }) => kind !== "data").map(itemOf);
-  const data = project.files.filter(({ kind }) => kind === "data").map(itemOf);
+  const states = project.files.flatMap(({ path }) =>
+    path.endsWith("/feed.json") ? [path.slice(0, -"feed.json".length)] : [],
+  );
+  const data = project.files
+    .filter(
+      ({ kind, path }) => kind === "data" && !states.some((folder) => path.startsWith(folder)),
+    )
+    .map(itemOf);
   const defined = project.definitions.map((name) => ({
     name,
     link: dataLink({ definition: name }),
