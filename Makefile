@@ -15,10 +15,11 @@ page: $(NODE_MODULES)
 services:
 	PYTHON=$(PYTHON) tests/servers/install
 
+# Unless told not to, xdist leaves the files with the fewest tests to the last, and those are long.
 test: $(VENV)/installed-dev page
 	npm --prefix ui --silent test
 	$(BIN)/python -m compileall -q src
-	$(BIN)/pytest -q --numprocesses=3 --dist=loadfile
+	$(BIN)/pytest -q --numprocesses=3 --dist=loadfile --no-loadscope-reorder
 
 lint: $(VENV)/installed-dev $(NODE_MODULES)
 	$(BIN)/ruff check

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+import trustme
 
 import rowmill
 from rowmill.model import functions
@@ -14,6 +15,14 @@ pytest_plugins = [f"servers.{name}" for name in ["processes", *sorted(SERVERS - 
 def pytest_make_parametrize_id(val, argname):
     """Bytes, such as an archive's, may hold the time; but all workers must name a test alike."""
     return argname if isinstance(val, bytes) else None
+
+
+@pytest.fixture(scope="session", autouse=True)
+def trusting_no_public_authority():
+    """No test asks a public host, and PyMySQL would parse all their authorities at each login."""
+    with trustme.CA().cert_pem.tempfile() as unrelated, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SSL_CERT_FILE", unrelated)
+        yield
 
 
 @pytest.fixture(autouse=True)

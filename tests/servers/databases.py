@@ -99,7 +99,9 @@ def mariadb_server():
 @pytest.fixture
 def postgres(postgres_server):
     """The URL of an empty database."""
-    return postgres_server.new_database()
+    yield (url := postgres_server.new_database())
+    # Each is 300 files, which are slow to remove once they have reached the disk.
+    execute(postgres_server.url("postgres"), f"drop database {url.rpartition('/')[2]} with (force)")
 
 
 @pytest.fixture

@@ -133,6 +133,7 @@ def s3(s3_server, monkeypatch, tmp_path_factory):
         "AWS_SECRET_ACCESS_KEY": SECRET,
         "AWS_DEFAULT_REGION": "us-east-1",
         "AWS_ENDPOINT_URL": f"http://127.0.0.1:{s3_server.port}",
+        "AWS_CA_BUNDLE": os.environ["SSL_CERT_FILE"],  # Quicker to load than the usual one.
         "AWS_CONFIG_FILE": folder / "config",
         "AWS_SHARED_CREDENTIALS_FILE": folder / "credentials",
         "BOTO_CONFIG": folder / "boto",
