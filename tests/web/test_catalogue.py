@@ -8,7 +8,7 @@ from rowmill.files.json_schema import yaml_steps
 from rowmill.jobs.task import TASKS
 from rowmill.model.configured import option_model
 from rowmill.model.step import Input
-from rowmill.web import aliases
+from rowmill.web import aliases, usual
 from rowmill.web.catalogue import catalogue
 from rowmill.web.groups import group_of
 
@@ -98,3 +98,13 @@ def test_functions_are_duckdbs_and_rowmills():
     assert signatures["substring"] == "substring(string, start, length)"
     assert signatures["java_number"] == "java_number(text, mask, ...)"
     assert {"coalesce", "sum", "row_number"} <= set(signatures)
+
+
+def test_the_usual_options_of_a_kind_are_options_that_it_has():
+    whole = catalogue()
+    entries = {"StepEntry": "step", "TaskEntry": "task", "JobFile": "job"}
+    schemas = [(each["kind"], each["schema"]) for each in (*whole["steps"], *whole["tasks"])]
+    schemas += [*whole["$defs"].items(), *((n, whole["settings"][s]) for n, s in entries.items())]
+    for name, listed in usual._USUAL.items():
+        shown = {option for each, schema in schemas if each == name for option in schema["x-usual"]}
+        assert shown == set(listed.split()), name

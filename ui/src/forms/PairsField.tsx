@@ -64,7 +64,7 @@ export function PairsField({ shape, label, fault, ...props }: Props) {
       adding={props.adding}
     >
       {(line, index) => (
-        <div className={`key-value ${format ?? "any"}-pair`} data-key={keys[index]}>
+        <div className={`key-value ${format ?? "any"}-pair`}>
           <KeyField
             shape={shape.key}
             label={`${label}: name ${index + 1}`}

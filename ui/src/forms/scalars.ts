@@ -7,6 +7,8 @@ const NUMBER = /^(0|-?[1-9]\d*|-?(0|[1-9]\d*)\.\d+)$/;
 const DATE = /^\d{4}-\d\d-\d\d$/;
 /** What stands for characters that a field of one line cannot hold. */
 const SIGNS: Record<string, string> = { "\t": "⇥", "\n": "↵", "\r": "␍" };
+/** As in YAML and in the descriptions, since an empty field has no value at all. */
+const EMPTY_TEXT = "''";
 const MEANT = Object.fromEntries(Object.entries(SIGNS).map(([meant, sign]) => [sign, meant]));
 
 export function isScalar(value: Value | undefined): value is Scalar {
@@ -26,7 +28,7 @@ export function isMultiline(format?: string): boolean {
 export function isShowable(value: Scalar, hasLines: boolean): boolean {
   if (isSpelt(value)) return /^[-\d][\w .:+-]*$/.test(value.yaml);
   if (!isPlain(value)) return true;
-  if (!hasLines) return !/[⇥↵␍]/.test(value);
+  if (!hasLines) return value !== EMPTY_TEXT && !/[⇥↵␍]/.test(value);
   return !value.includes("\r") || !/\r(?!\n)|(?<!\r)\n/.test(value);
 }
 
@@ -45,6 +47,7 @@ export function shown(value: Value | undefined, format?: string): string {
 /** What typed text means. It is spelt as the `earlier` value was, where that leaves a choice. */
 export function typed(text: string, shape: ScalarShape, earlier?: Value): Scalar | undefined {
   if (text === "") return undefined;
+  if (text === EMPTY_TEXT && !isMultiline(shape.format)) return "";
   const choice = shape.choices.find((each) => shown(each) === text);
   if (choice !== undefined) return choice;
   const takes = (...types: string[]) => types.some((type) => shape.types.includes(type));

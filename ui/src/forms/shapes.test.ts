@@ -90,3 +90,11 @@ test.each([
   expect(typed(input, shape, earlier)).toEqual(expected);
   expect(shown(expected, shape.format)).toBe(input);
 });
+
+test("two quotes are empty text, but in an expression they stay", () => {
+  expect([
+    typed("''", scalar(text)),
+    typed("''", scalar({ ...text, format: "expression" })),
+  ]).toEqual(["", "''"]);
+  expect(fits(simple, "''")).toBe(false);
+});

@@ -40,7 +40,7 @@ export function parameter(name: string): string {
   return `$${IS_WORD.test(name) ? name : quoted(name)}`;
 }
 
-function unquoted(token: string): string {
+export function unquoted(token: string): string {
   return token.replace(/"((?:[^"]|"")+)"/g, (_, inner: string) => inner.replaceAll('""', '"'));
 }
 

@@ -22,6 +22,7 @@ test.each([
   ["{columns: {n: 1.50}}", ["order"], `{columns: {n: 1.50, order: '"order"'}}`],
   ["{columns: {id: null, n: n}}", ["p.id"], "{columns: {id: p.id, n: n}}"],
   ["{columns: '${all}'}", ["id"], "{columns: '${all}'}"],
+  [`{columns: {n: '"p.id"'}}`, ["p.id"], `{columns: {n: '"p.id"'}}`],
   ["{columns: [2024]}", ["id"], "{columns: [2024, id]}"],
 ])("%s with %s mapped", (out, sources, expected) => {
   expect(withMapped(withOut(out), "out", sources)).toEqual(withOut(expected));

@@ -16,7 +16,7 @@ import { isSame } from "../draft";
 import { freeName, withKey } from "../grid";
 import { isPlain, isScalar, shown } from "../scalars";
 import type { Scope } from "../scope";
-import { reference, referenced, replaceNames, withNames } from "../sqlNames";
+import { reference, referenced, replaceNames, unquoted, withNames } from "../sqlNames";
 
 export type Part = "lookups" | "variables" | "outputs";
 
@@ -89,7 +89,7 @@ export function withMapped(map: Mapping, output: string, sources: string[]): Map
   if (!isMapping(given)) return map;
   const pairs = [...given.pairs];
   for (const source of sources) {
-    if (pairs.some(([, expression]) => expression === reference(source) || expression === source))
+    if (pairs.some(([, expression]) => isPlain(expression) && isCopyOf(source, expression)))
       continue;
     const [taken, short] = [keysOf({ pairs }), unqualified(source, map)];
     const empty = pairs.findIndex(([key, expression]) => key === short && expression === null);
@@ -98,6 +98,10 @@ export function withMapped(map: Mapping, output: string, sources: string[]): Map
     else pairs.push([freeName(stem, taken), reference(source)]);
   }
   return pairs.length ? withColumns(map, output, { pairs }) : map;
+}
+
+function isCopyOf(source: string, expression: string): boolean {
+  return unquoted(expression).toLowerCase() === source.toLowerCase();
 }
 
 export function withVariable(map: Mapping, source: string, scope: Scope): Mapping {
