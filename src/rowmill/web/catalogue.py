@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 from fastapi import APIRouter
+from pydantic import BaseModel
 
 from rowmill.files.flow_format import FlowFile, StepEntry
 from rowmill.files.job_format import JobFile, TaskEntry
@@ -21,7 +22,12 @@ from rowmill.web.usual import with_usual
 
 router = APIRouter(prefix="/api")
 
-_SETTINGS = {"step": StepEntry, "task": TaskEntry, "flow": FlowFile, "job": JobFile}
+_SETTINGS: dict[str, type[BaseModel]] = {
+    "step": StepEntry,
+    "task": TaskEntry,
+    "flow": FlowFile,
+    "job": JobFile,
+}
 _ROLES = {Task: "task", Source: "source", Sink: "sink"}
 _SPELLINGS = {
     word.lower(): word

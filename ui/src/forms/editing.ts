@@ -4,7 +4,9 @@ import {
   acceptCompletion,
   autocompletion,
   closeCompletion,
+  type CompletionContext,
   completionKeymap,
+  type CompletionResult,
 } from "@codemirror/autocomplete";
 import { insertNewlineKeepIndent, standardKeymap } from "@codemirror/commands";
 import { SQLDialect } from "@codemirror/lang-sql";
@@ -59,6 +61,13 @@ function complete(event: KeyboardEvent, view: EditorView): boolean {
 }
 
 function sql(names: () => Names): Extension {
+  function offer({ state, pos, explicit }: CompletionContext): CompletionResult | null {
+    const found = completions(state.sliceDoc(0, pos), names(), explicit);
+    if (!found) return null;
+    // With `update` the list follows each key at once, so that a quick Tab still finds it open.
+    const update: CompletionResult["update"] = (_last, _from, _to, context) => offer(context);
+    return { from: pos - found.length, options: found.options, filter: false, update };
+  }
   return [
     SQL.language,
     syntaxHighlighting(COLOURS),
@@ -66,13 +75,9 @@ function sql(names: () => Names): Extension {
       defaultKeymap: false,
       icons: false,
       interactionDelay: 0,
+      activateOnTypingDelay: 0,
       optionClass: ({ type }) => `offers-${type}`,
-      override: [
-        ({ state, pos, explicit }) => {
-          const found = completions(state.sliceDoc(0, pos), names(), explicit);
-          return found ? { from: pos - found.length, options: found.options, filter: false } : null;
-        },
-      ],
+      override: [offer],
     }),
     bracketMatching(),
   ];
