@@ -103,6 +103,24 @@ def test_edits_by_keyboard_are_saved_as_small_diffs_and_can_be_undone(page, canv
     assert Path("a.yaml").read_text() == original.replace("  - filter", "  - limit: 3\n  - filter")
 
 
+def test_keys_in_a_name_or_a_search_are_about_that_text(page, canvas):
+    canvas.open("a.yaml", FLOW).tile("filter").click()
+    canvas.type("Name", "larger\n")
+    canvas.press("End", "Backspace", "ControlOrMeta+s")
+    expect(canvas.tile("large")).to_be_visible()
+    expect(page.get_by_text("Not saved")).to_have_count(0)
+    assert "name: large\n" in Path("a.yaml").read_text()
+    canvas.press("Escape", "/", "x", "ControlOrMeta+z")
+    expect(page.get_by_role("combobox", name="Add a step")).to_have_value("")
+    expect(canvas.tile("large")).to_be_visible()
+
+
+def test_a_check_that_has_not_answered_does_not_pass(page, canvas):
+    page.route("**/api/check", lambda route: route.abort())
+    canvas.open("a.yaml", FLOW).results.get_by_role("tab", name="Problems").click()
+    expect(canvas.results.get_by_role("tabpanel")).to_have_text("Not checked yet")
+
+
 def test_a_tile_that_is_moved_stays_until_the_layout_is_automatic_again(page, canvas):
     canvas.open("a.yaml", FLOW)
     original, (x, y) = Path("a.yaml").read_text(), canvas.centre("filter")
@@ -208,6 +226,10 @@ def test_a_job_is_drawn_with_triggers_and_opens_into_its_flows(page, canvas):
 
     canvas.tile("child").dblclick()
     expect(canvas.wire("generate", "write_csv")).to_have_text("7")
+    canvas.tile("generate").click()
+    canvas.type("Count", "8")
+    canvas.save()
+    expect(canvas.wire("generate", "write_csv")).to_have_text("")
 
 
 def test_an_address_is_not_asked_while_it_is_half_typed(page, canvas, web):
@@ -217,7 +239,11 @@ def test_an_address_is_not_asked_while_it_is_half_typed(page, canvas, web):
     page.keyboard.type(f"{server.url}/half")
     canvas.results.get_by_role("tab", name="YAML").dispatch_event("click")
     expect(canvas.results.get_by_role("insertion")).to_contain_text("/half")  # After the pause.
+    canvas.field("URL").dispatch_event("focusout")  # As on going to another window.
+    page.keyboard.type("-more")
+    expect(canvas.results.get_by_role("insertion")).to_contain_text("/half-more")
+    expect(canvas.form).to_contain_text("it is checked once you leave the form")
     page.keyboard.type("-whole")
     canvas.results.get_by_role("tab", name="Rows").click()
     expect(canvas.results.get_by_role("cell")).to_have_text("1")
-    assert {each.path for each in server.requests} == {"/half-whole"}
+    assert {each.path for each in server.requests} == {"/half-more-whole"}

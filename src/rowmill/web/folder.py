@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 import threading
 from pathlib import Path
@@ -16,7 +17,9 @@ _saving = threading.Lock()
 def inside(name: str) -> Path:
     """A path that the page gave, unless it leaves the project or is hidden, as `.env` is."""
     path = Path(os.path.normpath(name))
-    if "\0" in name or path.is_absolute() or not is_served(file_of(path)):
+    if re.search("[\0\ud800-\udfff]", name):
+        raise HTTPException(403, f"{name!a} is no name of a file")
+    if path.is_absolute() or not is_served(file_of(path)):
         raise HTTPException(403, f"{name} is not among the project's files")
     return path
 

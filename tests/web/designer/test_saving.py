@@ -96,6 +96,20 @@ def test_a_new_branch_does_not_become_the_result_of_a_subflow(routes):
     assert rm.to_arrow(rm.Rows(n=[1, 2]) >> rm.Subflow("a.yaml")).num_rows == 1
 
 
+@pytest.mark.parametrize("is_new", [False, True])
+def test_nor_does_what_reads_the_rejects_of_its_last_step(routes, is_new):
+    steps = "\n  - incoming:\n  - cast: {n: integer}"
+    opened = Opened(routes, "a.yaml", f"rowmill: 1\nflow:{' []' if is_new else steps}\n")
+    if is_new:
+        opened.add("incoming", "incoming")
+        opened.add("cast", "cast", {"columns": {"n": "integer"}}, source="incoming")
+    opened.add("write_csv", "write_csv", {"path": "bad.csv"}, source="cast.rejects")
+    assert opened.check()["results"] == ["cast"]
+    opened.save()
+    rows = rm.Rows(n=["1", "x", "2"]) >> rm.Subflow("a.yaml")
+    assert rm.to_arrow(rows).to_pydict() == {"n": [1, 2]}
+
+
 def test_a_task_that_leads_to_the_first_becomes_the_start(routes):
     opened = Opened(routes, "a.yaml", ROUTED)
     opened.add("first", "pass", then="a")
@@ -174,3 +188,17 @@ def test_a_file_that_cannot_be_drawn_comes_with_the_cause_and_its_text(routes, t
     answer = Opened(routes, "a.yaml", text).answer
     assert cause in answer["problem"]
     assert answer["text"] == text
+
+
+@pytest.mark.parametrize(
+    "wrong", [{"origin": 9}, {"origin": -1}, {"options": 3}, {"settings": {"pairs": [1]}}]
+)
+def test_a_draft_of_the_wrong_shape_is_refused(routes, wrong):
+    opened = Opened(routes, "a.yaml", FLOW)
+    opened.entry("filter").update(wrong)
+    assert opened.save().status_code in (400, 422)
+
+
+def test_a_name_that_is_no_text_is_refused(routes):
+    kind = {"content-type": "application/json"}
+    assert routes.post("/api/open", content=r'{"path": "\ud800"}', headers=kind).status_code == 403

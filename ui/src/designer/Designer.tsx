@@ -5,32 +5,29 @@ import { flushSync } from "react-dom";
 
 import { Refusal } from "../api";
 import type { Catalogue } from "../catalogue";
-import { MapEditor } from "../forms/MapEditor";
 import { Button } from "../parts/Button";
 import { Empty } from "../parts/Empty";
 import { Notice } from "../parts/Notice";
 import { useStored } from "../parts/stored";
 import { fileLink, go, type Place } from "../routes";
 import { chooseFor, useChoices } from "../runs/choices";
-import { useLatestRun } from "../runs/live";
 import { StartDialog } from "../runs/StartDialog";
-import { at } from "../values";
 import { Canvas } from "./Canvas";
 import { Conflict } from "./Conflict";
-import { type Entry, withEntry } from "./draft";
-import { useEditor } from "./editor";
-import { withPortRenamed } from "./edits";
+import type { Entry } from "./draft";
+import { type Drop, useEditor } from "./editor";
 import { useFindings, useSubject } from "./findings";
 import { Inspector } from "./Inspector";
-import { INPUT } from "./links";
+import { MapDialog } from "./MapDialog";
 import { Overview } from "./Overview";
 import { Palette } from "./Palette";
 import { Pane, type Tab } from "./Pane";
 import { scopeOf } from "./scope";
-import { type Session, useConflict, useSession } from "./session";
+import { type Session, useConflict } from "./session";
 import { focusOptions, useShortcuts } from "./shortcuts";
 import { Splitter } from "./Splitter";
 import { Toolbar } from "./Toolbar";
+import { useWatched } from "./watched";
 
 interface Props {
   session: Session;
@@ -63,7 +60,7 @@ export function Designer({ session, catalogue, place, reopen }: Props) {
 
   const [tab, setTab] = useState<Tab>("Rows");
   const [width, setWidth] = useStored("inspector", 340);
-  const [height, setHeight] = useStored("pane", 310);
+  const [height, setHeight] = useStored("pane", Math.min(310, Math.round(innerHeight * 0.35)));
   const close = () => setDialog(undefined);
 
   const saving = useMutation({
@@ -87,13 +84,12 @@ export function Designer({ session, catalogue, place, reopen }: Props) {
     else focusOptions();
   }
 
-  function add(kind: string) {
-    flushSync(() => editor.add(kind)); // So that the very next key goes into its form.
+  function add(kind: string, drop?: Drop) {
+    flushSync(() => editor.add(kind, drop)); // So that the very next key goes into its form.
     focusOptions();
   }
 
   const failure = lost ?? (isConflict(saving.error) ? null : saving.error);
-  const input = entry && at(entry.settings, INPUT);
   return (
     <div className="designer" aria-busy={isChecking || !isSettled}>
       <Toolbar session={session} place={place} isChecking={isChecking} onSave={save} onRun={run} />
@@ -114,7 +110,7 @@ export function Designer({ session, catalogue, place, reopen }: Props) {
           style={{ gridTemplateRows: `minmax(0, 1fr) 0 min(${height}px, 80%)` }}
         >
           {editor.isEditable && <Palette kinds={kinds} level={sheet.level} onAdd={add} />}
-          <Canvas editor={editor} findings={findings} watched={watched} onOpen={open} />
+          <Canvas editor={editor} findings={findings} watched={watched} onAdd={add} onOpen={open} />
           {sheet.entries.length === 0 && (
             <Empty
               icon={Workflow}
@@ -142,7 +138,8 @@ export function Designer({ session, catalogue, place, reopen }: Props) {
           aria-label="Inspector"
           style={{ width }}
           onFocus={() => setTyping(true)}
-          onBlur={() => setTyping(false)}
+          // The field keeps the focus while the user fetches the rest from another window.
+          onBlur={({ target }) => setTyping(target === document.activeElement)}
         >
           {entry ? (
             <Inspector
@@ -176,20 +173,12 @@ export function Designer({ session, catalogue, place, reopen }: Props) {
       )}
       {dialog === "conflict" && <Conflict session={session} reopen={reopen} onClose={close} />}
       {dialog === "map" && entry && (
-        <MapEditor
-          name={entry.name}
-          input={typeof input === "string" ? input : null}
-          value={entry.options}
+        <MapDialog
+          editor={editor}
+          entry={entry}
+          findings={findings}
           scope={scope}
-          problem={findings.problems.get(entry.name)}
-          readOnly={!editor.isEditable}
           onClose={close}
-          onChange={(options, renamed) =>
-            editor.edit((now) => {
-              const changed = withEntry(now, entry.id, (each) => ({ ...each, options }));
-              return renamed ? withPortRenamed(changed, entry, renamed, kinds) : changed;
-            }, `${entry.id} options`)
-          }
         />
       )}
     </div>
@@ -197,13 +186,3 @@ export function Designer({ session, catalogue, place, reopen }: Props) {
 }
 
 const isConflict = (error: Error | null) => error instanceof Refusal && error.status === 409;
-
-/** The run whose counts to show: the file's own, or that of the job which was opened into it. */
-function useWatched(session: Session, { within, from }: Props["place"]) {
-  const { draft, saved } = useSession(session);
-  const own = useLatestRun(session.path);
-  const outer = useLatestRun(from?.[0] ?? session.path);
-  const run = draft === saved ? (own ?? outer) : undefined;
-  const prefix = [...(!own && from ? [from[1]] : []), ...within, ""].join("/");
-  return useMemo(() => run && { run, prefix }, [run, prefix]);
-}

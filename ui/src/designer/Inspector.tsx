@@ -1,5 +1,5 @@
 import { Maximize2, Shuffle, Trash2 } from "lucide-react";
-import { useId, useMemo, useState } from "react";
+import { type KeyboardEvent, useId, useMemo, useState } from "react";
 
 import { OptionsForm } from "../forms/OptionsForm";
 import type { Scope } from "../forms/scope";
@@ -8,7 +8,7 @@ import { Notice } from "../parts/Notice";
 import { at, type Mapping } from "../values";
 import { type Entry, withEntry, withSlot } from "./draft";
 import type { Editor } from "./editor";
-import { renamed } from "./edits";
+import { objection, renamed } from "./edits";
 import { type Findings, TONES } from "./findings";
 import { KindIcon } from "./icons";
 import { hasRoutes, INPUT } from "./links";
@@ -73,7 +73,7 @@ export function Inspector({ editor, entry, findings, scope, onOpen }: Props) {
         </p>
       )}
       <div className="pair">
-        <Name key={entry.name} editor={editor} entry={entry} />
+        <Name editor={editor} entry={entry} />
         {isStep && kind.role !== "source" && <Input editor={editor} entry={entry} scope={scope} />}
       </div>
       {(entry.inner || findings.opens.has(entry.name)) && (
@@ -119,32 +119,38 @@ export function Inspector({ editor, entry, findings, scope, onOpen }: Props) {
 
 /** Others follow a new name, so it counts only once it is whole. */
 function Name({ editor, entry }: { editor: Editor; entry: Entry }) {
-  const [typed, setTyped] = useState(entry.name);
-  const name = typed.trim();
-  const isTaken = editor.sheet.entries.some(
-    (other) => other.id !== entry.id && other.name === name,
-  );
+  const { sheet, kinds } = editor;
+  const [typed, setTyped] = useState<string>();
+  const name = typed?.trim() ?? entry.name;
+  const refusal = objection(sheet, entry, name, kinds);
   const hint = useId();
 
   function commit() {
-    if (!name || isTaken || typed === entry.name) setTyped(entry.name);
-    else editor.edit((now) => renamed(now, entry, name, editor.kinds));
+    if (name && name !== entry.name && !refusal)
+      editor.edit((now) => renamed(now, entry, name, kinds));
+    setTyped(undefined);
+  }
+
+  function press({ key, ctrlKey, metaKey }: KeyboardEvent) {
+    const isSaving = (ctrlKey || metaKey) && key.toLowerCase() === "s";
+    if ((key === "Enter" || isSaving) && !refusal) commit();
   }
 
   return (
     <label className="labelled">
       Name
       <input
-        value={typed}
+        value={typed ?? entry.name}
+        data-own-undo={typed === undefined ? undefined : true}
         spellCheck={false}
         readOnly={!editor.isEditable}
-        aria-invalid={isTaken}
+        aria-invalid={!!refusal}
         aria-describedby={hint}
         onChange={(event) => setTyped(event.target.value)}
         onBlur={commit}
-        onKeyDown={(event) => event.key === "Enter" && commit()}
+        onKeyDown={press}
       />
-      <small id={hint}>{isTaken && "Another has that name."}</small>
+      <small id={hint}>{refusal}</small>
     </label>
   );
 }

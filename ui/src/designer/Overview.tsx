@@ -50,7 +50,7 @@ export function Overview({ path, isTop, editor, findings, scope }: Props) {
       </header>
       {typeof description === "string" && <p className="muted">{description}</p>}
       {hasValues && (
-        <section className="stack" aria-label="Values to try">
+        <section className="stack" aria-label="Values to try" data-own-undo>
           <h3>Values to try</h3>
           <ParamFields file={path} params={findings.params} />
         </section>

@@ -58,6 +58,7 @@ export function Palette({
         <Search />
         <input
           id="palette-search"
+          data-own-undo={typed ? true : undefined}
           role="combobox"
           aria-label={`Add a ${noun}`}
           aria-controls="kinds"

@@ -1,4 +1,4 @@
-import { CircleCheck, LoaderCircle } from "lucide-react";
+import { CircleCheck, Clock, LoaderCircle } from "lucide-react";
 import { useState } from "react";
 
 import { Empty } from "../parts/Empty";
@@ -11,7 +11,7 @@ import { counted, number, sentence } from "../wording";
 import { Changes, Source } from "./Changes";
 import { portsOf } from "./drawing";
 import type { Editor } from "./editor";
-import { type Findings, TONES, worstFirst } from "./findings";
+import { type Findings, TONES, UNCHECKED, worstFirst } from "./findings";
 import { INPUT, MAIN, streamOf } from "./links";
 import { usePreview } from "./preview";
 import { Rows } from "./Rows";
@@ -138,6 +138,7 @@ function useStream(
 }
 
 function Problems({ editor, findings }: { editor: Editor; findings: Findings }) {
+  if (findings === UNCHECKED) return <Empty icon={Clock} title="Not checked yet" />;
   if (findings.problems.size === 0)
     return <Empty icon={CircleCheck} title="The check finds nothing wrong" />;
   const problems = [...findings.problems].sort(([, a], [, b]) => worstFirst(a, b));

@@ -62,6 +62,7 @@ function Drawn({ id, data }: NodeProps<TileNode>) {
         ) : (
           isNamed && <small>{kind.title}</small>
         )}
+        {data.isResult && !isWrong && <small>The subflow&apos;s result</small>}
       </div>
     </div>
   );

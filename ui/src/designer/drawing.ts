@@ -27,6 +27,7 @@ export type TileNode = Node<
     problem?: Finding;
     status?: string;
     isOff: boolean;
+    isResult: boolean;
     opens: boolean;
   },
   "tile"
@@ -100,6 +101,7 @@ export function tilesOf(
       status:
         watched && parts.map((part) => statusOf(part.name, sheet.level, watched)).findLast(Boolean),
       isOff: at(entry.settings, "enabled") === false || findings.off.includes(name),
+      isResult: findings.results.includes(name),
       opens: parts.some((part) => !!part.inner || findings.opens.has(part.name)),
     };
     const ariaLabel = [name, kind.title, problem?.message].filter(Boolean).join(", ");

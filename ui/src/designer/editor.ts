@@ -15,6 +15,12 @@ import { type Session, useSession } from "./session";
 
 export type Editor = ReturnType<typeof useEditor>;
 
+/** Where a kind from the palette was let go. */
+export interface Drop {
+  point: Point;
+  link?: Link;
+}
+
 const GONE: Sheet = { level: "flow", settings: { pairs: [] }, entries: [] };
 
 export function useEditor(
@@ -63,7 +69,7 @@ export function useEditor(
     edit((now) => placed(now, new Map([...points, ...moved])), "move");
   }
 
-  function add(kind: string, drop?: { point: Point; link?: Link }): void {
+  function add(kind: string, drop?: Drop): void {
     const made = newEntry(sheet, kind);
     const grown = added(sheet, made, drop ? drop.link : (entry ?? link), kinds);
     edit(() => (drop ? placed(grown, new Map([...points, [made.id, drop.point]])) : grown));
@@ -89,6 +95,7 @@ export function useEditor(
     sheet,
     shown,
     partsOf,
+    entryOf: (id: string | null | undefined) => sheet.entries.find((each) => each.id === id),
     isEditable,
     kinds,
     links,

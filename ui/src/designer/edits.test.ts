@@ -3,7 +3,16 @@ import { expect, test } from "vitest";
 import type { Catalogue, Kind, Schema } from "../catalogue";
 import { mappingOf, type Value, yamlOf } from "../values";
 import type { Entry, Level, Sheet } from "./draft";
-import { added, excerpt, newEntry, pasted, removed, renamed } from "./edits";
+import {
+  added,
+  excerpt,
+  newEntry,
+  objection,
+  pasted,
+  removed,
+  renamed,
+  withPortRenamed,
+} from "./edits";
 import { Kinds } from "./kinds";
 import { FAILED, INPUT, linked, linksOf, MAIN } from "./links";
 
@@ -96,4 +105,52 @@ test("a source that is added beside a step fills its open input", () => {
   const alone = entry("union", "union");
   const sheet = added(sheetOf("flow", alone), newEntry(flow, "read"), alone, steps);
   expect(linksOf(sheet, steps).map(({ inlet }) => inlet)).toEqual([INPUT]);
+});
+
+const jobOf = (settings: Record<string, Values>) =>
+  sheetOf("job", ...Object.entries(settings).map(([name, its]) => entry(name, "log", its)));
+const written = (sheet: Sheet) =>
+  sheet.entries.map(({ name, settings }) => `${name} ${yamlOf(settings)}`).join(" ");
+
+test.each<[Record<string, Values>, string]>([
+  [{ a: {}, b: { after: "a/s" }, c: { after: ["b"] } }, "a {} c {after: a/s}"],
+  [{ a: {}, b: { on_error: "a" }, c: { after: "b" } }, "a {} c {on_error: a}"],
+  [{ a: {}, b: { after: "a" }, c: { on_error: "b" } }, "a {} c {}"],
+  [{ a: { then: ["b", "d"] }, b: { then: "c" }, c: {}, d: {} }, "a {then: [c, d]} c {} d {}"],
+  [{ a: { then: "b" }, b: { then: "a" } }, "a {then: []}"],
+])("a job closes over a task that is deleted: %j", (job, left) => {
+  expect(written(removed(jobOf(job), ["b"], tasks))).toBe(left);
+});
+
+test.each<[Record<string, Values>, string]>([
+  [{ a: {}, b: { on_error: "a/s" } }, "a {} b {after: wait} wait {on_error: a/s}"],
+  [{ a: { then: ["b", "c"] }, b: {}, c: {} }, "a {then: [wait, c]} b {} c {} wait {then: b}"],
+])("a link that a task goes into keeps its step and its turn: %j", (given, grown) => {
+  const job = jobOf(given);
+  expect(written(added(job, newEntry(job, "wait"), linksOf(job, tasks)[0], tasks))).toBe(grown);
+});
+
+test("pasted tasks take on the job's way of linking", () => {
+  const routed = jobOf({ a: { then: "b" }, b: { then: [] } });
+  const triggered = jobOf({ c: {}, d: { on_error: "c" } });
+  expect(written(pasted(triggered, routed.entries, tasks))).toBe(
+    "c {} d {on_error: c} a {} b {after: a}",
+  );
+  expect(written(pasted(routed, triggered.entries, tasks))).toBe(
+    "a {then: b} b {then: []} c {then: [], otherwise: d} d {then: []}",
+  );
+});
+
+test("the outputs of a subflow follow a deleted step and a renamed output", () => {
+  const sheet = {
+    ...flow,
+    settings: mappingOf({ outputs: mappingOf({ x: "sort", y: "map.old" }) }),
+  };
+  const changed = withPortRenamed(removed(sheet, ["sort"], steps), map, ["old", "new"], steps);
+  expect(yamlOf(changed.settings)).toBe("{outputs: {x: a, y: map.new}}");
+});
+
+test("a step cannot take the name of an output that is read, and with it the readers", () => {
+  expect(objection(flow, sort, "a.rejects", steps)).toBe("An output has that name.");
+  expect(objection(flow, sort, "a.txt", steps)).toBeUndefined();
 });

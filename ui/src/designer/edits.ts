@@ -15,6 +15,7 @@ import {
   splitStream,
   streamOf,
 } from "./links";
+import { closedOver, linkedLike, putInto } from "./triggers";
 
 const namesIn = (sheet: Sheet) => sheet.entries.map((entry) => entry.name);
 const namedBy = (link: Link) => (link.holder === link.target ? link.source : link.target);
@@ -50,19 +51,8 @@ export function added(
   }
   const into = { target: entry, inlet: INPUT };
   if (!("holder" in beside)) return linked(grown, { source: beside, port: MAIN, ...into }, kinds);
-  const fed = linked(grown, { ...beside, ...into }, kinds);
-  if (sheet.level === "flow") return relinked(fed, [beside], () => entry.name);
-  const cut = relinked(
-    fed,
-    linksOf(fed, kinds).filter(
-      (link) =>
-        link.source.id === beside.source.id &&
-        link.target.id === beside.target.id &&
-        link.port === beside.port,
-    ),
-    () => undefined,
-  );
-  return linked(cut, { ...beside, source: entry, port: MAIN }, kinds);
+  if (sheet.level === "job") return putInto(grown, entry, beside);
+  return relinked(linked(grown, { ...beside, ...into }, kinds), [beside], () => entry.name);
 }
 
 export function openInlet(entry: Entry, links: Link[], kinds: Kinds): string | undefined {
@@ -74,31 +64,40 @@ export function openInlet(entry: Entry, links: Link[], kinds: Kinds): string | u
   );
 }
 
-/** What read a step that is taken out of a chain reads what that one did. */
+/** What read a step that is taken out of a chain reads what that one did. So with tasks. */
 export function removed(sheet: Sheet, ids: string[], kinds: Kinds): Sheet {
   return ids.reduce((rest, id) => {
+    const entry = rest.entries.find((each) => each.id === id);
+    if (!entry) return rest;
     const links = linksOf(rest, kinds);
-    const input = links.find((link) => link.target.id === id && link.slot[1] === INPUT);
-    const uses = links.filter((link) => namedBy(link).id === id);
-    const mended = relinked(rest, uses, (link) => (link.port === MAIN ? input?.text : undefined));
-    return { ...mended, entries: mended.entries.filter((entry) => entry.id !== id) };
+    const input = links.find((link) => link.target === entry && link.slot[1] === INPUT);
+    const mended =
+      rest.level === "job"
+        ? closedOver(
+            rest,
+            entry,
+            links.filter((link) => namedBy(link) === entry),
+          )
+        : redirected(rest, entry, kinds, (_, port) => (port === MAIN ? input?.text : undefined));
+    return { ...mended, entries: mended.entries.filter((each) => each.id !== id) };
   }, sheet);
 }
 
+/** Why an entry cannot have that name, if it cannot. */
+export function objection(
+  sheet: Sheet,
+  entry: Entry,
+  name: string,
+  kinds: Kinds,
+): string | undefined {
+  if (name === entry.name) return;
+  if (namesIn(sheet).includes(name)) return "Another has that name.";
+  if (sheet.level === "job" && name.includes("/")) return "A task's name cannot hold a slash.";
+  if (linksOf(sheet, kinds).some((link) => link.text === name)) return "An output has that name.";
+}
+
 export function renamed(sheet: Sheet, entry: Entry, name: string, kinds: Kinds): Sheet {
-  const uses = linksOf(sheet, kinds).filter((link) => namedBy(link).id === entry.id);
-  const follow = (text: string) => name + text.slice(entry.name.length);
-  let { settings } = sheet;
-  for (const output of keysOf(at(settings, "outputs"))) {
-    const text = at(settings, "outputs", output);
-    if (
-      typeof text === "string" &&
-      splitStream(text, (each) => namesIn(sheet).includes(each))[0] === entry.name
-    ) {
-      settings = withValue(settings, ["outputs", output], follow(text));
-    }
-  }
-  const followed = relinked({ ...sheet, settings }, uses, (link) => follow(link.text));
+  const followed = redirected(sheet, entry, kinds, (text) => name + text.slice(entry.name.length));
   return withEntry(followed, entry.id, (each) => ({ ...each, name }));
 }
 
@@ -108,10 +107,29 @@ export function withPortRenamed(
   [from, to]: [string, string],
   kinds: Kinds,
 ): Sheet {
-  const uses = linksOf(sheet, kinds).filter(
-    (link) => link.source.id === step.id && link.port === from,
+  return redirected(sheet, step, kinds, (text, port) =>
+    port === from ? streamOf(step.name, to) : text,
   );
-  return relinked(sheet, uses, () => streamOf(step.name, to));
+}
+
+/** Change each text that names the entry: in links, and in the `outputs` of a subflow. */
+function redirected(
+  sheet: Sheet,
+  entry: Entry,
+  kinds: Kinds,
+  change: (text: string, port: string) => string | undefined,
+): Sheet {
+  let { settings } = sheet;
+  for (const output of keysOf(at(settings, "outputs"))) {
+    const text = at(settings, "outputs", output);
+    if (typeof text !== "string") continue;
+    const [name, port] = splitStream(text, (each) => namesIn(sheet).includes(each));
+    // One that has lost its stream stays for the check to find: without it, the last step would do.
+    if (name === entry.name)
+      settings = withValue(settings, ["outputs", output], change(text, port) ?? text);
+  }
+  const uses = linksOf(sheet, kinds).filter((link) => namedBy(link).id === entry.id);
+  return relinked({ ...sheet, settings }, uses, (link) => change(link.text, link.port));
 }
 
 /** Copies get names and ids of their own, and keep the links among them. */
@@ -127,6 +145,7 @@ export function pasted(sheet: Sheet, copied: Entry[], kinds: Kinds): Sheet {
       );
     }
   }
+  if (sheet.level === "job") copies = linkedLike(sheet, copies, kinds);
   const unplaced = copies.entries.map((entry) => withPosition(entry, undefined));
   return { ...sheet, entries: [...sheet.entries, ...unplaced] };
 }

@@ -26,6 +26,8 @@ interface ByName {
 
 interface Lists {
   off: string[];
+  /** The steps whose rows a subflow gives. */
+  results: string[];
   variables: string[];
   params: Param[];
 }
@@ -35,12 +37,14 @@ type Sent = { [Key in keyof ByName]: Record<string, ByName[Key]> } & Lists;
 
 export const TONES = { error: "bad", gap: "warning", later: "blue" } as const;
 export const worstFirst = (a: Finding, b: Finding) => a.kind.localeCompare(b.kind);
-const NONE = mapped({
+/** Until the check has answered. */
+export const UNCHECKED = mapped({
   problems: {},
   ports: {},
   columns: {},
   opens: {},
   off: [],
+  results: [],
   variables: [],
   params: [],
 });
@@ -85,5 +89,5 @@ export function useFindings(subject: string) {
     placeholderData: (before) => before,
     gcTime: 0,
   });
-  return { findings: data ?? NONE, error, isChecking: isFetching };
+  return { findings: data ?? UNCHECKED, error, isChecking: isFetching };
 }

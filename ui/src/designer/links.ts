@@ -10,6 +10,8 @@ export const INPUT = "from";
 /** The port of a task that has failed. */
 export const FAILED = "failed";
 
+export const TRIGGERS = ["after", "on_error", "then", "otherwise"];
+
 export interface Link {
   id: string;
   source: Entry;
@@ -45,7 +47,7 @@ function streamSlots(step: Entry, kinds: Kinds): Slot[] {
 }
 
 function triggerSlots(task: Entry): Slot[] {
-  return ["after", "on_error", "then", "otherwise"].flatMap((key): Slot[] => {
+  return TRIGGERS.flatMap((key): Slot[] => {
     const names = at(task.settings, key);
     if (typeof names === "string") return [["settings", key]];
     const items = Array.isArray(names) ? [...names.entries()] : [];

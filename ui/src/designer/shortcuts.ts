@@ -29,7 +29,9 @@ export function useShortcuts(editor: Editor, { save, run, undo, redo }: Commands
   const press = useEffectEvent((event: KeyboardEvent) => {
     const control = event.ctrlKey || event.metaKey ? `Ctrl+${event.shiftKey ? "Shift+" : ""}` : "";
     const key = control + event.key.toLowerCase();
-    const always = { "Ctrl+s": save, "Ctrl+z": undo, "Ctrl+Shift+z": redo, "Ctrl+y": redo };
+    const history = { "Ctrl+z": undo, "Ctrl+Shift+z": redo, "Ctrl+y": redo };
+    // Text that is no part of the file is the browser's to undo.
+    const always = { "Ctrl+s": save, ...(!isWithin(event, "[data-own-undo]") && history) };
     const inFields = { "Ctrl+enter": run, escape: () => focusTile(entry?.id) };
     const elsewhere = {
       ...inFields,
@@ -54,7 +56,7 @@ export function useShortcuts(editor: Editor, { save, run, undo, redo }: Commands
     if (isInField(event) || chosen.length === 0 || getSelection()?.toString()) return;
     const entries = excerpt(
       sheet,
-      chosen.map((each) => each.id),
+      chosen.flatMap(editor.partsOf).map((each) => each.id),
       kinds,
     );
     event.clipboardData?.setData(COPIED, JSON.stringify({ level: sheet.level, entries }));
@@ -80,12 +82,12 @@ export function useShortcuts(editor: Editor, { save, run, undo, redo }: Commands
   }, []);
 }
 
-function isInField({ target }: Event): boolean {
-  return (
-    target instanceof Element &&
-    !!target.closest("input, textarea, select, dialog, .inspector, .pane")
-  );
+function isWithin({ target }: Event, selector: string): boolean {
+  return target instanceof Element && !!target.closest(selector);
 }
+
+const isInField = (event: Event) =>
+  isWithin(event, "input, textarea, select, dialog, .inspector, .pane");
 
 function focusTile(id: string | undefined): void {
   const tile = id === undefined ? "" : `[data-id="${CSS.escape(id)}"]`;

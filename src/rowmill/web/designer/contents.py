@@ -55,6 +55,8 @@ class _Spelling:
 
     @classmethod
     def of(cls, entry: Entry, olds: list[Item], level: Level) -> "_Spelling":
+        if olds and (entry.origin or 0) >= len(olds):
+            raise CheckError("it is not in the text that was opened", step=entry.name)
         old = olds[entry.origin] if olds and entry.origin is not None else {}
         with blamed(entry.name, None):
             work = {entry.kind: _work(entry, old, level)} if entry.kind else {}

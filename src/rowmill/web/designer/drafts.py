@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel
+from pydantic import AfterValidator, BaseModel, NonNegativeInt
 
 from rowmill.files.flow_format import ENTRY_KEYS, all_steps
 from rowmill.files.job_format import INLINE, INLINE_JOB, INLINE_OPTION, TaskEntry
@@ -17,23 +17,25 @@ from rowmill.model.configured import Configured, option_model
 from rowmill.model.errors import CheckError
 from rowmill.model.flow import name_steps
 from rowmill.model.step import STEPS, Source
-from rowmill.web.designer.values import sent
+from rowmill.web.designer.values import as_mapping, sent
 
 Level = Literal["flow", "job"]
 """What a list holds, steps or tasks, by the key that it stands under."""
 Item = dict[str, Any]
 """A step or a task as the file has it."""
+Pairs = Annotated[Any, AfterValidator(as_mapping)]
+"""A mapping in the page's form."""
 _SETTINGS = {INLINE: ENTRY_KEYS, INLINE_JOB: [*TaskEntry.model_fields, INLINE_OPTION]}
 
 
 class Entry(BaseModel):
-    """A step or a task. `options` and `settings` are mappings in the page's form."""
+    """A step or a task."""
 
     name: str
     kind: str
-    options: Any
-    settings: Any
-    origin: int | None = None
+    options: Pairs
+    settings: Pairs
+    origin: NonNegativeInt | None = None
     """Its place in its list when the file was opened."""
     inner: list["Entry"] | None = None
     """The steps or tasks that are written within a task."""
@@ -41,7 +43,7 @@ class Entry(BaseModel):
 
 class Draft(BaseModel):
     level: Level
-    settings: Any
+    settings: Pairs
     entries: list[Entry]
 
 

@@ -2,30 +2,26 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from rowmill import api
 from rowmill.feeds.launching import check_flow
-from rowmill.files.loading import file_of
 from rowmill.jobs import gaps
 from rowmill.jobs.checking import Checker
 from rowmill.jobs.context import TaskContext
-from rowmill.jobs.job import InlineJob, Job, PythonJob
+from rowmill.jobs.job import InlineJob, Job
 from rowmill.jobs.nested import InlineFlow, Run
-from rowmill.jobs.recording import param_text
 from rowmill.jobs.task import Task
-from rowmill.model import code
 from rowmill.model.context import RunContext
 from rowmill.model.errors import RowmillError
-from rowmill.model.flow import Flow, PythonFlow
+from rowmill.model.flow import Flow
 from rowmill.model.gaps import Gap, is_refusal
-from rowmill.model.project import Connection
 from rowmill.model.resolve import Output, resolve
 from rowmill.model.step import ANY_PORT, MAIN, REJECTS
 from rowmill.model.structure import Subflow
-from rowmill.web import folder, samples
+from rowmill.web import samples
 from rowmill.web.designer.mending import Names, Problem
+from rowmill.web.designer.openings import opening
 from rowmill.web.designer.pictures import values_to_draw
 from rowmill.web.designer.pruning import STUB, Pruner
 
@@ -46,6 +42,8 @@ class Findings:
     """The file that a step or a task runs, and the values that it gives."""
     off: list[str] = field(default_factory=list)
     variables: list[str] = field(default_factory=list)
+    results: list[str] = field(default_factory=list)
+    """The steps whose rows a subflow gives."""
 
 
 @dataclass
@@ -70,7 +68,7 @@ class Examiner:
     ) -> None:
         """Each step that fails is cut with all that follows it, until the rest passes."""
         pruner, found = Pruner(flow, given, run, self.links), self.found
-        found.variables = list(pruner.values)
+        found.variables, found.results = list(pruner.values), pruner.results()
         for name, step in pruner.steps.items():
             found.ports[name] = [port for port in (step.ports if step else ()) if port != ANY_PORT]
             if isinstance(step, Subflow):
@@ -148,22 +146,8 @@ class Examiner:
             self.flow(work, task.given(work, context), context.run, is_certain)
 
     def _note_opening(self, name: str, work: Any, given: Mapping[str, Any]) -> None:
-        if isinstance(work, InlineFlow | InlineJob):
-            return
-        file = work.file if isinstance(work, Flow | Job) else Path(work)
-        if file and folder.is_served(file_of(file)) and file_of(file).is_file():
-            function = f":{work.name}" if isinstance(work, PythonFlow | PythonJob) else ""
-            texts = {
-                key: code.relative(value, Path()) if isinstance(value, Path) else param_text(value)
-                for key, value in given.items()
-                if not isinstance(value, Connection | None)
-            }
-            plain = {key: text for key, text in texts.items() if text not in self.run.secrets}
-            plain = {key: text for key, text in plain.items() if self.run.masked(text) == text}
-            self.found.opens[name] = {
-                "path": code.relative(file, Path()) + function,
-                "params": plain,
-            }
+        if found := opening(work, given, self.run):
+            self.found.opens[name] = found
 
 
 def _blamed(error: RowmillError, names: set[str], is_certain: IsCertain) -> tuple[str, Problem]:

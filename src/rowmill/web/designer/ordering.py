@@ -5,6 +5,7 @@ from collections.abc import Collection
 from rowmill.files.job_format import INLINE
 from rowmill.model import templates
 from rowmill.model.flow import Incoming
+from rowmill.model.step import REJECTS
 from rowmill.web.designer import drafts
 from rowmill.web.designer.drafts import Item, Level
 
@@ -50,11 +51,9 @@ def order(items: list[Item], is_old: list[bool], level: Level) -> list[int]:
             put(place)
     if is_routed:
         return _start_first(list(placed), items, needs)
-    return (
-        _result_last(list(placed), olds, needs)
-        if any(Incoming.kind in e for e in items)
-        else list(placed)
-    )
+    if any(Incoming.kind in item for item in items):
+        return _result_last(list(placed), olds, items)
+    return list(placed)
 
 
 def _start_first(places: list[int], items: list[Item], needs: list[list[int]]) -> list[int]:
@@ -69,12 +68,15 @@ def _start_first(places: list[int], items: list[Item], needs: list[list[int]]) -
     return places
 
 
-def _result_last(places: list[int], olds: list[int], needs: list[list[int]]) -> list[int]:
-    """A subflow gives the rows of its last step, which a new side branch must not become."""
-    if not olds:
-        return places
-    end = places.index(olds[-1])
-    following = [olds[-1]]
-    for place in places[end + 1 :]:
-        following += [place] * any(need in following for need in needs[place])
-    return [place for place in places if place not in following] + following
+def _result_last(places: list[int], olds: list[int], items: list[Item]) -> list[int]:
+    """A subflow gives the rows of its last step, which no new side branch or rejects may become."""
+    end = olds[-1] if olds else next(p for p in places if Incoming.kind in items[p])
+    following = {items[end]["name"]: end}
+    for place in places[places.index(end) + 1 :]:
+        item = items[place]
+        streams = templates.each_text([item.get("from"), item.get(drafts.kind_of(item, "flow"))])
+        rows = [stream for stream in streams if not stream.endswith(f".{REJECTS}")]
+        if mentioned({"from": rows}, following):
+            following[item["name"]] = place
+    last = list(following.values())
+    return [place for place in places if place not in last] + last

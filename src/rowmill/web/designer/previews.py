@@ -54,7 +54,7 @@ def preview(subject: Subject, stream: str, stop: Stop, *, glance: bool) -> dict[
             **samples.sample(rows),
             "is_whole": len(rows.table) < samples.PROFILED_ROWS and not reporter.is_cut_short,
             "is_cut_short": reporter.is_cut_short,
-            "said": list(dict.fromkeys(reporter.said))[:_MOST_SAID],
+            "said": list(dict.fromkeys(map(run.masked, reporter.said)))[:_MOST_SAID],
             "sql": run.masked(explain(plan)).replace(f"-- {steps[-1].name}: write", "").rstrip(),
         }
 

@@ -8,7 +8,7 @@ from typing import Any
 from rowmill.model import params
 from rowmill.model.context import RunContext
 from rowmill.model.errors import RowmillError
-from rowmill.model.flow import Flow, Graph, Node, Template
+from rowmill.model.flow import Flow, Graph, Incoming, Node, Template
 from rowmill.model.resolve import split
 from rowmill.model.step import ANY_PORT, MAIN, REJECTS, Ref, Step
 from rowmill.model.structure import PassThrough
@@ -48,6 +48,15 @@ class Pruner:
             with suppress(RowmillError):
                 found[stream] = split(stream, self.nodes)[0]
         return found
+
+    def results(self) -> list[str]:
+        """The steps that give its outputs, if it is a subflow."""
+        if not any(node.cls is Incoming for node in self.graph.nodes):
+            return []
+        given = {
+            each for text in self.graph.outputs.values() for each in (text, text.rpartition(".")[0])
+        }
+        return [name for name in self.nodes if name in given]
 
     def upstream(self, name: str) -> set[str]:
         """The step, and all that leads to it."""

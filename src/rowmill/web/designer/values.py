@@ -30,8 +30,16 @@ def received(value: Any) -> Any:
     return value
 
 
+def as_mapping(value: Any) -> Any:
+    if not (isinstance(value, dict) and isinstance(value.get("pairs"), list)):
+        raise ValueError("it must be a mapping, as `pairs`")
+    return value
+
+
 def _mapping(pairs: list[Any]) -> dict[Any, Any]:
     mapping: dict[Any, Any] = {}
+    if not all(isinstance(pair, list) and len(pair) == 2 for pair in pairs):
+        raise CheckError("a pair is a key and its value")
     for key, item in received(pairs):
         if not isinstance(key, Hashable):
             raise CheckError(f"a key must be a plain value, not {key}")

@@ -1,0 +1,38 @@
+import { MapEditor } from "../forms/MapEditor";
+import type { Scope } from "../forms/scope";
+import { at } from "../values";
+import { type Entry, withEntry } from "./draft";
+import type { Editor } from "./editor";
+import { withPortRenamed } from "./edits";
+import type { Findings } from "./findings";
+import { INPUT } from "./links";
+
+interface Props {
+  editor: Editor;
+  entry: Entry;
+  findings: Findings;
+  scope: Scope;
+  onClose: () => void;
+}
+
+/** The Map editor on one step. Links follow an output that gets a new name. */
+export function MapDialog({ editor, entry, findings, scope, onClose }: Props) {
+  const input = at(entry.settings, INPUT);
+  return (
+    <MapEditor
+      name={entry.name}
+      input={typeof input === "string" ? input : null}
+      value={entry.options}
+      scope={scope}
+      problem={findings.problems.get(entry.name)}
+      readOnly={!editor.isEditable}
+      onClose={onClose}
+      onChange={(options, renamed) =>
+        editor.edit((now) => {
+          const changed = withEntry(now, entry.id, (each) => ({ ...each, options }));
+          return renamed ? withPortRenamed(changed, entry, renamed, editor.kinds) : changed;
+        }, `${entry.id} options`)
+      }
+    />
+  );
+}
