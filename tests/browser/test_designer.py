@@ -115,6 +115,20 @@ def test_keys_in_a_name_or_a_search_are_about_that_text(page, canvas):
     expect(canvas.tile("large")).to_be_visible()
 
 
+def test_a_step_that_is_added_after_a_map_reads_its_free_output(canvas):
+    text = """
+        rowmill: 1
+        flow:
+          - generate: 5
+          - map: {outputs: {a: {}, b: {}}}
+          - {from: map.a, limit: 1}
+    """
+    canvas.open("a.yaml", text).tile("map").click()
+    expect(canvas.tile("map").get_by_text("b", exact=True)).to_be_visible()
+    canvas.add("log")
+    expect(canvas.wire("map.b", "log")).to_be_attached()
+
+
 def test_a_check_that_has_not_answered_does_not_pass(page, canvas):
     page.route("**/api/check", lambda route: route.abort())
     canvas.open("a.yaml", FLOW).results.get_by_role("tab", name="Problems").click()

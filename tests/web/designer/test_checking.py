@@ -91,6 +91,9 @@ def test_a_problem_within_a_subflow_is_at_the_step_that_opens_it(routes):
     opened.add("part", "subflow", {"flow": "inner.yaml"}, source="filter")
     assert opened.problems()["part"].startswith("error: sort: no column 'nothing'")
     assert opened.check()["opens"]["part"]["path"] == "inner.yaml"
+    assert Opened(routes, "inner.yaml").problems() == {
+        "incoming": "later: give its columns, to check this subflow by itself"
+    }
 
 
 def test_a_jobs_flows_are_checked_as_they_would_start(routes):

@@ -15,6 +15,7 @@ import { StartDialog } from "../runs/StartDialog";
 import { Canvas } from "./Canvas";
 import { Conflict } from "./Conflict";
 import type { Entry } from "./draft";
+import { nextPort } from "./drawing";
 import { type Drop, useEditor } from "./editor";
 import { useFindings, useSubject } from "./findings";
 import { Inspector } from "./Inspector";
@@ -85,7 +86,8 @@ export function Designer({ session, catalogue, place, reopen }: Props) {
   }
 
   function add(kind: string, drop?: Drop) {
-    flushSync(() => editor.add(kind, drop)); // So that the very next key goes into its form.
+    const port = entry && nextPort(entry, sheet.level, links, findings);
+    flushSync(() => editor.add(kind, drop, port)); // So that the very next key goes into its form.
     focusOptions();
   }
 

@@ -68,6 +68,14 @@ export function portsOf(entry: Entry, level: Level, links: Link[], findings: Fin
   return [...own, REJECTS];
 }
 
+/** Where a step that is added after this one reads: of a Map, the first output that is free. */
+export function nextPort(entry: Entry, level: Level, links: Link[], findings: Findings): string {
+  const ports = portsOf(entry, level, links, findings).filter((port) => port !== REJECTS);
+  const isFree = (port: string) =>
+    !links.some((link) => link.source === entry && link.port === port);
+  return ports.includes(MAIN) ? MAIN : (ports.find(isFree) ?? ports[0] ?? MAIN);
+}
+
 export function tilesOf(
   { sheet, kinds, shown: { entries, links }, partsOf, points }: Shown,
   findings: Findings,
@@ -133,10 +141,14 @@ function sockets(names: string[], drop: (name: string) => number | undefined): S
   });
 }
 
+/** What an importer puts around a step, to give it the rows and the columns that it had. */
+const FITTINGS = ["drop", "select", "rename", "union"];
+
 /** What a folded tile is mostly about: the part that reads or writes, or else the one with its name. */
 function mainPart(parts: Entry[], kinds: Kinds): Entry {
   const isEnd = ({ kind }: Entry) => ["source", "sink"].includes(kinds.get(kind).role);
-  return (parts.find(isEnd) ?? parts.find(positionOf) ?? parts[0]) as Entry;
+  const named = (parts.find(positionOf) ?? parts[0]) as Entry;
+  return parts.find(isEnd) ?? [named, ...parts].find(({ kind }) => !FITTINGS.includes(kind)) ?? named;
 }
 
 function statusOf(name: string, level: Level, { run, prefix }: Watched): string | undefined {

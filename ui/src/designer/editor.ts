@@ -69,9 +69,9 @@ export function useEditor(
     edit((now) => placed(now, new Map([...points, ...moved])), "move");
   }
 
-  function add(kind: string, drop?: Drop): void {
+  function add(kind: string, drop?: Drop, port?: string): void {
     const made = newEntry(sheet, kind);
-    const grown = added(sheet, made, drop ? drop.link : (entry ?? link), kinds);
+    const grown = added(sheet, made, drop ? drop.link : (entry ?? link), kinds, port);
     edit(() => (drop ? placed(grown, new Map([...points, [made.id, drop.point]])) : grown));
     select([made.id]);
   }

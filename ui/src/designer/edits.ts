@@ -40,6 +40,7 @@ export function added(
   entry: Entry,
   beside: Entry | Link | undefined,
   kinds: Kinds,
+  port = MAIN,
 ): Sheet {
   const grown = { ...sheet, entries: [...sheet.entries, entry] };
   if (!beside) return grown;
@@ -50,7 +51,7 @@ export function added(
       : grown;
   }
   const into = { target: entry, inlet: INPUT };
-  if (!("holder" in beside)) return linked(grown, { source: beside, port: MAIN, ...into }, kinds);
+  if (!("holder" in beside)) return linked(grown, { source: beside, port, ...into }, kinds);
   if (sheet.level === "job") return putInto(grown, entry, beside);
   return relinked(linked(grown, { ...beside, ...into }, kinds), [beside], () => entry.name);
 }

@@ -31,7 +31,7 @@ export function useShortcuts(editor: Editor, { save, run, undo, redo }: Commands
     const key = control + event.key.toLowerCase();
     const history = { "Ctrl+z": undo, "Ctrl+Shift+z": redo, "Ctrl+y": redo };
     // Text that is no part of the file is the browser's to undo.
-    const always = { "Ctrl+s": save, ...(!isWithin(event, "[data-own-undo]") && history) };
+    const always = { "Ctrl+s": save, ...(!isWithin("[data-own-undo]") && history) };
     const inFields = { "Ctrl+enter": run, escape: () => focusTile(entry?.id) };
     const elsewhere = {
       ...inFields,
@@ -46,14 +46,14 @@ export function useShortcuts(editor: Editor, { save, run, undo, redo }: Commands
       ? dialog.matches(".full")
         ? always
         : {}
-      : { ...always, ...(isInField(event) ? inFields : elsewhere) };
+      : { ...always, ...(isInField() ? inFields : elsewhere) };
     if (!Object.hasOwn(commands, key) || (event.defaultPrevented && !control)) return;
     event.preventDefault();
     commands[key]?.();
   });
 
   const copy = useEffectEvent((event: ClipboardEvent) => {
-    if (isInField(event) || chosen.length === 0 || getSelection()?.toString()) return;
+    if (isInField() || chosen.length === 0 || getSelection()?.toString()) return;
     const entries = excerpt(
       sheet,
       chosen.flatMap(editor.partsOf).map((each) => each.id),
@@ -66,7 +66,7 @@ export function useShortcuts(editor: Editor, { save, run, undo, redo }: Commands
 
   const paste = useEffectEvent((event: ClipboardEvent) => {
     const copied = JSON.parse(event.clipboardData?.getData(COPIED) || "null") as Sheet | null;
-    if (isInField(event) || copied?.level !== sheet.level) return;
+    if (isInField() || copied?.level !== sheet.level) return;
     const grown = pasted(sheet, copied.entries, kinds);
     editor.edit(() => grown);
     editor.select(grown.entries.slice(sheet.entries.length).map((each) => each.id));
@@ -82,21 +82,24 @@ export function useShortcuts(editor: Editor, { save, run, undo, redo }: Commands
   }, []);
 }
 
-function isWithin({ target }: Event, selector: string): boolean {
-  return target instanceof Element && !!target.closest(selector);
-}
-
-const isInField = (event: Event) =>
-  isWithin(event, "input, textarea, select, dialog, .inspector, .pane");
+/** By the focus: a clipboard event goes to where the caret last was, which may be a form. */
+const isWithin = (selector: string) => !!document.activeElement?.closest(selector);
+const isInField = () => isWithin("input, textarea, select, dialog, .inspector, .pane");
 
 function focusTile(id: string | undefined): void {
   const tile = id === undefined ? "" : `[data-id="${CSS.escape(id)}"]`;
   document.querySelector<HTMLElement>(`.react-flow__node${tile}`)?.focus();
 }
 
+/** The first field, or else the button that makes one or opens an editor. */
 export function focusOptions(): void {
-  const first = document.querySelector<HTMLElement>(
+  const places = [
     "#options :is(input, textarea, [contenteditable])",
-  );
-  (first ?? document.querySelector<HTMLElement>(".inspector input"))?.focus();
+    "#options button, .inspector > button",
+    ".inspector input",
+  ];
+  places
+    .map((each) => document.querySelector<HTMLElement>(each))
+    .find(Boolean)
+    ?.focus();
 }

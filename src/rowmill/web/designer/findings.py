@@ -14,7 +14,7 @@ from rowmill.jobs.nested import InlineFlow, Run
 from rowmill.jobs.task import Task
 from rowmill.model.context import RunContext
 from rowmill.model.errors import RowmillError
-from rowmill.model.flow import Flow
+from rowmill.model.flow import Flow, Incoming
 from rowmill.model.gaps import Gap, is_refusal
 from rowmill.model.resolve import Output, resolve
 from rowmill.model.step import ANY_PORT, MAIN, REJECTS
@@ -27,6 +27,7 @@ from rowmill.web.designer.pruning import STUB, Pruner
 
 IsCertain = Callable[[RowmillError], bool]
 _LATER = Problem("it can be checked only in a run", kind="later")
+_UNTYPED = Problem("give its columns, to check this subflow by itself", kind="later")
 
 
 @dataclass
@@ -71,6 +72,8 @@ class Examiner:
         found.variables, found.results = list(pruner.values), pruner.results()
         for name, step in pruner.steps.items():
             found.ports[name] = [port for port in (step.ports if step else ()) if port != ANY_PORT]
+            if isinstance(step, Incoming) and step.columns is None and not self.within:
+                self.note((name,), _UNTYPED)
             if isinstance(step, Subflow):
                 self._note_opening(name, step.flow, step.params)
             if isinstance(step, Gap) and pruner.nodes[name].enabled is not False:
