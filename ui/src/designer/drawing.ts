@@ -148,7 +148,9 @@ const FITTINGS = ["drop", "select", "rename", "union"];
 function mainPart(parts: Entry[], kinds: Kinds): Entry {
   const isEnd = ({ kind }: Entry) => ["source", "sink"].includes(kinds.get(kind).role);
   const named = (parts.find(positionOf) ?? parts[0]) as Entry;
-  return parts.find(isEnd) ?? [named, ...parts].find(({ kind }) => !FITTINGS.includes(kind)) ?? named;
+  return (
+    parts.find(isEnd) ?? [named, ...parts].find(({ kind }) => !FITTINGS.includes(kind)) ?? named
+  );
 }
 
 function statusOf(name: string, level: Level, { run, prefix }: Watched): string | undefined {
