@@ -41,11 +41,11 @@ function clustersOf({ tiles, links }: Shape): Cluster[] {
   const homes = new Map<string, Cluster>();
   const found = (id: string, anchor: Point) =>
     homes.set(id, { anchor, offsets: new Map([[id, { x: 0, y: 0 }]]) });
-  const join = (id: string, neighbour: string, across: number) => {
+  const join = (id: string, neighbour: string, across: number, down = 0) => {
     const home = homes.get(neighbour);
     const near = home?.offsets.get(neighbour);
     if (!home || !near || homes.has(id)) return;
-    const offset = { x: near.x + across, y: near.y };
+    const offset = { x: near.x + across, y: near.y + down };
     while ([...home.offsets.values()].some((other) => isNear(other, offset))) offset.y += DOWN;
     home.offsets.set(id, offset);
     homes.set(id, home);
@@ -56,7 +56,9 @@ function clustersOf({ tiles, links }: Shape): Cluster[] {
   const mainFirst = links.toSorted((a, b) => Number(b.isMain) - Number(a.isMain));
   const inner = mainFirst.filter((link) => link.isInner);
   const ahead = ({ source, target }: Join) => join(source, target, -ACROSS);
-  const behind = ({ source, target }: Join) => join(target, source, ACROSS);
+  // The line itself is kept for the main rows.
+  const behind = ({ source, target, isMain, isInner }: Join) =>
+    join(target, source, ACROSS, isMain || isInner ? 0 : DOWN);
   const grows = (by: Join[], way: typeof ahead) => {
     const before = homes.size;
     by.forEach(way);

@@ -49,3 +49,19 @@ test("every tile of any graph, loops too, gets a place of its own", () => {
     }
   }
 });
+
+test("what reads rejects goes below the line, and not between two tiles that are placed", () => {
+  const points = aroundFixed({
+    tiles: [
+      { id: "a", point: { x: 0, y: 0 } },
+      { id: "b", point: { x: 200, y: 0 } },
+      { id: "bad" },
+    ],
+    links: [
+      { source: "a", target: "b", isMain: true, isInner: false },
+      { source: "a", target: "bad", isMain: false, isInner: false },
+    ],
+  });
+  expect(points.get("b")).toEqual({ x: 200, y: 0 });
+  expect(points.get("bad")?.y).toBeGreaterThan(0);
+});
