@@ -23,6 +23,9 @@ COPIES = 15
 MOST_PREVIEW_SECONDS = 1.0
 MOST_TIMES_SMALL_FLOW = 2.0
 FILTERS = {"most": "arr_delay is not null", "few": "arr_delay > 300", "rare": "arr_delay > 1000"}
+AWAIT_ROWS = """async () => {
+    while (!document.querySelector(".rows tbody tr")) await new Promise(requestAnimationFrame);
+}"""
 RECORD_FRAMES = """() => {
     window.frames_ = [];
     const own = window.frames_;
@@ -65,7 +68,7 @@ def preview_seconds(page: Page, name: str) -> float:
     started = time.perf_counter()
     page.mouse.down()
     page.mouse.up()
-    page.wait_for_function("document.querySelector('.rows tbody tr')")
+    page.evaluate(AWAIT_ROWS)
     return time.perf_counter() - started
 
 

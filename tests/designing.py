@@ -64,6 +64,6 @@ class Opened:
         found = self.check(**more)["problems"].items()
         return {name: f"{each['kind']}: {each['message']}" for name, each in found}
 
-    def preview(self, stream, glance=False, **more):
-        query = {"stream": stream, "glance": glance}
+    def preview(self, stream, seconds="Infinity", **more):
+        query = {"stream": stream, "seconds": seconds}
         return self.routes.post("/api/preview", params=query, json=self._subject(more)).json()

@@ -132,3 +132,10 @@ EACH_FORM = """async () => {
     }
     return names;
 }"""
+
+
+def test_what_reads_a_maps_first_output_stays_with_it_when_that_moves_down(page):
+    steps = "  - map: {outputs: {first: {}, second: {}}}\n  - write_csv: out.csv\n"
+    opened(page, SOURCES + steps, "map").get_by_role("button", name="Open the Map editor").click()
+    page.get_by_role("button", name="Move down").first.click()
+    assert "from: map.first" in saved(page)

@@ -1,6 +1,7 @@
 """Stop slow work once the page has stopped waiting for it."""
 
 import asyncio
+import threading
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -12,6 +13,10 @@ from rowmill.model.params import MissingParam
 from rowmill.model.stopping import Stop
 
 T = TypeVar("T")
+_turns = threading.Semaphore(2)
+"""So that what a quick user has asked for and left is dropped before it starts."""
+_LONGEST_WAIT = 2.0
+"""For a turn, since a server that does not answer may hold one."""
 
 
 async def while_wanted(request: Request, work: Callable[[Stop], T]) -> T:
@@ -19,7 +24,9 @@ async def while_wanted(request: Request, work: Callable[[Stop], T]) -> T:
     stop = Stop()
 
     def guarded() -> T:
+        has_turn = _turns.acquire(timeout=_LONGEST_WAIT)
         try:
+            stop.check()
             return work(stop)
         except (KeyboardInterrupt, SystemExit) as error:  # Either would end the server.
             raise RunError("stopped" if stop.is_set() else describe(error)) from None
@@ -28,6 +35,9 @@ async def while_wanted(request: Request, work: Callable[[Stop], T]) -> T:
         except RowmillError as error:
             error.where = None if error.step else error.where  # The canvas shows where.
             raise
+        finally:
+            if has_turn:
+                _turns.release()
 
     leaving = asyncio.ensure_future(request.receive())
     leaving.add_done_callback(lambda _: stop.set())

@@ -4,7 +4,6 @@ from collections import Counter
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from rowmill import display
 from rowmill.engine.collecting import Collected
@@ -50,8 +49,8 @@ def _spread(rows: Collected, name: str, texts: list[str | None]) -> dict[str, An
         return None
     measure = f"epoch({sql.name(name)})" if kind in _MOMENTS else f"{sql.name(name)}::DOUBLE"
     query = f"SELECT {measure} FROM {session.restored({name: kind})}"
-    measured: pa.ChunkedArray = session.query(query, rows.table.select([name])).column(0)
-    values = measured.to_numpy() / 2  # So that the range of any two is finite.
+    measured = session.query(query, rows.table.select([name])).column(0).to_pylist()
+    values = np.array(measured, float) / 2  # So that the range of any two is finite.
     order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
     order = order[np.isfinite(values[order])]
     if not len(order) or (low := values[order[0]]) == (high := values[order[-1]]):

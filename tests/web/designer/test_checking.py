@@ -3,8 +3,6 @@ from pathlib import Path
 import pytest
 from designing import Opened
 
-from rowmill.web.designer import previews
-
 FLOW = """
     rowmill: 1
     params: {least: {type: integer, default: 2}}
@@ -152,13 +150,12 @@ def test_only_what_leads_to_a_step_must_be_right_for_its_preview(routes):
     assert "'x' is not an integer" in opened.preview("filter")["detail"]
 
 
-def test_a_glance_gives_up_on_a_long_search_and_says_so(routes, monkeypatch):
-    monkeypatch.setattr(previews, "GLANCE_SECONDS", 0)
-    text = "rowmill: 1\nflow:\n  - generate: 1000000\n  - filter: n = 999999\n"
+def test_a_glance_gives_up_on_a_long_search_and_says_so(routes):
+    text = "rowmill: 1\nflow:\n  - generate: 1000000\n  - filter: n in (1, 999999)\n"
     opened = Opened(routes, "a.yaml", text)
-    glance, whole = opened.preview("filter", glance=True), opened.preview("filter")
-    assert (glance["rows"], glance["is_cut_short"], glance["is_whole"]) == ([], True, False)
-    assert (whole["rows"], whole["is_whole"]) == ([["999999"]], True)
+    glance, whole = opened.preview("filter", seconds=0), opened.preview("filter")
+    assert (glance["rows"], glance["is_cut_short"], glance["is_whole"]) == ([["1"]], True, False)
+    assert (whole["rows"], whole["is_whole"]) == ([["1"], ["999999"]], True)
 
 
 def test_values_of_every_type_are_profiled_and_keep_their_digits(routes):

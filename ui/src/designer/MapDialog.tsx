@@ -1,11 +1,11 @@
 import { MapEditor } from "../forms/MapEditor";
 import type { Scope } from "../forms/scope";
-import { at } from "../values";
+import { at, keysOf } from "../values";
 import { type Entry, withEntry } from "./draft";
 import type { Editor } from "./editor";
 import { withPortRenamed } from "./edits";
 import type { Findings } from "./findings";
-import { INPUT } from "./links";
+import { INPUT, MAIN } from "./links";
 
 interface Props {
   editor: Editor;
@@ -15,7 +15,7 @@ interface Props {
   onClose: () => void;
 }
 
-/** The Map editor on one step. Links follow an output that gets a new name. */
+/** The Map editor on one step. Links follow an output that gets a new name, or stops being first. */
 export function MapDialog({ editor, entry, findings, scope, onClose }: Props) {
   const input = at(entry.settings, INPUT);
   return (
@@ -30,7 +30,11 @@ export function MapDialog({ editor, entry, findings, scope, onClose }: Props) {
       onChange={(options, renamed) =>
         editor.edit((now) => {
           const changed = withEntry(now, entry.id, (each) => ({ ...each, options }));
-          return renamed ? withPortRenamed(changed, entry, renamed, editor.kinds) : changed;
+          const [first] = keysOf(at(entry.options, "outputs"));
+          const isDemoted =
+            first !== undefined && keysOf(at(options, "outputs")).indexOf(first) > 0;
+          const moved = renamed ?? (isDemoted && ([MAIN, first] as [string, string]));
+          return moved ? withPortRenamed(changed, entry, moved, editor.kinds) : changed;
         }, `${entry.id} options`)
       }
     />

@@ -14,28 +14,32 @@ export interface Preview extends Required<Sample> {
 }
 
 const ENOUGH = 100;
+const isTooFew = (found?: Preview) => !!found?.is_cut_short && found.profiled < ENOUGH;
 
-/** A glance first, so that something shows at once. If that found few rows, the search goes on. */
+/** A glance first, so that something shows at once. While that finds few rows, the search goes on. */
 export function usePreview(subject: string, stream: string | undefined) {
-  const asking = (isGlance: boolean) => ({
-    queryKey: ["preview", stream, isGlance, subject],
+  const asking = (seconds: number) => ({
+    queryKey: ["preview", stream, seconds, subject],
     queryFn: ({ signal }: { signal: AbortSignal }) => {
-      const query = new URLSearchParams({ stream: stream ?? "", glance: String(isGlance) });
+      const query = new URLSearchParams({ stream: stream ?? "", seconds: String(seconds) });
       return post<Preview>(`preview?${query}`, JSON.parse(subject), signal);
     },
     refetchOnWindowFocus: false,
     gcTime: 0,
   });
   const glance = useQuery({
-    ...asking(true),
+    ...asking(0.2),
     enabled: stream !== undefined,
     placeholderData: (before, query) => (query?.queryKey[1] === stream ? before : undefined),
   });
-  const isTooFew = !!glance.data?.is_cut_short && glance.data.profiled < ENOUGH;
-  const search = useQuery({ ...asking(false), enabled: isTooFew && !glance.isPlaceholderData });
+  const look = useQuery({
+    ...asking(1.5),
+    enabled: isTooFew(glance.data) && !glance.isPlaceholderData,
+  });
+  const search = useQuery({ ...asking(Infinity), enabled: isTooFew(look.data) });
   return {
-    preview: search.data ?? glance.data,
-    error: glance.error ?? search.error,
-    isBusy: glance.isFetching || search.isFetching,
+    preview: search.data ?? look.data ?? glance.data,
+    error: glance.error ?? look.error ?? search.error,
+    isBusy: glance.isFetching || look.isFetching || search.isFetching,
   };
 }

@@ -95,12 +95,9 @@ def _work(entry: Entry, old: Item, level: Level) -> Any:
     if entry.kind in old and entry.options == sent(drafts.options_of(old, level)):
         return was
     options, cls = received(entry.options), drafts.class_of(entry.kind, level)
-    stays_named = isinstance(was, dict) and not (cls and cls.bare)
-    return (
-        (options if stays_named or not cls else entries.shortened(cls, options))
-        if options
-        else None
-    )
+    if not cls or (isinstance(was, dict) and not cls.bare):
+        return options
+    return entries.shortened(cls, options)
 
 
 def _leave_out_names(spelt: list[_Spelling], level: Level) -> None:

@@ -1,5 +1,6 @@
 """The routes that look into a draft or a file."""
 
+import math
 from typing import Any
 
 from fastapi import APIRouter, Request
@@ -43,7 +44,9 @@ async def check(subject: Subject, request: Request) -> dict[str, Any]:
 
 
 @router.post("/preview")
-async def preview(subject: Subject, stream: str, request: Request, glance: bool = False) -> Any:
+async def preview(
+    subject: Subject, stream: str, request: Request, seconds: float = math.inf
+) -> Any:
     return await while_wanted(
-        request, lambda stop: previews.preview(subject, stream, stop, glance=glance)
+        request, lambda stop: previews.preview(subject, stream, stop, seconds)
     )

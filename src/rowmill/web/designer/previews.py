@@ -19,27 +19,29 @@ from rowmill.web.designer.mending import Mended
 from rowmill.web.designer.pruning import Pruner
 from rowmill.web.designer.subjects import Subject
 
-GLANCE_SECONDS = 0.3
 _MOST_SAID = 3
 
 
 class _Glance(Notes):
-    """Ends the run once its time is up, with the rows that have come by then."""
+    """Ends the run so long after its first batch, with the rows that have come by then."""
 
     def __init__(self, seconds: float) -> None:
         super().__init__()
-        self._end = time.monotonic() + seconds
+        self._seconds = seconds
+        self._first: float | None = None
         self.is_cut_short = False
 
     def progress(self, step: str, rows: int, share: float | None) -> None:
-        if time.monotonic() > self._end and share != 1:
+        if self._first is None:
+            self._first = time.monotonic()
+        elif time.monotonic() - self._first > self._seconds and share != 1:
             self.is_cut_short = True
             raise execution.Enough
 
 
-def preview(subject: Subject, stream: str, stop: Stop, *, glance: bool) -> dict[str, Any]:
-    """A `glance` is quick, however few rows pass a filter, and says whether there may be more."""
-    reporter = _Glance(GLANCE_SECONDS if glance else float("inf"))
+def preview(subject: Subject, stream: str, stop: Stop, seconds: float) -> dict[str, Any]:
+    """It reads for at most about so long, and says whether that cut it short."""
+    reporter = _Glance(seconds)
     loaded = subject.loaded()
     if loaded.work is None:
         raise CheckError(next((each.message for each in loaded.problems.values()), "it is empty"))
