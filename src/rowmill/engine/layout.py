@@ -1,7 +1,7 @@
 """Arrange operations into passes: each reads one stream once, and feeds a tree of stages."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from rowmill.engine.fusion import Fused, can_follow, is_plain
@@ -12,13 +12,20 @@ from rowmill.model.operations import Gather, Number, Operation, Scan
 class Branch:
     """A stage, and all that reads its rows."""
 
-    stage: Operation | Fused
+    stage: Operation | Fused | None
+    """None for rows that an earlier pass has stored."""
     last: Operation
     columns: list[str]
     """Those of its columns that anything reads."""
     stored: list[str] | None
     """The columns to put aside for a later pass, if any pass wants them."""
     branches: list["Branch"] = field(default_factory=list)
+
+    def walk(self) -> Iterator["Branch"]:
+        pending = [self]
+        while pending:
+            yield (branch := pending.pop())
+            pending.extend(reversed(branch.branches))
 
 
 class Layout:
@@ -42,12 +49,12 @@ class Layout:
         fresh = set(running)
         earlier = [source for source in self.readers if source not in fresh]
         self.stored = {op: columns for op, columns in self.stored.items() if op in fresh}
-        self.passes = [self._root(source) for source in earlier] + [
-            self._root(operation) for operation in running if isinstance(operation, Scan | Gather)
+        self.passes = [self._root(None, source) for source in earlier] + [
+            self._root(each, each) for each in running if isinstance(each, Scan | Gather)
         ]
 
-    def _root(self, operation: Operation) -> Branch:
-        root = self._ending_at(operation, operation)
+    def _root(self, stage: Operation | None, operation: Operation) -> Branch:
+        root = self._ending_at(stage, operation)
         pending = [root]
         while pending:
             branch = pending.pop()
@@ -71,7 +78,7 @@ class Layout:
         unread = isinstance(operation, Number) and operation.column not in self.wanted[operation]
         return unread or is_plain(operation)
 
-    def _ending_at(self, stage: Operation | Fused, last: Operation) -> Branch:
+    def _ending_at(self, stage: Operation | Fused | None, last: Operation) -> Branch:
         stored = _in_order(last, self.stored[last]) if last in self.stored else None
         return Branch(stage, last, _in_order(last, self.wanted[last]), stored)
 

@@ -1,17 +1,16 @@
 """Carry out planned operations on this machine."""
 
 import os
-from collections.abc import Collection, Generator, Iterator
+from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack
 from functools import partial
 
 import pyarrow as pa
 
-from rowmill.engine import pipeline
+from rowmill.engine.carrying import Carrier, parts_of
 from rowmill.engine.counting import Counts
 from rowmill.engine.failures import failing_as
-from rowmill.engine.fusion import Fused
 from rowmill.engine.layout import Branch, Layout
 from rowmill.engine.planner import ancestors
 from rowmill.engine.store import Store
@@ -19,7 +18,7 @@ from rowmill.model import batches, session
 from rowmill.model.context import RunContext
 from rowmill.model.errors import RunError
 from rowmill.model.functions import Function, stop_when
-from rowmill.model.operations import Apply, Gather, Number, Operation, Part, Scan, Scope, Write
+from rowmill.model.operations import Gather, Operation, Write
 
 _MB = 1_000_000
 _BASE_MEMORY = 200 * _MB
@@ -112,108 +111,16 @@ class Runner:
         self._done.update(running)
 
     def _pass(self, root: Branch) -> None:
-        tree = list(_walk(root))
-        applies = [each.stage for each in tree[1:] if isinstance(each.stage, Apply)]
-        with ExitStack() as closing:
-            for branch in tree:
-                with failing_as(RunError, branch.last.owner):
-                    if branch.stored is not None:
-                        self._store.create(branch.last, branch.stored)
-                    if isinstance(branch.stage, Write) and branch.stage.writer.counted:
-                        self.counts.written[branch.last.owner.name] += 0
-            for apply in applies:
-                with failing_as(RunError, apply.owner):
-                    apply.processor.open()
-                closing.callback(_close, apply)
-            parts = self._parts(root)
-            closing.callback(parts.close)
-            work = partial(self._carry, root)
-            pipeline.in_order(parts, work, self._pool, self._workers + 1, self._run.stopping)
-            for apply in applies:
-                with failing_as(RunError, apply.owner):
-                    apply.processor.finish()
-        for branch in tree:
-            with failing_as(RunError, branch.last.owner):
-                self._store.flush(branch.last)
-
-    def _parts(self, root: Branch) -> Generator[Part, None, None]:
-        operation = root.last
-        with failing_as(RunError, operation.owner):
-            if operation in self._done:
-                tables = self._store.read(operation, root.columns)
-            elif isinstance(operation, Gather):
-                tables = self._store.gather(operation, root.columns)
-            else:
-                assert isinstance(operation, Scan)
-                if operation.counted:
-                    self.counts.read[operation.owner.name] += 0
-                yield from operation.reader.parts(root.columns)
-                return
-            for table in tables:
-                yield Part(partial(lambda loaded: loaded, table))
-
-    def _carry(self, root: Branch, part: Part, number: int, turns: pipeline.Turns) -> None:
-        """Take one batch through every stage of a pass."""
-        source = root.last
-        with failing_as(RunError, source.owner):
-            batch = _conformed(part.load(), source, root.columns)
-        if isinstance(source, Scan) and source.counted and source not in self._done:
-            with turns.at(source, number):
-                name = source.owner.name
-                self.counts.read[name] += len(batch)
-                self._run.reporter.progress(name, self.counts.read[name], part.progress)
-        pending: list[tuple[Branch, pa.Table | None]] = [(root, batch)]
-        while pending:
-            branch, rows = pending.pop()
-            with failing_as(RunError, branch.last.owner):
-                if branch is not root:
-                    rows = self._through(branch, rows, number, turns)
-                if branch.stored is not None:
-                    with turns.at(branch, number):
-                        if rows:
-                            self._store.append(branch.last, rows.select(branch.stored))
-            pending.extend((each, rows) for each in reversed(branch.branches))
-
-    def _through(
-        self, branch: Branch, rows: pa.Table | None, number: int, turns: pipeline.Turns
-    ) -> pa.Table | None:
-        """A stage's output for a batch. With no rows it is not called, but the turn is taken."""
-        stage = branch.stage
-        if isinstance(stage, Fused):
-            return stage.process(rows, self._run.origins) if rows else None
-        if rows:
-            needs = stage.needs(frozenset(branch.columns))
-            order = stage.types if isinstance(stage, Write) else stage.input.types
-            rows = rows.select([name for name in order if name in needs])
-        if isinstance(stage, Number):
-            return rows and rows.append_column(
-                stage.column, batches.counting(len(rows), number << 32)
-            )
-        if isinstance(stage, Write):
-            rendered = stage.writer.render(rows) if rows else None
-            with turns.at(stage, number):
-                if rows:
-                    stage.writer.write(rendered)
-                if rows and stage.writer.counted:
-                    self.counts.written[stage.owner.name] += len(rows)
-            return None
-        assert isinstance(stage, Apply)
-        with nullcontext() if stage.scope is Scope.ROW else turns.at(stage, number):
-            rows = stage.processor.process(rows) if rows else None
-        return rows and _conformed(rows, stage, branch.columns)
-
-
-def _close(apply: Apply) -> None:
-    with failing_as(RunError, apply.owner):
-        apply.processor.close()
-
-
-def _walk(root: Branch) -> Iterator[Branch]:
-    pending = [root]
-    while pending:
-        yield (branch := pending.pop())
-        pending.extend(reversed(branch.branches))
-
-
-def _conformed(batch: pa.Table, operation: Operation, columns: list[str]) -> pa.Table:
-    return session.conformed(batch.select(columns), operation.types)
+        kept = [(each.last, each.stored) for each in root.walk() if each.stored is not None]
+        for operation, columns in kept:
+            with failing_as(RunError, operation.owner):
+                self._store.create(operation, columns)
+        if isinstance(root.stage, Gather):
+            stored = partial(self._store.gather, root.stage, root.columns)
+        else:
+            stored = partial(self._store.read, root.last, root.columns)
+        carrier = Carrier(root, self._run, self.counts, self._store.append)
+        carrier.carry(parts_of(root, stored), self._pool, self._workers + 1)
+        for operation, _ in kept:
+            with failing_as(RunError, operation.owner):
+                self._store.flush(operation)
