@@ -1,7 +1,7 @@
 """Run, check and look into flows and jobs from Python."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -69,6 +69,7 @@ def run(
     trace: bool = False,
     resume: bool = False,
     once: bool = False,
+    spark: str | None = None,
 ) -> Summary:
     """Run a flow, all or nothing, a job or a feed. Raises a RowmillError that names the cause.
 
@@ -76,10 +77,11 @@ def run(
     holds before it spills to disk. `trace` counts the rows at every step. `resume` carries on
     from the task at which the job's last run failed. Only a job's runs go into the history.
     A feed runs until it is interrupted or, with `once`, until it has read what was there.
+    `spark` is a master, such as "spark://host:7077", on which to run a flow or a job's flows.
     """
     work = work_of(flow)
     history = isinstance(work, Job) and work.file is not None
-    launch = Launch(work, params or {}, env, memory, serving=Serving(once))
+    launch = Launch(work, params or {}, env, memory, serving=Serving(once), spark=spark)
     return launch.run(trace=trace, resume=resume, history=history)
 
 
@@ -141,6 +143,8 @@ class Launch:
     listed_as: str | None = None
     """Its name among the project's feeds, if it is started by that."""
     cancel: Stop = field(default_factory=Stop)
+    spark: str | None = None
+    """The master of the cluster that is to run it."""
 
     def run(
         self, *, trace: bool = False, resume: bool | int = False, history: bool = False
@@ -160,6 +164,10 @@ class Launch:
                 if not (source := source_of(steps)):
                     self.serving.refuse(work.name)
                     return execution.execute(steps, context, memory=memory, trace=trace)
+                if self.spark:
+                    raise ParamError(
+                        "a feed does not run on Spark; serve its groups in several processes"
+                    )
                 if trace:
                     raise ParamError("a feed has no trace; add `count` steps, and see its status")
                 from rowmill.feeds.serving import serve
@@ -186,6 +194,19 @@ class Launch:
                 return context.masked("\n\n".join(f"-- Task {n}\n{explain(p)}" for n, p in plans))
         with self._resolved() as (resolved, context):
             return context.masked(explain(check_flow(resolved.steps, context)))
+
+    def in_one_place(self) -> dict[str, str]:
+        """The steps that Spark could not run side by side, each with the reason."""
+        from rowmill.engine.spark.placing import in_one_place
+
+        if isinstance(work := work_of(self.flow), Job):
+            with self.context(work) as context:
+                plans = self._checked(work, context).plans.items()
+                return {f"{t}/{s}": why for t, p in plans for s, why in in_one_place(p).items()}
+        with self._resolved() as (resolved, context):
+            if source := source_of(resolved.steps):
+                return {source.name: "a feed does not run on Spark"}
+            return in_one_place(check_flow(resolved.steps, context))
 
     def _checked(self, job: Job, context: RunContext) -> Checker:
         checker = Checker(context, load)
@@ -248,6 +269,12 @@ class Launch:
         self.reporter.conceal(context.secrets)
         context.cancel, context.listed_as = self.cancel, self.listed_as
         try:
+            if self.spark:
+                from rowmill.engine.spark.cluster import Cluster
+
+                context.cluster = context.closing.enter_context(
+                    closing(Cluster(self.spark, work.name))
+                )
             yield context
         except Exception as error:
             if not context.secrets:

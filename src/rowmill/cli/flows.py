@@ -24,6 +24,7 @@ from rowmill.cli.arguments import (
     tell,
 )
 from rowmill.cli.json_log import JsonLines
+from rowmill.display import aligned, one_line
 from rowmill.feeds.launching import Serving
 from rowmill.files import loading
 from rowmill.files.project_search import FILE_NAME, find_project
@@ -55,6 +56,7 @@ def run(
     context: ContextName = None,
     context_param: ContextPairs = None,
     memory: str | None = None,
+    spark: str | None = None,
     trace: bool = False,
     quiet: bool = False,
     resume: bool = False,
@@ -75,6 +77,7 @@ def run(
             several. Or the name of a feed in the project file.
         args: Values for its parameters, in order.
         memory: What each flow may hold before it spills to disk, such as 500MB. By default 2GB.
+        spark: Run on the Apache Spark of this master, such as spark://host:7077 or local[4].
         trace: Count the rows at every step.
         quiet: Show no progress and no summary.
         resume: Carry on from where the job's last run with these parameters failed.
@@ -100,7 +103,7 @@ def run(
         try:
             work, values = loaded(file, context, context_param, partial(reporter.say, ""))
             values |= param_values(work, args, param)
-            launch = api.Launch(work, values, env, memory, reporter)
+            launch = api.Launch(work, values, env, memory, reporter, spark=spark)
             launch.batch_rows, launch.serving, launch.listed_as = batch_rows, serving, name
             summary = launch.run(trace=trace, resume=resuming, history=not no_history)
         except RowmillError as error:
@@ -142,12 +145,14 @@ def check(
     context: ContextName = None,
     context_param: ContextPairs = None,
     sql: bool = False,
+    spark: bool = False,
 ) -> None:
     """Check flows and jobs without running them.
 
     Args:
         files: The files. Each gets those of the parameters that it has.
         sql: Print the plan, with the SQL of each stage.
+        spark: Name the steps that on Spark would have to run in one place.
     """
     if not files:
         raise ParamError("name at least one flow to check")
@@ -164,7 +169,7 @@ def check(
             flow, own = loaded(path, context, context_param, tell)
             flows[file] = flow
             own |= {name: values[name] for name in values if name in flow.params}
-            _check(file, api.Launch(flow, own, env, listed_as=listed_as), sql=sql)
+            _check(file, api.Launch(flow, own, env, listed_as=listed_as), sql=sql, spark=spark)
         except RowmillError as error:
             error.where = error.where or (file if len(files) > 1 and file in flows else None)
             errors.append(error)
@@ -176,10 +181,20 @@ def check(
         raise Failures("the check failed", errors)
 
 
-def _check(file: str, launch: api.Launch, *, sql: bool) -> None:
+def _check(file: str, launch: api.Launch, *, sql: bool, spark: bool) -> None:
     later = launch.check()
     when = "once rows are read" if isinstance(launch.flow, Flow) else "only as the job runs"
     rest = f"; checked {when}: {listed(later)}" if later else ""
     print(f"{file}: ok{rest}", file=sys.stderr)
+    if spark:
+        found = [["", one_line(step), one_line(why)] for step, why in launch.in_one_place().items()]
+        print(
+            f"{file} on Spark: "
+            + (
+                f"these run in one place\n{aligned(found)}"
+                if found
+                else "every step runs side by side"
+            )
+        )
     if sql:
         print(launch.explain())

@@ -144,7 +144,7 @@ def blocks(
 
     With another `line_end`, what is cut from a block needs `line_ends.restored`.
     """
-    line, data = 1, b""
+    line, data = file.span.line if file.span else 1, b""
     with file.open() as (content, raw):
         chunks = rewritten(_chunks(content, encoding, size, file.path))
         for more in line_ends.usual(chunks, line_end, file.path):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import KW_ONLY
+from dataclasses import KW_ONLY, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Annotated, Literal
@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import Field
 
-from rowmill.connectors import backslashes, line_ends, margins, positions
+from rowmill.connectors import backslashes, line_ends, margins, positions, spans
 from rowmill.connectors.blocks import Block, BlockPart, blocks, count_lines, line_start
 from rowmill.connectors.csv_parsing import Dialect
 from rowmill.connectors.file_source import InputFile, column_names, headless_names, same_columns
@@ -23,7 +23,7 @@ from rowmill.connectors.text_reader import TextSource, nullify
 from rowmill.model import batches, schema
 from rowmill.model.context import RunContext
 from rowmill.model.errors import CheckError
-from rowmill.model.operations import Part
+from rowmill.model.operations import Part, Reach, Spread
 from rowmill.model.options import Count, Encoding, Positive, each
 from rowmill.model.schema import ORIGIN
 from rowmill.model.step import step
@@ -200,6 +200,29 @@ class Delimited(TextFormat):
             return column
         return nullify(pc.ascii_trim(column, " "), words)
 
+    @property
+    def reach(self) -> Reach:
+        return spans.reach(self.files, self._can_cut)
+
+    def _can_cut(self, file: InputFile) -> bool:
+        source, marks = self.source, self.dialect.delimiter + self.dialect.quote
+        is_plain = source.line_end == "\n" and not (source.backslashes or source.footer)
+        return is_plain and marks.isascii() and spans.can_cut(file, source.encoding)
+
+    def shares(self, size: int, spread: Spread) -> list[list[InputFile]]:
+        def head_lines(file: InputFile) -> int:
+            blocks = (piece[2] for piece in self._blocks(file, _HEAD_BYTES))
+            return next((block.line + block.lines for block in blocks), file.size)
+
+        for file in self.files:
+            self.origins.of(str(file.path), np.empty(0))
+        how = spans.Cutting(self.dialect.cut, self.dialect.quote.encode(), self._blank, head_lines)
+        return spans.shares(self.files, self._can_cut, how, size, spread)
+
+    @property
+    def _blank(self) -> bytes:
+        return f" \t\r\n{self.dialect.delimiter}{self.dialect.separator}".encode()
+
     def parts(self, columns: Collection[str] | None, size: int) -> Iterator[Part]:
         for file in self.files:
             for (names, head, block, prepared), is_last in self._to_the_end(file, size):
@@ -220,12 +243,13 @@ class Delimited(TextFormat):
     def _to_the_end(self, file: InputFile, size: int) -> Iterator[tuple[_Piece, bool]]:
         """Each piece, and whether it ends the file's records with what may be a total."""
         held: list[_Piece] = []
+        seeks_total = self._seeks_total and (not file.span or file.span.end == file.size)
         for piece in self._blocks(file, size):
             last = self._last_record(piece[2])[0]
             if any(last):
                 yield from ((each, False) for each in held)
                 held = []
-            if held or (self._seeks_total and total_remark(last)):
+            if held or (seeks_total and total_remark(last)):
                 held.append(piece)
             else:
                 yield piece, False
@@ -233,6 +257,8 @@ class Delimited(TextFormat):
 
     def _blocks(self, file: InputFile, size: int, skip: int | None = None) -> Iterator[_Piece]:
         source, names, head = self.source, None, ""
+        if file.span and file.span.start:
+            names, head, *_ = next(self._blocks(replace(file, span=None), _HEAD_BYTES))
         above, below = skip or source.skip or 0, source.footer or 0
         cutting = self.dialect.cut, source.line_end, self._requoted
         for block in blocks(file, source.encoding, size, above, below, *cutting):
@@ -278,8 +304,7 @@ class Delimited(TextFormat):
 
     def _last_record(self, block: Block) -> tuple[list[str], int]:
         """The fields of the last line that has any, and where it starts."""
-        blank = f" \t\r\n{self.dialect.delimiter}{self.dialect.separator}".encode()
-        end = len(block.data)
+        blank, end = self._blank, len(block.data)
         while end and block.data[end - 1] in blank:
             end -= 1
         start = line_start(block.data, end)

@@ -1,29 +1,23 @@
 """What every step that writes files has in common: names made from columns, and splitting."""
 
 import re
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Mapping
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-import pyarrow as pa
-import pyarrow.compute as pc
 from pydantic import Field
 
+from rowmill.connectors.file_writing import PART, FileFormat, FileWriter, Naming
 from rowmill.connectors.finding import given_path
 from rowmill.connectors.staging import (
     STDOUT,
-    StagedFile,
-    StagedFiles,
-    StagingWriter,
     claim,
-    turn_of,
 )
-from rowmill.model import batches, conversion, sql
-from rowmill.model.context import RunContext
+from rowmill.model import conversion, schema, sql
 from rowmill.model.conversion import Declared
-from rowmill.model.errors import CheckError, RunError
+from rowmill.model.errors import CheckError
 from rowmill.model.locations import RemotePath, location, shown
 from rowmill.model.options import (
     COLUMN_PLACEHOLDER,
@@ -38,31 +32,6 @@ from rowmill.model.step import Sink, step, write_with
 _LONGEST_NAME = 200
 """File systems allow 255 bytes, and a name may yet gain a group and a number."""
 _WHOLE = re.compile(r"\{([^{}]+):path\}")
-PART = "\0"
-"""Where a file's number goes. No path can hold it."""
-
-
-class OpenFile(ABC):
-    """A file of some format that is being written."""
-
-    @abstractmethod
-    def write(self, rows: Any) -> None: ...
-
-    @abstractmethod
-    def finish(self) -> None: ...
-
-
-class FileFormat(ABC):
-    columns: list[str]
-    """The columns that `render` reads."""
-    append = False
-
-    @abstractmethod
-    def render(self, batch: pa.Table) -> Any:
-        """An array or a table, with an item for each row."""
-
-    @abstractmethod
-    def open(self, file: StagedFile) -> OpenFile: ...
 
 
 def as_declared(rows: Query, declared: Mapping[str, Declared]) -> Query:
@@ -95,19 +64,27 @@ class FileSink(Sink):
             raise CheckError("standard output cannot be split by `rows_per_file`")
         # A look at the rows of a feed plans its sinks too.
         marks = {} if rows.context.writes else {name: name for name in ("group", "input", "part")}
-        from_zero = "part:0" in placeholders(template)
+        from_zero, in_parts = "part:0" in placeholders(template), False
         if self.rows_per_file:
             template = template if from_zero else with_placeholder(template, "part")
             marks |= {"part": PART, "part:0": PART}
+        elif in_parts := "part" in placeholders(template) and not schema.find("part", rows.columns):
+            marks |= {"part": PART}
         rows, path = path_of(rows, template, marks)
         rows, form = self.file_format(as_declared(rows, self.columns))
         run, name = rows.context.run, rows.context.owner.name
+        if run.cluster:
+            rows, form = form.ahead(rows)
         run.paths[name] = shown(self.path)
-        naming = _Naming(root, 0 if from_zero else 1, bool(_WHOLE.match(template)))
+        naming = Naming(root, 0 if from_zero else 1, bool(_WHOLE.match(template)), in_parts)
+        if in_parts and form.append:
+            raise CheckError("`append` cannot go with {part}")
         if isinstance(path, Path):
             claim(naming.target(str(path), naming.first), run, name)
         columns = dict.fromkeys([*form.columns, *([path] if isinstance(path, str) else [])])
-        writer = _FileWriter(form, naming, path, self, run, name)
+        writer = FileWriter(
+            form, naming, path, self.rows_per_file, run, name, skip_empty=self.skip_empty
+        )
         write_with(writer, rows, list(columns))
 
 
@@ -177,20 +154,6 @@ def _too_long(path: str) -> str:
     return f"CASE WHEN strlen({path}) > {_LONGEST_NAME} THEN {if_so} END"
 
 
-def by_path(form: FileFormat, path: Path | str, batch: pa.Table) -> list[tuple[str, Any]]:
-    """The rendered rows of each path, for what `path_of` gave."""
-    rendered = form.render(batch)
-    if isinstance(path, Path):
-        return [(str(path), rendered)]
-    paths = batches.whole(batch[path]).dictionary_encode()
-    rendered = rendered.take(pc.sort_indices(paths.indices))
-    groups, start = [], 0
-    for name, count in zip(paths.dictionary, pc.value_counts(paths.indices), strict=True):
-        groups.append((name.as_py(), rendered.slice(start, count["counts"].as_py())))
-        start += len(groups[-1][1])
-    return groups
-
-
 def _from_root(path: Path) -> tuple[Path, str]:
     """The server, which no row may choose and whose password SQL must not hold, and the rest."""
     if not isinstance(path, RemotePath):
@@ -201,84 +164,9 @@ def _from_root(path: Path) -> tuple[Path, str]:
     return root, "/".join(path.parts[2:])
 
 
-@dataclass(frozen=True)
-class _Naming:
-    root: Path
-    first: int
-    """The number of a path's first file."""
-    is_whole: bool
-    """Whether a column gives all of the path, which may then be a URL."""
-
-    def target(self, path: str, number: int) -> Path:
-        numbered = path.replace(PART, str(number))
-        return given_path(numbered) if self.is_whole else self.root / numbered
-
-
 def _unfit_for_a_name(column: str, value: str) -> str:
     return f"""
         CASE WHEN coalesce(regexp_matches({value}, '^\\.*$|[/\\\\\\x00-\\x1f]'), true)
         THEN {sql.literal(f"column {column}: ")} || {sql.shown(value)}
              || ' cannot be in a file name' END
     """
-
-
-@dataclass
-class _Current:
-    """The file that the rows of one path are going to."""
-
-    file: OpenFile
-    number: int
-    rows: int = 0
-
-
-class _FileWriter(StagingWriter):
-    def __init__(
-        self,
-        form: FileFormat,
-        naming: _Naming,
-        path: Path | str,
-        sink: FileSink,
-        run: RunContext,
-        step: str,
-    ) -> None:
-        self.form, self.path, self.run, self.step = form, path, run, step
-        self.limit, self.skip_empty = sink.rows_per_file, sink.skip_empty
-        self.current: dict[str, _Current] = {}
-        self.naming, self.turn, self.staged = naming, turn_of(naming.root), StagedFiles(run)
-        self.targets: set[Path] = set()
-
-    def render(self, batch: pa.Table) -> list[tuple[str, Any]]:
-        return by_path(self.form, self.path, batch)
-
-    def write(self, rendered: list[tuple[str, Any]]) -> None:
-        for path, rows in rendered:
-            while len(rows):
-                current = self.current.get(path)
-                if current is None or current.rows == self.limit:
-                    current = self._start(path)
-                room = self.limit - current.rows if self.limit else len(rows)
-                current.file.write(rows.slice(0, room))
-                current.rows += min(room, len(rows))
-                rows = rows.slice(min(room, len(rows)))
-
-    def _start(self, path: str) -> _Current:
-        if earlier := self.current.get(path):
-            earlier.file.finish()
-        number = earlier.number + 1 if earlier else self.naming.first
-        target = self.naming.target(path, number)
-        if target == STDOUT and not isinstance(self.path, Path):
-            target = target.absolute()  # A value names a file, whatever it is.
-        claim(target, self.run, self.step)
-        if target in self.targets:
-            raise RunError(f"two groups of rows would both go to {shown(target)}; change the path")
-        self.targets.add(target)
-        file = self.staged.add(target, append=self.form.append)
-        self.current[path] = _Current(self.form.open(file), number)
-        return self.current[path]
-
-    def prepare(self) -> None:
-        if isinstance(self.path, Path) and not (self.current or self.skip_empty):
-            self._start(str(self.path))
-        for current in self.current.values():
-            current.file.finish()
-        self.staged.prepare()

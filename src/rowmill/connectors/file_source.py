@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO, Literal, cast
+from typing import Any, BinaryIO, Literal, NamedTuple, cast
 
 import pyarrow as pa
 
@@ -22,7 +22,7 @@ from rowmill.model import batches, schema
 from rowmill.model.context import RunContext
 from rowmill.model.errors import CheckError, RunError
 from rowmill.model.locations import RemotePath, location, shown
-from rowmill.model.operations import Processor
+from rowmill.model.operations import Processor, Reach
 from rowmill.model.origins import Origins
 from rowmill.model.query import Query, StepContext
 from rowmill.model.schema import ORIGIN
@@ -33,6 +33,38 @@ MAX_EXPANSION = 200
 MAX_UNPACKED = 4 << 30
 
 Packing = Literal["gzip", "zip"]
+
+
+class Span(NamedTuple):
+    """Part of a file, from the start of one record to that of another."""
+
+    start: int
+    end: int
+    line: int
+
+
+class _Within(io.RawIOBase):
+    """The bytes of a span, as if they were a file."""
+
+    def __init__(self, path: Path, span: Span) -> None:
+        self.file, self.span = path.open("rb", buffering=0), span
+        self.seek(0)
+
+    def readable(self) -> bool:
+        return True
+
+    seekable = readable
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        base = (self.span.start, self.file.tell(), self.span.end)[whence]
+        return self.file.seek(base + offset) - self.span.start
+
+    def readinto(self, buffer: Any) -> int:
+        return self.file.readinto(memoryview(buffer)[: max(0, self.span.end - self.file.tell())])
+
+    def close(self) -> None:
+        self.file.close()
+        super().close()
 
 
 @dataclass(frozen=True)
@@ -47,12 +79,16 @@ class InputFile:
     """Gives the bytes, if they are not at `path` on this machine."""
     packing: Packing | None = None
     """How it is packed, whatever its name says."""
+    span: Span | None = None
+    """The only part of it that is read."""
 
     @property
     def is_packed(self) -> bool:
         return bool(self.packing) or is_packed(self.path)
 
     def raw(self) -> BinaryIO:
+        if self.span:
+            return io.BufferedReader(_Within(self.path, self.span))
         return self.opener() if self.opener else self.path.open("rb")
 
     def progress(self, share: float) -> float:
@@ -199,6 +235,8 @@ def _with_file(rows: Query, column: str) -> Query:
 
 @dataclass
 class FileName(Processor):
+    reach = Reach.ANY
+
     origins: Origins
     column: str
 

@@ -14,8 +14,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rowmill.connectors import guessing
-from rowmill.connectors.blocks import Block, BlockPart, as_array, blocks, count_lines, undecodable
+from rowmill.connectors import guessing, spans
+from rowmill.connectors.blocks import (
+    Block,
+    BlockPart,
+    as_array,
+    blocks,
+    count_lines,
+    line_start,
+    undecodable,
+)
 from rowmill.connectors.file_source import InputFile
 from rowmill.connectors.text_format import TextFormat
 from rowmill.connectors.text_reader import TextSource, nullify
@@ -24,7 +32,7 @@ from rowmill.model import batches, conversion, json_faults, jsonpath, schema, se
 from rowmill.model.context import RunContext
 from rowmill.model.errors import CheckError, RunError
 from rowmill.model.jsonpath import JsonPath
-from rowmill.model.operations import Part
+from rowmill.model.operations import Part, Reach, Spread
 from rowmill.model.options import Encoding, Names, each
 from rowmill.model.query import Query
 from rowmill.model.schema import ORIGIN, REASON
@@ -170,9 +178,26 @@ class _Json(JsonRecords):
     ) -> None:
         super().__init__(source.nulls)
         self.source, self.files, self.origins = source, files, run.origins
-        self.warn = cache(partial(run.say, name))
+        self.run, self.name, self.warn = run, name, cache(partial(run.say, name))
         if source.loop and any(is_lines(file.path, source.lines) for file in files):
             raise CheckError("`loop` is for a document; for JSON Lines, follow with extract_json")
+
+    @property
+    def reach(self) -> Reach:
+        return spans.reach(self.files, self._can_cut)
+
+    def _can_cut(self, file: InputFile) -> bool:
+        return is_lines(file.path, self.source.lines) and spans.can_cut(file, self.source.encoding)
+
+    def shares(self, size: int, spread: Spread) -> list[list[InputFile]]:
+        for file in self.files:
+            wording = "line" if is_lines(file.path, self.source.lines) else "record"
+            self.origins.of(str(file.path), np.empty(0), wording)
+        return spans.shares(self.files, self._can_cut, spans.Cutting(line_start), size, spread)
+
+    def __reduce__(self) -> Any:
+        """Its decoders cannot be pickled."""
+        return _Json, (self.source, self.files, self.run, self.name)
 
     def parts(self, columns: Collection[str] | None, size: int) -> Iterator[Part]:
         for file in self.files:

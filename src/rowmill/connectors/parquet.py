@@ -1,17 +1,19 @@
 """Parquet files."""
 
+import copy
 import io
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import KW_ONLY
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from pydantic import Field
 
-from rowmill.connectors.file_sink import FileFormat, FileSink, OpenFile
+from rowmill.connectors import spans
+from rowmill.connectors.file_sink import FileSink
 from rowmill.connectors.file_source import (
     FileSource,
     InputFile,
@@ -19,15 +21,18 @@ from rowmill.connectors.file_source import (
     is_packed,
     same_columns,
 )
-from rowmill.connectors.staging import StagedFile
+from rowmill.connectors.file_writing import Destination, FileFormat, OpenFile
 from rowmill.model import conversion, schema, session
 from rowmill.model.context import RunContext
 from rowmill.model.conversion import Declared
 from rowmill.model.errors import CheckError, RunError, TypeMismatch
-from rowmill.model.operations import Part, Reader
+from rowmill.model.operations import Part, Reach, Reader, Spread
 from rowmill.model.query import Query, StepContext
 from rowmill.model.schema import ORIGIN
 from rowmill.model.step import step
+
+_EXPANSION = 4
+"""About how many times larger the rows are than the file."""
 
 
 @step
@@ -87,6 +92,15 @@ def _usable(stored: pa.DataType) -> pa.DataType:
     return pa.float32() if pa.types.is_float16(stored) else stored
 
 
+class _Run(NamedTuple):
+    """Row groups of a file, or with None all."""
+
+    file: InputFile
+    groups: list[int] | None
+    before: int
+    size: int
+
+
 class _Files(Reader):
     def __init__(self, files: list[InputFile], declared: Collection[str], run: RunContext) -> None:
         self.files, self.run = files, run
@@ -107,14 +121,39 @@ class _Files(Reader):
         types = types if files else dict.fromkeys(declared, schema.TEXT)
         self.types = {**types, ORIGIN: schema.INTEGER}
 
-    def parts(self, columns: Collection[str]) -> Iterator[Part]:
+        self.runs: Sequence[_Run] = [_Run(file, None, 0, file.size) for file in files]
+
+    @property
+    def reach(self) -> Reach:
+        return spans.reach(self.files, lambda _: True)
+
+    def size(self) -> int:
+        return sum(file.size for file in self.files) * _EXPANSION
+
+    def shares(self, size: int, spread: Spread) -> Sequence[Any]:
+        runs = []
         for file in self.files:
+            self.run.origins.of(str(file.path), np.empty(0), "row")
+            with _open(file) as parquet:
+                before, count = 0, parquet.metadata.num_row_groups
+                for number in range(count):
+                    rows = parquet.metadata.row_group(number).num_rows
+                    runs.append(_Run(file, [number], before, file.size * _EXPANSION // count))
+                    before += rows
+        return spans.grouped(runs, lambda each: each.size, size)
+
+    def narrowed(self, share: Any) -> "_Files":
+        part = copy.copy(self)
+        part.runs = share
+        return part
+
+    def parts(self, columns: Collection[str]) -> Iterator[Part]:
+        for file, groups, done, _ in self.runs:
             wanted = {name: own for name, own in self.fields[file].items() if name in columns}
             with _open(file) as parquet:
-                done = 0
                 # Arrow's own threads must not call into Python, which may be ending.
                 options = {"columns": [*wanted.values()], "use_threads": not file.opener}
-                for batch in parquet.iter_batches(self.run.batch_rows, **options):
+                for batch in parquet.iter_batches(self.run.batch_rows, groups, **options):
                     numbers = np.arange(done + 1, (done := done + len(batch)) + 1)
                     table = {
                         n: batch[own].cast(_usable(batch[own].type)) for n, own in wanted.items()
@@ -175,7 +214,7 @@ class _Parquet(FileFormat):
     def render(self, batch: pa.Table) -> pa.Table:
         return batch.select(self.columns).cast(self.schema)
 
-    def open(self, file: StagedFile) -> OpenFile:
+    def open(self, file: Destination) -> OpenFile:
         return _ParquetFile(file, self)
 
 
@@ -194,7 +233,7 @@ class _Tap(io.RawIOBase):
 
 
 class _ParquetFile(OpenFile):
-    def __init__(self, file: StagedFile, form: _Parquet) -> None:
+    def __init__(self, file: Destination, form: _Parquet) -> None:
         import pyarrow.parquet
 
         self.file, self.tap = file, _Tap()

@@ -310,6 +310,16 @@ class _LocalFile(StagedFile):
                 leftover.unlink()
 
 
+class Leftover(_LocalFile):
+    """A file of an earlier run that the commit takes away."""
+
+    def commit(self) -> None:
+        with self.failing():
+            self._target.replace(self._backup)
+            self.path.unlink()
+            self._renaming = self._replaced = True
+
+
 class StagingWriter(Writer):
     """A writer whose output is its staged files."""
 

@@ -1,5 +1,6 @@
 """Find the columns of a source of text, and their types."""
 
+import copy
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import closing
@@ -7,11 +8,13 @@ from typing import Any
 
 import pyarrow as pa
 
+from rowmill.connectors.file_source import InputFile
 from rowmill.connectors.guessing import Profile
 from rowmill.connectors.rewriting import Misleading, Rewriter, is_open, may_mislead
 from rowmill.connectors.text_format import SAMPLE_BYTES, TextFormat, sound
 from rowmill.model import conversion, schema
 from rowmill.model.conversion import Declared
+from rowmill.model.operations import Retyped
 from rowmill.model.schema import TEXT
 
 
@@ -34,7 +37,7 @@ class Survey:
         self.declared = {name.lower(): conversion.column(each) for name, each in declared.items()}
         self.spelling = {name.lower(): name for name in declared}
         self.profiles = {name: Profile() for name in text.names()}
-        self._settling = threading.Lock()
+        self._settling, self._is_whole = threading.Lock(), True
         self.settled = not text.open_ended and not self._in_doubt()
         if not self.settled:
             self.settled = self._scan(None, min(size, SAMPLE_BYTES), text.sample_rows)
@@ -65,7 +68,16 @@ class Survey:
     def _in_doubt(self) -> list[str]:
         return list(filter(self.is_in_doubt, self.profiles))
 
+    def narrowed(self, files: list[InputFile]) -> "Survey":
+        """For part of the source, which can raise a doubt but cannot settle one."""
+        part = copy.copy(self)
+        part.text, part._is_whole = copy.copy(self.text), False
+        part.text.files = files
+        return part
+
     def settle(self) -> None:
+        if not (self._is_whole or self.settled):
+            raise Retyped
         with self._settling:
             if not self.settled and (self._in_doubt() or self.text.open_ended):
                 self._scan(self._in_doubt(), self.size, None)

@@ -1,7 +1,7 @@
 """Rows that are already in Python: literal, generated, or in a table of some library."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence, Sized
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from typing import Any, ClassVar
 
@@ -17,7 +17,7 @@ from rowmill.model.context import RunContext
 from rowmill.model.conversion import Declared
 from rowmill.model.errors import CheckError
 from rowmill.model.handover import Kept
-from rowmill.model.operations import Part, Reader
+from rowmill.model.operations import Part, Reach, Reader, Spread
 from rowmill.model.options import Count, Expression
 from rowmill.model.query import Query, StepContext
 from rowmill.model.schema import ORIGIN
@@ -116,18 +116,38 @@ class Generate(Source):
         return rows.derive_in_turn(self.columns)
 
 
+_ROW_BYTES = 128
+
+
 @dataclass
 class _Counter(Reader):
     source: Generate
     run: RunContext
+    share: range | None = None
 
     def __post_init__(self) -> None:
         self.types = {self.source.counter: schema.INTEGER, ORIGIN: schema.INTEGER}
 
+    @property
+    def reach(self) -> Reach:
+        return Reach.ANY
+
+    def size(self) -> int:
+        return self.source.count * _ROW_BYTES
+
+    def shares(self, size: int, spread: Spread) -> Sequence[Any]:
+        self.run.origins.of(None, np.empty(0), "row")
+        every, rows = range(self.source.count), size // _ROW_BYTES
+        return [every[start : start + rows] for start in every[::rows]]
+
+    def narrowed(self, share: Any) -> "_Counter":
+        return replace(self, share=share)
+
     def parts(self, columns: Collection[str]) -> Iterator[Part]:
         total = self.source.count
-        for start in range(0, total, self.run.batch_rows):
-            end = min(start + self.run.batch_rows, total)
+        own = self.share or range(total)
+        for start in own[:: self.run.batch_rows]:
+            end = min(start + self.run.batch_rows, own.stop)
             yield Part(partial(self._load, start, end), end / total)
 
     def _load(self, start: int, end: int) -> pa.Table:

@@ -7,9 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rowmill.connectors import guessing
+from rowmill.connectors.file_source import InputFile
 from rowmill.connectors.guessing import Profile
 from rowmill.model import batches, schema
-from rowmill.model.operations import Part
+from rowmill.model.operations import Part, Reach, Spread
 from rowmill.model.schema import ORIGIN, REASON
 
 SAMPLE_BYTES = 128 << 10
@@ -28,6 +29,16 @@ class TextFormat(ABC):
     """A column of whole numbers that the reader adds, and that is no guess."""
     sample_rows: int | None = 1000
     """How many records the first guess is made from; None for all."""
+    files: list[InputFile]
+    """Of a format that can be shared out: those that it reads."""
+
+    @property
+    def reach(self) -> Reach:
+        """Unless this is HOME it has `shares`."""
+        return Reach.HOME
+
+    def shares(self, size: int, spread: Spread) -> list[list[InputFile]]:
+        raise NotImplementedError
 
     def names(self) -> list[str]:
         """The columns that are known before any record is read."""

@@ -1,10 +1,12 @@
 """The reading path of every format whose values arrive as text: guess, convert, reject."""
 
+import copy
 from abc import abstractmethod
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import KW_ONLY, replace
 from functools import cache, partial
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,11 +16,12 @@ from rowmill.connectors.file_source import FileSource, InputFile, numbered_apart
 from rowmill.connectors.notations import unmarked
 from rowmill.connectors.rewriting import Rewriter, is_open, may_mislead
 from rowmill.connectors.survey import Survey
-from rowmill.connectors.text_format import TextFormat
+from rowmill.connectors.text_format import SAMPLE_BYTES, TextFormat
 from rowmill.model import batches, conversion, schema, session, sql
 from rowmill.model.context import Notes, RunContext
 from rowmill.model.conversion import Column, Declared
-from rowmill.model.operations import Part, Reader, Retyped
+from rowmill.model.errors import RunError
+from rowmill.model.operations import Part, Reach, Reader, Retyped, Spread
 from rowmill.model.options import Names
 from rowmill.model.query import Query, StepContext
 from rowmill.model.schema import ORIGIN, REASON, TEXT
@@ -49,7 +52,8 @@ class TextSource(FileSource):
             context.require_data()
         by_path = {str(file.path): file for file in files}
 
-        @cache
+        rewriters: dict[str, Rewriter] = {}
+
         def rewriter(path: str) -> Rewriter:
             quiet = replace(run, reporter=Notes())  # What the file has to tell is told once.
             alone = (
@@ -58,7 +62,8 @@ class TextSource(FileSource):
             return Rewriter(by_path[path].path, alone, partial(run.say, name))
 
         def rewriter_of(batch: pa.Table) -> Rewriter:
-            return rewriter(run.origins.split(batch[ORIGIN][:1])[0][0].as_py())
+            path = run.origins.split(batch[ORIGIN][:1])[0][0].as_py()
+            return rewriters.get(path) or rewriters.setdefault(path, rewriter(path))
 
         return read_text(
             context, make, self.columns, guess=self.guess, rewriter_of=rewriter_of, files=files
@@ -107,6 +112,30 @@ class TextReader(Reader):
     def settle(self) -> bool:
         self.survey.settle()
         return self.survey.kinds() != self.kinds
+
+    @property
+    def reach(self) -> Reach:
+        return self.survey.text.reach
+
+    def size(self) -> int:
+        return sum(file.size for file in self.survey.text.files)
+
+    def shares(self, size: int, spread: Spread) -> Sequence[Any]:
+        shares = self.survey.text.shares(size, spread)
+        # How a file writes its numbers and dates is found here once, and not by every task.
+        for file in (
+            each for share in shares for each in share if each.span and each.span.line == 1
+        ):
+            head = self.narrowed([file])
+            head.survey.size = SAMPLE_BYTES
+            with suppress(Retyped, RunError, StopIteration):  # The task will meet it too.
+                next(head.parts(self.types)).load()
+        return shares
+
+    def narrowed(self, share: Any) -> "TextReader":
+        part = copy.copy(self)
+        part.survey = self.survey.narrowed(share)
+        return part
 
     def parts(self, columns: Collection[str]) -> Iterator[Part]:
         # What is declared is tested whether or not it is read, and so is all that a reject shows.

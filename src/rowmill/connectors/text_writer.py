@@ -5,7 +5,7 @@ import re
 import zlib
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -14,12 +14,13 @@ import pyarrow.compute as pc
 from pydantic import AfterValidator, Field
 
 from rowmill.connectors import blocks
-from rowmill.connectors.file_sink import FileFormat, FileSink, OpenFile
+from rowmill.connectors.file_sink import FileSink
 from rowmill.connectors.file_source import InputFile, is_packed
-from rowmill.connectors.staging import StagedFile
+from rowmill.connectors.file_writing import Destination, FileFormat, OpenFile
 from rowmill.model import batches, conversion, schema, session, sql
 from rowmill.model.conversion import Declared
 from rowmill.model.errors import CheckError, RunError
+from rowmill.model.operations import Processor, Reach
 from rowmill.model.options import Encoding, one_or_more, size_of
 from rowmill.model.query import Query
 from rowmill.model.step import step
@@ -121,10 +122,28 @@ class TextFileFormat(FileFormat):
     def render(self, batch: pa.Table) -> pa.Array:
         return self.layout.lines(batch)
 
-    def open(self, file: StagedFile) -> OpenFile:
+    def ahead(self, rows: Query) -> tuple[Query, FileFormat]:
+        line = rows.context.hidden("line")
+        rows = rows.apply(_Rendering(self.layout.lines, line), self.columns, {line: schema.TEXT})
+        layout = replace(
+            self.layout, columns=[line], lines=lambda batch: batches.whole(batch[line])
+        )
+        return rows, TextFileFormat(self.sink, layout)
+
+    def open(self, file: Destination) -> OpenFile:
         text = TextFile(file.write, file.shown, self.sink, self.layout)
         text.begin(file.path)
         return text
+
+
+@dataclass
+class _Rendering(Processor):
+    lines: Callable[[pa.Table], pa.Array]
+    column: str
+    reach = Reach.ANY
+
+    def process(self, batch: pa.Table) -> pa.Table:
+        return batch.append_column(self.column, self.lines(batch))
 
 
 class TextFile(OpenFile):

@@ -10,7 +10,7 @@ from rowmill.connectors.xml_documents import Finder, Namespaces, Record, Several
 from rowmill.model import conversion, schema
 from rowmill.model.conversion import Declared
 from rowmill.model.errors import RunError
-from rowmill.model.operations import Processor
+from rowmill.model.operations import Processor, Reach
 from rowmill.model.options import ColumnName, Expression, Names, each
 from rowmill.model.query import Query
 from rowmill.model.records import multiplied
@@ -65,6 +65,8 @@ class ExtractXml(Transform):
 
 @dataclass
 class _Extractor(Processor):
+    reach = Reach.ANY
+
     finder: Finder
     source: str
     held: dict[str, str]

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from rowmill.model import batches
 from rowmill.model.errors import RunError, counted
-from rowmill.model.operations import Processor, Scope
+from rowmill.model.operations import Processor, Reach, Scope
 from rowmill.model.origins import Origins
 from rowmill.model.resolve import Placed
 from rowmill.model.schema import ORIGIN, REASON
@@ -36,6 +36,7 @@ class Counts:
 
 class Count(Processor):
     scope = Scope.STREAM
+    reach = Reach.ANY
     essential = True
     endless = True
 
@@ -64,6 +65,7 @@ class Rejects(Processor):
     """Counts a step's rejects against its limit, and spells out where each came from."""
 
     scope = Scope.STREAM
+    reach = Reach.ANY
     essential = True
     endless = True
 
@@ -76,12 +78,16 @@ class Rejects(Processor):
         counts.rejected[self.name] = 0
 
     def process(self, batch: pa.Table) -> pa.Table:
-        self.first = self.first or describe_row(batch, 0, REASON, self.origins)
         self.counts.rejected[self.name] += len(batch)
-        if isinstance(self.limit, int) and self.counts.rejected[self.name] > self.limit:
-            raise RunError(f"more than {counted(self.limit, 'reject')}; the first: {self.first}")
+        self.note(self.first or describe_row(batch, 0, REASON, self.origins))
         files, lines = self.origins.split(batch[ORIGIN])
         return batches.put(batch, {self.file: files, self.line: lines})
+
+    def note(self, first: str) -> None:
+        """More rejects have been counted, of which this is the first."""
+        self.first = self.first or first
+        if isinstance(self.limit, int) and self.counts.rejected[self.name] > self.limit:
+            raise RunError(f"more than {counted(self.limit, 'reject')}; the first: {self.first}")
 
     def finish(self) -> None:
         rejected = self.counts.rejected[self.name]

@@ -83,7 +83,7 @@ def execute(
         if not (repeatable or hasty) and _settle(plan.operations, run):
             continue
         run.reporter.counting(plan.counts.by_verb())
-        runner = Runner(run, plan.counts, memory, functions)
+        runner = _runner_for(run)(run, plan.counts, memory, functions)
         with _cancellable(run), runner:
             try:
                 if plan.provisional:
@@ -112,6 +112,14 @@ def execute(
             dict(run.handover.variables),
             {name: kept.rows for name, kept in run.handover.tables.items()},
         )
+
+
+def _runner_for(run: RunContext) -> type[Runner]:
+    if run.cluster is None:
+        return Runner
+    from rowmill.engine.spark.runner import SparkRunner
+
+    return SparkRunner
 
 
 def settled(steps: Sequence[Placed], run: RunContext, planning: type[Planner] = Planner) -> Plan:

@@ -11,6 +11,7 @@ from rowmill.engine.failures import failing_as
 from rowmill.model import batches, schema, session
 from rowmill.model.context import RunContext
 from rowmill.model.errors import CheckError
+from rowmill.model.functions import Function
 from rowmill.model.operations import Operation, Owner
 from rowmill.model.query import NOT_IN_A_FEED, NeedsData, Query, StepContext, combine, last_fork
 from rowmill.model.resolve import Output, Placed
@@ -30,6 +31,8 @@ class Plan:
     unchecked: list[str] = field(default_factory=list)
     """Steps that cannot be checked until rows are read."""
     counts: counting.Counts = field(default_factory=counting.Counts)
+    functions: set[Function] = field(default_factory=set)
+    """Those of the user's that its expressions may call."""
 
     @property
     def provisional(self) -> bool:
@@ -50,7 +53,7 @@ class Planner:
     ) -> None:
         self.steps, self.run, self.trace, self.fetcher = steps, run, trace, fetcher
         self.readers = Counter([*read, *(each for step in steps for each in step.reads())])
-        self.plan = Plan()
+        self.plan = Plan(functions={f for each in steps for f in each.bindings.functions.values()})
 
     def build(self) -> Plan:
         for placed in self.steps:

@@ -44,7 +44,8 @@ class Runner:
         self._workers = max(1, min(cores(), spare // 2 // _WORKER_MEMORY))
         stored = spare - self._workers * _WORKER_MEMORY
         # DuckDB's limit leaves out some of what it holds, such as the rows on their way out.
-        self._store = Store(run, stored * 3 // 4, self._workers, functions)
+        self._memory = stored * 3 // 4
+        self._store = Store(run, self._memory, self._workers, functions)
         self._pool = ThreadPoolExecutor(self._workers, "rowmill", stop_when, (run.stopping,))
         self._run = run
         self._done: set[Operation] = set()

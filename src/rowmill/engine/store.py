@@ -47,16 +47,19 @@ class Store:
             return self._database.cursor()
 
     def create(self, operation: Operation, columns: list[str]) -> None:
-        types = {name: operation.types[name] for name in columns} | {ORDINAL: schema.INTEGER}
+        types = {name: operation.types[name] for name in columns if name != ORDINAL}
+        types[ORDINAL] = schema.INTEGER
         self._tables[operation] = (name := next(self._names)), types
         self.sizes[operation] = 0
         self._database.execute(f"CREATE TABLE {name} AS FROM {session.empty(types)}")
 
     def append(self, operation: Operation, batch: pa.Table) -> None:
         types = self._tables[operation][1]
-        ordinals = batches.counting(len(batch), self.sizes[operation])
+        if ORDINAL not in batch.column_names:
+            ordinals = batches.counting(len(batch), self.sizes[operation])
+            batch = batch.append_column(ORDINAL, ordinals)
         waiting = self._waiting.setdefault(operation, [])
-        waiting.append(batch.append_column(ORDINAL, ordinals).select(list(types)))
+        waiting.append(batch.select(list(types)))
         self.sizes[operation] += len(batch)
         # An insert costs as much for a few rows as for thousands.
         if len(waiting) >= _MOST_WAITING or sum(each.nbytes for each in waiting) >= _INSERT_BYTES:

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rowmill.connectors import file_sink
-from rowmill.connectors.file_sink import PART
+from rowmill.connectors.file_writing import PART, by_path
 from rowmill.connectors.staging import STDOUT, claim
 from rowmill.connectors.text_writer import TextFile, TextFileFormat, TextLayout, TextSink
 from rowmill.feeds.outlets import Outlet, Parcel, Sender
@@ -111,7 +111,7 @@ class FileOutlet(Outlet):
         return template
 
     def render(self, rows: pa.Table) -> list[tuple[str, str | None, pa.Array]]:
-        groups = file_sink.by_path(self.form, self.path, rows)
+        groups = by_path(self.form, self.path, rows)
         inputs: list[Any] = [None] * len(groups)
         if self.by_input:
             paths = batches.texts([path for path, _ in groups])

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
 
-from rowmill.connectors.file_sink import PART
+from rowmill.connectors.file_writing import PART
 from rowmill.connectors.staging import STDOUT
 from rowmill.connectors.stores import LOCAL
 from rowmill.feeds.ledger import tagged

@@ -80,9 +80,9 @@ def forget_edited(folder: Path) -> None:
     """For a process that lasts: once a module in the folder is edited, all there is run anew."""
     with _importing:
         own = {
-            name: Path(file)
+            name: Path(str(module.__file__))
             for name, module in list(sys.modules.items())
-            if (file := getattr(module, "__dict__", {}).get("__file__")) and _is_users(file, folder)
+            if is_users(module, folder)
         }
         if any(not e.exists() or e.stat().st_mtime >= _forgotten[0] for e in own.values()):
             for name in own:
@@ -91,9 +91,12 @@ def forget_edited(folder: Path) -> None:
             _forgotten[0] = time.time()
 
 
-def _is_users(file: str, folder: Path) -> bool:
+def is_users(module: object, folder: Path) -> bool:
+    """Whether it is in the folder or beside a flow's file, and is no installed package."""
+    file = getattr(module, "__dict__", {}).get("__file__") or ""
+    homes = tuple(f"{each}{os.sep}" for each in (folder, *(path.parent for path, _ in _modules)))
     installed = (sys.prefix, sys.base_prefix, str(Path(__file__).parents[1]))
-    return file.startswith(f"{folder}{os.sep}") and not file.startswith(installed)
+    return file.startswith(homes) and not file.startswith(installed)
 
 
 def _imported(path: Path) -> ModuleType:

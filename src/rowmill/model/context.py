@@ -129,6 +129,8 @@ class RunContext:
     """If set, a server that is down is waited for. This hears why, and None once it is back."""
     held: dict[str, Any] | None = None
     """The transactions that a running job has begun, by name. None in a check or a preview."""
+    cluster: object = None
+    """Where its flows run, if not on this machine."""
     _scratch: tempfile.TemporaryDirectory[str] | None = None
 
     @property
@@ -150,6 +152,7 @@ class RunContext:
             name=f"{self.name}/{name}",
             handover=Handover(earlier=tables),
             held=self.held,
+            cluster=self.cluster,
         )
 
     def connection(

@@ -79,12 +79,16 @@ class Function:
         self._signature = whole.replace(parameters=passed)
         self._result = conversion.Column(type=returns or self._annotated_type())
         self._kind = self._result.kind
-        self._sql_name = f"{self.prefix}_{self.name}_{next(_serial)}"
+        self.sql_name = f"{self.prefix}_{self.name}_{next(_serial)}"
         self._registered = False
         self._one_at_a_time = threading.RLock()
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.body(*args, **kwargs)
+
+    @property
+    def reads_variables(self) -> bool:
+        return bool(self._takers)
 
     def _annotated_type(self) -> str:
         name = _type_name(self._signature.return_annotation)
@@ -118,7 +122,7 @@ class Function:
             if not self._registered:
                 self.register(connection)
                 self._registered = True
-        return f"{self._sql_name}({', '.join([str(site), row, *arguments])})"
+        return f"{self.sql_name}({', '.join([str(site), row, *arguments])})"
 
     def register(self, connection: duckdb.DuckDBPyConnection) -> None:
         def on_batch(*columns: pa.ChunkedArray) -> pa.Array:
@@ -127,7 +131,7 @@ class Function:
 
         result = connection.sqltype(self._kind)
         connection.create_function(  # type: ignore[call-overload]
-            self._sql_name, on_batch, None, result, type="arrow", null_handling="special"
+            self.sql_name, on_batch, None, result, type="arrow", null_handling="special"
         )
 
     def _on_batch(self, sites: list[int], rows: list[int | None], *passed: list[Any]) -> pa.Array:

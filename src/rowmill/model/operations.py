@@ -4,9 +4,10 @@ Rows travel in batches. Only `Gather` needs more than one batch at a time, or ha
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum, StrEnum
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -21,6 +22,21 @@ class Scope(StrEnum):
     ROW = "row by row"
     KEY = "by key"
     STREAM = "whole stream"
+
+
+class Reach(Enum):
+    """Where on a cluster something can run."""
+
+    HOME = "only in the process that plans the run"
+    ONE = "in any one process, which takes all the rows in order"
+    PLACED = "in several, if each knows how many rows came before its own"
+    ANY = "in several, each of which takes a run of the rows"
+
+
+Spread = Callable[[Callable[[Any], Any], Sequence[Any]], list[Any]]
+"""As `map`, but on a cluster."""
+AS_IT_IS = "FROM input_1"
+"""The query of a `Gather` that at most sorts."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +65,23 @@ class Reader(ABC):
         """Base any guessed types on all the data, and say whether they changed."""
         return False
 
+    @property
+    def reach(self) -> Reach:
+        """Unless this is HOME, it has the three methods below."""
+        return Reach.HOME
+
+    def size(self) -> int:
+        """About how many bytes it reads."""
+        raise NotImplementedError
+
+    def shares(self, size: int, spread: Spread) -> Sequence[Any]:
+        """Its rows in order, in parts of about so many bytes. Their origins are noted here."""
+        raise NotImplementedError
+
+    def narrowed(self, share: Any) -> "Reader":
+        """In another process, a reader of one of the shares."""
+        raise NotImplementedError
+
 
 class Retyped(Exception):
     """A reader met a value that changes a type it had guessed, so the run must start again."""
@@ -63,6 +96,13 @@ class Processor(ABC):
     """Whether it runs even when nothing reads its rows."""
     endless: bool | None = None
     """Whether a feed may use it, because a restart changes no result. By default, if it is ROW."""
+    reach = Reach.HOME
+    """Any other is for one that can be pickled, and has no effect but on its rows."""
+    users_code: object = None
+    """A function that it calls, and that may turn out to remember earlier rows."""
+
+    def skip(self, rows: int) -> None:  # noqa: B027
+        """If its reach is PLACED: so many rows come before its first batch."""
 
     def open(self) -> None:  # noqa: B027
         """Called before the first batch."""
@@ -93,6 +133,22 @@ class Writer(ABC):
     turn = Turn.FILES
     counted = True
     """Whether its rows count as written."""
+    reach = Reach.HOME
+    """Unless this is HOME, it has `apart` and `adopt`."""
+    unit = 1
+    """If its reach is PLACED, each process but the last takes a multiple of so many rows."""
+
+    def apart(self, folder: Path) -> "Writer":
+        """A writer for other processes, whose files wait in the folder."""
+        raise NotImplementedError
+
+    def made(self) -> Any:
+        """Of a writer that is apart, what it has written."""
+        raise NotImplementedError
+
+    def adopt(self, made: Any) -> None:
+        """Called for each of those, in order, in the place of `write`."""
+        raise NotImplementedError
 
     def render(self, batch: pa.Table) -> Any:
         """The part of writing that can be done side by side."""
@@ -258,12 +314,14 @@ class Gather(Operation):
     query: str
     order: str
     uses: frozenset[str]
-    keys: tuple[str, ...] = ()
-    """Columns such that rows which differ in them never affect each other."""
+    keys: tuple[tuple[str, ...], ...] = ()
+    """For each input, columns such that rows which differ in them never meet."""
     merges_by: str | None = None
     """Set if all it does is to put its inputs together in the order of this column."""
     piecewise: bool = False
     """Whether the first input may come in pieces, whose results then follow one another."""
+    by_row: bool = False
+    """Whether each row of the result is one of an input, and only its order is the query's work."""
 
     @property
     def scope(self) -> Scope:

@@ -82,10 +82,11 @@ class StepContext(ABC):
         inputs: Sequence["Query"],
         query: str,
         order: str = "",
-        keys: Sequence[str] = (),
+        keys: Sequence[Sequence[str]] = (),
         *,
         merges_by: str | None = None,
         piecewise: bool = False,
+        by_row: bool = False,
     ) -> "Query":
         """A query over whole streams, named input_1, input_2... See `operations.Gather`."""
         tables = [{**each.types, ORDINAL: schema.INTEGER} for each in inputs]
@@ -98,7 +99,8 @@ class StepContext(ABC):
         types = {name: kind for name, kind in bound if name != ORDINAL}
         uses = sql.mentioned(f"{query} {order}", (name for each in inputs for name in each.types))
         sources = tuple(each.operation for each in inputs)
-        how = query, order, uses, tuple(keys), merges_by, piecewise
+        by_key = tuple(tuple(each) for each in keys if each)
+        how = query, order, uses, by_key, merges_by, piecewise, by_row or query == ops.AS_IT_IS
         return self.add(ops.Gather(self.owner, sources, types, *how))
 
 
@@ -327,7 +329,7 @@ class Query:
 
     def gather(self, query: str, order: str = ORDINAL, keys: Sequence[str] = ()) -> "Query":
         """A query over this whole stream, which it calls input_1."""
-        return self.context.gather([self], query, order, keys)
+        return self.context.gather([self], query, order, [keys])
 
     def windowed(self, values: Mapping[str, str], keys: Sequence[str]) -> "Query":
         """Add columns by window functions, partitioned by `keys`. The rows keep their order."""
@@ -361,7 +363,7 @@ def combine(inputs: Sequence[Query], position: str | None = None) -> Query:
     ]
     order = ", ".join(filter(None, [position, f"{HIDDEN}input", ORDINAL]))
     query = " UNION ALL BY NAME ".join(selects)
-    return inputs[0].context.gather(narrowed, query, order, merges_by=position)
+    return inputs[0].context.gather(narrowed, query, order, merges_by=position, by_row=True)
 
 
 def last_fork(inputs: Sequence[Query]) -> str | None:

@@ -97,7 +97,7 @@ def joined(
         FROM input_1 l {how} JOIN input_2 r ON {condition}
     """
     by = ", ".join(f"{column} NULLS LAST" for column in (order[::-1] if right_first else order))
-    inputs, by_key = [both.left, right], list(both.left_keys.values())
+    inputs, by_key = [both.left, right], [[*both.left_keys.values()], [*both.right_keys.values()]]
     rows = both.left.context.gather(inputs, query, by, by_key, piecewise=how in ("LEFT", "INNER"))
     return rows.only({column: column for column in rows.types if column != _RIGHT_ORDINAL})
 

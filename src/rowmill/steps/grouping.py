@@ -9,7 +9,7 @@ from pydantic import Field
 
 from rowmill.model import batches, schema, session, sql
 from rowmill.model.errors import CheckError
-from rowmill.model.operations import Processor
+from rowmill.model.operations import Processor, Reach
 from rowmill.model.options import ColumnNames, Expression, Expressions, Positive, each
 from rowmill.model.query import Query
 from rowmill.model.schema import HIDDEN, INDEX, ORDINAL
@@ -121,6 +121,8 @@ def _each_batch(rows: Query, by: list[str], calls: Mapping[Call, str]) -> Query:
 
 @dataclass
 class _BatchGroups(Processor):
+    reach = Reach.ANY
+
     query: str
 
     def process(self, batch: pa.Table) -> pa.Table:

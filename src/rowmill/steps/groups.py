@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from rowmill.model import batches, schema, session, sql
-from rowmill.model.operations import Processor, Scope
+from rowmill.model.operations import Processor, Reach, Scope
 from rowmill.model.query import Query
 
 _CASELESS = re.compile(r"(?is)(.*?)\s+collate\s+nocase\s*")
@@ -58,6 +58,7 @@ class _Runs(Processor):
     """Numbers the runs of rows that have the same key."""
 
     scope = Scope.STREAM
+    reach = Reach.ONE
 
     def __init__(self, keys: list[str], column: str) -> None:
         self.keys, self.column = keys, column

@@ -10,7 +10,7 @@ from rowmill.model import conversion, json_faults, jsonpath, schema, sql
 from rowmill.model.conversion import Declared
 from rowmill.model.errors import CheckError
 from rowmill.model.jsonpath import JsonPath
-from rowmill.model.operations import Processor
+from rowmill.model.operations import Processor, Reach
 from rowmill.model.options import ColumnNames, Expression, each
 from rowmill.model.query import Query
 from rowmill.model.records import multiplied
@@ -70,6 +70,8 @@ class ExtractJson(Transform):
 
 @dataclass
 class _Extractor(Processor):
+    reach = Reach.ANY
+
     step: ExtractJson
     source: str
     held: dict[str, str]

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from rowmill.model import batches, schema, sql
 from rowmill.model.errors import CheckError
-from rowmill.model.operations import Processor
+from rowmill.model.operations import Processor, Reach
 from rowmill.model.options import Expression, TableColumn, TableColumns, each
 from rowmill.model.query import Query
 from rowmill.model.step import Input, Ports, Transform, step
@@ -165,6 +165,8 @@ def _one_for_each_key(table: Query, keys: dict[str, str], match: Match) -> Query
 
 class _Finder(Processor):
     """Finds rows by hashing in Arrow. Several keys are folded into one, a column at a time."""
+
+    reach = Reach.ANY
 
     def __init__(self, own: list[str], keys: pa.Table, values: pa.Table) -> None:
         self.own = own

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from rowmill.model import batches, schema, sql
 from rowmill.model.errors import CheckError, RunError
-from rowmill.model.operations import Processor, Scope, Test
+from rowmill.model.operations import Processor, Reach, Scope, Test
 from rowmill.model.options import ColumnNames, Count, Expressions, each
 from rowmill.model.query import Query, StepContext
 from rowmill.model.schema import ORDINAL
@@ -33,7 +33,7 @@ def counted(
 ) -> tuple[Query, str]:
     """The rows with a column that numbers them as they pass, with those of the same `shared`."""
     context, held = rows.context, rows.context.hidden("number")
-    tally = _Tally(context)
+    tally = _Tally()
     if shared is not None:  # Each plan starts again, and each use of a subflow has its own.
         key = "tally", id(context.operations), id(context.bindings), shared
         tally = context.run.memo.get(key, lambda: _Tally(context))
@@ -98,6 +98,10 @@ class _Slice(Processor):
     end: int
     seen: int = 0
     scope = Scope.STREAM
+    reach = Reach.PLACED
+
+    def skip(self, rows: int) -> None:
+        self.seen = rows
 
     def process(self, batch: pa.Table) -> pa.Table:
         start, end = (min(max(at - self.seen, 0), len(batch)) for at in (self.start, self.end))
@@ -155,8 +159,8 @@ class Sequence(Transform):
 
 @dataclass
 class _Tally:
-    context: StepContext
-    """Held so that no later plan gets the ids by which the tally is found."""
+    context: StepContext | None = None
+    """If it is shared: held so that no later plan gets the ids by which the tally is found."""
     rows: int = 0
     lock: threading.Lock = field(default_factory=threading.Lock)
 
@@ -174,6 +178,12 @@ class _Numbering(Processor):
     step: int
     tally: _Tally
     scope = Scope.STREAM
+
+    def __post_init__(self) -> None:
+        self.reach = Reach.HOME if self.tally.context else Reach.PLACED
+
+    def skip(self, rows: int) -> None:
+        self.tally.rows = rows
 
     def process(self, batch: pa.Table) -> pa.Table:
         first = self.start + self.step * self.tally.add(len(batch))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from rowmill.model.errors import CheckError, RunError
@@ -50,6 +51,9 @@ class PatternSet:
         import re2
 
         self._timeout = timeout
+        self._again = partial(
+            PatternSet, patterns, whole=whole, ignore_case=ignore_case, timeout=timeout
+        )
         self._sets: list[tuple[Any, list[int]]] = []
         self._slow: dict[int, Any] = {}
         make = re2.Set.FullMatchSet if whole else re2.Set.SearchSet
@@ -67,6 +71,9 @@ class PatternSet:
             except re2.error:
                 raise RunError("the patterns are too large to compile") from None
             self._sets.append((together, numbers))
+
+    def __reduce__(self) -> Any:
+        return self._again, ()
 
     def matching(self, text: str, final: Sequence[bool]) -> list[int]:
         """The patterns that match, in order, as far as the first that is `final`."""

@@ -18,7 +18,7 @@ from rowmill.model.code import Code
 from rowmill.model.conversion import Column, Declared
 from rowmill.model.errors import CheckError, RunError
 from rowmill.model.functions import describe
-from rowmill.model.operations import Processor, Scope
+from rowmill.model.operations import Processor, Reach, Scope
 from rowmill.model.query import Query
 from rowmill.model.schema import REASON, TEXT
 from rowmill.model.step import Ports, Transform, step
@@ -63,6 +63,8 @@ class _PythonStep(Transform):
         targets = declared_columns(rows, self.adds, self.columns)
         adds = {**{name: target.kind for name, target in targets.items()}, REASON: TEXT}
         caller = _Caller(self, rows, partial(as_declared, targets))
+        if not (self.setup or self.teardown or self.variables or takers(self.function)):
+            caller.reach, caller.users_code = Reach.ANY, self.function
         return self._without_failures(rows.apply(caller, rows.columns, adds, hidden))
 
     def _check_arguments(self) -> None:

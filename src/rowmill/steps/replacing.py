@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from rowmill.model import batches, conversion, schema, sql, values
 from rowmill.model.errors import CheckError
-from rowmill.model.operations import Processor
+from rowmill.model.operations import Processor, Reach
 from rowmill.model.options import ColumnName, ColumnNames, TableColumn, each
 from rowmill.model.query import Query
 from rowmill.model.step import Input, Ports, Transform, step
@@ -156,6 +156,8 @@ class ReplaceFromList(Transform):
 
 @dataclass
 class _Replacer(Processor):
+    reach = Reach.ANY
+
     columns: list[str]
     pairs: list[tuple[str, str]]
     whole: bool

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from rowmill.model import batches, conversion, schema, sql, values
 from rowmill.model.errors import CheckError, RunError, TypeMismatch
-from rowmill.model.operations import Processor
+from rowmill.model.operations import Processor, Reach
 from rowmill.model.options import ColumnName, ColumnNames, Names, each
 from rowmill.model.query import Query
 from rowmill.model.schema import HIDDEN
@@ -74,6 +74,8 @@ def _exploded(rows: Query, items: str, column: str, *, pad: bool = False) -> Que
 
 @dataclass
 class _Exploder(Processor):
+    reach = Reach.ANY
+
     items: str
     column: str
 

@@ -13,7 +13,7 @@ from rowmill.model import batches, conversion, schema, sql, syntax
 from rowmill.model.errors import CheckError, RunError
 from rowmill.model.evaluation import FAILURE, evaluate
 from rowmill.model.expression import Term, compile_expression
-from rowmill.model.operations import Processor
+from rowmill.model.operations import Processor, Reach
 from rowmill.model.options import ColumnName, TableColumn
 from rowmill.model.query import Query
 from rowmill.model.schema import ORIGIN, REASON, TEXT
@@ -113,6 +113,8 @@ class _Rule:
 
 
 class _RuleFinder(Processor):
+    reach = Reach.ANY
+
     def __init__(
         self, step: RuleLookup, rules: list[_Rule], rows: Query, value: str, results: pa.Table
     ) -> None:

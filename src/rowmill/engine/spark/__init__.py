@@ -1,0 +1,1 @@
+"""Run the same operations on Apache Spark. docs/inside.md says how."""
