@@ -1,11 +1,12 @@
 """Spark with two executors, each a JVM of its own with its own Python."""
 
 import os
+import pickle
 import signal
 import sys
-import threading
 import time
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -34,29 +35,34 @@ class Spark:
             time.sleep(0.1)
 
     @contextmanager
-    def losing_an_executor(self, after_jobs):
-        """One is killed while tasks are running, once so many more of Spark's jobs have begun."""
+    def losing_an_executor(self, when):
+        """One is killed in the first round of tasks for which `when(label, is_shuffled)` holds."""
+        from rowmill.engine.spark.cluster import Cluster
+
         self.wait_for_both()
-        tracker, killed, over = self.context.statusTracker(), [], threading.Event()
-        jobs = self.context._jsc.sc().dagScheduler().numTotalJobs
-        first, victim = jobs(), self.executors()[0]
+        before, run, note = self.executors(), Cluster.run, Path("killed").absolute()
 
-        def kill():
-            while not over.wait(0.005):
-                stages = map(tracker.getStageInfo, tracker.getActiveStageIds())
-                if jobs() > first + after_jobs and any(s and s.numActiveTasks > 1 for s in stages):
-                    os.kill(victim, signal.SIGKILL)
-                    killed.append(victim)
-                    return
+        def running(cluster, label, stop, work, tasks, dealing=None):
+            if tasks > 1 and when(label, bool(dealing)) and not note.exists():
+                work = pickle.dumps(partial(_dying, work, note, before))
+            return run(cluster, label, stop, work, tasks, dealing)
 
-        killer = threading.Thread(target=kill)
-        killer.start()
-        try:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(Cluster, "run", running)
             yield
-        finally:
-            over.set()
-            killer.join()
-        assert killed, "the run ended before an executor could be killed"
+        assert int(note.read_text()) in set(before) - set(self.executors())
+
+
+def _dying(work, note, executors, number, rows):
+    """Does a task, and so writes its files, but kills its executor before that can report."""
+    done = list(pickle.loads(work)(number, rows))
+    if number == 0 and not note.exists():
+        own = int(_read(f"/proc/{os.getppid()}/stat").rpartition(")")[2].split()[1])
+        assert own in executors
+        note.write_text(str(own))
+        os.kill(own, signal.SIGKILL)
+        os._exit(1)
+    return done
 
 
 def _read(path):

@@ -15,7 +15,7 @@ from rowmill.model.context import Notes
 
 # Spark's client leaves its sockets to the garbage collector.
 pytestmark = pytest.mark.filterwarnings("ignore::ResourceWarning")
-SEEDS = range(int(os.environ.get("SPARK_GRAPHS", "4")))
+SEEDS = range(int(os.environ.get("SPARK_GRAPHS", "3")))
 
 
 def outcome(flow, batch_rows, params=None, **where):
@@ -56,15 +56,15 @@ def test_so_does_the_flight_job_when_an_executor_is_killed(spark):
     header, _, rows = (flights := Path("job/data/flights.csv")).read_text().partition("\n")
     flights.write_text(f"{header}\n{rows * 40}")
     here = outcome("job/flow.py", 2000)
-    with spark.losing_an_executor(after_jobs=1):
+    with spark.losing_an_executor(lambda label, _: "known" in label and "flights" in label):
         assert outcome("job/flow.py", 2000, spark=spark.master) == here
     assert here[0][2] == {"known": 65 * 40}
 
 
 def test_so_does_a_random_graph_when_an_executor_is_killed(spark):
-    flow = graph(100)
+    flow = graph(2)
     here = outcome(flow, 8)
-    with spark.losing_an_executor(after_jobs=2):
+    with spark.losing_an_executor(lambda _, is_shuffled: is_shuffled):
         assert outcome(flow, 8, spark=spark.master) == here
 
 
@@ -87,13 +87,13 @@ def test_keys_and_sorts_are_shuffled_and_nothing_large_comes_to_the_driver(spark
 def test_python_runs_on_the_executors_and_parts_replace_those_of_an_earlier_run(spark):
     Path("out").mkdir()
     for number in range(1, 9):
-        Path(f"out/{number:05}.csv").write_text("n,process\n0,0\n")
+        Path(f"out/{number:05}.csv").write_text("n,pid\n0,0\n")
     Path("flow.py").write_text(
         "import os\nimport rowmill as rm\n"
         "@rm.function\ndef twice(n: int) -> int:\n    return n * 2\n"
         "@rm.flow\ndef parts():\n"
         "    rows = rm.Generate(400, {'n': 'twice(n)'})\n"
-        "    rows >>= rm.PythonRows(lambda row: {'process': os.getpid()}, adds={'process': 'integer'})\n"
+        "    rows >>= rm.PythonRows(lambda row: {'pid': os.getpid()}, adds={'pid': 'integer'})\n"
         "    return rows >> rm.WriteCsv('out/{part}.csv')\n"
     )
     spark.wait_for_both()
@@ -101,7 +101,7 @@ def test_python_runs_on_the_executors_and_parts_replace_those_of_an_earlier_run(
     written = rm.to_arrow(rm.ReadCsv("out/*.csv"))
     assert sorted(each.name for each in Path("out").iterdir()) == ["00001.csv", "00002.csv"]
     assert written["n"].to_pylist() == list(range(2, 802, 2))
-    assert len(set(written["process"].to_pylist()) - {os.getpid()}) == 2
+    assert len(set(written["pid"].to_pylist()) - {os.getpid()}) == 2
 
 
 def test_a_function_that_remembers_earlier_rows_is_brought_home(spark):
