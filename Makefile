@@ -39,6 +39,8 @@ bench: $(VENV)/installed-bench .services/bytewax/installed
 	$(BIN)/python benchmarks/flight_job.py peers
 	$(BIN)/python benchmarks/postgres_transfer.py
 	$(BIN)/python benchmarks/web_page.py
+	$(BIN)/python benchmarks/start_up.py
+	$(BIN)/python benchmarks/on_spark.py
 	$(BIN)/python benchmarks/call_campaign.py .services/bytewax/bin/python
 
 bench-scale: $(VENV)/installed-bench

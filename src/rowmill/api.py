@@ -13,13 +13,10 @@ from rowmill.engine.collecting import Collected, collecting
 from rowmill.engine.execution import Summary
 from rowmill.engine.runner import MIN_MEMORY
 from rowmill.feeds.launching import Serving, check_flow, source_of
-from rowmill.feeds.source import FeedSource
 from rowmill.files import loading
 from rowmill.files.project_search import find_project
-from rowmill.jobs.checking import Checker
 from rowmill.jobs.job import Job, are_tasks, as_job
 from rowmill.jobs.links import Tasks
-from rowmill.jobs.nested import flow_of_task
 from rowmill.jobs.recording import recorded_flow
 from rowmill.model.context import BATCH_ROWS, Reporter, RunContext
 from rowmill.model.errors import CheckError, ParamError, RowmillError, RunError, unknown
@@ -34,6 +31,8 @@ from rowmill.model.stopping import Stop
 if TYPE_CHECKING:
     import pandas
     import polars
+
+    from rowmill.jobs.checking import Checker
 
 Runnable = Flow | Outputs | Job | Tasks | Path | str
 """A flow or the streams that end one, a job or its tasks, or the path of a file."""
@@ -208,7 +207,9 @@ class Launch:
                 return {source.name: "a feed does not run on Spark"}
             return in_one_place(check_flow(resolved.steps, context))
 
-    def _checked(self, job: Job, context: RunContext) -> Checker:
+    def _checked(self, job: Job, context: RunContext) -> "Checker":
+        from rowmill.jobs.checking import Checker
+
         checker = Checker(context, load)
         checker.check(job, self.params)
         return checker
@@ -235,6 +236,8 @@ class Launch:
             return source_of(resolved.steps) is not None
 
     def state_folder(self) -> Path:
+        from rowmill.feeds.source import FeedSource
+
         with self._resolved() as (resolved, context):
             if not (source := source_of(resolved.steps)):
                 raise CheckError(f"{context.name} is no feed")
@@ -247,6 +250,8 @@ class Launch:
         with self.context(work) as context:
             given = self.params
             if isinstance(work, Job):
+                from rowmill.jobs.nested import flow_of_task
+
                 work, given = flow_of_task(work, [self.task or ""], given, context, load)
             yield resolve(work, given, context, load, self.replacements, wanted), context
 

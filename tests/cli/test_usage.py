@@ -1,14 +1,17 @@
 import inspect
 import re
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from support import ROOT, write
 
 import rowmill as rm
 from rowmill import api
-from rowmill.cli import COMMANDS, invoke, state
+from rowmill.cli import COMMANDS, command, invoke, state
 
-NAMES = [each.__name__.strip("_").replace("_", "-") for each in COMMANDS]
+NAMES = [name for name in COMMANDS if name != "state"]
 
 
 @pytest.mark.parametrize("line", ["", "--help", "-h"])
@@ -25,10 +28,9 @@ def test_the_version_is_printed(cli):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_every_command_and_flag_is_in_the_help_and_the_docs(cli, name):
-    command = COMMANDS[NAMES.index(name)]
     page = (ROOT / "docs/command-line.md").read_text()
     section = page.partition(f"\n## rowmill {name}\n")[2].partition("\n## ")[0]
-    parameters = inspect.signature(command).parameters.values()
+    parameters = inspect.signature(command(name)).parameters.values()
     flags = {"--" + p.name.replace("_", "-") for p in parameters if p.kind is p.KEYWORD_ONLY}
     flags.discard("--watcher")  # The web server gives that one; it is not parsed.
     code, out, _ = cli(f"{name} --help")
@@ -101,3 +103,20 @@ def test_only_debug_lets_a_traceback_through(cli, monkeypatch):
         "",
         "error: unexpected ZeroDivisionError: division by zero\n  --debug shows where\n",
     )
+
+
+def test_a_small_flow_imports_nothing_that_it_does_not_use():
+    Path("a.csv").write_text("n\n1\n")
+    Path("a.yaml").write_text(
+        "rowmill: 1\nflow: [read_csv: a.csv, filter: n > 0, write_csv: b.csv]\n"
+    )
+    command = [sys.executable, "-X", "importtime", "-m", "rowmill", "run", "a.yaml"]
+    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert "rowmill.connectors.csv_parsing" in imported
+    unused = [
+        "rowmill.connectors.databases",
+        "rowmill.feeds.source",
+        "rowmill.jobs.checking",
+        "pandas",
+    ]
+    assert [each for each in unused if each in imported] == []

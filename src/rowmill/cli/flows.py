@@ -24,6 +24,7 @@ from rowmill.cli.arguments import (
     tell,
 )
 from rowmill.cli.json_log import JsonLines
+from rowmill.cli.reporting import Failures, Told
 from rowmill.display import aligned, one_line
 from rowmill.feeds.launching import Serving
 from rowmill.files import loading
@@ -34,17 +35,6 @@ from rowmill.model.context import BATCH_ROWS, RunContext
 from rowmill.model.errors import ParamError, RowmillError, listed, unknown
 from rowmill.model.flow import Flow
 from rowmill.model.project import Level
-
-
-class Failures(ExceptionGroup[RowmillError]):
-    """What is wrong with each of several files."""
-
-
-class Told(Exception):
-    """A failure that the user has been told of."""
-
-    def __init__(self, error: BaseException) -> None:
-        self.error = error
 
 
 def run(

@@ -18,6 +18,17 @@ FAILED, WRONG_USAGE = 1, 2
 _SECONDS_BETWEEN_LINES = 30
 
 
+class Failures(ExceptionGroup[RowmillError]):
+    """What is wrong with each of several files."""
+
+
+class Told(Exception):
+    """A failure that the user has been told of."""
+
+    def __init__(self, error: BaseException) -> None:
+        self.error = error
+
+
 class Quiet(Reporter):
     """Only what steps and tasks say themselves, and errors."""
 

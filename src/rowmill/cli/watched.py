@@ -15,6 +15,7 @@ from contextlib import suppress
 from typing import BinaryIO
 
 from rowmill.cli import as_process, flows
+from rowmill.cli.reporting import Told
 from rowmill.cli.watcher import Watcher
 
 
@@ -22,7 +23,7 @@ def run_as_ordered() -> int:
     orders, events = os.fdopen(os.dup(0), "rb", 0), os.fdopen(os.dup(1), "wb")
     faulthandler.enable(os.dup(2))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    with suppress(flows.Told, KeyboardInterrupt):
+    with suppress(Told, KeyboardInterrupt):
         arguments = json.loads(orders.readline())
         watcher = Watcher(events)
         threading.Thread(target=_stop_at_end, args=[orders], daemon=True).start()

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from rowmill.engine import execution
 from rowmill.engine.planner import Plan
-from rowmill.feeds.source import FeedSource
 from rowmill.model.context import RunContext
 from rowmill.model.errors import CheckError, ParamError
 from rowmill.model.resolve import Placed
+from rowmill.model.step import Source
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Serving:
 
 def source_of(steps: Sequence[Placed]) -> Placed | None:
     """The step that makes them a feed, if one does."""
-    sources = [each for each in steps if isinstance(each.step, FeedSource)]
+    sources = [each for each in steps if isinstance(each.step, Source) and each.step.never_ends]
     if len(sources) > 1:
         cause = f"a feed has one source that never ends, and that is {sources[0].name}"
         raise CheckError(cause, step=sources[1].name, where=sources[1].where)

@@ -44,6 +44,7 @@ _OF_THE_FORMAT = (
 class FeedSource(Source):
     """A source that never ends, and so makes its flow a feed."""
 
+    never_ends: ClassVar[bool] = True
     wording: ClassVar[str] = "line"
     """What messages call a record's number."""
     judges: ClassVar[bool] = False

@@ -46,9 +46,13 @@ def load(path: str | Path) -> Flow | Job:
         raise CheckError(f"{file} is no flow: a flow's name ends in .yaml, .py, .ktr or .hpl")
     if file.name == FILE_NAME:
         raise CheckError(f"{file} is the project file, not a flow")
-    from rowmill.files.yaml_job import read_flow_or_job  # Python starts sooner without YAML.
+    from rowmill.files import yaml_flow, yaml_text  # Python starts sooner without YAML.
 
-    return read_flow_or_job(file)
+    if "job" not in (document := yaml_text.read(file)).content:
+        return yaml_flow.read_flow(document)
+    from rowmill.files.yaml_job import flow_or_job
+
+    return flow_or_job(document)
 
 
 def _split(path: str | Path) -> tuple[Path, str | None]:

@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
-from rowmill.files import yaml_flow, yaml_text
+from rowmill.files import yaml_flow
 from rowmill.files.job_format import INLINE, INLINE_JOB, INLINE_OPTION, JobFile, TaskEntry
 from rowmill.files.yaml_text import Document, Route, validated
 from rowmill.jobs.job import InlineJob, Job, TaskGraph, TaskNode, Trigger, name_tasks
@@ -23,10 +22,6 @@ from rowmill.model.options import OptionError, each
 from rowmill.model.step import MAIN, STEPS, Ref
 
 _IN_PLACE = (INLINE, INLINE_JOB)
-
-
-def read_flow_or_job(path: Path) -> Flow | Job:
-    return flow_or_job(yaml_text.read(path))
 
 
 def flow_or_job(document: Document) -> Flow | Job:

@@ -3,15 +3,17 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rowmill.engine.execution import Summary
 from rowmill.engine.planner import Plan
-from rowmill.jobs.deliveries import Deliveries
 from rowmill.model.context import RunContext
 from rowmill.model.expression import Bindings
 from rowmill.model.functions import Function
 from rowmill.model.handover import Handover
+
+if TYPE_CHECKING:
+    from rowmill.jobs.deliveries import Deliveries
 
 GRACE = 10.0
 
@@ -40,7 +42,7 @@ class TaskContext:
     nesting: Nesting | None = None
     watched: Sequence[str] = ()
     """The steps of its flow that triggers name."""
-    deliveries: Deliveries | None = None
+    deliveries: "Deliveries | None" = None
     """None in a check."""
 
     steps_done: list[str] = field(default_factory=list)

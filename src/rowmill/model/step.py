@@ -122,6 +122,9 @@ class Step(Configured):
 class Source(Step):
     """A step with no main input. It stands for its own stream."""
 
+    never_ends: ClassVar[bool] = False
+    """Whether it makes its flow a feed."""
+
     @abstractmethod
     def read(self, context: StepContext) -> Query: ...
 
