@@ -35,18 +35,18 @@ upgrade: | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --upgrade --upgrade-strategy eager --editable ".[dev,bench]"
 	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt
 
-bench: $(VENV)/installed-bench .services/bytewax/installed
+bench: $(VENV)/installed-bench .services/bytewax/installed .services/flink/installed
 	$(BIN)/python benchmarks/flight_job.py peers
 	$(BIN)/python benchmarks/postgres_transfer.py
 	$(BIN)/python benchmarks/web_page.py
 	$(BIN)/python benchmarks/start_up.py
 	$(BIN)/python benchmarks/on_spark.py
-	$(BIN)/python benchmarks/call_campaign.py .services/bytewax/bin/python
+	$(BIN)/python benchmarks/call_campaign.py .services/bytewax/bin/python .services/flink/bin/python
 
 bench-scale: $(VENV)/installed-bench
 	$(BIN)/python benchmarks/flight_job.py scale
 
-.services/bytewax/installed: benchmarks/campaign/requirements.txt
+.services/bytewax/installed .services/flink/installed: .services/%/installed: benchmarks/campaign/%.txt
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet --requirement $<
 	touch $@

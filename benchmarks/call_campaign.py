@@ -1,4 +1,4 @@
-"""Time examples/call_campaign beside Bytewax, then with ten times the state.
+"""Time examples/call_campaign beside Bytewax and Flink SQL, then with ten times the state.
 
 The records come from the generator of the acceptance scenario, in ../shared. The exit code is 1 if
 outputs differ or a target is missed.
@@ -56,6 +56,15 @@ def bytewax(python: str, data: Path, scratch: Path) -> Measure:
     return measure(["env", f"PYTHONPATH={HERE / 'campaign'}", *settings, *flow], places["OUT"])
 
 
+def flink(python: str, data: Path, scratch: Path) -> float:
+    """The seconds of its job, without the start-up."""
+    folders = [scratch / "flink", scratch / "flink_work"]
+    for folder in folders:
+        folder.mkdir()
+    job = [python, HERE / "campaign" / "with_flink.py", data / "files", data / "crm.csv", *folders]
+    return float(subprocess.check_output(job).splitlines()[-1])
+
+
 def outputs(folder: Path) -> dict[str, object]:
     """Events whole, and the code and line of each reject."""
     return {
@@ -110,6 +119,7 @@ def latencies(site: Site, source: Path, count: int) -> list[float]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("bytewax", help="the Python of an environment that has it")
+    parser.add_argument("flink", help="likewise, for apache-flink; it needs a JDK")
     parser.add_argument("--rows", type=int, default=50_000, help="in each of the 40 files")
     args = parser.parse_args()
     if not ACCEPTANCE.exists():
@@ -125,11 +135,13 @@ def main() -> int:
         runs = [sites[0].drain(files)]
         theirs = bytewax(args.bytewax, data, scratch)
         runs.append(sites[1].drain(files))
+        flinks = flink(args.flink, data, scratch)
         large = grown(data, files, scratch)
         later = large.drain(files)
         runs.append(sites[2].drain(files))
         expected = outputs(scratch / "bytewax")
         agree = all(outputs(site.out) == expected for site in (*sites, large))
+        agree &= outputs(scratch / "flink") == expected
         restart = statistics.median(large.drain([], "none").seconds for _ in range(3))
         waits = latencies(large, files[-1], min(20, args.rows // 1000 - 1))
     ours = Measure(statistics.median(r.seconds for r in runs), max(r.peak_mb for r in runs))
@@ -137,11 +149,13 @@ def main() -> int:
     for name, each in {"rowmill": ours, "Bytewax": theirs, "rowmill, tenfold state": later}.items():
         ratio = each.seconds / ours.seconds
         print(f"{name:24}{each.seconds:7.1f} s{ratio:7.2f}{each.peak_mb:7.0f} MB")
+    print(f"{'Flink SQL, once started':24}{flinks:7.1f} s{flinks / ours.seconds:7.2f}")
     print(f"rowmill's three runs: {', '.join(f'{each.seconds:.1f} s' for each in runs)}")
     print(f"with tenfold state, a start and a stop take {restart:.2f} s")
     print(f"and 1,000 records {statistics.median(waits):.3f} s, at most {max(waits):.3f} s")
     targets = {
-        "4 times as fast as Bytewax": theirs.seconds >= 4 * ours.seconds,
+        "7 times as fast as Bytewax": theirs.seconds >= 7 * ours.seconds,
+        "10 times as fast as Flink SQL": flinks >= 10 * ours.seconds,
         "under 1 GB": ours.peak_mb < 1000,
         "half the speed with tenfold state": later.seconds <= 2 * ours.seconds,
         "a restart within 3 s": restart < 3,
