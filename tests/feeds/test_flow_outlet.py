@@ -86,7 +86,7 @@ def test_http_is_tried_until_it_answers_and_carries_the_id(web):
 
     server = web(answer)
     drop("a.csv", "a,1", "bad,2", "c,3")
-    once(watch() >> rm.WriteHttp(server.url, backoff=0.001))
+    once(watch() >> rm.WriteHttp(server.url, retry_wait=0.001))
     assert [each.json["id"] for each in server.requests] == [*"aaaaaa", "bad", "c"]
     assert all(e.headers["Idempotency-Key"] == e.json["event_id"] for e in server.requests)
     assert len({each.json["event_id"] for each in server.requests}) == 3

@@ -29,7 +29,7 @@ def cases(d):
         "idempotent": d.flag,
         "rate": d.of("10/s", "100/15m"),
         "max_response_mb": d.of(0.5, 200),
-        **dict.fromkeys(["timeout", "backoff", "max_wait"], duration),
+        **dict.fromkeys(["timeout", "retry_wait", "max_wait"], duration),
     }
     by_row = {
         **shared,

@@ -30,19 +30,19 @@ def to(url, status=302):
 )
 def test_a_call_is_repeated_only_where_that_is_safe_and_may_help(web, method, status, calls):
     api = web(lambda _: Response(status))
-    cause = failure(ROW >> rm.WriteHttp(api.url, method=method, retries=2, backoff=0))
+    cause = failure(ROW >> rm.WriteHttp(api.url, method=method, retries=2, retry_wait=0))
     assert (len(api.requests), f": {status} " in cause) == (calls, True)
     assert ("after 3 attempts" in cause) == (calls == 3)
 
 
 def test_a_post_that_may_have_arrived_is_repeated_only_if_the_user_says_it_is_safe(web):
     api = web(hang_up)
-    cause = failure(ROW >> rm.WriteHttp(api.url, backoff=0))
+    cause = failure(ROW >> rm.WriteHttp(api.url, retry_wait=0))
     assert "the connection broke" in cause
     assert "it is not repeated unless `idempotent`" in cause
     assert len(api.requests) == 1
     api = web(in_turn(iter([]), Response(500), {}))
-    rm.run(ROW >> rm.WriteHttp(api.url, backoff=0, idempotent=True))
+    rm.run(ROW >> rm.WriteHttp(api.url, retry_wait=0, idempotent=True))
     assert [call.json for call in api.requests] == [{"n": 1}] * 3
 
 
@@ -50,7 +50,7 @@ def test_a_post_is_repeated_if_no_connection_was_made():
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{deaf.getsockname()[1]}"
-        _, [bad] = outcome(ROW >> rm.WriteHttp(url, backoff=0))
+        _, [bad] = outcome(ROW >> rm.WriteHttp(url, retry_wait=0))
     assert bad["reason"].endswith("no connection was made (Connection refused), after 4 attempts")
     assert (bad["status"], bad["response"]) == (None, None)
 
@@ -62,13 +62,13 @@ def timed(answer):
 
 def test_retry_after_is_waited_out_in_place_of_the_back_off(web):
     times, answer = timed(in_turn(Response(429, headers={"Retry-After": "0.3"}), {}))
-    rm.run(ROW >> rm.WriteHttp(web(answer).url, backoff="1h"))
+    rm.run(ROW >> rm.WriteHttp(web(answer).url, retry_wait="1h"))
     assert times[1] - times[0] >= 0.3
 
 
 def test_the_back_off_doubles(web):
     times, answer = timed(in_turn(Response(503), Response(503), Response(503), {}))
-    rm.run(ROW >> rm.WriteHttp(web(answer).url, backoff="50ms"))
+    rm.run(ROW >> rm.WriteHttp(web(answer).url, retry_wait="50ms"))
     assert times[3] - times[2] >= 0.2
 
 
@@ -83,7 +83,7 @@ def test_a_retry_after_beyond_the_longest_wait_fails_at_once(web, after):
 @pytest.mark.parametrize("after", ["soon", "-5", "nan", "Sun, 06 Nov 1994 08:49:37 GMT", "²"])
 def test_a_retry_after_that_is_past_or_senseless_is_no_obstacle(web, after):
     api = web(in_turn(Response(503, headers={"Retry-After": after}), numbered(1, 1)))
-    assert rows(rm.ReadHttp(api.url, backoff=0)) == numbered(1, 1)
+    assert rows(rm.ReadHttp(api.url, retry_wait=0)) == numbered(1, 1)
 
 
 def test_the_rate_holds_for_concurrent_calls_together(web):

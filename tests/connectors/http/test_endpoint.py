@@ -32,7 +32,7 @@ def test_a_url_is_added_to_its_connections(web, base, url, target):
 def test_a_step_adds_to_the_options_of_its_connection_or_replaces_them(web, monkeypatch):
     api = web(lambda _: Response(503))
     monkeypatch.setenv("KEY", "sesame")
-    options = "{headers: {X-Key: '${env.KEY}', X-A: a}, params: {v: 2}, retries: 5, backoff: 0}"
+    options = "{headers: {X-Key: '${env.KEY}', X-A: a}, params: {v: 2}, retries: 5, retry_wait: 0}"
     write(
         "rowmill.yaml", f"rowmill: 1\nconnections:\n  api: {{url: {api.url}, options: {options}}}"
     )

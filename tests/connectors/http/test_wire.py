@@ -29,7 +29,9 @@ def test_a_server_that_drips_bytes_times_out(web, start):
 
 def test_a_post_that_times_out_is_not_repeated(web):
     api = web(lambda _: api.ending.wait())
-    assert "timed out" in failure(rm.Generate(2) >> rm.WriteHttp(api.url, timeout=0.5, backoff=0))
+    assert "timed out" in failure(
+        rm.Generate(2) >> rm.WriteHttp(api.url, timeout=0.5, retry_wait=0)
+    )
     assert len(api.requests) == 1
 
 
@@ -44,7 +46,7 @@ def test_a_post_that_times_out_is_not_repeated(web):
 )
 def test_half_a_response_is_never_taken_for_the_whole(web, half):
     api = web(in_turn(half(), Response(200, gzip.compress(b'[{"n": 1}]'), PACKED)))
-    assert rows(rm.ReadHttp(api.url, backoff=0)) == numbered(1, 1)
+    assert rows(rm.ReadHttp(api.url, retry_wait=0)) == numbered(1, 1)
 
 
 def endless():

@@ -18,7 +18,7 @@ from rowmill.model.errors import Absent, CheckError, Unknown, unknown
 from rowmill.model.options import COLUMN_PLACEHOLDER, unescape_braces
 from rowmill.model.query import StepContext
 
-_LIMITS = {"timeout": 30, "retries": 3, "backoff": 1, "max_wait": 300, "max_response_mb": 100}
+_LIMITS = {"timeout": 30, "retries": 3, "retry_wait": 1, "max_wait": 300, "max_response_mb": 100}
 _OF_A_CONNECTION = ("params", "headers", "auth", "ca_file", "rate", *_LIMITS)
 _IDEMPOTENT = ("GET", "HEAD", "OPTIONS", "PUT", "DELETE", "QUERY", "TRACE")
 _CREDENTIAL = re.compile(
@@ -32,7 +32,7 @@ _SHOWN_BODY, _KEPT_BODY = 300, 65_536
 class Limits:
     timeout: float
     retries: int
-    backoff: float
+    retry_wait: float
     max_wait: float
     max_response_mb: float
 

@@ -44,7 +44,7 @@ def was_refused(failure: Failure) -> bool:
 
 def backoff(limits: Limits, attempt: int) -> float:
     """A little is added by chance, so that calls which failed together do not return together."""
-    doubled: float = limits.backoff * 2 ** min(attempt - 1, 40)
+    doubled: float = limits.retry_wait * 2 ** min(attempt - 1, 40)
     return min(doubled * random.uniform(1, 1.25), limits.max_wait)
 
 

@@ -149,7 +149,7 @@ class HttpStep(Step):
     """The time for one attempt, from connecting to the last byte. By default 30s."""
     retries: Count | None = None
     """How often a call is repeated after a failure that may pass. By default 3."""
-    backoff: Duration | None = None
+    retry_wait: Duration | None = None
     """The wait before the first retry, which doubles each time. By default 1s."""
     max_wait: Duration | None = None
     """The longest wait before a retry. A longer `Retry-After` fails the call. By default 5m."""
