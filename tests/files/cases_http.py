@@ -36,7 +36,7 @@ def cases(d):
         "url_from": d.text,
         **dict.fromkeys(["params_from", "headers_from", "body_from"], d.keys),
         "batch": d.count,
-        "batch_key": d.text,
+        "under": d.text,
         "concurrency": d.of(1, 8),
     }
     paged = {"loop": path, "paging": paging, "into": d.text}

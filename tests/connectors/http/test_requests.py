@@ -107,7 +107,7 @@ def test_batches_are_full_whatever_the_batches_of_the_engine(web):
 @pytest.mark.parametrize(
     ("options", "body"),
     [
-        ({"batch_key": "rows", "body": {"v": 2}}, b'{"v":2,"rows":[{"s":"a"},{"s":"b"}]}'),
+        ({"under": "rows", "body": {"v": 2}}, b'{"v":2,"rows":[{"s":"a"},{"s":"b"}]}'),
         ({"body_from": "s"}, b'["a","b"]'),
         ({"body_format": "text"}, b'{"s":"a"}\n{"s":"b"}\n'),
         ({"body_format": "text", "body_from": "s"}, b"a\nb\n"),
@@ -145,7 +145,7 @@ def test_urls_from_a_column_get_credentials_only_on_the_connections_origin(web):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"batch_key": "a"}, "`batch_key` needs a `batch`"),
+        ({"under": "a"}, "`under` needs a `batch`"),
         ({"batch": 2, "body_format": "form"}, "not a form"),
         ({"body": "a", "body_from": ["id"]}, "`body` can only be a mapping"),
         ({"body_from": ["idd"]}, "no column 'idd'; did you mean 'id'"),

@@ -47,7 +47,7 @@ class RowStep(HttpStep):
     """The column that is the body; or its members, as a list of columns or a mapping."""
     batch: Positive | None = None
     """Send up to this many rows in a call: as a JSON array, or as lines in the format `text`."""
-    batch_key: str | None = None
+    under: str | None = None
     """Put that array in an object under this name, beside the members of `body`."""
     concurrency: Annotated[int, Field(ge=1, le=100)] = 1
     """How many calls may be under way at once. Rows keep their order."""
@@ -59,13 +59,13 @@ class RowStep(HttpStep):
             raise CheckError("give `url` or `url_from`, not both")
         if not (self.url or self.url_from or self.connection):
             raise CheckError("give a `url` or a `connection`")
-        if self.batch_key and (not self.batch or self.body_format == "text"):
-            raise CheckError("`batch_key` needs a `batch` in JSON")
+        if self.under and (not self.batch or self.body_format == "text"):
+            raise CheckError("`under` needs a `batch` in JSON")
         if self.batch and self.body_format == "form":
             raise CheckError("a `batch` is JSON or lines of text, not a form")
         if self.body is None or not (self.batch or self.body_from):
             return
-        has_room = self.batch_key or not isinstance(self.body_from, str)
+        has_room = self.under or not isinstance(self.body_from, str)
         if not (has_room and isinstance(self.body, dict)):
             raise CheckError("`body` can only be a mapping of members to add to those from rows")
 
@@ -160,7 +160,7 @@ class Requests:
         elif self._format == "form":
             self._form = self._fields(_named(source))
         else:
-            constants = {} if step.batch_key else step.body or {}
+            constants = {} if step.under else step.body or {}
             members = {
                 n: (sql.literal(values.json_of(v)), schema.JSON) for n, v in constants.items()
             }
@@ -241,10 +241,10 @@ class Requests:
         if self._format == "text":
             return "".join(f"{line}\n" for line in bodies).encode()
         array = f"[{','.join(bodies)}]"
-        if not step.batch_key:
+        if not step.under:
             return array.encode()
         members = {name: values.json_of(value) for name, value in (step.body or {}).items()}
-        members[step.batch_key] = array
+        members[step.under] = array
         return f"{{{','.join(f'{json.dumps(n)}:{text}' for n, text in members.items())}}}".encode()
 
     def _encoded(self, body: str) -> bytes:
