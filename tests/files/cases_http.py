@@ -28,7 +28,7 @@ def cases(d):
         "retries": d.of(0, 5),
         "idempotent": d.flag,
         "rate": d.of("10/s", "100/15m"),
-        "max_response_mb": d.of(0.5, 200),
+        "max_size": d.of(500_000, "200MB"),
         **dict.fromkeys(["timeout", "retry_wait", "max_wait"], duration),
     }
     by_row = {

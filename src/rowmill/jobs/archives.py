@@ -8,9 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import KW_ONLY
 from pathlib import Path
-from typing import Annotated, BinaryIO, cast
-
-from pydantic import BeforeValidator, ByteSize, TypeAdapter, ValidationError
+from typing import BinaryIO, cast
 
 from rowmill.connectors import finding
 from rowmill.connectors.staging import StagedFiles
@@ -23,16 +21,10 @@ from rowmill.jobs.task import task
 from rowmill.model.context import RunContext
 from rowmill.model.errors import RunError, counted
 from rowmill.model.locations import shown
+from rowmill.model.options import Size
 
 MOST_ENTRIES = 100_000
 _ENCRYPTED = 0x1
-
-
-def _bytes(size: object) -> int:
-    try:
-        return int(TypeAdapter(ByteSize).validate_python(size))
-    except ValidationError:
-        raise ValueError(f"it should be a size such as 500MB or 20GB, not {size!r}") from None
 
 
 @task
@@ -55,7 +47,7 @@ class Unzip(Archiving):
     """What happens if a source finds nothing."""
     existing: Existing = "replace"
     """What happens if a file is in the folder already."""
-    max_size: Annotated[int | str, BeforeValidator(_bytes)] = 10_000_000_000
+    max_size: Size = 10_000_000_000
     """The most that an archive may expand to, in bytes or as in `50GB`."""
 
     def run(self, context: TaskContext) -> None:

@@ -17,10 +17,12 @@ from pydantic import (
     AfterValidator,
     BaseModel,
     BeforeValidator,
+    ByteSize,
     ConfigDict,
     Field,
     GetJsonSchemaHandler,
     GetPydanticSchema,
+    TypeAdapter,
     ValidationError,
 )
 from pydantic_core import ErrorDetails, core_schema
@@ -116,6 +118,13 @@ def size_of(text: str) -> int | None:
     return int(float(found[1]) * (1024 if found[3] else 1000) ** power)
 
 
+def bytes_of(size: object) -> int:
+    try:
+        return int(TypeAdapter(ByteSize).validate_python(size))
+    except ValidationError:
+        raise ValueError(f"it should be bytes, or a size such as 500MB, not {size!r}") from None
+
+
 def one_or_more(item: Any) -> BeforeValidator:
     """Lets a list option be given a single item."""
     return BeforeValidator(_several, json_schema_input_type=item | list[item])
@@ -171,6 +180,8 @@ ExitCode = Annotated[int, Field(ge=0, le=255)]
 Positive = Annotated[int, Field(gt=0)]
 Duration = Annotated[float | str, BeforeValidator(seconds_of)]
 """Given as seconds or as text such as `5m`, and held as seconds: read it with `float`."""
+Size = Annotated[int | str, BeforeValidator(bytes_of)]
+"""Given as bytes or as text such as `500MB`, and held as bytes: read it with `int`."""
 TypeName = Annotated[str, AfterValidator(_type_name), Means("type")]
 Encoding = Annotated[
     str, AfterValidator(_encoding), Field(examples=["utf-8", "utf-16", "latin-1", "cp1252"])

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY
 from typing import Annotated, ClassVar, Literal
 
-from pydantic import BeforeValidator, ByteSize, Field, TypeAdapter, ValidationError
+from pydantic import BeforeValidator, Field
 
 from rowmill.model import schema
 from rowmill.model.errors import CheckError
-from rowmill.model.options import ColumnName, Duration, Filled, Means, TypeName
+from rowmill.model.options import ColumnName, Duration, Filled, Means, Size, TypeName
 from rowmill.model.project import Connection
 from rowmill.model.query import Query
 from rowmill.model.schema import REASON, TEXT
@@ -29,13 +29,6 @@ def _unpasted(script: object) -> object:
             "in a template literal write $${name}"
         )
     return script
-
-
-def _bytes(size: object) -> int:
-    try:
-        return int(TypeAdapter(ByteSize).validate_python(size))
-    except ValidationError:
-        raise ValueError(f"it should be a size such as 500MB or 2GB, not {size!r}") from None
 
 
 Script = Annotated[str, BeforeValidator(_unpasted), Means("code")]
@@ -85,7 +78,7 @@ class JavaScript(Transform):
     """With a library: more scripts, for `LoadScriptFromTab`."""
     time_limit: Duration = 10.0
     """The run fails if one row, or the start or end script, takes more processor time."""
-    memory_limit: Annotated[int | str, BeforeValidator(_bytes)] = 256_000_000
+    memory_limit: Size = 256_000_000
     """The run fails if the scripts hold more, as in `500MB`."""
 
     @property

@@ -62,8 +62,8 @@ def endless():
 )
 def test_a_response_over_the_limit_is_refused_and_not_fetched_again(web, answer):
     api = web(lambda _: answer())
-    cause = failure(rm.ReadHttp(api.url, max_response_mb=1))
-    assert cause.endswith("the response is over 1 MB (see `max_response_mb`)")
+    cause = failure(rm.ReadHttp(api.url, max_size="1MB"))
+    assert cause.endswith("the response is over 1 MB (see `max_size`)")
     assert len(api.requests) == 1
 
 

@@ -18,7 +18,7 @@ from rowmill.model.errors import Absent, CheckError, Unknown, unknown
 from rowmill.model.options import COLUMN_PLACEHOLDER, unescape_braces
 from rowmill.model.query import StepContext
 
-_LIMITS = {"timeout": 30, "retries": 3, "retry_wait": 1, "max_wait": 300, "max_response_mb": 100}
+_LIMITS = {"timeout": 30, "retries": 3, "retry_wait": 1, "max_wait": 300, "max_size": 10**8}
 _OF_A_CONNECTION = ("params", "headers", "auth", "ca_file", "rate", *_LIMITS)
 _IDEMPOTENT = ("GET", "HEAD", "OPTIONS", "PUT", "DELETE", "QUERY", "TRACE")
 _CREDENTIAL = re.compile(
@@ -34,7 +34,7 @@ class Limits:
     retries: int
     retry_wait: float
     max_wait: float
-    max_response_mb: float
+    max_size: int
 
 
 class Endpoint:

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from rowmill.model.connections import Connects
 from rowmill.model.errors import CheckError
 from rowmill.model.jsonpath import JsonPath
-from rowmill.model.options import NAMES_COLUMNS, Count, Duration, Options, one_or_more
+from rowmill.model.options import NAMES_COLUMNS, Count, Duration, Options, Size, one_or_more
 from rowmill.model.step import Step, step
 
 READING = ("GET", "HEAD")
@@ -36,6 +36,12 @@ def gap_of(rate: str) -> float:
 def _rate(rate: str) -> str:
     gap_of(rate)
     return rate
+
+
+def _response_size(size: int) -> int:
+    if not 0 < size <= 1_000_000_000:
+        raise ValueError("it should be more than 0, and at most 1GB")
+    return size
 
 
 def _method(name: str) -> str:
@@ -157,8 +163,8 @@ class HttpStep(Step):
     """Whether a call that may have arrived can be repeated. By default not a POST or a PATCH."""
     rate: Annotated[str, AfterValidator(_rate)] | None = None
     """The most calls in a time, such as `10/s` or `100/15m`. They are evenly spaced."""
-    max_response_mb: Annotated[float, Field(gt=0, le=1000)] | None = None
-    """The largest response, in megabytes once unpacked. By default 100."""
+    max_size: Annotated[Size, AfterValidator(_response_size)] | None = None
+    """The largest response once unpacked, up to 1GB. By default 100MB."""
 
     @abstractmethod
     def validate(self) -> None:

@@ -29,8 +29,7 @@ def _public_authorities() -> ssl.SSLContext:
 
 class Wire:
     def __init__(self, limits: Limits, ca_file: Path | None) -> None:
-        self._timeout, self._megabytes = limits.timeout, limits.max_response_mb
-        self._most = int(limits.max_response_mb * 1_000_000)
+        self._timeout, self._most = limits.timeout, limits.max_size
         try:
             trust = ssl.create_default_context(cafile=ca_file) if ca_file else _public_authorities()
         except ssl.SSLError:
@@ -94,7 +93,7 @@ class Wire:
 
     def _check_size(self, body: bytes | bytearray, reply: Reply) -> None:
         if len(body) > self._most:
-            cause = f"the response is over {self._megabytes:g} MB (see `max_response_mb`)"
+            cause = f"the response is over {self._most / 1e6:g} MB (see `max_size`)"
             raise Failure(reply.call, cause, reply)
 
 

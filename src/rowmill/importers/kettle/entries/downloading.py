@@ -13,7 +13,6 @@ from rowmill.model.options import escape_braces
 
 _LOGIN = re.compile(r"(?<=://)([^/?#:@]*):?([^/?#]*)@")
 _FORM = {"Content-Type": "application/x-www-form-urlencoded"}
-_MOST_MEGABYTES = 1000
 
 
 @translates("HTTP")
@@ -22,7 +21,7 @@ def http(entry: EntryDraft) -> None:
     settings = entry.settings
     settings.ignore("addfilenameresult", "proxy_port", "non_proxy_hosts", "headers")
     work = FileWork(entry, per_row=settings.flag("run_every_row"))
-    call = {**_address(work), **PATIENT, "binary": True, "max_response_mb": _MOST_MEGABYTES}
+    call = {**_address(work), **PATIENT, "binary": True, "max_size": "1GB"}
     source: FlowStep = ("generate", {"count": 1})
     headers = _headers(entry)
     if upload := _file(work, "upload", "uploadfilename", "upload_fieldname"):
