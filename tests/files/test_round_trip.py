@@ -247,7 +247,7 @@ def plain_cases(d):
             "table": d.stream,
             "take": d.keys,
             "missing": missing,
-            "timeout": d.of(0.25, 3),
+            "time_limit": d.of(0.25, 3),
             **dict.fromkeys(["column", "pattern", "condition"], d.text),
             **dict.fromkeys(["whole", "ignore_case"], d.flag),
         },

@@ -117,7 +117,7 @@ def test_a_broken_rule_is_quoted_with_its_line(rule, cause):
 
 
 def test_a_slow_pattern_is_stopped():
-    step = rm.RuleLookup(rm.Rows(pattern=[r"(a|aa)+\1b(?=c)"]), "v", timeout=0.05)
+    step = rm.RuleLookup(rm.Rows(pattern=[r"(a|aa)+\1b(?=c)"]), "v", time_limit="50ms")
     cause = failure(rm.Rows(v=["a" * 50 + "cb"]) >> step)
     assert cause.startswith(r"row 1: the pattern (a|aa)+\1b(?=c) took more than 0.05 s on 'aaaa")
 

@@ -14,7 +14,7 @@ from rowmill.model.errors import CheckError, RunError
 from rowmill.model.evaluation import FAILURE, evaluate
 from rowmill.model.expression import Term, compile_expression
 from rowmill.model.operations import Processor, Reach
-from rowmill.model.options import ColumnName, TableColumn
+from rowmill.model.options import ColumnName, Duration, TableColumn
 from rowmill.model.query import Query
 from rowmill.model.schema import ORIGIN, REASON, TEXT
 from rowmill.model.step import Input, Ports, Transform, step
@@ -59,8 +59,8 @@ class RuleLookup(Transform):
     """Whether a pattern must match the whole value, rather than anywhere in it."""
     ignore_case: bool = False
     """Whether capitals and small letters match each other."""
-    timeout: Annotated[float, Field(gt=0)] = 1.0
-    """The seconds that a pattern on the slower path may take on one value before the run fails."""
+    time_limit: Annotated[Duration, Field(gt=0)] = 1.0
+    """How long a pattern on the slower path may take on one value before the run fails."""
 
     def query(self, rows: Query) -> Ports:
         context, column = rows.context, rows.column(self.column)
@@ -133,7 +133,7 @@ class _RuleFinder(Processor):
                 [rule.pattern for rule in rules],
                 whole=step.whole,
                 ignore_case=step.ignore_case,
-                timeout=step.timeout,
+                timeout=float(step.time_limit),
             )
         except BadPattern as bad:
             raise self._failure(bad) from None
