@@ -40,6 +40,6 @@ def examples():
         tasks.Unzip("a.zip", "b"),
         Wait("5m"),
         Wait(until="06:30", day="monday"),
-        tasks.WaitForFile("a", steady=0.5),
+        tasks.WaitForFile("a", settle=0.5),
         tasks.Zip("a", "b.zip"),
     ]

@@ -92,7 +92,7 @@ def meanwhile(monkeypatch):
 
 def test_a_wait_ends_only_when_the_file_has_stopped_growing(place, meanwhile):
     meanwhile += [lambda: None, *(lambda n=n: place.put("in/a.csv", "x" * n) for n in range(6))]
-    found = perform(WaitForFile(f"{place.url}/in/*.csv", steady=30, variable="found"))
+    found = perform(WaitForFile(f"{place.url}/in/*.csv", settle=30, variable="found"))
     assert (found, meanwhile) == ({"found": location(f"{place.url}/in/a.csv")}, [])
 
 
@@ -105,7 +105,7 @@ def test_a_wait_goes_on_while_files_arrive_or_vanish(meanwhile):
 def test_a_wait_passes_over_the_hidden_file_of_an_upload(meanwhile):
     write(".a.csv.123.rowmill", "a")
     meanwhile += [lambda: None, lambda: write("a.csv", "a")]
-    assert perform(WaitForFile("*", steady=0, variable="found")) == {"found": Path("a.csv")}
+    assert perform(WaitForFile("*", settle=0, variable="found")) == {"found": Path("a.csv")}
 
 
 def test_a_time_out_ends_a_wait():

@@ -63,13 +63,13 @@ class WaitForFile(OnFiles):
     """Wait until a file exists and has stopped changing. The task's `timeout` bounds the wait.
 
     >>> _ = Path("orders.csv").write_text("n\\n1\\n")
-    >>> _ = run(tasks.WaitForFile("orders*.csv", steady="100ms", variable="found").timeout("1h"))
+    >>> _ = run(tasks.WaitForFile("orders*.csv", settle="100ms", variable="found").timeout("1h"))
     """
 
     path: Place
     """A file or a glob. With a glob, all the files that match must have stopped changing."""
     _: KW_ONLY
-    steady: Duration = 2.0
+    settle: Duration = 2.0
     """How long size and time must have stayed the same. With 0, it is enough to exist."""
     variable: str | None = None
     """A variable to set to the path that was found; of several, the first in name order."""
@@ -88,12 +88,12 @@ class WaitForFile(OnFiles):
             context.set(self.variable, seen[0].path if seen else None)
 
     def _awaited(self, path: Path, context: TaskContext) -> list[Entry]:
-        run, steady = context.run, float(self.steady)
+        run, settle = context.run, float(self.settle)
         seen, since, pause = self._files(path, run), monotonic(), _LOCAL_PAUSE
         if not seen:
             context.say(f"waiting for {shown(path)}")
         looked, end = since, since + float(inf if self.give_up is None else self.give_up)
-        while (left := (since + steady if seen else end) - looked) > 0:
+        while (left := (since + settle if seen else end) - looked) > 0:
             run.stopping.sleep(min(pause, left))
             pause = min(pause * 2, _REMOTE_PAUSE) if isinstance(path, RemotePath) else pause
             looked, found = monotonic(), self._files(path, run)

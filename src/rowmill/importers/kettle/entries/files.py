@@ -61,8 +61,8 @@ def wait_for_file(entry: EntryDraft) -> None:
     settings.ignore("add_filename_result", "check_cycle_time")
     limit = _seconds(work, "maximum_timeout", None)
     is_steady = settings.flag("file_size_check")
-    steady = _seconds(work, "check_cycle_time", _SECONDS_BETWEEN_LOOKS) if is_steady else 0
-    work.add("wait_for_file", {"path": path, "steady": steady, "give_up": limit})
+    settle = _seconds(work, "check_cycle_time", _SECONDS_BETWEEN_LOOKS) if is_steady else 0
+    work.add("wait_for_file", {"path": path, "settle": settle, "give_up": limit})
     if not settings.flag("success_on_timeout") and limit:
         _require(entry, path)
 
