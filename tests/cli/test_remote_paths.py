@@ -29,7 +29,7 @@ JOB = """
 rowmill: 1
 params: {root: path}
 job:
-  - wait_for_file: {path: "${root}/in/*.zip", settle: 0, variable: delivery}
+  - wait_for_file: {path: "${root}/in/*.zip", settle: 0, into: delivery}
   - unzip: {source: "${delivery}", target: "${root}/work"}
   - for_each_file: ${root}/work/*.csv
     flow:
@@ -92,7 +92,7 @@ def test_a_job_of_file_tasks_is_resumed_with_its_paths(cli, place):
 
 
 def test_a_resumed_path_is_still_a_url_in_text(cli, s3):
-    wait = f"wait_for_file: {{path: '{s3.put('a', '')}', settle: 0, variable: found}}"
+    wait = f"wait_for_file: {{path: '{s3.put('a', '')}', settle: 0, into: found}}"
     write(
         "job.yaml",
         f"rowmill: 1\njob:\n- {wait}\n- copy: {{source: a, target: b}}\n- log: ${{found}}",

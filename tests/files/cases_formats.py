@@ -20,7 +20,7 @@ def cases(d):
         "write_kafka": {"value": d.text},
         "call_program": {
             "command": d.of(["'ls'"], ["a", "1", "no"]),
-            **dict.fromkeys(["into", "errors_into", "exit_code_into"], d.text),
+            **dict.fromkeys(["into", "stderr_into", "exit_code_into"], d.text),
             "accept": d.of("any", 3, [0, 1]),
             "folder": d.path,
             "environment": d.mapping,

@@ -32,7 +32,7 @@ def test_a_task_follows_the_one_above_unless_it_says_otherwise():
 
 
 def test_an_option_from_a_variable_is_converted_when_its_task_starts():
-    accepting = "program: {command: ['false'], accept: '${code}', exit_code: got}"
+    accepting = "program: {command: ['false'], accept: '${code}', exit_code_into: got}"
     assert rm.run(job("set: {code: 1}", accepting)).variables["got"] == 1
 
 

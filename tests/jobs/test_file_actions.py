@@ -92,20 +92,20 @@ def meanwhile(monkeypatch):
 
 def test_a_wait_ends_only_when_the_file_has_stopped_growing(place, meanwhile):
     meanwhile += [lambda: None, *(lambda n=n: place.put("in/a.csv", "x" * n) for n in range(6))]
-    found = perform(WaitForFile(f"{place.url}/in/*.csv", settle=30, variable="found"))
+    found = perform(WaitForFile(f"{place.url}/in/*.csv", settle=30, into="found"))
     assert (found, meanwhile) == ({"found": location(f"{place.url}/in/a.csv")}, [])
 
 
 def test_a_wait_goes_on_while_files_arrive_or_vanish(meanwhile):
     write("a.csv", "a")
     meanwhile += [Path("a.csv").unlink, lambda: write("c.csv", ""), lambda: write("b.csv", "")]
-    assert perform(WaitForFile("*.csv", variable="found")) == {"found": Path("b.csv")}
+    assert perform(WaitForFile("*.csv", into="found")) == {"found": Path("b.csv")}
 
 
 def test_a_wait_passes_over_the_hidden_file_of_an_upload(meanwhile):
     write(".a.csv.123.rowmill", "a")
     meanwhile += [lambda: None, lambda: write("a.csv", "a")]
-    assert perform(WaitForFile("*", settle=0, variable="found")) == {"found": Path("a.csv")}
+    assert perform(WaitForFile("*", settle=0, into="found")) == {"found": Path("a.csv")}
 
 
 def test_a_time_out_ends_a_wait():

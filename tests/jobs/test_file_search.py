@@ -57,6 +57,4 @@ def test_only_a_name_that_is_taken_is_changed():
 
 
 def test_a_wait_that_gives_up_ends_well_with_a_null():
-    assert rm.run(WaitForFile("none", give_up="10ms", variable="found")).variables == {
-        "found": None
-    }
+    assert rm.run(WaitForFile("none", give_up="10ms", into="found")).variables == {"found": None}

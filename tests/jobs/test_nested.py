@@ -93,7 +93,7 @@ def test_with_exit_code_a_failure_within_sets_variables_but_a_job_that_cannot_st
         return tasks.Fail("too many").when("$n > 1")
 
     def ending(n):
-        return rm.run(tasks.Run(child, {"n": n}, exit_code="code", error="why")).variables
+        return rm.run(tasks.Run(child, {"n": n}, exit_code_into="code", error_into="why")).variables
 
     assert ending(1) == {"code": 0, "why": None}
     assert (ending(2)["code"], ending(2)["why"][-8:]) == (1, "too many")

@@ -19,7 +19,7 @@ def test_each_argument_arrives_as_it_is_written():
     echo = python(
         "import json, sys; print(json.dumps(sys.argv[1:]))",
         *[*words, rm.Template("${text}"), rm.Template("${n}")],
-        output="out",
+        into="out",
     )
     assert json.loads(perform(echo, text="`x` y", n=7)["out"]) == [*words, "`x` y", "7"]
 
@@ -28,7 +28,7 @@ def test_it_gets_its_folder_and_environment_and_may_accept_other_codes():
     Path("work").mkdir()
     code = "import os; print(os.environ['A'], os.path.basename(os.getcwd())); exit(3)"
     task = python(
-        code, folder="work", environment={"A": 1}, accept=[0, 3], output="out", exit_code="code"
+        code, folder="work", environment={"A": 1}, accept=[0, 3], into="out", exit_code_into="code"
     )
     assert perform(task) == {"out": "1 work", "code": 3}
 
@@ -65,8 +65,8 @@ def test_a_time_out_ends_the_programs_children_too():
         (lambda: python("", folder="absent"), "there is no folder absent"),
         (lambda: python("", "a\0b"), "null byte"),
         (lambda: python("import os; os.kill(os.getpid(), 9)"), "ended by signal 9"),
-        (lambda: python("print('x' * 1000001)", output="out"), "over 1 MB"),
-        (lambda: python("import os; os.write(1, b'\\xff')", output="out"), "not UTF-8"),
+        (lambda: python("print('x' * 1000001)", into="out"), "over 1 MB"),
+        (lambda: python("import os; os.write(1, b'\\xff')", into="out"), "not UTF-8"),
     ],
 )
 def test_a_failure_names_its_cause(make, cause):

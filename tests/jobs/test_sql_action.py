@@ -22,7 +22,7 @@ def test_variables_are_bound_as_values_and_changes_are_counted(shop):
         update t set n = n + $step where n = 2;
         select max(n) as top, count(*) as Total from t;
     """
-    task = tasks.Sql(shop, script, take=["top", "total"], count="changed")
+    task = tasks.Sql(shop, script, take=["top", "total"], count_into="changed")
     assert perform(task, text="'); drop table t; --", step=5) == {
         "changed": 3,
         "top": 7,
@@ -41,7 +41,7 @@ def test_changes_are_counted_whatever_the_statement_returns(request, kind):
         with two as (select 1 union all select 2) insert into t select * from two;
         delete from t returning n
     """
-    assert perform(tasks.Sql(request.getfixturevalue(kind), script, count="n")) == {"n": 4}
+    assert perform(tasks.Sql(request.getfixturevalue(kind), script, count_into="n")) == {"n": 4}
 
 
 def test_taken_values_keep_their_types_and_no_row_gives_nulls(postgres):
@@ -106,7 +106,7 @@ def test_a_time_out_interrupts_the_database_and_undoes_the_rest(postgres):
         ("statements: select 1; commit; select 2", "set `transaction` to false"),
         ("statements: '-- nothing'", "there is no statement"),
         ("file: latin.sql", "latin.sql is not in utf-8"),
-        ("count: n", "give either `statements` or a `file`"),
+        ("count_into: n", "give either `statements` or a `file`"),
     ],
 )
 def test_the_check_finds_a_wrong_script_without_connecting(cli, options, message):

@@ -42,7 +42,7 @@ class CallProgram(Transform):
     _: KW_ONLY
     into: str = "output"
     """The column for its standard output, as UTF-8 text with no last line end."""
-    errors_into: str | None = None
+    stderr_into: str | None = None
     """A column for its standard error."""
     exit_code_into: str | None = None
     """A column for its exit code, which is null if it could not be started."""
@@ -59,7 +59,7 @@ class CallProgram(Transform):
         context = rows.context
         if not context.writes:
             raise CheckError("a preview runs no program, so it cannot go past this step")
-        names = [self.into, self.errors_into, self.exit_code_into]
+        names = [self.into, self.stderr_into, self.exit_code_into]
         schema.ensure_distinct(filter(None, names))
         schema.ensure_allowed(filter(None, names))
         rows, words = self._words(rows)

@@ -63,7 +63,7 @@ class WaitForFile(OnFiles):
     """Wait until a file exists and has stopped changing. The task's `timeout` bounds the wait.
 
     >>> _ = Path("orders.csv").write_text("n\\n1\\n")
-    >>> _ = run(tasks.WaitForFile("orders*.csv", settle="100ms", variable="found").timeout("1h"))
+    >>> _ = run(tasks.WaitForFile("orders*.csv", settle="100ms", into="found").timeout("1h"))
     """
 
     path: Place
@@ -71,21 +71,21 @@ class WaitForFile(OnFiles):
     _: KW_ONLY
     settle: Duration = 2.0
     """How long size and time must have stayed the same. With 0, it is enough to exist."""
-    variable: str | None = None
+    into: str | None = None
     """A variable to set to the path that was found; of several, the first in name order."""
     give_up: Duration | None = None
-    """If no file has come by then, it ends well without one, and its `variable` is null."""
+    """If no file has come by then, it ends well without one, and its `into` is null."""
 
     def sets(self) -> list[str]:
-        return [self.variable] if self.variable else []
+        return [self.into] if self.into else []
 
     def run(self, context: TaskContext) -> None:
         path = self.place(self.path)
         seen = self._awaited(path, context)
         more = f" and {len(seen) - 1:,} more" if len(seen) > 1 else ""
         context.say(f"found {seen[0]}{more}" if seen else f"gave up waiting for {shown(path)}")
-        if self.variable:
-            context.set(self.variable, seen[0].path if seen else None)
+        if self.into:
+            context.set(self.into, seen[0].path if seen else None)
 
     def _awaited(self, path: Path, context: TaskContext) -> list[Entry]:
         run, settle = context.run, float(self.settle)

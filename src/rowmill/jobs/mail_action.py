@@ -54,7 +54,7 @@ class Mail(Task):
     """Whether an attachment may be a folder, which stands for the files in it."""
     must_succeed: bool = True
     """With false, a mail that cannot be sent is only a warning."""
-    refusal: str | None = None
+    error_into: str | None = None
     """A variable for the reason then, or else null."""
 
     def validate(self) -> None:
@@ -62,7 +62,7 @@ class Mail(Task):
             check_variable_name(name)
 
     def sets(self) -> list[str]:
-        return [self.refusal] if self.refusal else []
+        return [self.error_into] if self.error_into else []
 
     @classmethod
     def check_settled(cls, given: Mapping[str, Any], context: TaskContext) -> None:

@@ -88,16 +88,16 @@ class Run(Task):
     """What it gets of this job's. Without `tables` it has its own, which end with it."""
     take_tables: dict[str, str] = Field(default_factory=dict)
     """Tables for this job to have, each as it has left the one of another name."""
-    exit_code: str | None = None
+    exit_code_into: str | None = None
     """For a job: a variable for its exit code, which is 0 if it ends well. Its failure then does
     not fail this task."""
-    error: str | None = None
-    """With `exit_code`, a variable for the message of its failure, or null."""
+    error_into: str | None = None
+    """With `exit_code_into`, a variable for the message of its failure, or null."""
 
     def validate(self) -> None:
-        if self.error and not self.exit_code:
-            raise CheckError("`error` goes with `exit_code`")
-        for name in (*self.counts, *filter(None, (self.exit_code, self.error))):
+        if self.error_into and not self.exit_code_into:
+            raise CheckError("`error_into` goes with `exit_code_into`")
+        for name in (*self.counts, *filter(None, (self.exit_code_into, self.error_into))):
             check_variable_name(name)
 
     @property
@@ -112,7 +112,11 @@ class Run(Task):
         return not isinstance(self.options()["file"], Job)
 
     def sets(self) -> list[str]:
-        return [*self.counts, *each(self.take), *filter(None, (self.exit_code, self.error))]
+        return [
+            *self.counts,
+            *each(self.take),
+            *filter(None, (self.exit_code_into, self.error_into)),
+        ]
 
     def loaded(self, context: TaskContext) -> Flow | Job:
         work = _nesting(context).load(self.file) if isinstance(self.file, Path) else self.file
@@ -120,8 +124,8 @@ class Run(Task):
             raise CheckError(f"{work.name} is a job, so it has no steps to count or to follow")
         if isinstance(work, Flow) and self.take:
             raise CheckError("`take` is for a job; a flow sets variables with set_variables")
-        if isinstance(work, Flow) and self.exit_code:
-            raise CheckError("`exit_code` is for a job; after a flow, use an error trigger")
+        if isinstance(work, Flow) and self.exit_code_into:
+            raise CheckError("`exit_code_into` is for a job; after a flow, use an error trigger")
         if isinstance(work, InlineFlow):
             names = [*context.variables, *self.params]
             return replace(work, params=dict.fromkeys(names, Param(Any)))
@@ -199,10 +203,10 @@ class Run(Task):
         try:
             yield
         except RowmillError as error:
-            if not (self.exit_code and error.task) or gaps.is_refusal(error):
+            if not (self.exit_code_into and error.task) or gaps.is_refusal(error):
                 raise
             number, message = 1 if error.exit_code is None else error.exit_code, str(error)
-        for name, value in ((self.exit_code, number), (self.error, message)):
+        for name, value in ((self.exit_code_into, number), (self.error_into, message)):
             if name:
                 context.set(name, value)
 

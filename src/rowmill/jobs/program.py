@@ -35,7 +35,7 @@ class Program(Task):
     What it writes to standard error goes to the log. It fails with any exit code but 0.
 
     >>> import sys
-    >>> run(tasks.Program([sys.executable, "-c", "print(6 * 7)"], output="answer")).variables
+    >>> run(tasks.Program([sys.executable, "-c", "print(6 * 7)"], into="answer")).variables
     {'answer': '42'}
     """
 
@@ -48,9 +48,9 @@ class Program(Task):
     """Environment variables to add. Secrets are safer here than among the arguments."""
     accept: Annotated[list[int] | int, one_or_more(int)] = Field(default_factory=lambda: [0])
     """The exit codes that count as ending well."""
-    output: str | None = None
+    into: str | None = None
     """A variable for its standard output, as UTF-8 text of up to 1 MB with no last line end."""
-    exit_code: str | None = None
+    exit_code_into: str | None = None
     """A variable for its exit code."""
 
     def validate(self) -> None:
@@ -58,19 +58,19 @@ class Program(Task):
             check_variable_name(name)
 
     def sets(self) -> list[str]:
-        return [name for name in (self.output, self.exit_code) if name]
+        return [name for name in (self.into, self.exit_code_into) if name]
 
     def run(self, context: TaskContext) -> None:
         with tempfile.TemporaryFile() as output:
-            streams = output if self.output else None, subprocess.PIPE
+            streams = output if self.into else None, subprocess.PIPE
             process = processes.start(self.command, self.folder, self.environment, *streams)
             code, last_line = self._wait(process, context)
             if code not in (self.accept if isinstance(self.accept, list) else [self.accept]):
                 raise RunError(processes.failure(self.command[0], code, last_line))
-            if self.output:
-                context.set(self.output, self._text(output))
-        if self.exit_code:
-            context.set(self.exit_code, code)
+            if self.into:
+                context.set(self.into, self._text(output))
+        if self.exit_code_into:
+            context.set(self.exit_code_into, code)
 
     def _wait(self, process: subprocess.Popen[bytes], context: TaskContext) -> tuple[int, str]:
         """Its exit code, and the last line that it wrote to standard error."""

@@ -53,11 +53,11 @@ class Sql(Task):
     """False commits each statement by itself, as `vacuum` needs. A name is that of a `begin`."""
     take: Names = Field(default_factory=list)
     """Columns of the last statement's one row, to set as variables. With no row they are null."""
-    count: str | None = None
+    count_into: str | None = None
     """A variable for the number of rows that were inserted, updated or deleted."""
     must_succeed: bool = True
     """With false, a statement that the database refuses is only a warning."""
-    refusal: str | None = None
+    error_into: str | None = None
     """A variable for what the database then said, or else null."""
 
     def validate(self) -> None:
@@ -67,7 +67,7 @@ class Sql(Task):
             check_variable_name(name)
 
     def sets(self) -> list[str]:
-        return [*each(self.take), *filter(None, [self.count, self.refusal])]
+        return [*each(self.take), *filter(None, [self.count_into, self.error_into])]
 
     def check(self, context: TaskContext) -> None:
         _values(self._parts(self._database(context).kind, context), context)
@@ -80,8 +80,8 @@ class Sql(Task):
             if self.must_succeed:
                 raise
             context.say(f"warning: {error.cause}")
-            found |= {self.count: 0} if self.count else {}
-            found |= {self.refusal: error.cause} if self.refusal else {}
+            found |= {self.count_into: 0} if self.count_into else {}
+            found |= {self.error_into: error.cause} if self.error_into else {}
         for name, value in found.items():
             context.set(name, value)
 
@@ -134,7 +134,7 @@ class Sql(Task):
             ) from None
 
     def _taken(self, result: Result) -> dict[str, Any]:
-        found: dict[str, Any] = {self.count: result.changed} if self.count else {}
+        found: dict[str, Any] = {self.count_into: result.changed} if self.count_into else {}
         for name in each(self.take):
             if not (column := schema.find(name, result.columns)):
                 raise RunError(

@@ -54,7 +54,7 @@ def test_a_rollback_undoes_all_since_the_last_commit(shop):
 def test_a_task_that_fails_leaves_only_the_work_before_it(shop):
     failing = tasks.Begin(shop, "load") >> adding(shop, 1) >> (second := adding(shop, 2, 1))
     script = "insert into t values (3); insert into t values (1)"
-    refused = tasks.Sql(shop, script, transaction="load", must_succeed=False, refusal="why")
+    refused = tasks.Sql(shop, script, transaction="load", must_succeed=False, error_into="why")
     summary = rm.run([failing, second.on_error >> refused.recovering() >> tasks.Commit("load")])
     assert "line 1" in summary.variables["why"]
     assert stored(shop) == [1]

@@ -10,7 +10,7 @@ from rowmill.importers.translated import Untranslatable
 
 _RESULTS = {
     "into": ("resultfieldname", replace(TEXT, length=100)),
-    "errors_into": ("errorfieldname", replace(TEXT, length=100)),
+    "stderr_into": ("errorfieldname", replace(TEXT, length=100)),
     "exit_code_into": ("exitvaluefieldname", replace(INTEGER, length=10, precision=0)),
 }
 
@@ -25,7 +25,7 @@ def execute_process(step: Draft) -> None:
     options = {"command": _command(step), **names, "accept": accept}
     step.add("call_program", options, fields, error_code="ExecProcess001")
     values = {name: fields[name] for name in names.values()}
-    for name in filter(None, map(names.get, ("into", "errors_into"))):
+    for name in filter(None, map(names.get, ("into", "stderr_into"))):
         values[name] = step.or_null(replace(values[name], sql=_joined(step, values[name])))
     if accept and (code := names.get("exit_code_into")):
         values[code] = replace(values[code], sql=f"coalesce({values[code]}, 1)")

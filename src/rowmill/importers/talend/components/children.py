@@ -56,7 +56,7 @@ def run_job(node: Draft) -> None:
         buffers.read(node, node.name, buffers.width(children[0]))
     elif gives_rows:
         node.add("generate", {"count": 1, "counter": "row number"})
-        code = reference(outcome["exit_code"], INT)
+        code = reference(outcome["exit_code_into"], INT)
         buffers.convert(node, [conversions.as_text(code)])
     elif node.outputs():
         _pass_rows_on(node)
@@ -122,15 +122,16 @@ def _outcome(node: Draft, *, wants_code: bool) -> dict[str, str]:
     trace = node.provide(_TRACE, STRING, never_null=False, when=When.PERHAPS)
     if dies and not (code or trace or wants_code):
         return {}
-    error = {"error": variables.name(node.key(_TRACE))} if dies or trace else {}
-    return {"exit_code": variables.name(node.key(_CODE)), **error}
+    error = {"error_into": variables.name(node.key(_TRACE))} if dies or trace else {}
+    return {"exit_code_into": variables.name(node.key(_CODE)), **error}
 
 
 def _pass_failure_on(node: Draft, outcome: dict[str, str]) -> None:
     if outcome and node.settings.flag("DIE_ON_CHILD_ERROR", default=True):
-        message = f"Child job running failed: {marker(outcome['error'])}"
-        options = {"message": message, "exit_code": marker(outcome["exit_code"])}
-        node.task("fail", options, enabled=f"{parameter(outcome['error'])} is not null")
+        error, code = outcome["error_into"], outcome["exit_code_into"]
+        message = f"Child job running failed: {marker(error)}"
+        options = {"message": message, "exit_code": marker(code)}
+        node.task("fail", options, enabled=f"{parameter(error)} is not null")
 
 
 def _pass_rows_on(node: Draft) -> None:

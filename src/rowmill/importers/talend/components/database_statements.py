@@ -69,11 +69,11 @@ def _as_task(
     options |= {"statements": text if database.kind in _SPLIT else [text], "must_succeed": dies}
     for what in ("INSERTED", "UPDATED", "DELETED"):
         if what == counted:
-            options["count"] = node.provide(f"NB_LINE_{what}", INT)
+            options["count_into"] = node.provide(f"NB_LINE_{what}", INT)
         else:
             node.provide(f"NB_LINE_{what}", INT, when=When.PERHAPS)
     if not dies:
-        options["refusal"] = node.provide(ERROR_MESSAGE, STRING, never_null=False)
+        options["error_into"] = node.provide(ERROR_MESSAGE, STRING, never_null=False)
     if others:
         node.task("sql", {"connection": None, "statements": None, **options})
     if ending:

@@ -33,7 +33,7 @@ def send_mail(node: Draft) -> None:
         "missing": "fail" if settings.flag("CHECK_ATTACHMENT", True) or not files else "ignore",
         "folders": any(not re.search(r"\.\w+'$", each.sql) for each in files),
         "must_succeed": dies,
-        "refusal": None if dies else node.provide(ERROR_MESSAGE, STRING, never_null=False),
+        "error_into": None if dies else node.provide(ERROR_MESSAGE, STRING, never_null=False),
     }
     node.task("mail", options)
 

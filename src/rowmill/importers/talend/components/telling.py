@@ -107,7 +107,7 @@ def system(node: Draft) -> None:
     options = {
         "command": _words(node, rows),
         "into": "its output",
-        "errors_into": "its errors",
+        "stderr_into": "its errors",
         "exit_code_into": "its code",
         "accept": "any",
         "folder": node.option("DIRECTORY") if settings.flag("ROOTDIR") else None,
