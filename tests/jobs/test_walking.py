@@ -72,7 +72,7 @@ def test_an_abort_starts_nothing_more_in_a_job_of_triggers_either(trail):
         ("[{log: a, then: [], recovers: true}]", "nothing to recover from"),
         ("[{if: $absent, then: []}]", "no variable 'absent'"),
         ("[{log: a, let: {b: $absent}}]", "no variable 'absent'"),
-        ("[{wait: {day: 3}}]", "give either a `time`"),
+        ("[{wait: {day: 3}}]", "give either a `duration`"),
         ("[{log: a}, {gap: it calls Java}]", "it could not be imported: it calls Java"),
     ],
 )

@@ -23,7 +23,7 @@ class Wait(Task):
     """
 
     is_harmless: ClassVar[bool] = True
-    time: Duration | None = None
+    duration: Duration | None = None
     """How long, in seconds or as in `5m`."""
     _: KW_ONLY
     until: Annotated[str, Field(pattern=r"^([01]?\d|2[0-3]):[0-5]\d$")] | None = None
@@ -32,12 +32,12 @@ class Wait(Task):
     """With `until`: a day of the week, such as `monday`, or of the month."""
 
     def validate(self) -> None:
-        if (self.time is None) == (self.until is None) or (self.day and not self.until):
-            raise CheckError("give either a `time`, or `until` and perhaps a `day`")
+        if (self.duration is None) == (self.until is None) or (self.day and not self.until):
+            raise CheckError("give either a `duration`, or `until` and perhaps a `day`")
 
     def run(self, context: TaskContext) -> None:
         now = datetime.now()
-        seconds = self.end(now).timestamp() - now.timestamp() if self.until else self.time
+        seconds = self.end(now).timestamp() - now.timestamp() if self.until else self.duration
         context.run.stopping.sleep(float(seconds or 0))
 
     def end(self, now: datetime) -> datetime:

@@ -60,7 +60,7 @@ class _Once:
                 sequences.reset(draft, name, last.sql, guard)
             case effects.Sleep(milliseconds):
                 seconds = draft.as_option(Value(f"{milliseconds} / 1000", STRING), "seconds")
-                draft.task("wait", {"time": seconds}, **only_if)
+                draft.task("wait", {"duration": seconds}, **only_if)
             case effects.Throw():
                 draft.task("fail", {"message": draft.as_option(_cause(effect), "cause")}, **only_if)
             case effects.Exit(code):

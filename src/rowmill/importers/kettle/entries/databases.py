@@ -153,4 +153,4 @@ def check_connections(entry: EntryDraft) -> None:
         if marked_names(entry.file.variables.option(each.text("waitfor"))):
             raise Untranslatable("it waits for a time that a variable gives")
         if (time := each.number("waitfor")) > 0:
-            entry.add("wait", {"time": f"{time}{unit}"})
+            entry.add("wait", {"duration": f"{time}{unit}"})

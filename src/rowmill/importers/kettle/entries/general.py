@@ -21,7 +21,7 @@ def start(entry: EntryDraft) -> None:
         entry.add("pass", {})
     elif schedule == 1:
         minutes = settings.number("intervalMinutes|interval", 0)
-        entry.add("wait", {"time": f"{minutes * 60 + settings.number('intervalSeconds', 0)}s"})
+        entry.add("wait", {"duration": f"{minutes * 60 + settings.number('intervalSeconds', 0)}s"})
     else:
         weekday = get_args(Weekday)[(settings.number("weekDay", 0) - 1) % 7]
         day = {3: weekday, 4: settings.number("DayOfMonth", 1)}.get(schedule)
@@ -76,5 +76,5 @@ def delay(entry: EntryDraft) -> None:
     if isinstance(amount, str):
         text = entry.file.variables.sql(entry.settings.text("maximumTimeout"))
         amount, let = marker("delay"), {"delay": f"coalesce(try_cast({text} AS bigint), 0)"}
-    entry.add("wait", {"time": f"{amount}{unit}"}, let=let)
+    entry.add("wait", {"duration": f"{amount}{unit}"}, let=let)
     entry.can_fail = False

@@ -75,4 +75,4 @@ def sleep(node: Draft) -> None:
         node.add("delay", {"seconds": pause.sql})
         node.conform()
     else:
-        node.task("wait", {"time": node.number("PAUSE", 1)})
+        node.task("wait", {"duration": node.number("PAUSE", 1)})
