@@ -37,7 +37,7 @@ def test_appending_matches_columns_by_name_and_a_plain_write_replaces():
 def test_a_flow_that_fails_hands_on_nothing():
     rows = rm.Rows(n=[1, -1])
     failing = Run([rows >> rm.WriteMemory("t"), rows >> rm.Validate(positive="n > 0")])
-    handler = keep(rm.Rows(n=[5]), append=True).recovering()
+    handler = keep(rm.Rows(n=[5]), append=True).recovers()
     assert rm.run(failing.on_error >> handler).tables["t"].to_pylist() == [{"n": 5}]
 
 

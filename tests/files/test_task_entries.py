@@ -136,7 +136,7 @@ def test_links_and_the_settings_of_a_job_are_saved_and_fit_the_schema(validator)
     def linked():
         return [
             tasks.Log("a").then("log_2", "b").together(),
-            tasks.Log("b").named("b").otherwise("b").then().recovering(),
+            tasks.Log("b").named("b").otherwise("b").then().recovers(),
             tasks.Log("c").then("b"),
             tasks.Log("end").last(),
         ]

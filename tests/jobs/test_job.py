@@ -54,7 +54,7 @@ def some_flow() -> rm.Outputs:
         (lambda: log("a") >> print, "tasks.Call(...) makes one"),
         (lambda: [log("a"), log("a")], "two tasks"),
         (lambda: log("a/b"), "cannot be empty, hold a /"),
-        (lambda: log("a").recovering(), "nothing to recover from"),
+        (lambda: log("a").recovers(), "nothing to recover from"),
         (lambda: log("a") >> log("b").first(), "it runs first"),
         (lambda: log("a").on_step_ok("s") >> log("b"), "a runs no flow"),
         (lambda: log("a").timeout("soon"), "timeout"),

@@ -124,5 +124,5 @@ def test_tasks_in_place_share_the_variables_of_their_job_and_forget_a_table():
 
 def test_tasks_in_place_hand_back_what_they_set_before_a_failure():
     inner = tasks.Run(tasks.Set(n="1") >> tasks.Fail("no"))
-    handler = tasks.Set(seen="$n || ' ' || $failed_task").recovering()
+    handler = tasks.Set(seen="$n || ' ' || $failed_task").recovers()
     assert rm.run([inner, inner.on_error >> handler]).variables["seen"] == "1 job/fail"

@@ -46,19 +46,19 @@ def test_a_handler_sees_the_failed_task_and_its_message_and_so_does_what_follows
 
 def test_a_recovering_handler_ends_the_job_well_but_the_failed_chain_stays_stopped(trail):
     a, b, fix = trail.tasks("a b fix")
-    assert trail.run([a >> b, a.on_error >> fix.recovering()], failing="a") == "a fix"
+    assert trail.run([a >> b, a.on_error >> fix.recovers()], failing="a") == "a fix"
     assert trail.summary.tasks == {"a": "recovered", "b": "skipped", "fix": "ok"}
 
 
 def test_a_recovering_handler_that_fails_recovers_nothing(trail):
     a, fix = trail.tasks("a fix")
-    trail.run(a.on_error >> fix.recovering(), failing="a fix")
+    trail.run(a.on_error >> fix.recovers(), failing="a fix")
     assert trail.error.task == "a"
 
 
 def test_a_handler_recovers_only_the_failure_that_it_handles(trail):
     a, b, fix = trail.tasks("a b fix")
-    trail.run([a.on_error >> fix.recovering(), b], failing="a b")
+    trail.run([a.on_error >> fix.recovers(), b], failing="a b")
     assert trail.error.task == "b"
 
 
@@ -99,7 +99,7 @@ def test_a_failing_last_task_fails_the_job_and_the_next_still_runs(trail):
 
 def test_the_job_goes_on_once_a_first_task_is_recovered(trail):
     start, fix, a = trail.tasks("open fix a")
-    job = [a, start.first().on_error >> fix.recovering()]
+    job = [a, start.first().on_error >> fix.recovers()]
     assert (trail.run(job, failing="open"), trail.error) == ("open fix a", None)
 
 
@@ -176,7 +176,7 @@ def test_a_flow_that_fails_its_check_fires_the_error_triggers(trail):
 )
 def test_a_task_that_needs_any_carries_on_after_a_task_or_its_fallback(trail, failing, ran):
     a, fallback, following = trail.tasks("a fallback next")
-    job = [a, a.on_error >> fallback.recovering()] >> following.needs("any")
+    job = [a, a.on_error >> fallback.recovers()] >> following.needs("any")
     assert trail.run(job, failing=failing) == ran
 
 

@@ -51,7 +51,7 @@ def test_a_handler_runs_again_when_the_resumed_task_fails_again(trail):
 
 def test_a_failure_that_was_recovered_is_not_tried_again(trail):
     a, fix, b = trail.tasks("a fix b")
-    job = rm.job(lambda: a.on_error >> fix.recovering() >> b)
+    job = rm.job(lambda: a.on_error >> fix.recovers() >> b)
     trail.run(job, failing="a b")
     assert (trail.run(job, resume=True), trail.error) == ("b", None)
 

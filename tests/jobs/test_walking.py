@@ -30,7 +30,7 @@ def test_a_task_goes_on_with_the_one_below_unless_it_says_otherwise(trail):
 
 def test_a_task_that_recovers_clears_the_failure_on_its_path(trail):
     a, b = trail.tasks("a b")
-    assert trail.run([a.otherwise("b"), b.recovering()], failing="a") == "a b"
+    assert trail.run([a.otherwise("b"), b.recovers()], failing="a") == "a b"
     assert trail.summary.tasks == {"a": "recovered", "b": "ok"}
 
 
@@ -113,9 +113,9 @@ def test_a_resumed_job_goes_back_to_what_led_it_to_fail(trail):
     tidy, load, report, alert = trail.tasks("tidy load report alert")
     job = stored(
         tidy.otherwise("load"),
-        load.recovering(),
+        load.recovers(),
         report.then().otherwise("alert"),
-        alert.recovering(),
+        alert.recovers(),
         tasks.Fail("no report"),
     )
     assert trail.run(job, failing="tidy report") == "tidy load report alert"

@@ -33,7 +33,7 @@ class Task(Configured, Linkable):
     _setters: ClassVar[Mapping[str, str]] = {
         "name": ".named(...)",
         "retries": ".retry(...)",
-        "recovers": ".recovering()",
+        "recovers": ".recovers()",
         **{name: f".{name}(...)" for name in ("needs", "when", "enabled", "timeout")},
     }
     reads_tables: ClassVar[bool] = False
@@ -142,7 +142,7 @@ class Task(Configured, Linkable):
         """A copy that runs after all other tasks, whatever has happened."""
         return self._with(always="last")
 
-    def recovering(self) -> Self:
+    def recovers(self) -> Self:
         """A copy of an error handler after which the failure no longer fails the job."""
         return self._with(recovers=True)
 

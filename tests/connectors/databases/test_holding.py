@@ -55,7 +55,7 @@ def test_a_task_that_fails_leaves_only_the_work_before_it(shop):
     failing = tasks.Begin(shop, "load") >> adding(shop, 1) >> (second := adding(shop, 2, 1))
     script = "insert into t values (3); insert into t values (1)"
     refused = tasks.Sql(shop, script, transaction="load", must_succeed=False, error_into="why")
-    summary = rm.run([failing, second.on_error >> refused.recovering() >> tasks.Commit("load")])
+    summary = rm.run([failing, second.on_error >> refused.recovers() >> tasks.Commit("load")])
     assert "line 1" in summary.variables["why"]
     assert stored(shop) == [1]
 
@@ -88,7 +88,7 @@ def test_a_lost_connection_fails_the_commit(postgres):
     )
     start = tasks.Begin(postgres, "load") >> adding(postgres, 1) >> ending
     with pytest.raises(RowmillError, match="undone all of the transaction load"):
-        rm.run([start, ending.on_error >> tasks.Pass().recovering() >> tasks.Commit("load")])
+        rm.run([start, ending.on_error >> tasks.Pass().recovers() >> tasks.Commit("load")])
 
 
 def test_a_transaction_must_have_begun(sqlite):
