@@ -25,9 +25,9 @@ def files():
     [
         ("", range(2, 22), "there are more rows; --all shows them\n"),
         ("--all", range(2, 31), ""),
-        ("--rows 1", [2], "there are more rows; --all shows them\n"),
-        ("--rows 0", [], "there are more rows; --all shows them\n"),
-        ("3 --rows 2", [2, 3], ""),
+        ("--limit 1", [2], "there are more rows; --all shows them\n"),
+        ("--limit 0", [], "there are more rows; --all shows them\n"),
+        ("3 --limit 2", [2, 3], ""),
         ("-p most=2 --step generate", [1, 2], ""),
         ("--step filter.otherwise", [1], ""),
     ],

@@ -42,7 +42,7 @@ def preview(
     env: Env = None,
     context: ContextName = None,
     context_param: ContextPairs = None,
-    rows: int = 20,
+    limit: int = 20,
     all: bool = False,
     json: bool = False,
 ) -> None:
@@ -53,13 +53,13 @@ def preview(
         args: Values for the flow's parameters, in order.
         step: A step's name, or step.output. By default the flow's main output.
             In a job, task or task/step.
-        rows: How many rows to show. By default 20.
+        limit: How many rows to show. By default 20.
         all: Show every row.
         json: Print JSON Lines, with numbers as numbers and dates in ISO form.
     """
-    if rows < 0:
-        raise ParamError("--rows cannot be negative")
-    limit = None if all else rows
+    if limit < 0:
+        raise ParamError("--limit cannot be negative")
+    most = None if all else limit
     file, listed_as, _ = listed_feed(file, env)
     if names_flow(file) and not is_remote(file):
         (work, values), task = loaded(file, context, context_param, tell), None
@@ -69,12 +69,12 @@ def preview(
             task, _, step = step.partition("/")
         values |= param_values(work, args, param)
         launch = api.Launch(work, values, env, task=task, listed_as=listed_as)
-        _show(launch, step or None, limit, json=json)
+        _show(launch, step or None, most, json=json)
     elif step or args or context or context_param:
         given = "--step" if step else "arguments" if args else "context"
         raise ParamError(f"{shown(file)} is no flow, so it takes no {given}")
     else:
-        _show_data(file, named_values(param), env, limit, json=json)
+        _show_data(file, named_values(param), env, most, json=json)
 
 
 def _show_data(
