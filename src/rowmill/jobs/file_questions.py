@@ -74,7 +74,7 @@ class WaitForFile(OnFiles):
     into: str | None = None
     """A variable to set to the path that was found; of several, the first in name order."""
     give_up: Duration | None = None
-    """If no file has come by then, it ends well without one, and its `into` is null."""
+    """If no file has come by then, it ends well without one, and that variable is null."""
 
     def sets(self) -> list[str]:
         return [self.into] if self.into else []
