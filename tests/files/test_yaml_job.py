@@ -51,7 +51,7 @@ def test_functions_serve_conditions_and_the_flows_within():
         ("lgo: a", "no task 'lgo'; did you mean 'log'"),
         ("{log: a, retry: 2}", "no setting 'retry'; did you mean"),
         ("{log: a, fail: b}", "each `-` starts one task, but this has log and fail"),
-        ("{program: [ls], output: a}", "output is an option of program, so indent it"),
+        ("{program: [ls], into: a}", "into is an option of program, so indent it"),
         ("read_csv: a.csv", "read_csv is a step, so it belongs in the list of a `flow`"),
         ("log", "write a task as `- kind: options`"),
         ("flow: a.yaml", "to run a file, write `run`"),
