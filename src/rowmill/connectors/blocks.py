@@ -18,6 +18,8 @@ from rowmill.model.errors import RunError
 from rowmill.model.operations import Part
 
 MAX_RECORD_BYTES = 64 << 20
+CACHED_BYTES = 1 << 18
+"""Several passes over so many bytes find them still in the processor's cache."""
 LINE_END = re.compile(rb"\r\n?|\n")
 _FIRST_CHARACTERS = 6
 """UTF-16 can pass for another encoding, but for a NUL within this many bytes."""
@@ -109,7 +111,10 @@ def undecodable(place: object, encoding: str) -> RunError:
 
 
 def count_lines(data: bytes) -> int:
-    return int(np.count_nonzero(_line_ends(data)))
+    if b"\r" in data:
+        return int(np.count_nonzero(_line_ends(data)))
+    codes, starts = np.frombuffer(data, np.uint8), range(0, len(data), CACHED_BYTES)
+    return sum(int(np.count_nonzero(codes[at : at + CACHED_BYTES] == 10)) for at in starts)
 
 
 def _line_ends(data: bytes) -> np.ndarray:

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from rowmill.connectors import unquoted
 from rowmill.connectors.blocks import LINE_END, Block, as_array, count_lines, line_start
 from rowmill.model import batches
 from rowmill.model.errors import RunError, counted
@@ -200,25 +201,39 @@ class Dialect:
         return pc.if_else(pc.equal(inner, texts), texts, values)
 
     def parse(
-        self, block: Block, names: list[str], wanted: Collection[str]
+        self,
+        block: Block,
+        names: list[str],
+        wanted: Collection[str],
+        integers: Collection[str] = (),
     ) -> tuple[pa.Table, np.ndarray]:
-        """The wanted columns of a prepared block, and the line on which each row starts."""
+        """The wanted columns of a prepared block, and the line on which each row starts.
+
+        They are text, but for any of `integers` whose values are written just as integers print.
+        """
         self._check_quotes(block)
-        table, lines = self.parse_checked(block, names, wanted)
+        table, lines = self.parse_checked(block, names, wanted, integers)
         if REASON not in table.column_names:
             return table, lines
         order = np.argsort(lines, kind="stable")
         return table.take(batches.integers(order)), lines[order]
 
     def parse_checked(
-        self, block: Block, names: list[str], wanted: Collection[str]
+        self,
+        block: Block,
+        names: list[str],
+        wanted: Collection[str],
+        integers: Collection[str] = (),
     ) -> tuple[pa.Table, np.ndarray]:
         """As `parse`, but ragged records come last, and only if there are any is there a REASON."""
         ragged: list[Any] = []
         columns = [name for name in names if name in wanted] or names[:1]
-        table = self._restored(self._read(block, names, columns, ragged))
-        heights, blank = np.ones(len(table), np.int64), np.zeros(len(table), bool)
+        table = self._regular(block, names, columns, integers)
+        table = table or self._restored(self._read(block, names, columns, ragged))
         has_blanks = self.skip_blank and _blank(table, self.keeps_empty).true_count
+        if len(table) == block.lines and not has_blanks:
+            return table, block.numbers()
+        heights, blank = np.ones(len(table), np.int64), np.zeros(len(table), bool)
         if len(table) + len(ragged) < block.lines or has_blanks:
             heights, blank = self._measured(block, names)
         lines = block.line + np.cumsum(heights) - heights
@@ -249,6 +264,18 @@ class Dialect:
             f"{block.place(offset)}: a field opens with {self.quote} but does not end with it; "
             "if quotes are ordinary text in this file, set `quote` to ''"
         )
+
+    def _regular(
+        self, block: Block, names: list[str], columns: list[str], integers: Collection[str]
+    ) -> pa.Table | None:
+        # Arrow is the quicker where most fields are wanted as text.
+        is_little = 2 * sum(name not in integers for name in columns) <= len(names)
+        if not is_little or self.separator != self.delimiter or self._has_quotes(block):
+            return None
+        places = {name: place for place, name in enumerate(names)}
+        wanted = {name: places[name] for name in columns}
+        nulls = self._null_fields
+        return unquoted.columns(block, self._one_byte, len(names), wanted, nulls, integers)
 
     def _read(
         self, block: Block, names: list[str], columns: list[str], ragged: list[Any]
@@ -330,8 +357,11 @@ def _blank(table: pa.Table, or_empty: bool = False) -> pa.Array:
     """Which rows hold nothing but spaces, in these columns."""
     masks = []
     for column in table.columns:
-        is_empty = pc.equal(column, batches.text("")) if or_empty else column.is_null()
-        masks.append(pc.or_kleene(is_empty, pc.ascii_is_space(column)))
+        if column.type == pa.string():
+            is_empty = pc.equal(column, batches.text("")) if or_empty else column.is_null()
+            masks.append(pc.or_kleene(is_empty, pc.ascii_is_space(column)))
+        else:
+            masks.append(column.is_null())
         if not pc.any(masks[-1]).as_py():
             return batches.whole(masks[-1])
     return batches.whole(reduce(pc.and_, masks))

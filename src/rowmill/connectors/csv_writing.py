@@ -5,8 +5,10 @@ from dataclasses import KW_ONLY, replace
 from functools import reduce
 from typing import Literal
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.csv
 
 from rowmill.connectors.delimited import Delimiter, Quote, check_marks
 from rowmill.connectors.text_writer import TextLayout, TextSink, as_texts, printed
@@ -16,6 +18,8 @@ from rowmill.model.options import Names, each
 from rowmill.model.query import Query
 from rowmill.model.step import step
 
+_USUAL_DELIMITERS = (",", ";", "\t", "|")
+_CACHED_ROWS = 4096
 _FORMULA = r"^[\t\r\n]|^\s*[-=+@\x{ff1d}\x{ff0b}\x{ff0d}\x{ff20}]"
 
 
@@ -131,24 +135,56 @@ class _Joiner:
 
     def lines(self, columns: list[pa.ChunkedArray], forced: list[bool]) -> pa.Array:
         """Columns that are `forced` are quoted whether they need it or not."""
-        fields = list(map(self._field, columns, forced))
+        texts = list(map(printed, columns))
+        if not any(forced) and (bare := self._bare(texts)) is not None:
+            return bare
+        fields = list(map(self._field, texts, forced))
         nulls = {"null_handling": "replace", "null_replacement": self.null}
         ending = [batches.text(""), batches.text(self.end)]
         fields[-1] = pc.binary_join_element_wise(fields[-1], *ending, **nulls)
         joined = pc.binary_join_element_wise(*fields, batches.text(self.delimiter), **nulls)
         return batches.whole(joined)
 
-    def _field(self, column: pa.ChunkedArray, is_forced: bool) -> pa.ChunkedArray:
-        """The values as text, quoted where a reader would otherwise misread them."""
-        texts = printed(column)
+    def _bare(self, columns: list[pa.ChunkedArray]) -> pa.Array | None:
+        """The lines by Arrow's writer, which is quicker; None if any value may need quotes."""
+        is_usual = self.quote in ('"', "") and self.delimiter in _USUAL_DELIMITERS and self.end
+        if not is_usual or self.null or self.null_words:
+            return None
+        widths = np.full(len(columns[0]) + 1, len(columns) - 1 + len(self.end), np.int64)
+        for column in columns:
+            lengths = batches.text_lengths(column)
+            if np.count_nonzero(lengths) + column.null_count < len(column):
+                return None
+            widths[1:] += lengths
+        widths[0] = 0
+        offsets = widths.cumsum()
+        if offsets[-1] >= 2**31:
+            return None
+        data = pa.allocate_buffer(offsets[-1])
+        options = pyarrow.csv.WriteOptions(
+            include_header=False,
+            batch_size=_CACHED_ROWS,
+            delimiter=self.delimiter,
+            eol=self.end,
+            quoting_style="none",
+        )
+        table = pa.table(columns, [""] * len(columns))
+        try:
+            pyarrow.csv.write_csv(table, pa.FixedSizeBufferWriter(data), options)
+        except pa.ArrowInvalid:  # A value has a delimiter, a quote or a line break.
+            return None
+        buffers = [None, pa.py_buffer(offsets.astype(np.int32)), data]
+        return pa.Array.from_buffers(pa.string(), len(table), buffers)
+
+    def _field(self, texts: pa.ChunkedArray, is_forced: bool) -> pa.ChunkedArray:
+        """The values, quoted where a reader would otherwise misread them."""
         if not self.quote or is_forced:
             return self._quoted(texts) if self.quote else texts
         tests = []
         if batches.contains_any(texts, self.marks.encode()):
             tests.append(pc.match_substring_regex(texts, self.special))
         tests += [pc.equal(texts, batches.text(word)) for word in self.null_words]
-        is_text = self.is_careful and column.type == pa.string()
-        if is_text and pc.min(pc.binary_length(texts)).as_py() == 0:
+        if self.is_careful and pc.min(pc.binary_length(texts)).as_py() == 0:
             tests.append(pc.equal(texts, batches.text("")))
         if not tests:
             return texts

@@ -224,6 +224,11 @@ class Delimited(TextFormat):
         return f" \t\r\n{self.dialect.delimiter}{self.dialect.separator}".encode()
 
     def parts(self, columns: Collection[str] | None, size: int) -> Iterator[Part]:
+        return self.typed_parts(columns, size, ())
+
+    def typed_parts(
+        self, columns: Collection[str] | None, size: int, integers: Collection[str]
+    ) -> Iterator[Part]:
         for file in self.files:
             for (names, head, block, prepared), is_last in self._to_the_end(file, size):
                 if not self.has_header:
@@ -233,7 +238,7 @@ class Delimited(TextFormat):
                 ready = cache(partial(self._ready, block, prepared))
                 wanted = (self.source.listed or names) if columns is None else columns
                 load: Callable[[], pa.Table]
-                load = partial(self._load, ready, names, wanted, self._trims(head))
+                load = partial(self._load, ready, names, wanted, integers, self._trims(head))
                 if is_last:
                     load = self._without_total(load, block, names)
                 records = partial(self._records, ready)
@@ -341,7 +346,12 @@ class Delimited(TextFormat):
         return block if prepared else self.dialect.prepared(block)
 
     def _load(
-        self, ready: Callable[[], Block], names: list[str], wanted: Collection[str], trims: bool
+        self,
+        ready: Callable[[], Block],
+        names: list[str],
+        wanted: Collection[str],
+        integers: Collection[str],
+        trims: bool,
     ) -> pa.Table:
         block = ready()
         if self.source.layouts:
@@ -349,7 +359,8 @@ class Delimited(TextFormat):
         elif self.source.fields:
             table, lines = positions.parse(self.dialect, block, names, wanted)
         else:
-            table, lines = self.dialect.parse(block, names, wanted)
+            is_final = not trims and self.source.line_end == "\n"
+            table, lines = self.dialect.parse(block, names, wanted, integers if is_final else ())
         if self.source.skip_blank == "lines":
             table, lines = positions.without_empty_lines(block, table, lines)
         if (end := self.source.line_end) != "\n":

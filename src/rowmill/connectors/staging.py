@@ -21,6 +21,7 @@ T = TypeVar("T")
 
 STDOUT = Path("-")
 _SIDE_BY_SIDE = 8
+_WORTH_SAVING = 1 << 18
 
 
 def claim(path: Path, run: RunContext, step: str) -> None:
@@ -58,6 +59,13 @@ def _is_stream(path: Path) -> bool:
     return path == STDOUT or (path.exists() and not path.is_file())
 
 
+def _start_saving(file: BinaryIO, size: int) -> None:
+    """On this advice Linux starts to write the last bytes to disk, so a sync finds little to do."""
+    if size >= _WORTH_SAVING and hasattr(os, "posix_fadvise"):
+        with suppress(OSError):
+            os.posix_fadvise(file.fileno(), file.tell() - size, size, os.POSIX_FADV_DONTNEED)
+
+
 class StagedFile(ABC):
     """A file on its way. It gets its bytes from `write`, or else from one `fill` or `copy`."""
 
@@ -78,6 +86,7 @@ class StagedFile(ABC):
         # Opened for each batch, because a path made from columns may give thousands of files.
         with self.failing(), self.path.open("ab") as file:
             file.write(data)
+            _start_saving(file, len(data))
 
     def copy(self, source: Entry, store: Store, *, moving: bool) -> None:
         with store.reading(source) as content:

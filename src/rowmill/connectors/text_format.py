@@ -52,6 +52,12 @@ class TextFormat(ABC):
     def parts(self, columns: Collection[str] | None, size: int) -> Iterator[Part]:
         """Batches of about `size` bytes, with at least these columns, or all if None."""
 
+    def typed_parts(
+        self, columns: Collection[str] | None, size: int, integers: Collection[str]
+    ) -> Iterator[Part]:
+        """As `parts`, but these columns may come as integers where they would print back."""
+        return self.parts(columns, size)
+
     def profile(self, column: pa.ChunkedArray) -> Profile:
         return guessing.profile(column, guessing.TEXT_SHAPES)
 

@@ -146,8 +146,12 @@ class TextReader(Reader):
             or self.texts
             or (name.lower() in self.survey.declared and kind != TEXT)
         ]
-        for part in self.survey.text.parts(names, self.survey.size):
+        integers = [] if self.texts else list(filter(self._is_plain_integer, names))
+        for part in self.survey.text.typed_parts(names, self.survey.size, integers):
             yield Part(partial(self._load, part, names), part.progress)
+
+    def _is_plain_integer(self, name: str) -> bool:
+        return self.kinds[name] == schema.INTEGER and self._target(name).is_plain
 
     def _load(self, part: Part, names: list[str]) -> pa.Table:
         batch = part.load()
@@ -156,14 +160,15 @@ class TextReader(Reader):
             raise Retyped
         nothing = pa.chunked_array([pa.nulls(len(batch), pa.string())])
         raw = {name: batch[name] if name in batch.column_names else nothing for name in names}
-        texts = {name: self.survey.text.plain(raw[name], self.kinds[name]) for name in names}
-        plain, typed = {}, {}
+        texts, plain, typed = {}, {}, dict(raw)
         for name in names:
-            rewritten = partial(self.survey.rewritten, name, batch)
-            plain[name], typed[name] = _attempted(texts[name], self._target(name), rewritten)
-            seen = raw[name] if plain[name] is texts[name] else plain[name]
-            if self.survey.is_guessed(name) and not self._is_borne_out(name, typed[name], seen):
-                self._verify(name, raw[name], batch)
+            if raw[name].type != pa.int64():
+                texts[name] = self.survey.text.plain(raw[name], self.kinds[name])
+                rewritten = partial(self.survey.rewritten, name, batch)
+                plain[name], typed[name] = _attempted(texts[name], self._target(name), rewritten)
+                seen = raw[name] if plain[name] is texts[name] else plain[name]
+                if self.survey.is_guessed(name) and not self._is_borne_out(name, typed[name], seen):
+                    self._verify(name, raw[name], batch)
             if name in self.survey.misleading and self.kinds[name] != TEXT:
                 raise Retyped
 

@@ -4,7 +4,7 @@ The query takes it that no row is bad. If DuckDB raises, the batch goes through 
 at a time instead, which finds the bad rows and their reasons.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 
 import duckdb
@@ -117,12 +117,12 @@ class Fused:
         result = session.query(query, inputs)
         copied = {name: batch[self.copied[name]] for name in self.columns if name in self.copied}
         if copied and len(result) != len(batch):
-            copied = {name: column.take(result[INDEX]) for name, column in copied.items()}
+            copied = batches.taken(copied, result[INDEX])
         return batches.put(result, copied).select(self.columns)
 
     def _one(self, operation: Operation, batch: pa.Table) -> pa.Table:
         if isinstance(operation, Keep):
-            return _keep(batch, operation.column, operation.test)
+            return _keep(batch, operation.column, operation.test, self.wanted[operation])
         assert isinstance(operation, Project)
         wanted = self.wanted[operation]
         columns = {
@@ -171,7 +171,7 @@ def _layer(
     return operation.needs(needs), (f"SELECT {columns}", "")
 
 
-def _keep(batch: pa.Table, column: str, test: Test) -> pa.Table:
+def _keep(batch: pa.Table, column: str, test: Test, wanted: Collection[str]) -> pa.Table:
     values = batch[column]
     if test in (Test.NULL, Test.NOT_NULL):
         passes = values.is_null() if test is Test.NULL else values.is_valid()
@@ -181,7 +181,10 @@ def _keep(batch: pa.Table, column: str, test: Test) -> pa.Table:
     kept = pc.sum(passes, min_count=0).as_py()
     if kept in (0, len(batch)):
         return batch.slice(0, kept)
-    if len(batch) - kept < len(batch) // 100 and batch.num_columns:
-        # A column copies long stretches at once, where a table goes row by row.
-        return pa.table([column.filter(passes) for column in batch.columns], batch.column_names)
-    return batch.filter(passes)
+    columns = {name: batch[name] for name in batch.column_names if name in wanted}
+    if not columns:
+        return batches.blank(kept)
+    if len(batch) - kept < len(batch) // 100:
+        # A filter copies long stretches at once, where a take goes row by row.
+        return pa.table({name: each.filter(passes) for name, each in columns.items()})
+    return pa.table(batches.taken(columns, pc.indices_nonzero(passes)))

@@ -4,11 +4,12 @@ Arrays are made from buffers here because `pa.array` and `pa.scalar` import pand
 installed, which takes longer than a small flow does.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from rowmill.model.errors import RunError
 
@@ -17,9 +18,10 @@ def counting(length: int, start: int = 0, step: int = 1) -> pa.Array:
     return integers(start + np.arange(length, dtype=np.int64) * step)
 
 
-def integers(numbers: np.ndarray) -> pa.Array:
+def integers(numbers: np.ndarray, present: np.ndarray | None = None) -> pa.Array:
     data = np.ascontiguousarray(numbers, dtype=np.int64)
-    return pa.Array.from_buffers(pa.int64(), len(data), [None, pa.py_buffer(data)])
+    valid = None if present is None or present.all() else flags(present).buffers()[1]
+    return pa.Array.from_buffers(pa.int64(), len(data), [valid, pa.py_buffer(data)])
 
 
 def whole(column: pa.ChunkedArray | pa.Array) -> pa.Array:
@@ -39,6 +41,22 @@ def put(batch: pa.Table, columns: Mapping[str, pa.Array | pa.ChunkedArray]) -> p
 def pick(batch: pa.Table, rows: pa.Array) -> pa.Table:
     """The rows at these places, even of a batch that has no columns."""
     return batch.take(rows) if batch.num_columns else blank(len(rows))
+
+
+def taken(columns: Mapping[str, pa.ChunkedArray], rows: pa.Array) -> dict[str, pa.ChunkedArray]:
+    """The values at places that are surely in range. Columns that are one stay one."""
+    same = {name: _identity(column) for name, column in columns.items()}
+    distinct = dict(zip(same.values(), columns.values(), strict=True))
+    values = {key: pc.take(column, rows, boundscheck=False) for key, column in distinct.items()}
+    return {name: values[key] for name, key in same.items()}
+
+
+def _identity(column: pa.ChunkedArray) -> Hashable:
+    if column.num_chunks != 1 or column.type.num_fields or pa.types.is_dictionary(column.type):
+        return object()
+    array = column.chunk(0)
+    addresses = (None if each is None else each.address for each in array.buffers())
+    return array.type, array.offset, *addresses
 
 
 def blank(length: int) -> pa.Table:
@@ -69,6 +87,15 @@ def text_bytes(texts: pa.Array) -> memoryview:
         return memoryview(b"")
     bounds = np.frombuffer(offsets, np.int32, len(texts) + 1, texts.offset * 4)
     return memoryview(data)[bounds[0] : bounds[-1]]
+
+
+def text_lengths(texts: pa.ChunkedArray) -> np.ndarray:
+    """The bytes in each value. Null has none."""
+    array = whole(texts)
+    if not len(array):
+        return np.empty(0, np.int32)
+    lengths = np.diff(np.frombuffer(array.buffers()[1], np.int32, len(array) + 1, array.offset * 4))
+    return lengths * truths(array.is_valid()) if array.null_count else lengths
 
 
 def contains_any(texts: pa.ChunkedArray, wanted: bytes) -> bool:
@@ -107,8 +134,7 @@ def numbers(column: pa.ChunkedArray | pa.Array, null: int | None = None) -> np.n
 
 def places(numbers: np.ndarray) -> pa.Array:
     """Places to `take`, with null for -1."""
-    buffers = [flags(numbers >= 0).buffers()[1], integers(numbers).buffers()[1]]
-    return pa.Array.from_buffers(pa.int64(), len(numbers), buffers)
+    return integers(numbers, numbers >= 0)
 
 
 def flags(truths: np.ndarray) -> pa.Array:

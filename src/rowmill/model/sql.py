@@ -74,14 +74,16 @@ def literal(value: object) -> str:
 def shown(value: str) -> str:
     """SQL for a value as a message quotes it: cut short, and `null` where there is none."""
     text = f"CAST({value} AS VARCHAR)"
-    cut = f"CASE WHEN length({text}) > {_SHOWN_LENGTH} THEN '...' ELSE '' END"
-    return f"coalesce('''' || left({text}, {_SHOWN_LENGTH}) || {cut} || '''', 'null')"
+    return (
+        f"CASE WHEN length({text}) <= {_SHOWN_LENGTH} THEN concat('''', {text}, '''') "
+        f"ELSE coalesce('''' || left({text}, {_SHOWN_LENGTH}) || '...''', 'null') END"
+    )
 
 
 def described(columns: Mapping[str, str]) -> str:
     """SQL for text such as `id = '7', region = null`, from labels and their columns."""
-    parts = (f"{literal(label + ' = ')} || {shown(name(c))}" for label, c in columns.items())
-    return f"concat_ws(', ', {', '.join(parts)})"
+    parts = (f"{literal(label + ' = ')}, {shown(name(c))}" for label, c in columns.items())
+    return "concat(" + ", ', ', ".join(parts) + ")"
 
 
 def mentioned(query: str, columns: Iterable[str]) -> frozenset[str]:

@@ -186,7 +186,8 @@ class _Finder(Processor):
         rows = pc.index_in(batch[self.own[0]], self.first)
         for name, (distinct, pairs) in zip(self.own[1:], self.others, strict=True):
             rows = pc.index_in(_paired(rows, pc.index_in(batch[name], distinct)), pairs)
-        return batches.put(batch, {name: each.take(rows) for name, each in self.values.items()})
+        found = {name: pc.take(each, rows, boundscheck=False) for name, each in self.values.items()}
+        return batches.put(batch, found)
 
 
 def _paired(high: pa.Array, low: pa.Array) -> pa.Array:
