@@ -3,12 +3,15 @@
 import re
 from decimal import ROUND_HALF_EVEN, Decimal
 
+import pyarrow as pa
+
 from rowmill.dialects import java_dates
 from rowmill.dialects.java_number_masks import NumberMask, number_mask, rounding_of_size
 from rowmill.model import schema, sql
-from rowmill.model.built_ins import Argument, built_in, constants, once
+from rowmill.model.built_ins import SHORTCUTS, Argument, built_in, constants, once
 from rowmill.model.errors import CheckError, TypeMismatch
 from rowmill.model.functions import pure
+from rowmill.model.shortcuts import PlainNumbers
 
 _SYMBOLS = ("decimal", "group", "currency")
 _LARGEST = Decimal(2**63 - 1)
@@ -35,9 +38,35 @@ def java_number(text: Argument, mask: Argument | None = None, **options: Argumen
     return f"cast_to_type({once(f'CAST({text} AS VARCHAR)', read)}, CAST(NULL AS {kind}))"
 
 
+def plain_numbers(
+    column: str, mask: Argument | None = None, *, kind: str = schema.FLOAT, **options: Argument
+) -> PlainNumbers | None:
+    """The shortcut of `java_number`, and of the functions that only add trimming to it."""
+    given = constants(options, options)
+    kind = schema.parse_type(given["type"]) if "type" in given else kind
+    if mask and not mask.is_constant:
+        return None
+    known = number_mask(
+        str(mask.constant or "") if mask else "", *(given.get(n) or "" for n in _SYMBOLS)
+    )
+    if not _has_no_affixes(known):
+        return None
+    if kind == schema.INTEGER:
+        return PlainNumbers(column, pa.int64(), 18)
+    has_point = kind == schema.FLOAT and known.point == "." != known.group
+    return PlainNumbers(column, pa.float64(), 40) if has_point else None
+
+
+SHORTCUTS["java_number"] = plain_numbers
+
+
+def _has_no_affixes(mask: NumberMask) -> bool:
+    return (mask.positive, mask.negative) == (("", ""), ("-", ""))
+
+
 def _usual_text(text: str, mask: NumberMask, is_whole: bool) -> str:
     """WHEN clauses that give the usual numbers in DuckDB's form."""
-    if (mask.positive, mask.negative) != (("", ""), ("-", "")):
+    if not _has_no_affixes(mask):
         return ""
     point, group, plain = re.escape(mask.point), re.escape(mask.group), text
     shapes = [rf"\d{{1,9}}{point}\d{{1,6}}" if is_whole else rf"\d+{point}\d+"]

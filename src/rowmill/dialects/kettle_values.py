@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import partial
 
 from rowmill.dialects.java_date_masks import date_mask
 from rowmill.dialects.java_number_masks import number_mask
+from rowmill.dialects.java_numbers import plain_numbers
 from rowmill.model import schema, sql
-from rowmill.model.built_ins import BUILT_IN, Argument, constants
+from rowmill.model.built_ins import BUILT_IN, SHORTCUTS, Argument, constants
 from rowmill.model.errors import TypeMismatch
 
 
@@ -313,3 +315,5 @@ def _register(target: Kind) -> None:
 
 for _kind in Kind:
     _register(_kind)
+SHORTCUTS["kettle_integer"] = partial(plain_numbers, kind=schema.INTEGER)
+SHORTCUTS["kettle_number"] = plain_numbers

@@ -2,10 +2,14 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
+
+import pyarrow as pa
 
 from rowmill.model import sql
-from rowmill.model.built_ins import Argument, built_in, constants, once
+from rowmill.model.built_ins import SHORTCUTS, Argument, built_in, constants, once
 from rowmill.model.functions import pure
+from rowmill.model.shortcuts import PlainNumbers
 
 _BITS = {"byte": 8, "short": 16, "integer": 32, "long": 64}
 _DECODED = re.compile(r"([-+]?)(?:(?:0[xX]|#)([\da-fA-F]+)|(0\d+)|(\d+))")
@@ -24,17 +28,26 @@ def _cell(text: Argument, options: dict[str, Argument], read: Callable[[str], st
     return once(value, lambda each: f"CASE WHEN {each} <> '' THEN {read(each)} END")
 
 
+def _plain_cells(
+    kind: pa.DataType, longest: int, column: str, **options: Argument
+) -> PlainNumbers | None:
+    given = constants(options, ("required", "decode"))
+    takes_empty = not given.get("required")
+    return None if given.get("decode") else PlainNumbers(column, kind, longest, takes_empty)
+
+
 def _usually(text: str, shape: str, other: str, kind: str) -> str:
     digits = f"CASE WHEN regexp_full_match({text}, '{shape}') THEN {text} ELSE {other} END"
     return f"cast_to_type({digits}, NULL::{kind})"
 
 
 def _register_whole(name: str, bits: int) -> None:
+    most = len(str(2 ** (bits - 1))) - 1
+
     def read(text: Argument, **options: Argument) -> str:
         """With `decode`, 0x1F and #1F are hexadecimal and 017 is octal. A byte is always so."""
         given = options.pop("decode", None)
         decodes = bool(given.constant) if given else name == "byte"
-        most = len(str(2 ** (bits - 1))) - 1
         shape = rf"-?[1-9]\d{{0,{most - 1}}}|0" if decodes else rf"-?\d{{1,{most}}}"
         settings = f"{bits}, {sql.literal(decodes)}"
         return _cell(text, options, lambda x: _usually(x, shape, other(x, settings), "bigint"))
@@ -50,6 +63,8 @@ def _register_whole(name: str, bits: int) -> None:
 
     read.__name__ = f"talend_{name}"
     built_in(read)
+    if name != "byte":
+        SHORTCUTS[read.__name__] = partial(_plain_cells, pa.int64(), most)
 
 
 for _name, _bits in _BITS.items():
@@ -83,6 +98,9 @@ def _floating(text: Argument, options: dict[str, Argument], kind: str) -> str:
 @built_in
 def talend_double(text: Argument, **options: Argument) -> str:
     return _floating(text, options, "double")
+
+
+SHORTCUTS["talend_double"] = partial(_plain_cells, pa.float64(), 40)
 
 
 @built_in

@@ -1,7 +1,8 @@
 """Run a chain of row-by-row operations as one query.
 
 The query takes it that no row is bad. If DuckDB raises, the batch goes through the operations one
-at a time instead, which finds the bad rows and their reasons.
+at a time instead, which finds the bad rows and their reasons. So does every batch, with no query,
+where all the terms have shortcuts.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -39,8 +40,16 @@ def can_follow(run: Sequence[Operation], operation: Operation, wanted: Wanted) -
     if not computing:
         # Arrow filters faster than the rows could be handed to DuckDB.
         return all(isinstance(each, Project) or not is_plain(each) for each in run)
+    if all(map(_has_shortcuts, computing)):
+        return _has_shortcuts(mine)
+    if _has_shortcuts(mine) and any(term.can_fail for term in mine.values()):
+        return False
     alone = any(term.alone for terms in (*computing, mine) for term in terms.values())
     return not alone and len(computing) < _MAX_LAYERS
+
+
+def _has_shortcuts(terms: Mapping[str, Term]) -> bool:
+    return all(term.shortcut for term in terms.values())
 
 
 def _terms(operation: Operation, wanted: Wanted) -> dict[str, Term]:
@@ -55,7 +64,7 @@ class Fused:
         self.columns = [name for name in run[-1].types if name in wanted[run[-1]]]
         terms = [term for each in run for term in _terms(each, wanted).values()]
         self.query: str | None = None
-        if terms and not any(term.alone for term in terms):
+        if not (all(term.shortcut for term in terms) or any(term.alone for term in terms)):
             self._compile()
 
     def _compile(self) -> None:
@@ -132,9 +141,12 @@ class Fused:
         }
         if terms := operation.terms(wanted):
             fatal = any(isinstance(each, Check) and each.input is operation for each in self.run)
-            result = evaluate(terms, batch, operation.input.types, explain=fatal)
-            columns |= {name: result[name] for name in terms}
-            columns |= {operation.reason: result[FAILURE]} if operation.reason else {}
+            unread = terms.keys() - wanted
+            result = evaluate(terms, batch, operation.input.types, explain=fatal, unread=unread)
+            columns |= {name: result[name] for name in terms if name in wanted}
+        if operation.reason:
+            reasons = result[FAILURE] if terms else pa.nulls(len(batch), pa.string())
+            columns[operation.reason] = reasons
         return pa.table(columns) if columns else batches.blank(len(batch))
 
 

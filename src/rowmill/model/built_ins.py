@@ -12,6 +12,7 @@ from rowmill.model import rewriting, schema, session, syntax
 from rowmill.model.binding import bound_type
 from rowmill.model.errors import CheckError, unknown
 from rowmill.model.session import Types
+from rowmill.model.shortcuts import Shortcut
 from rowmill.model.syntax import Tree
 
 _SHORT = 80
@@ -80,6 +81,8 @@ def constants(options: Mapping[str, Argument], allowed: Collection[str]) -> dict
 
 
 BUILT_IN: dict[str, Callable[..., str]] = {}
+SHORTCUTS: dict[str, Callable[..., Shortcut | None]] = {}
+"""For some of them: takes the name of a column of text, and the call's other Arguments."""
 PREFIXES = (
     "java_",
     "kettle_",
@@ -107,11 +110,16 @@ def built_in(function: F) -> F:
     return function
 
 
+def passed(arguments: list[Tree], types: Types) -> tuple[list[Argument], dict[str, Argument]]:
+    """Those with no name, and the others."""
+    given = [(each["name"], Argument(each["expression"], types)) for each in arguments]
+    unnamed = [argument for label, argument in given if not label]
+    return unnamed, {label.lower(): argument for label, argument in given if label}
+
+
 def expansion(call: Tree, types: Types) -> str:
     name = str(syntax.function_name(call))
-    given = [(each["name"], Argument(each["expression"], types)) for each in call["arguments"]]
-    unnamed = [argument for label, argument in given if not label]
-    named = {label.lower(): argument for label, argument in given if label}
+    unnamed, named = passed(call["arguments"], types)
     try:
         inspect.signature(BUILT_IN[name]).bind(*unnamed, **named)
     except TypeError as error:

@@ -1,6 +1,6 @@
 """Evaluate terms on a batch so that a failing value costs its own row and no other."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import duckdb
 import pyarrow as pa
@@ -16,15 +16,24 @@ FAILURE = schema.HIDDEN + "failure"
 
 
 def evaluate(
-    terms: Mapping[str, Term], batch: pa.Table, types: Types, *, explain: bool = False
+    terms: Mapping[str, Term],
+    batch: pa.Table,
+    types: Types,
+    *,
+    explain: bool = False,
+    unread: Collection[str] = (),
 ) -> pa.Table:
     """A column for each term, and FAILURE.
 
     `explain` is for a run that the first failure ends: its reason adds DuckDB's own words, and the
-    rows after it may go without values.
+    rows after it may go without values. So may the terms that are `unread`, which are only tested.
     """
     columns, reasons = {}, pa.nulls(len(batch), pa.string())
     for name, term in terms.items():
+        if term.shortcut and batch:
+            columns[name] = term.shortcut.values(batch, are_read=name not in unread)
+            if columns[name] is not None:
+                continue
         uses = {column: types[column] for column in sorted(term.uses)} | {INDEX: schema.INTEGER}
         inputs = batch.select(sorted(term.uses)).append_column(INDEX, batches.counting(len(batch)))
         with functions.recorded() as calls:

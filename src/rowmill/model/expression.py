@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from rowmill.model import built_ins, rewriting, schema, sql, syntax
+from rowmill.model import built_ins, recall, rewriting, schema, shortcuts, sql, syntax
 from rowmill.model.binding import bound_type
 from rowmill.model.errors import CheckError, Unknown, unknown
 from rowmill.model.functions import IN_PYTHON, Function, Pure, is_python
 from rowmill.model.session import Types
+from rowmill.model.shortcuts import Shortcut
 from rowmill.model.syntax import Tree
 
 _BARE_CLOCK = {
@@ -54,6 +55,11 @@ class Term:
     """The same SQL, with AND and OR made to stop at the first operand that settles them."""
     alone: bool = False
     """Needs a query of its own, because it calls Python or may reorder rows."""
+    shortcut: Shortcut | None = field(default=None, compare=False)
+
+    @property
+    def can_fail(self) -> bool:
+        return self.label is not None and not isinstance(self.shortcut, shortcuts.Simple)
 
 
 def trusted(text: str, types: Types) -> Term:
@@ -65,7 +71,7 @@ def trusted(text: str, types: Types) -> Term:
 def compile_expression(
     text: str, types: Types, bindings: Bindings, label: str | None = None
 ) -> Term:
-    tree = syntax.parse(text)
+    tree = written = syntax.parse(text)
     nodes = list(syntax.walk(tree))
     has_subquery = any(node["class"] == "SUBQUERY" for node in nodes)
     if not has_subquery and any(n["class"] in ("STAR", "POSITIONAL_REFERENCE") for n in nodes):
@@ -85,7 +91,28 @@ def compile_expression(
     kind = bound_type(plain, types, shown=label or text)
     (plain, _), (careful, kind) = narrowed(plain, kind), narrowed(careful, kind)
     uses = sql.mentioned(plain, types) - {schema.INDEX}
-    return Term(plain, kind, uses, label or text, careful, has_subquery or calls_python)
+    if has_subquery or calls_python:
+        return Term(plain, kind, uses, label or text, careful, alone=True)
+    shortcut = (
+        shortcuts.simple(tree, types)
+        or _own_shortcut(written, bindings, types)
+        or recall.recalling(plain, kind, {name: types[name] for name in sorted(uses)})
+    )
+    return Term(plain, kind, uses, label or text, careful, shortcut=shortcut)
+
+
+def _own_shortcut(tree: Tree, bindings: Bindings, types: Types) -> Shortcut | None:
+    """That of a built-in function, if the expression is just its call on a column of text."""
+    name = syntax.function_name(tree)
+    if name not in built_ins.SHORTCUTS or name in bindings.functions:
+        return None
+    first = syntax.column_name(syntax.arguments(tree)[0])
+    column = first and schema.find(first, types)
+    if not column or types[column] != schema.TEXT:
+        return None
+    given = syntax.rewrite(tree["arguments"][1:], lambda node: bind_names(node, bindings, types))
+    unnamed, named = built_ins.passed(given, types)
+    return built_ins.SHORTCUTS[name](column, *unnamed, **named)
 
 
 def _failing_by_row(tree: Tree, label: str) -> Tree:

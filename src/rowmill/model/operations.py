@@ -230,7 +230,7 @@ class Project(Operation):
         return {
             name: value
             for name, value in self.values.items()
-            if isinstance(value, Term) and (name in wanted or value.label is not None)
+            if isinstance(value, Term) and (name in wanted or value.can_fail)
         }
 
     def needs(self, wanted: frozenset[str]) -> frozenset[str]:

@@ -1,0 +1,162 @@
+"""Ways to a term's values in Arrow, for the cases in which handing rows to DuckDB is the main cost.
+
+A shortcut never fails a row. Where it is not sure to give what the SQL would, it gives None.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rowmill.model import batches, schema, syntax
+from rowmill.model.session import Types
+from rowmill.model.syntax import Tree
+
+Values = pa.Array | pa.ChunkedArray
+_DIGITS = b"0123456789"
+
+
+class Shortcut(Protocol):
+    def values(self, batch: pa.Table, *, are_read: bool) -> Values | None:
+        """If they are not read, any column will do to say that no row fails."""
+
+
+@dataclass(frozen=True)
+class PlainNumbers:
+    """For a function that reads text by rules of its own, by which plain numbers are as usual."""
+
+    column: str
+    kind: pa.DataType
+    longest: int
+    """No number of so many characters is out of its range."""
+    takes_empty: bool = True
+    """Whether null and the empty string give null."""
+
+    def values(self, batch: pa.Table, *, are_read: bool) -> Values | None:
+        texts = batch[self.column]
+        shortest, longest = pc.min_max(pc.binary_length(texts)).as_py().values()
+        if (longest or 0) > self.longest:
+            return None
+        if not self.takes_empty and (texts.null_count or not shortest):
+            return None
+        if not are_read and batches.contains_only(texts, _DIGITS):
+            return pa.nulls(len(batch), self.kind)
+        if not batches.contains_only(texts, _DIGITS + (b"-" if self.kind == pa.int64() else b"-.")):
+            return None
+        try:
+            return _null_if(texts, batches.text("")).cast(self.kind)
+        except pa.ArrowInvalid:
+            return None
+
+
+@dataclass(frozen=True)
+class Simple:
+    """An expression that cannot fail, as a function of columns, constants and others like it."""
+
+    function: Callable[..., Values]
+    operands: tuple["Simple | str | bool | pa.Scalar", ...]
+
+    def values(self, batch: pa.Table, *, are_read: bool = True) -> Values:
+        return self.function(*(_operand(each, batch) for each in self.operands))
+
+
+def _operand(operand: Simple | str | bool | pa.Scalar, batch: pa.Table) -> Values | pa.Scalar:
+    if isinstance(operand, bool):
+        return batches.flags(np.full(len(batch), operand))
+    if isinstance(operand, Simple):
+        return operand.values(batch)
+    return batch[operand] if isinstance(operand, str) else operand
+
+
+def _same(values: Values) -> Values:
+    return values
+
+
+def _as_text(values: Values) -> Values:
+    return values.cast(pa.string())
+
+
+def _equals(texts: Values, constant: pa.Scalar) -> Values:
+    """False for null."""
+    return pc.and_kleene(texts.is_valid(), pc.equal(texts, constant))
+
+
+def _differs(texts: Values, constant: pa.Scalar) -> Values:
+    return pc.invert(_equals(texts, constant))
+
+
+def _null_if(texts: Values, constant: pa.Scalar) -> Values:
+    if (pc.min(pc.binary_length(texts)).as_py() or 0) > constant.as_buffer().size:
+        return texts
+    return pc.if_else(pc.equal(texts, constant), pa.nulls(1, pa.string())[0], texts)
+
+
+def _either(test: Values, then: Values, otherwise: Values) -> Values:
+    return pc.if_else(pc.and_kleene(test.is_valid(), test), then, otherwise)
+
+
+_NULL_TESTS = {"OPERATOR_IS_NULL": pc.is_null, "OPERATOR_IS_NOT_NULL": pc.is_valid}
+_COMPARISONS = {
+    "COMPARE_EQUAL": pc.equal,
+    "COMPARE_NOTEQUAL": pc.not_equal,
+    "COMPARE_NOT_DISTINCT_FROM": _equals,
+    "COMPARE_DISTINCT_FROM": _differs,
+}
+
+
+def simple(tree: Tree, types: Types) -> Simple | None:
+    """For the few expressions that flows, and above all imported ones, are full of."""
+    if syntax.function_name(tree) == "nullif" and len(given := syntax.arguments(tree)) == 2:
+        return _with_text(_null_if, given[0], given[1], types)
+    if _cast_to(tree) in ("text", "varchar"):
+        column = _column(tree["child"], types, schema.INTEGER)
+        return Simple(_as_text, (column,)) if column else None
+    return _condition(tree, types)
+
+
+def _condition(tree: Tree, types: Types) -> Simple | None:
+    if column := _column(tree, types, schema.BOOLEAN):
+        return Simple(_same, (column,))
+    if tree["class"] == "CONSTANT" and tree["literal"]["kind"] == "BOOLEAN":
+        return Simple(_same, (tree["literal"]["text"] == "true",))
+    if _cast_to(tree) == "boolean":
+        return _condition(tree["child"], types)
+    if test := _NULL_TESTS.get(tree["type"]):
+        column = _column(tree["children"][0], types, schema.TEXT, schema.INTEGER, schema.BOOLEAN)
+        return Simple(test, (column,)) if column else None
+    if comparison := _COMPARISONS.get(tree["type"]):
+        return _with_text(comparison, tree["left"], tree["right"], types)
+    if tree["type"] == "OPERATOR_NOT":
+        return _of_conditions(pc.invert, tree["children"], types)
+    if tree["class"] == "CASE" and len(checks := tree["case_checks"]) == 1:
+        parts = [checks[0]["when_expr"], checks[0]["then_expr"], tree["else_expr"]]
+        return _of_conditions(_either, parts, types)
+    return None
+
+
+def _of_conditions(
+    function: Callable[..., Values], trees: list[Tree], types: Types
+) -> Simple | None:
+    operands = tuple(_condition(each, types) for each in trees)
+    return Simple(function, operands) if all(operands) else None
+
+
+def _with_text(
+    function: Callable[..., Values], left: Tree, right: Tree, types: Types
+) -> Simple | None:
+    column, constant = _column(left, types, schema.TEXT), syntax.text_constant(right)
+    if column is None or constant is None:
+        return None
+    return Simple(function, (column, batches.text(constant)))
+
+
+def _column(tree: Tree, types: Types, *kinds: str) -> str | None:
+    name = syntax.column_name(tree)
+    return name if name and types.get(name) in kinds else None
+
+
+def _cast_to(tree: Tree) -> str | None:
+    return tree.get("type_expr", {}).get("type_name", "").lower() or None

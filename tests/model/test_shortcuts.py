@@ -1,0 +1,156 @@
+"""Whatever a shortcut gives is what the term's SQL gives."""
+
+import pickle
+import random
+from dataclasses import replace
+from datetime import datetime
+
+import pyarrow as pa
+import pytest
+
+import rowmill as rm
+from rowmill.model import recall, session
+from rowmill.model.evaluation import FAILURE, evaluate
+from rowmill.model.expression import Bindings, Term, compile_expression
+
+ODD = [
+    *(
+        None,
+        "",
+        " ",
+        "-",
+        ".",
+        "-.",
+        "0",
+        "-0",
+        "-0.0",
+        "-.0",
+        "007",
+        "-5",
+        "5-",
+        "--5",
+        "+5",
+        " 5",
+    ),
+    *("1.5", ".5", "5.", "-.5", "1.2.3", "1.234", "1,234", "1e3", "0x1F", "NA", "nan", "\u0663"),
+    *("127", "128", "32768", "2147483647", "2147483648", "-2147483649", "9" * 18, "9" * 19),
+    *("0.1" + "23456789" * 4, "9007199254740993", "9" * 400),
+]
+
+
+def compiled(text: str, batch: pa.Table) -> Term:
+    return compile_expression(text, session.named_types(batch.schema), Bindings())
+
+
+def is_taken(term: Term, batch: pa.Table) -> bool:
+    """Whether the shortcut gives values. If so, they must be right."""
+    assert term.shortcut
+    quick, tested = (term.shortcut.values(batch, are_read=read) for read in (True, False))
+    if quick is None and tested is None:
+        return False
+    slow = evaluate({"x": replace(term, shortcut=None)}, batch, session.named_types(batch.schema))
+    assert slow[FAILURE].null_count == len(batch), batch.to_pydict()
+    assert quick.type == slow["x"].type
+    assert repr(quick.to_pylist()) == repr(slow["x"].to_pylist()), batch.to_pydict()
+    return True
+
+
+def texts(*values: str | None) -> pa.Table:
+    return pa.table({"t": pa.array(["x", *values], pa.string())}).slice(1)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "talend_integer(t)",
+        "talend_integer(t, required := true)",
+        "talend_integer(t, decode := true)",
+        "talend_byte(t)",
+        "talend_short(t)",
+        "talend_long(t)",
+        "talend_double(t)",
+        "kettle_integer(t)",
+        "kettle_integer(t, '#,##0', trim := 'both')",
+        "kettle_integer(t, '#,##0', decimal := ',', \"group\" := '.')",
+        "kettle_number(t, '#.#')",
+        "java_number(t, '#.#', lenient := true)",
+        "java_number(t, '#,##0.0', decimal := ',', \"group\" := '.')",
+        "java_number(t, '0;(0)')",
+        "java_number(t, type := 'integer')",
+    ],
+)
+def test_numbers_are_read_as_by_the_sql(text):
+    term = compiled(text, texts())
+    assert is_taken(term, texts("1", "12", "100"))
+    for odd in ODD:
+        is_taken(term, texts(odd))
+        is_taken(term, texts("3", odd))
+
+
+def test_floats_are_rounded_as_by_the_sql():
+    chance = random.Random(1)
+    batch = texts(*(f"{chance.uniform(-1e6, 1e6):.{chance.randrange(25)}f}" for _ in range(20_000)))
+    assert is_taken(compiled("talend_double(t)", batch), batch)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("t is null", "n is not null", "not a", "not (t is null)", "true", "false::boolean"),
+        *("t = 'NA'", "t <> ''", "t is distinct from 'NA'", "t is not distinct from 'é'"),
+        *("nullif(t, '')", "nullif(t, 'NA')", "n::text", "if(a, b, false)", "if(t = '', a, b)"),
+    ],
+)
+def test_simple_expressions_give_what_the_sql_does(text):
+    truths = [True, False, None]
+    batch = pa.table(
+        {
+            "t": ["", "NA", None, "é", "na", "NA ", "long", "longer", None],
+            "n": [0, -1, None, 2**63 - 1, -(2**63), 5, 6, 7, 8],
+            "a": truths * 3,
+            "b": sorted(truths * 3, key=str),
+        }
+    )
+    term = pickle.loads(pickle.dumps(compiled(text, batch)))
+    assert not term.can_fail
+    assert all(is_taken(term, part) for part in (batch, batch.slice(6), batch.slice(8)))
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["regexp_replace(t, 'a', 'b')", "concat(n::text, t, strftime(moment, '%Y'))", "n::text || t"],
+)
+def test_recalled_values_are_those_of_the_sql(text):
+    chance = random.Random(2)
+    kinds = {"t": pa.string(), "n": pa.int64(), "moment": pa.timestamp("us")}
+    values = [None, "", *"abcdef"], [None, *range(9)], [None, datetime(2020, 1, 1), datetime.min]
+    term = compiled(text, pa.schema(kinds).empty_table())
+    for size in (1, 3, 10, 100, 1000, 5):
+        columns = [chance.choices(each, k=size) for each in values]
+        assert is_taken(term, pa.table(columns, pa.schema(kinds)))
+
+
+def test_a_value_is_computed_once(monkeypatch):
+    term, given, query = compiled("regexp_extract(t, '.')", texts()), [], session.query
+    monkeypatch.setattr(
+        session, "query", lambda q, t: given.append(t["t"].to_pylist()) or query(q, t)
+    )
+    for batch in (texts("a", "b", "a"), texts("b", "c"), texts("c", "a")):
+        term.shortcut.values(batch, are_read=True)
+    assert given == [["a", "b"], ["c"]]
+
+
+def test_too_many_values_are_not_kept(monkeypatch):
+    monkeypatch.setattr(recall, "_MOST_VALUES", 4)
+    term = compiled("regexp_extract(t, '.')", texts())
+    assert [is_taken(term, texts(*each)) for each in ("abc", "cd", "e", "a")] == [1, 1, 0, 0]
+
+
+def test_a_random_value_is_not_recalled():
+    rows = rm.Rows(t=["a"] * 50) >> rm.Derive(x="regexp_replace(t, 'a', uuid()::text)")
+    assert len(set(rm.to_arrow(rows)["x"].to_pylist())) == 50
+
+
+def test_a_bad_value_that_nothing_reads_still_rejects_its_row():
+    rows = rm.Rows(t=["1", "1-", "2"]) >> rm.Derive(n="talend_integer(t)", e="nullif(t, '')")
+    assert rm.to_arrow(rows.rejects >> rm.Select("t"))["t"].to_pylist() == ["1-"]
