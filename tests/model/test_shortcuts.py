@@ -151,6 +151,14 @@ def test_a_random_value_is_not_recalled():
     assert len(set(rm.to_arrow(rows)["x"].to_pylist())) == 50
 
 
+def test_a_call_on_several_columns_names_the_one_that_fails():
+    calls = {name: f'talend_integer("{name}")' for name in ("a", "it's b")}
+    rows = rm.Rows(**{"a": ["1", "x", "3"], "it's b": ["1", "2", "y"]}) >> rm.Derive(**calls)
+    first, second = rm.to_arrow(rows.rejects)["reason"].to_pylist()
+    assert first.startswith('cannot compute a = talend_integer("a"): NumberFormatException')
+    assert second.startswith("""cannot compute it's b = talend_integer("it's b"): Number""")
+
+
 def test_a_bad_value_that_nothing_reads_still_rejects_its_row():
     rows = rm.Rows(t=["1", "1-", "2"]) >> rm.Derive(n="talend_integer(t)", e="nullif(t, '')")
     assert rm.to_arrow(rows.rejects >> rm.Select("t"))["t"].to_pylist() == ["1-"]

@@ -1,7 +1,7 @@
 """Users' expressions: checked, given their parameters, and held to the rules on conversion."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
@@ -27,6 +27,7 @@ _CLOCK = _BARE_CLOCK | {
 }
 # Arrow has no 128-bit integers, and DuckDB's sums are of that type.
 _NARROWED = {"HUGEINT": schema.INTEGER, "UHUGEINT": schema.TEXT}
+_ANY_TEXT, _ANY_LABEL = f"{schema.HIDDEN}any_text", f"{schema.HIDDEN}any_label"
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,10 @@ class Bindings:
     """What messages call a `$name`."""
     has_clock: bool = True
     """False in a feed, where `now` would be the day on which it was started."""
+    compiled: dict[Hashable, "Term"] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
+    """A flow is planned for the check, and again once its lookups can have their tables."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +76,48 @@ def trusted(text: str, types: Types) -> Term:
 def compile_expression(
     text: str, types: Types, bindings: Bindings, label: str | None = None
 ) -> Term:
-    tree = written = syntax.parse(text)
+    key = text, label, *types.items()
+    if key not in bindings.compiled:
+        reading = _reading(text, types, bindings, label or text)
+        bindings.compiled[key] = reading or _compiled(text, types, bindings, label)
+    return bindings.compiled[key]
+
+
+def _reading(text: str, types: Types, bindings: Bindings, label: str) -> Term | None:
+    """The term, if it is just a built-in's call on a column of text, with a shortcut.
+
+    Such a call tends to be made on many columns, and is compiled once for all of them.
+    """
+    call = syntax.parse(text)
+    built_ins.load_for(name := syntax.function_name(call))
+    if name not in built_ins.SHORTCUTS or name in bindings.functions or not call["arguments"]:
+        return None
+    first, *others = call["arguments"]
+    column = schema.find(syntax.column_name(first["expression"]) or "", types)
+    if not column or types[column] != schema.TEXT or first["name"]:
+        return None
+    general = call | {"arguments": [first | {"expression": syntax.parse(_ANY_TEXT)}, *others]}
+    key = syntax.render(general), _ANY_LABEL
+    if key not in bindings.compiled:
+        try:
+            bindings.compiled[key] = _compiled(key[0], {_ANY_TEXT: schema.TEXT}, bindings, key[1])
+        except CheckError:
+            return None  # It has other columns, or a fault to be told in the user's words.
+    others = syntax.rewrite(others, lambda node: bind_names(node, bindings, types))
+    unnamed, named = built_ins.passed(others, types)
+    if not (shortcut := built_ins.SHORTCUTS[name](column, *unnamed, **named)):
+        return None
+    term = bindings.compiled[key]
+    own = {_ANY_TEXT: sql.name(column), sql.literal(_ANY_LABEL): sql.literal(label)}
+    plain, careful = (
+        re.sub("|".join(own), lambda found: own[found[0]], each)
+        for each in (term.sql, term.careful)
+    )
+    return Term(plain, term.type, frozenset([column]), label, careful, shortcut=shortcut)
+
+
+def _compiled(text: str, types: Types, bindings: Bindings, label: str | None) -> Term:
+    tree = syntax.parse(text)
     nodes = list(syntax.walk(tree))
     has_subquery = any(node["class"] == "SUBQUERY" for node in nodes)
     if not has_subquery and any(n["class"] in ("STAR", "POSITIONAL_REFERENCE") for n in nodes):
@@ -93,26 +139,9 @@ def compile_expression(
     uses = sql.mentioned(plain, types) - {schema.INDEX}
     if has_subquery or calls_python:
         return Term(plain, kind, uses, label or text, careful, alone=True)
-    shortcut = (
-        shortcuts.simple(tree, types)
-        or _own_shortcut(written, bindings, types)
-        or recall.recalling(plain, kind, {name: types[name] for name in sorted(uses)})
-    )
+    used = {name: types[name] for name in sorted(uses)}
+    shortcut = shortcuts.simple(tree, types) or recall.recalling(plain, kind, used)
     return Term(plain, kind, uses, label or text, careful, shortcut=shortcut)
-
-
-def _own_shortcut(tree: Tree, bindings: Bindings, types: Types) -> Shortcut | None:
-    """That of a built-in function, if the expression is just its call on a column of text."""
-    name = syntax.function_name(tree)
-    if name not in built_ins.SHORTCUTS or name in bindings.functions:
-        return None
-    first = syntax.column_name(syntax.arguments(tree)[0])
-    column = first and schema.find(first, types)
-    if not column or types[column] != schema.TEXT:
-        return None
-    given = syntax.rewrite(tree["arguments"][1:], lambda node: bind_names(node, bindings, types))
-    unnamed, named = built_ins.passed(given, types)
-    return built_ins.SHORTCUTS[name](column, *unnamed, **named)
 
 
 def _failing_by_row(tree: Tree, label: str) -> Tree:

@@ -11,6 +11,7 @@ from rowmill.model.errors import CheckError
 
 Tree = dict[str, Any]
 
+_BRANCHES = (dict, list)
 _CUT_SHORT = "\na ) is missing; in YAML, a comma within {} or [] ends a value that has no quotes"
 
 
@@ -73,9 +74,10 @@ def walk(tree: Any) -> Iterator[Tree]:
     """Every expression in a tree, parents first."""
     if isinstance(tree, dict) and "class" in tree:
         yield tree
-    if isinstance(tree, dict | list):
+    if isinstance(tree, _BRANCHES):
         for child in tree.values() if isinstance(tree, dict) else tree:
-            yield from walk(child)
+            if isinstance(child, _BRANCHES):
+                yield from walk(child)
 
 
 def rewrite(
@@ -88,7 +90,11 @@ def rewrite(
         return tree
     changed = change(tree) if parents_first and "class" in tree else None
     if changed is None:
-        tree = {k: rewrite(part, change, parents_first=parents_first) for k, part in tree.items()}
+        tree = tree | {
+            key: rewrite(part, change, parents_first=parents_first)
+            for key, part in tree.items()
+            if isinstance(part, _BRANCHES)
+        }
         changed = change(tree) if not parents_first and "class" in tree else None
     if changed is None:
         return tree

@@ -25,6 +25,7 @@ Take = dict[TableColumn, str] | TableColumns
 
 _BATCHES_IN_MEMORY = 4
 """Arrow hashes the table anew for each batch, so a table larger than this is joined instead."""
+_HALF = batches.counting(1, start=32)[0]
 
 
 @step
@@ -191,4 +192,4 @@ class _Finder(Processor):
 
 
 def _paired(high: pa.Array, low: pa.Array) -> pa.Array:
-    return pc.add(pc.shift_left(high.cast(pa.int64()), 32), low)
+    return pc.add(pc.shift_left(high.cast(pa.int64()), _HALF), low)
