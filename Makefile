@@ -37,6 +37,9 @@ upgrade: | $(BIN)/python
 
 bench: $(VENV)/installed-bench .services/bytewax/installed .services/flink/installed
 	$(BIN)/python benchmarks/flight_job.py peers
+	$(BIN)/python benchmarks/row_work.py imported
+	$(BIN)/python benchmarks/row_work.py rules
+	$(BIN)/python benchmarks/row_work.py function
 	$(BIN)/python benchmarks/postgres_transfer.py
 	$(BIN)/python benchmarks/web_page.py
 	$(BIN)/python benchmarks/start_up.py

@@ -52,7 +52,10 @@ def test_call_campaign_rejects_the_lines_that_the_tutorial_reports():
 
 def call(rng, day):
     """A voice record. Some repeat, some are late or of no day, and some are a stranger's."""
-    imsi, time = f"0001010000000{rng.choice('123')}", f"000009{day - rng.choice([0, 0, 0, 1, 5]):02}012620"
+    imsi, time = (
+        f"0001010000000{rng.choice('123')}",
+        f"000009{day - rng.choice([0, 0, 0, 1, 5]):02}012620",
+    )
     cause, seconds = rng.choice(["10", "29"]), rng.choice([100, 400])
     return f"1,{rng.randrange(40)},,{imsi},,a,{imsi},,,,b,,,{cause},3,{seconds},,,{time},\n"
 
