@@ -5,7 +5,7 @@ and whole numbers need never be text. Any other block is left to Arrow's parser.
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -31,96 +31,88 @@ def columns(
     A column among `integers` has that type if its values are written just as integers print.
     """
     words = [each.encode() for each in nulls]
-    if len(block.data) < _WORD or any(len(word) > _WORD for word in words):
+    if any(len(word) > _WORD for word in words):
         return None
-    edges = sorted({edge for place in places.values() for edge in (place - 1, place)} - {-1})
-    edges += [] if width - 1 in edges else [width - 1]
-    if (found := _ends(block, separator, width, edges)) is None:
+    if (found := _find(block, separator, width, list(places.values()))) is None:
         return None
-    ends = dict(zip(edges, found, strict=True))
-    ends[-1] = np.concatenate([[-1], ends[width - 1][:-1]], dtype=np.int32)
-    if b"\r" in block.data:
-        ends[width - 1] = ends[width - 1] - 1
-        codes = np.frombuffer(block.data, np.uint8)
-        if not (codes.take(ends[width - 1], mode="clip") == _RETURN).all():
-            return None
     table = {}
-    for name, place in places.items():
-        fields = _Fields(block.data, ends[place - 1] + 1, ends[place], words)
-        numbers = fields.integers() if name in integers else None
-        table[name] = fields.texts() if numbers is None else numbers
+    for name, starts, lengths, heads in zip(places, *found, strict=True):
+        present = _present(lengths, heads, words)
+        numbers = _integers(lengths, heads, present) if name in integers else None
+        table[name] = numbers or _texts(block.data, starts, lengths, present)
     return pa.table(table)
 
 
-def _ends(block: Block, separator: bytes, width: int, places: list[int]) -> np.ndarray | None:
-    """For each place, where its field ends on every line."""
-    data, start, line = block.data, 0, 0
-    ends = np.empty((len(places), block.lines), np.int32)
+class _Fields(NamedTuple):
+    """Each has a row for each place, and a column for each line."""
+
+    starts: np.ndarray
+    lengths: np.ndarray
+    heads: np.ndarray
+    """The eight bytes from a field's start, as a number whose lowest byte is the first."""
+
+
+def _find(block: Block, separator: bytes, width: int, places: list[int]) -> _Fields | None:
+    kinds = np.int32, np.int32, np.uint64
+    fields = _Fields(*(np.empty((len(places), block.lines), kind) for kind in kinds))
+    data, start, line, has_returns = block.data, 0, 0, b"\r" in block.data
     while start < len(data):
         stop = data.find(b"\n", start + CACHED_BYTES) + 1 or len(data)
-        codes = np.frombuffer(data, np.uint8, stop - start, start)
+        piece = b"".join((b"\n", memoryview(data)[start:stop], bytes(_WORD)))
+        codes = np.frombuffer(piece, np.uint8)[:-_WORD]
         marks = codes == _FEED
-        lines = int(np.count_nonzero(marks))
+        lines = int(np.count_nonzero(marks)) - 1
         marks |= codes == ord(separator)
-        found = marks.nonzero()[0]
-        if len(found) != lines * width or (codes[found[width - 1 :: width]] != _FEED).any():
+        edges = marks.nonzero()[0]
+        if len(edges) != lines * width + 1 or (codes[edges[::width]] != _FEED).any():
             return None
-        ends[:, line : line + lines] = (
-            found.astype(np.int32).reshape(lines, width).T[places] + start
-        )
+        before, after = (each.reshape(lines, width).T[places] for each in (edges[:-1], edges[1:]))
+        if has_returns:
+            if (codes[edges[width::width] - 1] != _RETURN).any():
+                return None
+            after[np.equal(places, width - 1)] -= 1
+        here = np.s_[:, line : line + lines]
+        fields.starts[here], fields.lengths[here] = before + start, after - before - 1
+        fields.heads[here] = np.ndarray(len(codes), "<u8", piece, offset=1, strides=(1,))[before]
         start, line = stop, line + lines
-    return ends if line == block.lines else None  # If not, a carriage return ends some line.
+    return fields if line == block.lines else None  # If not, a carriage return ends some line.
 
 
-class _Fields:
-    """Those of one column."""
+def _present(lengths: np.ndarray, heads: np.ndarray, nulls: list[bytes]) -> np.ndarray:
+    present = np.ones(len(lengths), bool)
+    for word in nulls:
+        alike = lengths == len(word)
+        if word and alike.any():
+            alike &= heads & (256 ** len(word) - 1) == int.from_bytes(word, "little")
+        present &= ~alike
+    return present
 
-    def __init__(
-        self, data: bytes, starts: np.ndarray, ends: np.ndarray, nulls: list[bytes]
-    ) -> None:
-        self.data, self.starts, self.ends, self.lengths = data, starts, ends, ends - starts
-        self.longest = int(self.lengths.max())
-        self.size = next((size for size in (1, 2, 4) if size >= self.longest), _WORD)
-        self.present = np.ones(len(starts), bool)
-        for word in nulls:
-            alike = self.lengths == len(word)
-            if word and alike.any():
-                alike &= self._heads & (256 ** len(word) - 1) == int.from_bytes(word, "little")
-            self.present &= ~alike
 
-    @cached_property
-    def _heads(self) -> np.ndarray:
-        """`size` bytes from the start of each, as a number whose lowest byte is the first."""
-        last = len(self.data) - self.size
-        words = np.ndarray(last + 1, f"<u{self.size}", self.data, strides=(1,))
-        heads: np.ndarray = words[np.minimum(self.starts, last, dtype=np.intp)]
-        late = self.starts.searchsorted(np.int32(last))
-        heads[late:] >>= (8 * (self.starts[late:] - last)).astype(np.uint8)
-        return heads
+def _texts(data: bytes, starts: np.ndarray, lengths: np.ndarray, present: np.ndarray) -> pa.Array:
+    """Every other value of an array that has the fields, and all that lies between them."""
+    offsets = np.empty(2 * len(starts), np.int32)
+    offsets[::2], offsets[1::2] = starts, starts + lengths
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
+    pieces = pa.Array.from_buffers(pa.string(), len(offsets) - 1, buffers)
+    places = batches.integers(np.arange(0, len(offsets), 2), present)
+    return pc.take(pieces, places, boundscheck=False)
 
-    def texts(self) -> pa.Array:
-        """Every other value of an array that has the fields, and all that lies between them."""
-        offsets = np.empty(2 * len(self.starts), np.int32)
-        offsets[::2], offsets[1::2] = self.starts, self.ends
-        buffers = [None, pa.py_buffer(offsets), pa.py_buffer(self.data)]
-        pieces = pa.Array.from_buffers(pa.string(), len(offsets) - 1, buffers)
-        places = batches.integers(np.arange(0, len(offsets), 2), self.present)
-        return pc.take(pieces, places, boundscheck=False)
 
-    def integers(self) -> pa.Array | None:
-        """None if one has over eight characters, or is not as an integer prints."""
-        if self.longest > _WORD:
-            return None
-        each_byte, lengths = 256**self.size // 255, self.lengths.astype(np.uint8)
-        digits = self._heads ^ (ord("0") * each_byte)
-        signs = (digits.astype(np.uint8) == ord("-") ^ ord("0")).view(np.uint8)
-        digits >>= 8 * signs
-        wrong = (lengths <= signs) | ((digits.astype(np.uint8) == 0) & (lengths > 1))
-        digits <<= 8 * (self.size - lengths + signs)  # Drops what follows, and puts zeros in front.
-        wrong |= ((digits + (128 - 10) * each_byte) | digits) & (128 * each_byte) != 0
-        if (wrong & self.present).any():
-            return None
-        return batches.integers(_joined(digits) * (1 - 2 * signs.view(np.int8)), self.present)
+def _integers(lengths: np.ndarray, heads: np.ndarray, present: np.ndarray) -> pa.Array | None:
+    """None if one has over eight characters, or is not as an integer prints."""
+    if (longest := lengths.max()) > _WORD:
+        return None
+    size = next(size for size in (1, 2, 4, _WORD) if size >= longest)
+    each_byte, lengths = 256**size // 255, lengths.astype(np.uint8)
+    digits = heads.astype(f"u{size}") ^ (ord("0") * each_byte)
+    signs = (digits.astype(np.uint8) == ord("-") ^ ord("0")).view(np.uint8)
+    digits >>= 8 * signs
+    wrong = (lengths <= signs) | ((digits.astype(np.uint8) == 0) & (lengths > 1))
+    digits <<= 8 * (size - lengths + signs)  # Drops what follows, and puts zeros in front.
+    wrong |= ((digits + (128 - 10) * each_byte) | digits) & (128 * each_byte) != 0  # Above 9.
+    if (wrong & present).any():
+        return None
+    return batches.integers(_joined(digits) * (1 - 2 * signs.view(np.int8)), present)
 
 
 def _joined(digits: np.ndarray) -> np.ndarray:

@@ -141,7 +141,7 @@ def look_up(
         if small is not None:
             own = list(both.left_keys.values())
             adds = {name: table.types[name] for name in taken}
-            finder = _Finder(own, small.select(keys), small.select(list(taken)))
+            finder = _Finder(own, small.select(keys), small.select(list(taken)), found)
             return both.left.apply(finder, own, adds), found, complaint
     both = Keyed(both.left, table, both.left_keys, both.right_keys)
     rows = joined(both, {name: name for name in taken}, "LEFT", both.condition(match_nulls))
@@ -169,9 +169,11 @@ class _Finder(Processor):
 
     reach = Reach.ANY
 
-    def __init__(self, own: list[str], keys: pa.Table, values: pa.Table) -> None:
-        self.own = own
-        self.values = {name: batches.whole(values[name]) for name in values.column_names}
+    def __init__(self, own: list[str], keys: pa.Table, values: pa.Table, found: str) -> None:
+        self.own, self.found = own, found
+        self.values = {
+            name: batches.whole(values[name]) for name in values.column_names if name != found
+        }
         first, *others = map(batches.whole, keys.columns)
         self.first = pc.unique(first)
         self.others: list[tuple[pa.Array, pa.Array]] = []
@@ -187,8 +189,8 @@ class _Finder(Processor):
         rows = pc.index_in(batch[self.own[0]], self.first)
         for name, (distinct, pairs) in zip(self.own[1:], self.others, strict=True):
             rows = pc.index_in(_paired(rows, pc.index_in(batch[name], distinct)), pairs)
-        found = {name: pc.take(each, rows, boundscheck=False) for name, each in self.values.items()}
-        return batches.put(batch, found)
+        taken = {name: pc.take(each, rows, boundscheck=False) for name, each in self.values.items()}
+        return batches.put(batch, {**taken, self.found: pc.equal(rows, rows)})
 
 
 def _paired(high: pa.Array, low: pa.Array) -> pa.Array:
