@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 NODE_MODULES := ui/node_modules/.package-lock.json
+FLIGHT_PEERS := $(patsubst %,.services/%/installed,duckdb polars duckle petl)
 
 .PHONY: demo page services test lint docs upgrade bench bench-scale
 
@@ -35,7 +36,7 @@ upgrade: | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --upgrade --upgrade-strategy eager --editable ".[dev,bench]"
 	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt
 
-bench: $(VENV)/installed-bench .services/bytewax/installed .services/flink/installed
+bench: $(VENV)/installed-bench $(FLIGHT_PEERS) .services/bytewax/installed .services/flink/installed
 	$(BIN)/python benchmarks/flight_job.py peers
 	$(BIN)/python benchmarks/row_work.py imported
 	$(BIN)/python benchmarks/row_work.py rules
@@ -50,6 +51,11 @@ bench-scale: $(VENV)/installed-bench
 	$(BIN)/python benchmarks/flight_job.py scale
 
 .services/bytewax/installed .services/flink/installed: .services/%/installed: benchmarks/campaign/%.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --requirement $<
+	touch $@
+
+$(FLIGHT_PEERS): .services/%/installed: benchmarks/flights/%.txt
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet --requirement $<
 	touch $@

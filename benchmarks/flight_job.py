@@ -9,21 +9,25 @@ import csv
 import filecmp
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from measuring import FLIGHTS_A_COPY, ROWMILL, Measure, best, make_data, measure
 
 HERE = Path(__file__).parent
 FLOW = HERE.parent / "examples" / "flight_delays" / "flow.py"
-MOST_TIMES_DUCKDB = 1.2
+LEAST_TIMES_ROWMILL = {"duckdb": 1.0, "polars": 0.9, "duckle": 2.5, "petl": 10}
+"""How long each peer must take. Within a tenth is level, since runs differ by that much."""
+MOST_MB = 600
 MEMORY_LIMIT_MB = 500
 MOST_GROWTH = 12
 
 
-def command(contender: str, data: Path, out: Path) -> list[object]:
+def command(contender: str, data: Path, out: Path, environments: Path = Path()) -> list[object]:
     if contender == "rowmill":
         return [*ROWMILL, "run", FLOW, data, out, "--quiet"]
-    return [sys.executable, HERE / "flights" / f"with_{contender}.py", data, out]
+    python = environments.absolute() / contender / "bin" / "python"
+    return [python, HERE / "flights" / f"with_{contender}.py", data, out]
 
 
 def summary(out: Path) -> list[tuple[str, int, float]]:
@@ -37,24 +41,27 @@ def agree(one: Path, other: Path) -> bool:
     return same and summary(one) == summary(other)
 
 
-def against_peers(scratch: Path, copies: int, rounds: int) -> bool:
+def against_peers(scratch: Path, copies: int, rounds: int, environments: Path) -> bool:
     data = make_data(scratch / "data", copies)
-    runs: dict[str, list[Measure]] = {name: [] for name in ("rowmill", "duckdb", "polars", "petl")}
+    runs: dict[str, list[Measure]] = {name: [] for name in ("rowmill", *LEAST_TIMES_ROWMILL)}
     for turn in range(rounds):
         for name, measures in runs.items():
             if name != "petl" or not turn:  # petl takes too long to repeat.
-                measures.append(measure(command(name, data, scratch / name), scratch / name))
+                out = scratch / name
+                measures.append(measure(command(name, data, out, environments), out))
     seconds = {name: best(measures).seconds for name, measures in runs.items()}
     same = {name: agree(scratch / "rowmill", scratch / name) for name in runs}
     print(f"The flight job on {copies * FLIGHTS_A_COPY:,} rows, best of {rounds}")
-    print(f"{'':10}{'seconds':>9}{'/ rowmill':>11}{'peak MB':>9}  outputs")
+    print(f"{'':10}{'seconds':>9}{'/ rowmill':>11}{'target':>8}{'peak MB':>9}  outputs")
     for name, measures in runs.items():
         peak, ratio = best(measures).peak_mb, seconds[name] / seconds["rowmill"]
         verdict = "" if name == "rowmill" else "agree" if same[name] else "DIFFER"
-        print(f"{name:10}{seconds[name]:9.2f}{ratio:11.2f}{peak:9.0f}  {verdict}")
-    ratio = seconds["rowmill"] / seconds["duckdb"]
-    print(f"rowmill takes {ratio:.2f} times DuckDB; the target is at most {MOST_TIMES_DUCKDB}")
-    return all(same.values()) and ratio <= MOST_TIMES_DUCKDB
+        target = LEAST_TIMES_ROWMILL.get(name, "")
+        print(f"{name:10}{seconds[name]:9.2f}{ratio:11.2f}{target:8}{peak:9.0f}  {verdict}")
+    missed = [n for n, t in LEAST_TIMES_ROWMILL.items() if seconds[n] < t * seconds["rowmill"]]
+    missed += [f"under {MOST_MB} MB"] if best(runs["rowmill"]).peak_mb >= MOST_MB else []
+    print(f"MISSED: {', '.join(missed)}" if missed else "every target is met")
+    return all(same.values()) and not missed
 
 
 def at_scale(scratch: Path, copies: int, rounds: int) -> bool:
@@ -79,9 +86,13 @@ def main() -> int:
     parser.add_argument("which", choices=["peers", "scale"])
     parser.add_argument("--copies", type=int, default=15)
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument(
+        "--environments", type=Path, default=Path(".services"), help="has one for each peer"
+    )
     args = parser.parse_args()
+    peers = partial(against_peers, environments=args.environments)
     with tempfile.TemporaryDirectory(prefix="rowmill-bench-") as scratch:
-        bench = against_peers if args.which == "peers" else at_scale
+        bench = peers if args.which == "peers" else at_scale
         return 0 if bench(Path(scratch), args.copies, args.rounds) else 1
 
 
