@@ -80,6 +80,14 @@ def test_the_reference_has_an_entry_for_each_step():
     assert [kind for kind in own if f"\n### {kind}\n" not in page] == []
 
 
+def test_an_entry_has_defaults_with_their_units_and_the_options_within_options(cli):
+    watch = cli("steps watch").out
+    assert "history  (30d)" in watch
+    assert "every  (0.1s)" in watch
+    assert "max_size  (10GB)" in cli("steps --tasks unzip").out
+    assert "paging: How one page leads to the next.\n  by  (required)" in cli("steps read_http").out
+
+
 @pytest.mark.parametrize(
     ("which", "key"), [("flow", "flow"), ("job", "job"), ("project", "environments")]
 )

@@ -49,7 +49,7 @@ def preview(
     """Show the rows of a step, or of a data file. Nothing is written.
 
     Args:
-        file: A flow, a data file, or the name of a file that the project defines.
+        file: A flow, a job, a data file, or the name of a file that the project defines.
         args: Values for the flow's parameters, in order.
         step: A step's name, or step.output. By default the flow's main output.
             In a job, task or task/step.

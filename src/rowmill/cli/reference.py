@@ -8,37 +8,69 @@ from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel
+from pydantic.fields import FieldInfo
 
+import rowmill
 from rowmill.files.flow_format import all_steps
 from rowmill.jobs.task import TASKS, Task
 from rowmill.model.configured import Configured, option_model
-from rowmill.model.options import descriptions
+from rowmill.model.conversion import Column
+from rowmill.model.options import bytes_of, descriptions, seconds_of
 from rowmill.model.project import Connection
 from rowmill.model.step import Sink, Source, Step
+
+
+_UNITS: dict[Any, dict[str, int]] = {
+    seconds_of: {"d": 86400, "h": 3600, "m": 60, "s": 1},
+    bytes_of: {"GB": 10**9, "MB": 10**6},
+}
 
 
 def _options(cls: type, model: type[BaseModel]) -> Iterator[tuple[str, str, str]]:
     """The name, default and description of each option."""
     texts = descriptions(cls)
     for name, field in model.model_fields.items():
-        default = field.get_default(call_default_factory=True)
-        shown = "" if default in (None, [], {}) else f"`{_spelt(default)}`"
         choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
         listed = f" One of {', '.join(f'`{_spelt(each)}`' for each in choices)}." if choices else ""
-        yield name, "required" if field.is_required() else shown, texts.get(name, "") + listed
+        yield name, _default(field), texts.get(name, "") + listed
+
+
+def _default(field: FieldInfo) -> str:
+    if field.is_required():
+        return "required"
+    default = field.get_default(call_default_factory=True)
+    if default in (None, [], {}):
+        return ""
+    for mark in field.metadata:
+        if units := _UNITS.get(getattr(mark, "func", None)):
+            unit = next((name for name, size in units.items() if default >= size), list(units)[-1])
+            return f"`{default / units[unit]:g}{unit}`"
+    return f"`{_spelt(default)}`"
 
 
 def _spelt(value: Any) -> str:
     if isinstance(value, str):
         return value if value.isprintable() and value.strip() else repr(value)
+    if isinstance(value, list):
+        return f"[{', '.join(map(_spelt, value))}]"
     return str(value).lower()
 
 
-def _groups(model: type[BaseModel]) -> list[type[BaseModel]]:
-    """The groups of options within a step's, apart from those that have a page of their own."""
-    inner = (each for field in model.model_fields.values() for each in get_args(field.annotation))
-    groups = [each for each in inner if isinstance(each, type) and issubclass(each, BaseModel)]
-    return [each for each in groups if each is not Connection]
+def _groups(model: type[BaseModel]) -> dict[str, type[BaseModel]]:
+    """The group of options that each option takes, but for those that have a page of their own."""
+
+    def within(kind: Any) -> Iterator[type[BaseModel]]:
+        if isinstance(kind, type) and issubclass(kind, BaseModel):
+            yield kind
+        for each in get_args(kind):
+            yield from within(each)
+
+    return {
+        name: group
+        for name, field in model.model_fields.items()
+        for group in within(field.annotation)
+        if group not in (Column, Connection)
+    }
 
 
 def _parts(cls: type[Configured]) -> tuple[str, str]:
@@ -50,8 +82,9 @@ def plain(cls: type[Configured]) -> str:
     text, example = _parts(cls)
     home = "rm.tasks" if issubclass(cls, Task) else "rm"
     sections = [f"{cls.kind} ({home}.{cls.__name__})", text]
-    for owner, model in [(cls, option_model(cls)), *((g, g) for g in _groups(option_model(cls)))]:
-        lines = [] if owner is cls else [inspect.getdoc(owner) or ""]
+    groups = {group: name for name, group in _groups(option_model(cls)).items()}
+    for owner, model in [(cls, option_model(cls)), *((group, group) for group in groups)]:
+        lines = [] if owner is cls else [f"{groups[model]}: {inspect.getdoc(owner)}"]
         for name, default, description in _options(owner, model):
             lines.append(f"  {name}" + (f"  ({default.strip('`')})" if default else ""))
             lines.append(textwrap.indent(textwrap.fill(description, 90), " " * 6))
@@ -60,8 +93,12 @@ def plain(cls: type[Configured]) -> str:
 
 
 def _table(cls: type, model: type[BaseModel]) -> str:
+    links = {
+        name: f" See [{group.__name__}](#{group.__name__.lower()})."
+        for name, group in _groups(model).items()
+    }
     rows = [
-        f"| `{name}` | {default} | {text.replace('|', chr(92) + '|')} |"
+        f"| `{name}` | {default} | {text.replace('|', chr(92) + '|')}{links.get(name, '')} |"
         for name, default, text in _options(cls, model)
     ]
     return (
@@ -72,9 +109,16 @@ def _table(cls: type, model: type[BaseModel]) -> str:
 def _entry(cls: type[Configured]) -> list[str]:
     text, example = _parts(cls)
     blocks = [f"### {cls.kind}", text, _table(cls, option_model(cls))]
-    for group in _groups(option_model(cls)):
-        blocks += [f"{inspect.getdoc(group)}", _table(group, group)]
     return [*blocks, example and f"```pycon\n{example}\n```"]
+
+
+def _groups_section(members: Sequence[type[Configured]]) -> list[str]:
+    groups = {g.__name__: g for cls in members for g in _groups(option_model(cls)).values()}
+    blocks = ["## Groups of options", "Each is written as a mapping, which in Python is a dict."]
+    for name, group in sorted(groups.items()):
+        in_python = f" In Python also `rm.{name}`." if name in rowmill.__all__ else ""
+        blocks += [f"### {name}", f"{inspect.getdoc(group)}{in_python}", _table(group, group)]
+    return blocks
 
 
 def _index(members: Sequence[type[Configured]]) -> str:
@@ -92,12 +136,13 @@ def _steps_page() -> list[str]:
         "# Steps",
         "Made from the step classes by `make docs`. `rowmill steps NAME` prints one entry. Each "
         "step has a name in YAML, such as `group_by`, and one in Python, such as `rm.GroupBy`. "
-        "The examples leave out `rm.`, and `show` is `rowmill.testing.show`.",
+        "The examples leave out `rm.`, and `show` is `rowmill.testing.show`. "
+        "[Flows](flows.md#words-in-options) has the words that many options share.",
     ]
     blocks += [f"**{family}:** {_index(members)}" for family, members in families.items()]
     for family, members in families.items():
         blocks += [f"## {family}", *(block for cls in members for block in _entry(cls))]
-    return blocks
+    return blocks + _groups_section(steps)
 
 
 def _tasks_page() -> list[str]:
@@ -110,6 +155,7 @@ def _tasks_page() -> list[str]:
         "The examples leave out `rm.`.",
         _index(tasks),
         *(block for cls in tasks for block in _entry(cls)),
+        *_groups_section(tasks),
     ]
 
 

@@ -38,21 +38,21 @@ def _say(text: str) -> None:
 
 
 @app.command(sort_key=1)
-def query(state: State, text: str | None = None, /, *, json: Json = False, env: Env = None) -> None:
+def query(state: State, sql: str | None = None, /, *, json: Json = False, env: Env = None) -> None:
     """Run SQL over the ledger, the rejects, the profiles and the steps' state.
 
     Args:
-        text: The query. Without one, the tables are listed.
+        sql: The query. Without one, the tables are listed.
     """
     from rowmill.feeds import querying
 
     with state_folder(state, env) as folder:
         if not (names := querying.table_names(folder)):
             raise Absent(f"no feed has kept its state in {folder.path}")
-        if text is None:
+        if sql is None:
             print("\n".join(names))
             return
-        rows = Collected.of(querying.query(folder, text))
+        rows = Collected.of(querying.query(folder, sql))
     previewing.print_rows(rows, json=json)
 
 
@@ -162,7 +162,7 @@ def reset(state: State, step: str, /, *, group: Several = None, env: Env = None)
 
     Args:
         step: A stateful step; a sink, to carry on from its files as they are; or a source of
-            messages, to read its partitions from their start.
+            messages, to forget its offsets.
         group: Only in this group. May be repeated.
     """
     with state_folder(state, env) as folder:

@@ -45,9 +45,10 @@ class ReadCells(FileSource):
     """The names of the columns, from left to right."""
     _: KW_ONLY
     sheets: dict[str, Annotated[str, Field(pattern=RANGE)]] = Field(default_factory=dict)
-    """The first cell or the range of each sheet: by name, `*`, a place as `[1]`, or a `/regex/`."""
+    """The first cell or the range of each sheet: by name, `*`, a place as `[1]`, or a `/regex/`.
+    By default all are read."""
     required: bool = False
-    """Whether a workbook that has none of those sheets fails the run. By default all are read."""
+    """Whether a workbook that has none of those sheets fails the run."""
     footer: Count = 0
     """Rows to skip at the end of each sheet."""
     skip_blank: bool = True

@@ -33,6 +33,7 @@ class JavaScript(Task):
     reads_tables: ClassVar[bool] = True
 
     script: Script
+    """Its text. The value of its last statement is the answer."""
     _: KW_ONLY
     library: Literal["kettle"]
     """What the script sees: `parent_job`, `previous_result`, `rows`, `errors` and `_entry_`."""
