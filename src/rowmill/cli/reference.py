@@ -19,7 +19,6 @@ from rowmill.model.options import bytes_of, descriptions, seconds_of
 from rowmill.model.project import Connection
 from rowmill.model.step import Sink, Source, Step
 
-
 _UNITS: dict[Any, dict[str, int]] = {
     seconds_of: {"d": 86400, "h": 3600, "m": 60, "s": 1},
     bytes_of: {"GB": 10**9, "MB": 10**6},
