@@ -115,7 +115,7 @@ def _groups_section(members: Sequence[type[Configured]]) -> list[str]:
     groups = {g.__name__: g for cls in members for g in _groups(option_model(cls)).values()}
     blocks = ["## Groups of options", "Each is written as a mapping, which in Python is a dict."]
     for name, group in sorted(groups.items()):
-        in_python = f" In Python also `rm.{name}`." if name in rowmill.__all__ else ""
+        in_python = f" In Python also `rm.{name}`." if hasattr(rowmill, name) else ""
         blocks += [f"### {name}", f"{inspect.getdoc(group)}{in_python}", _table(group, group)]
     return blocks
 

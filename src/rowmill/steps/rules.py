@@ -2,12 +2,10 @@
 
 import threading
 from dataclasses import KW_ONLY, dataclass
-from typing import Annotated
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pydantic import Field
 
 from rowmill.model import batches, conversion, schema, sql, syntax
 from rowmill.model.errors import CheckError, RunError
@@ -59,8 +57,12 @@ class RuleLookup(Transform):
     """Whether a pattern must match the whole value, rather than anywhere in it."""
     ignore_case: bool = False
     """Whether capitals and small letters match each other."""
-    time_limit: Annotated[Duration, Field(gt=0)] = 1.0
+    time_limit: Duration = 1.0
     """How long a pattern on the slower path may take on one value before the run fails."""
+
+    def validate(self) -> None:
+        if float(self.time_limit) <= 0:
+            raise CheckError("time_limit must be more than 0")
 
     def query(self, rows: Query) -> Ports:
         context, column = rows.context, rows.column(self.column)
