@@ -2,18 +2,20 @@
 
 import inspect
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import KW_ONLY
 from functools import partial
-from itertools import chain
+from itertools import chain, repeat
+from operator import contains, is_, itemgetter
 from typing import Any, ClassVar
 
 import numpy as np
 import pyarrow as pa
 from pydantic import Field
 
-from rowmill.model import batches, conversion, schema
+from rowmill.model import batches, conversion, schema, session
 from rowmill.model.code import Code
 from rowmill.model.conversion import Column, Declared
 from rowmill.model.errors import CheckError, RunError
@@ -24,7 +26,8 @@ from rowmill.model.schema import REASON, TEXT
 from rowmill.model.step import Ports, Transform, step
 from rowmill.model.stopping import Stop
 from rowmill.model.variables import Variables, takers
-from rowmill.steps.python_values import Kept, Made, as_declared, cells_of, fit_for_python
+from rowmill.steps.python_source import keys_named
+from rowmill.steps.python_values import Kept, Made, as_declared, cells_of, fit_for_python, survives
 
 
 @step
@@ -52,6 +55,10 @@ class _PythonStep(Transform):
 
     @abstractmethod
     def make(self, call: Callable[[Any], Any], batch: pa.Table, caller: "_Caller") -> Made: ...
+
+    def unseen(self, rows: Query) -> set[str]:
+        """The columns that the function is sure not to look at."""
+        return set()
 
     def query(self, rows: Query) -> Ports:
         self._check_arguments()
@@ -105,6 +112,7 @@ class _Caller(Processor):
     def __init__(self, step: _PythonStep, rows: Query, then: Callable[[Made], pa.Table]) -> None:
         self.step, self.then = step, then
         self.columns, self.stopping = list(rows.columns), rows.context.run.stopping
+        self.unseen = step.unseen(rows)
         self.say = partial(rows.context.run.say, rows.context.owner.name)
         self.state: tuple[Any, ...] = ()
         self.finished = False
@@ -162,7 +170,8 @@ class PythonRows(_PythonStep):
     """Call a function with each row as a dict, one at a time and in order.
 
     It returns a dict, or None for no row; or it returns or yields several. An exception rejects
-    the row, and nothing that it had yielded for that row is kept.
+    the row, and nothing that it had yielded for that row is kept. If its source shows that it only
+    uses some columns, as in `row["price"]`, the dict has just those, which is far quicker.
 
     >>> def words(row):
     ...     for word in row["text"].split():
@@ -173,9 +182,16 @@ class PythonRows(_PythonStep):
     be
     """
 
+    def unseen(self, rows: Query) -> set[str]:
+        named = keys_named(self.function, may_give_back=self.adds is not None)
+        plain = {name for name, kind in rows.columns.items() if survives(session.arrow_type(kind))}
+        return set() if named is None else plain - named
+
     def make(self, call: Callable[[Any], Any], batch: pa.Table, caller: _Caller) -> Made:
         inherits = self.adds is not None
-        return called_with_rows(call, batch, caller.columns, caller.stopping, inherits=inherits)
+        return called_with_rows(
+            call, batch, caller.columns, caller.stopping, inherits=inherits, unseen=caller.unseen
+        )
 
 
 def declared_columns(
@@ -189,13 +205,29 @@ def declared_columns(
 
 
 def called_with_rows(
-    call: Callable[[Any], Any], batch: pa.Table, columns: list[str], stop: Stop, *, inherits: bool
+    call: Callable[[Any], Any],
+    batch: pa.Table,
+    columns: list[str],
+    stop: Stop,
+    *,
+    inherits: bool,
+    unseen: Collection[str] = (),
 ) -> Made:
-    """If it `inherits`, a column that the function leaves out keeps its value."""
-    made, sources, reasons = called(call, _dicts(batch.select(columns)), stop)
+    """If it `inherits`, a column that the function leaves out keeps its value.
+
+    So it does if it is one of those `unseen`, which the dicts do not have.
+    """
+    cells = {name: cells_of(batch[name]) for name in columns if name not in unseen}
+    made, sources, reasons = called(call, _dicts(cells, len(batch)), stop)
     given = columns_of(made)
+    is_one_each = np.array_equal(batches.numbers(sources), np.arange(len(batch)))
     for name in columns if inherits else ():
-        given[name] = _inherited(name, made, batch[name].take(sources), given.get(name))
+        before = batch[name] if is_one_each else batch[name].take(sources)
+        is_plain = is_one_each and name in cells and name in given and survives(before.type)
+        if is_plain and all(map(is_, given[name], cells[name])):
+            given[name] = before
+        else:
+            given[name] = _inherited(name, made, before, given.get(name))
     return _hidden(batch, sources, reasons), given
 
 
@@ -226,14 +258,16 @@ def called(
 
 
 def columns_of(made: list[Any]) -> dict[str, Any]:
+    if len(set(map(len, made))) == 1:
+        with suppress(KeyError):
+            return {str(name): list(map(itemgetter(name), made)) for name in made[0]}
     names = dict.fromkeys(chain.from_iterable(made))
     return {str(name): [row.get(name) for row in made] for name in names}
 
 
-def _dicts(batch: pa.Table) -> Iterator[dict[str, Any]]:
-    names, columns = batch.column_names, list(map(cells_of, batch.columns))
-    cells = zip(*columns, strict=True) if columns else [()] * len(batch)
-    return map(dict, map(partial(zip, names), cells))
+def _dicts(columns: dict[str, list[Any]], count: int) -> Iterator[dict[str, Any]]:
+    cells = zip(*columns.values(), strict=True) if columns else [()] * count
+    return map(dict, map(zip, repeat(list(columns)), cells))
 
 
 def rows_of(result: Any) -> list[Any]:
@@ -254,7 +288,7 @@ def _inherited(name: str, made: list[Any], before: pa.ChunkedArray, given: Any) 
     """With `adds`, a column that a row's dict lacks keeps the value it had."""
     if given is None:
         return before
-    if all(name in row for row in made):
+    if all(map(contains, made, repeat(name))):
         return given
     return [row.get(name, old) for row, old in zip(made, cells_of(before), strict=True)]
 

@@ -21,6 +21,7 @@ Made = tuple[pa.Table, Mapping[str, Any]]
 """The hidden columns of each new row, REASON among them; and its values, by column."""
 _COMES_BACK_AS = {(schema.JSON, TEXT), ("TIMESTAMP_NS", schema.TIMESTAMP)}
 """Types, each with the one that its values seem to have once they have been through Python."""
+_SURVIVING = (pa.string(), pa.int64(), pa.float64(), pa.bool_(), pa.date32(), pa.timestamp("us"))
 
 
 def fit_for_python(rows: Query) -> Query:
@@ -42,6 +43,11 @@ def cells_of(column: pa.ChunkedArray) -> list[Any]:
     if pa.types.is_interval(column.type):
         return [cell and _interval(*cell) for cell in cells]
     return cells
+
+
+def survives(kind: pa.DataType) -> bool:
+    """Whether such values come back from Python as they were, and cannot be changed in place."""
+    return kind in _SURVIVING or pa.types.is_decimal(kind)
 
 
 def _interval(months: int, days: int, nanoseconds: int) -> timedelta | str:
