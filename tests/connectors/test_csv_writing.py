@@ -15,7 +15,8 @@ def test_lines_that_need_no_quotes_are_written_as_any_are(monkeypatch):
     chance, bare = random.Random(1), 0
     for _ in range(600):
         marks = chance.choice([",", ";", "\t", "::"]), chance.choice(['"', '"', "", "'"])
-        nulls, end = chance.choice([[""], [""], ["", "NA"]]), chance.choice(["\n", "\r\n", "\r"])
+        nulls = chance.choice([[""], [""], ["", "NA"], ["NA"], ["\u2205", "NA"]])
+        end = chance.choice(["\n", "\r\n", "\r"])
         joiner = _Joiner(*marks, nulls, end, chance.choice(["needed", "marks", "never"]))
         values, length = PLAIN + chance.sample(ODD, chance.randint(0, 1)), chance.randint(1, 6)
         columns = [

@@ -108,6 +108,11 @@ def _array(text: str) -> pa.Array:
     return pa.repeat(batches.text(text), 1)
 
 
+def _has(texts: pa.ChunkedArray, word: str) -> bool:
+    may_have = all(batches.contains_any(texts, bytes([byte])) for byte in word.encode())
+    return may_have and bool(pc.any(pc.equal(texts, batches.text(word))).as_py())
+
+
 class _Joiner:
     def __init__(self, delimiter: str, quote: str, nulls: list[str], end: str, when: str) -> None:
         self.delimiter, self.quote, self.end = delimiter, quote, end
@@ -148,14 +153,18 @@ class _Joiner:
     def _bare(self, columns: list[pa.ChunkedArray]) -> pa.Array | None:
         """The lines by Arrow's writer, which is quicker; None if any value may need quotes."""
         is_usual = self.quote in ('"', "") and self.delimiter in _USUAL_DELIMITERS and self.end
-        if not is_usual or self.null or self.null_words:
+        if not is_usual or '"' in self.null:
             return None
         widths = np.full(len(columns[0]) + 1, len(columns) - 1 + len(self.end), np.int64)
         for column in columns:
             lengths = batches.text_lengths(column)
             if np.count_nonzero(lengths) + column.null_count < len(column):
                 return None
+            if any(_has(column, word) for word in self.null_words):
+                return None
             widths[1:] += lengths
+            if self.null and column.null_count:
+                widths[1:] += batches.truths(column.is_null()) * len(self.null.encode())
         widths[0] = 0
         offsets = widths.cumsum()
         if offsets[-1] >= 2**31:
@@ -166,6 +175,7 @@ class _Joiner:
             batch_size=_CACHED_ROWS,
             delimiter=self.delimiter,
             eol=self.end,
+            null_string=self.null,
             quoting_style="none",
         )
         table = pa.table(columns, [""] * len(columns))

@@ -81,9 +81,7 @@ class RuleLookup(Transform):
             for row in listed.select(kept).to_pylist()
         ]
         finder = _RuleFinder(self, rules, rows, value, listed.select([*taken, found]))
-        rows = rows.compute(
-            {value: f"{conversion.to_text(sql.name(column), rows.types[column])}::TEXT"}
-        )
+        rows = rows.compute({value: conversion.to_text(sql.name(column), rows.types[column])})
         adds = {new: table.types[old] for new, old in taken.items()}
         adds |= {found: schema.BOOLEAN, REASON: TEXT}
         rows = rows.apply(finder, [value, *finder.uses], adds).reject()
@@ -159,7 +157,7 @@ class _RuleFinder(Processor):
     def process(self, batch: pa.Table) -> pa.Table:
         encoded = batches.whole(batch[self.value]).dictionary_encode()
         candidates = [*self._candidates_for(encoded.dictionary.to_pylist()), []]
-        codes = encoded.indices.fill_null(len(candidates) - 1).to_numpy()
+        codes = batches.numbers(encoded.indices.cast(pa.int64()), null=len(candidates) - 1)
         winners, reasons = np.full(len(batch), _NONE), dict[int, str]()
         pending, turn = np.arange(len(batch)), 0
         while len(pending):
@@ -170,7 +168,7 @@ class _RuleFinder(Processor):
             pending = pending[self.term_of[winners[pending]] != _NONE]
             pending = self._failing(batch, pending, winners, reasons) if len(pending) else pending
             turn += 1
-        found = self.results.take(pa.array(winners, mask=winners == _NONE))
+        found = self.results.take(batches.places(winners))
         failures = [reasons.get(row) for row in range(len(batch))] if reasons else None
         reason = pa.array(failures, pa.string()) if failures else pa.nulls(len(batch), pa.string())
         return batches.put(
