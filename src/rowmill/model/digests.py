@@ -59,15 +59,25 @@ class Digests:
 
     def order(self) -> np.ndarray:
         """The places that sort them. Equal ones keep their order."""
+        return self.ranked()[0]
+
+    def ranked(self) -> tuple[np.ndarray, np.ndarray]:
+        """`order`, and which of those places have another digest than the one before."""
+        is_first = np.ones(len(self), bool)
+        if (self.high[1:] > self.high[:-1]).all():
+            return np.arange(len(self)), is_first
         # numpy sorts values several times faster than places, so each value carries its place.
-        bits = np.uint64(len(self).bit_length())
-        tagged = np.sort(self.high >> bits << bits | np.arange(len(self), dtype=np.uint64))
-        tops = tagged >> bits
-        order: np.ndarray = (tagged - (tops << bits)).astype(np.int64)
-        ties = np.flatnonzero(tops[1:] == tops[:-1])
+        mask = np.uint64((1 << len(self).bit_length()) - 1)
+        tagged = self.high & ~mask
+        tagged |= np.arange(len(self), dtype=np.uint64)
+        tagged.sort()
+        ties = np.flatnonzero(tagged[1:] ^ tagged[:-1] <= mask)
+        order: np.ndarray = np.bitwise_and(tagged, mask, out=tagged).view(np.int64)
+        is_first[ties + 1] = False
         if self[order[ties]].differ(self[order[ties + 1]]).any():
             order = np.lexsort((self.low, self.high))
-        return order
+            is_first[1:] = self[order[1:]].differ(self[order[:-1]])
+        return order, is_first
 
     def differ(self, others: "Digests") -> np.ndarray:
         different: np.ndarray = (self.high != others.high) | (self.low != others.low)
@@ -90,14 +100,15 @@ class Segments:
     """Rows sorted so that those of a key are together, and still in their order."""
 
     def __init__(self, digests: Digests) -> None:
-        self.order = digests.order()
-        """The place in the batch of each sorted row."""
-        sorted_ = digests[self.order]
-        self.is_first = np.ones(len(digests), bool)
-        self.is_first[1:] = sorted_[1:].differ(sorted_[:-1])
+        self._digests = digests
+        self.order, self.is_first = digests.ranked()
+        """The place in the batch of each sorted row, and whether it is the first of its key."""
         self.starts = np.flatnonzero(self.is_first)
         self.lasts = np.append(self.starts[1:], len(digests))[: len(self.starts)] - 1
-        self.keys = sorted_[self.starts]
+
+    @cached_property
+    def keys(self) -> Digests:
+        return self._digests[self.order[self.starts]]
 
     @cached_property
     def of_row(self) -> np.ndarray:
