@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -63,6 +64,7 @@ class Block:
     def numbers(self) -> np.ndarray:
         return np.arange(self.line, self.line + self.lines)
 
+    @cached_property
     def offsets(self) -> np.ndarray:
         """Where each line starts, and where the last one ends."""
         ends = _line_ends(self.data)
@@ -76,7 +78,7 @@ class Block:
     def records(self) -> tuple[pa.Array, np.ndarray]:
         """For a format with a record on each line: as `BlockPart.records`."""
         self.check_encoding()
-        return self.cut_at(self.offsets()), self.numbers()
+        return self.cut_at(self.offsets), self.numbers()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -146,7 +146,7 @@ class Dialect:
     def records(self, block: Block) -> tuple[pa.Array, np.ndarray]:
         """The text of each record of a prepared block, and the line on which it starts."""
         self._check_quotes(block)
-        offsets, starts = block.offsets(), np.ones(block.lines + 1, bool)
+        offsets, starts = block.offsets, np.ones(block.lines + 1, bool)
         if self._has_quotes(block):
             whole = pc.match_substring_regex(block.cut_at(offsets), rf"\A{self._record}\z")
             record = re.compile(self._record.encode())

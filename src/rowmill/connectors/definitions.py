@@ -34,17 +34,13 @@ def format_of(path: Path | str) -> str | None:
 def file_step(verb: str, options: dict[str, Any]) -> Step:
     """The step that reads or writes a definition. Options of the other direction are left out."""
     options = dict(options)
-    formats = [
-        kind.removeprefix(f"{verb}_")
-        for kind, cls in STEPS.items()
-        if kind.startswith(f"{verb}_") and _has_path(cls)
-    ]
     name = options.pop("format", None) or format_of(options.get("path", ""))
     if name is None:
         raise CheckError(f"the format of {shown(options.get('path', ''))} is unknown; set `format`")
-    if name not in formats:
-        raise CheckError(unknown("format", name, formats))
-    cls = STEPS[f"{verb}_{name}"]
+    cls = STEPS.get(f"{verb}_{name}")
+    if cls is None or not _has_path(cls):
+        kinds = (kind for kind in STEPS if kind.startswith(f"{verb}_") and _has_path(STEPS[kind]))
+        raise CheckError(unknown("format", name, [k.removeprefix(f"{verb}_") for k in kinds]))
     opposite = STEPS.get(f"{'write' if verb == 'read' else 'read'}_{name}", cls)
     foreign = set(option_model(opposite).model_fields) - set(option_model(cls).model_fields)
     if name == "csv" and (delimiter := _DELIMITERS.get(_suffix(options.get("path", "")))):

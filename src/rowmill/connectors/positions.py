@@ -46,6 +46,6 @@ def without_empty_lines(
 
 
 def _are_filled(block: Block, lines: np.ndarray) -> np.ndarray:
-    firsts = np.frombuffer(block.data, np.uint8)[block.offsets()[lines - block.line]]
+    firsts = np.frombuffer(block.data, np.uint8)[block.offsets[lines - block.line]]
     filled: np.ndarray = (firsts != ord("\n")) & (firsts != ord("\r"))
     return filled

@@ -95,7 +95,8 @@ class Fused:
         rows = session.restored(types | ({INDEX: schema.INTEGER} if self.indexed else {}))
         for select in filter(None, reversed(selects)):
             rows = f"(\n{select[0]} FROM {rows}{select[1]})"
-        self.query = f"SELECT {sql.names([*computed, *index]) or 'NULL'} FROM {rows}"
+        given = [name for name in computed if name not in self.no_reason]
+        self.query = f"SELECT {sql.names([*given, *index]) or 'NULL'} FROM {rows}"
 
     def shown(self) -> str | None:
         """The SQL that it runs, if any."""
@@ -127,7 +128,8 @@ class Fused:
         copied = {name: batch[self.copied[name]] for name in self.columns if name in self.copied}
         if copied and len(result) != len(batch):
             copied = batches.taken(copied, result[INDEX])
-        return batches.put(result, copied).select(self.columns)
+        reasons = dict.fromkeys(self.no_reason, pa.nulls(len(result), pa.string()))
+        return batches.put(result, copied | reasons).select(self.columns)
 
     def _one(self, operation: Operation, batch: pa.Table) -> pa.Table:
         if isinstance(operation, Keep):
@@ -186,6 +188,8 @@ def _layer(
 def _keep(batch: pa.Table, column: str, test: Test, wanted: Collection[str]) -> pa.Table:
     values = batch[column]
     if test in (Test.NULL, Test.NOT_NULL):
+        if values.null_count == len(batch):  # No row has a reason, as is usual.
+            return batch if test is Test.NULL else batch.slice(0, 0)
         passes = values.is_null() if test is Test.NULL else values.is_valid()
     else:
         passes = pc.and_kleene(values.is_valid(), values)
