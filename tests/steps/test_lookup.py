@@ -163,3 +163,17 @@ def test_a_default_is_for_no_match_and_not_for_a_null():
 def test_a_name_that_the_rows_have_takes_the_suffix_and_keeps_its_default():
     lookup = rm.Lookup(rm.Rows(id=[1], v=["a"]), "id", suffix="_{n}", defaults={"v": "v_1"})
     assert values(rm.Rows(id=[1, 2], v=["", ""], v_1=["x", "y"]) >> lookup, "v_2") == ["a", "y"]
+
+
+@pytest.mark.parametrize("again", [(1, "a"), (None, "b")])
+def test_a_key_of_several_columns_counts_as_repeated_only_as_a_whole(again):
+    keys = [(1, "a"), (1, "b"), (None, "b"), (2, "a")]
+
+    def found(keys, **options):
+        listed = rm.Rows([{"x": x, "y": y, "n": n} for n, (x, y) in enumerate(keys)])
+        lookup = rm.Lookup(listed, ["x", "y"], match_nulls=True, **options)
+        return rm.Rows(x=[2, None, 1], y=["a", "b", "a"]) >> lookup
+
+    assert values(found(keys), "n") == [3, 2, 0]
+    assert values(found([again, *keys], match="last"), "n") == [4, 3, 1]
+    assert failure(found([*keys, again])).startswith("row 5: the table has x = ")

@@ -81,7 +81,8 @@ class Runner:
         if at_most is not None and self._store.sizes[target] > at_most:
             return None
         with failing_as(RunError, target.owner):
-            parts = list(self._store.read(target, list(target.types)))
+            stored = self._store.read(target, list(target.types))
+            parts = [session.conformed(part, target.types) for part in stored]
         return pa.concat_tables(parts or [batches.empty(session.arrow_schema(target.types))])
 
     def finish(self, operations: list[Operation]) -> None:
@@ -112,16 +113,12 @@ class Runner:
         self._done.update(running)
 
     def _pass(self, root: Branch) -> None:
-        kept = [(each.last, each.stored) for each in root.walk() if each.stored is not None]
-        for operation, columns in kept:
-            with failing_as(RunError, operation.owner):
-                self._store.create(operation, columns)
+        for branch in root.walk():
+            if branch.stored is not None:
+                self._store.create(branch.last, branch.stored)
         if isinstance(root.stage, Gather):
             stored = partial(self._store.gather, root.stage, root.columns)
         else:
             stored = partial(self._store.read, root.last, root.columns)
         carrier = Carrier(root, self._run, self.counts, self._store.append)
         carrier.carry(parts_of(root, stored), self._pool, self._workers + 1)
-        for operation, _ in kept:
-            with failing_as(RunError, operation.owner):
-                self._store.flush(operation)

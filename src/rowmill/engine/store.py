@@ -27,6 +27,8 @@ class Store:
         self._names = (f"stream_{number}" for number in itertools.count(1))
         self._tables: dict[Operation, tuple[str, Mapping[str, str]]] = {}
         self._waiting: dict[Operation, list[pa.Table]] = {}
+        self._created: set[Operation] = set()
+        """A stream of a few rows gets no table unless a query reads it."""
         self.sizes: dict[Operation, int] = {}
         self._connecting = threading.Lock()
 
@@ -49,9 +51,8 @@ class Store:
     def create(self, operation: Operation, columns: list[str]) -> None:
         types = {name: operation.types[name] for name in columns if name != ORDINAL}
         types[ORDINAL] = schema.INTEGER
-        self._tables[operation] = (name := next(self._names)), types
+        self._tables[operation] = next(self._names), types
         self.sizes[operation] = 0
-        self._database.execute(f"CREATE TABLE {name} AS FROM {session.empty(types)}")
 
     def append(self, operation: Operation, batch: pa.Table) -> None:
         types = self._tables[operation][1]
@@ -63,25 +64,41 @@ class Store:
         self.sizes[operation] += len(batch)
         # An insert costs as much for a few rows as for thousands.
         if len(waiting) >= _MOST_WAITING or sum(each.nbytes for each in waiting) >= _INSERT_BYTES:
-            self.flush(operation)
+            self._flush(operation)
 
-    def flush(self, operation: Operation) -> None:
-        if waiting := self._waiting.pop(operation, None):
-            with self._cursor() as cursor, session.holding(cursor, pa.concat_tables(waiting)):
-                cursor.execute(f"INSERT INTO {self._tables[operation][0]} FROM batch")
+    def _flush(self, operation: Operation) -> str:
+        """Put all of a stream in its table, and name that."""
+        name, types = self._tables[operation]
+        with self._cursor() as cursor:
+            if operation not in self._created:
+                cursor.execute(f"CREATE TABLE {name} AS FROM {session.empty(types)}")
+                self._created.add(operation)
+            if waiting := self._waiting.pop(operation, None):
+                with session.holding(cursor, pa.concat_tables(waiting)):
+                    cursor.execute(f"INSERT INTO {name} FROM batch")
+        return name
 
     def drop(self, operation: Operation) -> None:
-        self._database.execute(f"DROP TABLE {self._tables.pop(operation)[0]}")
+        name = self._tables.pop(operation)[0]
+        if operation in self._created:
+            self._database.execute(f"DROP TABLE {name}")
+            self._created.remove(operation)
+        self._waiting.pop(operation, None)
         del self.sizes[operation]
 
     def read(self, operation: Operation, columns: list[str]) -> Iterator[pa.Table]:
-        return self._stream(self._tables[operation][0], columns, "")
+        if operation in self._created:
+            return self._stream(self._flush(operation), columns, "")
+        if not (waiting := self._waiting.get(operation)):
+            return iter(())
+        rows, size = pa.concat_tables(waiting).combine_chunks(), self._run.batch_rows
+        return (rows.slice(start, size).select(columns) for start in range(0, len(rows), size))
 
     def gather(self, operation: Gather, columns: list[str]) -> Iterator[pa.Table]:
         needs = operation.needs(frozenset(columns)) | {ORDINAL}
         views = []
         for number, source in enumerate(operation.inputs, 1):
-            name, types = self._tables[source]
+            name, types = self._flush(source), self._tables[source][1]
             views.append(
                 f"input_{number} AS NOT MATERIALIZED (SELECT {_among(types, needs)} FROM {name})"
             )

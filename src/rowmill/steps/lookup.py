@@ -13,6 +13,7 @@ from rowmill.model.errors import CheckError
 from rowmill.model.operations import Processor, Reach
 from rowmill.model.options import Expression, TableColumn, TableColumns, each
 from rowmill.model.query import Query
+from rowmill.model.schema import ORIGIN
 from rowmill.model.step import Input, Ports, Transform, step
 from rowmill.steps.combine import joined
 from rowmill.steps.keys import Key, Keyed, keyed, pairs_of, suffixed
@@ -130,21 +131,33 @@ def look_up(
     table = both.right.compute({found: "true"})
     if keys and not match_nulls:
         table = table.where(" AND ".join(f"{column} IS NOT NULL" for column in keys))
-    if match != "all":
-        table = _one_for_each_key(table, both.right_keys, match)
-    taken = {**taken, found: found}
-    table = table.only({**taken, **{column: column for column in keys}})
+    needed = [*keys, found, *([ORIGIN] if ORIGIN in table.types else [])]
+    table = table.only({**taken, **{column: column for column in needed}})
     complaint = f"'no match for ' || {sql.described(both.left_keys)}" if keys else "'no match'"
+    own, added = list(both.left_keys.values()), [*taken, found]
 
-    if match != "all" and keys and all(_hashes_alike(table.types[k]) for k in keys):
+    def hashed(table: Query) -> Query | None:
+        """None if the table is too large for that, or has a key twice."""
+        if not (keys and all(_hashes_alike(table.types[column]) for column in keys)):
+            return None
         small = rows.context.fetch_small(table, _BATCHES_IN_MEMORY * rows.context.run.batch_rows)
-        if small is not None:
-            own = list(both.left_keys.values())
-            adds = {name: table.types[name] for name in taken}
-            finder = _Finder(own, small.select(keys), small.select(list(taken)), found)
-            return both.left.apply(finder, own, adds), found, complaint
+        if small is None:
+            return None
+        finder = _Finder(own, small.select(keys), small.select(list(taken)), found)
+        if finder.distinct < len(small):
+            return None
+        return both.left.apply(finder, own, {name: table.types[name] for name in added})
+
+    if match != "all":
+        # Most tables have no key twice, and then nothing need be sorted to find that out.
+        if matched := hashed(table):
+            return matched, found, complaint
+        table = _one_for_each_key(table, both.right_keys, match)
+        if matched := hashed(table):
+            return matched, found, complaint
+    table = table.only({column: column for column in (*added, *keys)})
     both = Keyed(both.left, table, both.left_keys, both.right_keys)
-    rows = joined(both, {name: name for name in taken}, "LEFT", both.condition(match_nulls))
+    rows = joined(both, {name: name for name in added}, "LEFT", both.condition(match_nulls))
     return rows, found, complaint
 
 
@@ -171,9 +184,7 @@ class _Finder(Processor):
 
     def __init__(self, own: list[str], keys: pa.Table, values: pa.Table, found: str) -> None:
         self.own, self.found = own, found
-        self.values = {
-            name: batches.whole(values[name]) for name in values.column_names if name != found
-        }
+        self.values = {name: batches.whole(values[name]) for name in values.column_names}
         first, *others = map(batches.whole, keys.columns)
         self.first = pc.unique(first)
         self.others: list[tuple[pa.Array, pa.Array]] = []
@@ -183,6 +194,7 @@ class _Finder(Processor):
             pairs = _paired(codes, pc.index_in(column, distinct))
             self.others.append((distinct, pc.unique(pairs)))
             codes = pc.index_in(pairs, self.others[-1][1])
+        self.distinct = len(self.others[-1][1] if others else self.first)
 
     def process(self, batch: pa.Table) -> pa.Table:
         # The table's keys are distinct, so the code of a whole key is the place of its row.

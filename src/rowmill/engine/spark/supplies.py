@@ -61,8 +61,6 @@ class Querying:
                 store.create(source, list(types))
             for number, table in self._arriving(dealt):
                 store.append(gather.inputs[number], table)
-            for source in gather.inputs:
-                store.flush(source)
             return store.gather(gather, root.columns)
 
         return parts_of(root, rows)
