@@ -1,9 +1,15 @@
 from pathlib import Path
+from random import Random
 
 import pytest
 from support import rows, with_rejects, write
 
 import rowmill as rm
+from rowmill.connectors import unquoted
+from rowmill.connectors.blocks import Block, count_lines
+from rowmill.connectors.csv_parsing import Dialect
+from rowmill.connectors.layouts import Layouts
+from rowmill.model.schema import REASON
 
 LAYOUTS = {"V": ["kind", "id", "seconds"], "S": ["kind", "text", "id"]}
 
@@ -32,6 +38,24 @@ def test_the_mark_may_be_in_any_field():
     layouts = {"1": ["id", "kind", "a"], "10": ["id", "kind", "b"]}
     source = rm.ReadCsv(write("a.csv", '"1,1",10,x\n1,1,y\n'), layouts=layouts, layout_field=2)
     assert [(row["a"], row["b"]) for row in rows(source)] == [(None, "x"), ("y", None)]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_fields_that_are_found_in_place_are_those_that_the_parser_gives(seed, monkeypatch):
+    rng = Random(seed)
+    monkeypatch.setattr(unquoted, "CACHED_BYTES", rng.choice([1, 50, 5000]))
+    options = {name: rng.random() < 0.3 for name in ("pad", "skip_blank", "keeps_empty")}
+    layouts = Layouts(Dialect(",", '"', rng.choice([[], ["NA"]]), **options), LAYOUTS, seed % 2)
+    values = ["V", "S", "V", "S", " V", "", " ", "NA", "né", "12"]
+    records = (",".join(rng.choices(values, k=rng.choice([1, 2, 3, 3, 5]))) for _ in range(60))
+    data = "".join(each + rng.choice(["\n", "\r\n", "\r"]) for each in records).encode()
+    block = Block(Path("a.csv"), data, 7, count_lines(data), 1)
+    wanted = rng.sample(layouts.names, rng.randint(1, 4))
+
+    def shown(table, lines):
+        return table.select([*wanted, REASON]).to_pylist(), lines.tolist()
+
+    assert shown(*layouts.parse(block, wanted)) == shown(*layouts._apart(block, wanted))
 
 
 def test_integers_are_read_and_written_in_hexadecimal():

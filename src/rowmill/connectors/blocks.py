@@ -58,8 +58,14 @@ class Block:
     def split(self) -> pa.Array:
         """Its lines, without their ends."""
         self.check_encoding()
-        data = LINE_END.sub(b"\n", self.data) if b"\r" in self.data else self.data
+        data = self.with_line_feeds().data
         return pc.split_pattern(as_array(data, pa.string()), "\n").values[:-1]
+
+    def with_line_feeds(self) -> "Block":
+        """With no other line ends."""
+        if b"\r" not in self.data:
+            return self
+        return replace(self, data=self.data.replace(b"\r\n", b"\n").replace(b"\r", b"\n"))
 
     def numbers(self) -> np.ndarray:
         return np.arange(self.line, self.line + self.lines)

@@ -147,7 +147,7 @@ class Dialect:
         """The text of each record of a prepared block, and the line on which it starts."""
         self._check_quotes(block)
         offsets, starts = block.offsets, np.ones(block.lines + 1, bool)
-        if self._has_quotes(block):
+        if self.has_quotes(block):
             whole = pc.match_substring_regex(block.cut_at(offsets), rf"\A{self._record}\z")
             record = re.compile(self._record.encode())
             for line in np.flatnonzero(~batches.truths(whole)):
@@ -158,14 +158,14 @@ class Dialect:
     def widths(self, block: Block, lines: np.ndarray) -> pa.Array:
         """How many fields the records have that start on these lines, as text."""
         texts, starts = self.records(block)
-        if self._has_quotes(block):
+        if self.has_quotes(block):
             mark, quote = re.escape(self.separator), re.escape(self.quote)
             quoted = rf"(\A|{mark})(?:{quote}[^{quote}]*{quote})+"
             texts = pc.replace_substring_regex(texts, quoted, r"\1")
         marks = batches.numbers(pc.count_substring(texts, self.separator).cast(pa.int64()), 0)
         return batches.integers(marks[starts.searchsorted(lines)] + 1).cast(pa.string())
 
-    def _has_quotes(self, block: Block) -> bool:
+    def has_quotes(self, block: Block) -> bool:
         return bool(self.quote) and self.quote.encode() in block.data
 
     def _fields(self, record: str) -> list[str]:
@@ -250,7 +250,7 @@ class Dialect:
 
     def _check_quotes(self, block: Block) -> None:
         """Parsers take a stray quote leniently, and so swallow the records that follow it."""
-        if not self._has_quotes(block):
+        if not self.has_quotes(block):
             return
         text = as_array(block.data, pa.binary())
         if not pc.match_substring_regex(text, rf"\A(?:{self._record})*\z").true_count:
@@ -270,7 +270,7 @@ class Dialect:
     ) -> pa.Table | None:
         # Arrow is the quicker where most fields are wanted as text.
         is_little = 2 * sum(name not in integers for name in columns) <= len(names)
-        if not is_little or self.separator != self.delimiter or self._has_quotes(block):
+        if not is_little or self.separator != self.delimiter or self.has_quotes(block):
             return None
         places = {name: place for place, name in enumerate(names)}
         wanted = {name: places[name] for name in columns}
@@ -329,16 +329,17 @@ class Dialect:
         values = [None if f in self._null_fields else self._unquoted(f) for f in fields]
         width = len(names)
         values += [self.filler] * (width - len(values))
-        reason: str | None = f"the record has {counted(len(fields), 'field')}, not {width}"
-        if len(fields) > width and self.drops_surplus:
-            reason = None
-        elif len(fields) > width:
+        if len(fields) > width and not self.drops_surplus:
             values[width - 1] = self.delimiter.join(map(self._unquoted, fields[width - 1 :]))
-        else:
-            reason = (
-                None if self.pad or blank else f"{reason} (`pad` fills short records with nulls)"
-            )
+        reason = None if blank and len(fields) <= width else self.misfit(len(fields), width)
         return {**dict(zip(names, values, strict=False)), REASON: reason}, blank
+
+    def misfit(self, count: int, width: int) -> str | None:
+        """Why a record with too many or too few fields is rejected, if it is."""
+        reason = f"the record has {counted(count, 'field')}, not {width}"
+        if count > width:
+            return None if self.drops_surplus else reason
+        return None if self.pad else f"{reason} (`pad` fills short records with nulls)"
 
 
 def _lines_of_all(block: Block, heights: np.ndarray, ragged: list[Any]) -> np.ndarray:

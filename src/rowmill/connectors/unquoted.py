@@ -1,4 +1,4 @@
-"""The usual block of delimited text: no quotes, and the same number of fields on every line.
+"""The usual block of delimited text: no quotes, and a known number of fields on every line.
 
 Its fields can be found without reading them, so a column that is not wanted costs next to nothing,
 and whole numbers need never be text. Any other block is left to Arrow's parser.
@@ -41,6 +41,41 @@ def columns(
         numbers = _integers(lengths, heads, present) if name in integers else None
         table[name] = numbers or _texts(block.data, starts, lengths, present)
     return pa.table(table)
+
+
+def uneven_columns(
+    block: Block,
+    separator: bytes,
+    widths: np.ndarray,
+    places: Mapping[str, np.ndarray],
+    keeps_empty: bool,
+) -> tuple[dict[str, pa.Array], np.ndarray]:
+    """For lines that end in line feeds, each with its own width and places, or -1 for none.
+
+    Gives the fields as text, and how many each line has. Its last one takes in any surplus.
+    """
+    codes, offsets = np.frombuffer(block.data, np.uint8), block.offsets
+    wanted = np.array([*places.values()], np.int32).reshape(len(places), block.lines).clip(0)
+    starts, ends = np.empty_like(wanted), np.empty_like(wanted)
+    counts, step = np.empty_like(widths), CACHED_BYTES * block.lines // len(codes) + 1
+    for line in range(0, block.lines, step):
+        here, start = np.s_[line : line + step], offsets[line]
+        bounds = offsets[line : line + step + 1] - start
+        marks = np.empty(bounds[-1] + 1, bool)
+        np.equal(codes[start : start + bounds[-1]], ord(separator), out=marks[1:])
+        marks[bounds] = True
+        edges = marks.nonzero()[0]
+        firsts = edges.searchsorted(bounds)
+        own = np.minimum(firsts[:-1] + wanted[:, here], firsts[1:] - 1)
+        starts[:, here], ends[:, here] = edges.take(own) + start, edges[1:].take(own) + (start - 1)
+        counts[here] = np.diff(firsts)
+    table, long = {}, np.flatnonzero(counts > widths)
+    for (name, place), begin, end in zip(places.items(), starts, ends, strict=True):
+        lasts = long[place[long] == widths[long] - 1]
+        end[lasts] = offsets[lasts + 1] - 1
+        present = (place >= 0) & (place < counts) & (keeps_empty or begin < end)
+        table[name] = _texts(block.data, begin, end - begin, present)
+    return table, counts
 
 
 class _Fields(NamedTuple):
