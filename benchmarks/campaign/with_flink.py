@@ -171,6 +171,7 @@ def deal_out(folder: Path, out: Path) -> None:
 def main(inbox: Path, crm: Path, out: Path, scratch: Path) -> None:
     # Or else PyFlink listens on every interface, for Python functions that this job does not have.
     os.environ["_python_worker_execution_mode"] = "process"  # noqa: SIM112
+    os.environ["JVM_ARGS"] = "-XX:+UseParallelGC -Xms4g"  # For throughput.
     jar, every, one = compiled(scratch), scratch / "every.csv", scratch / "one.csv"
     join(inbox, every)
     with every.open() as file:
