@@ -4,6 +4,7 @@ import copy
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import closing
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -13,8 +14,9 @@ from rowmill.connectors.guessing import Profile
 from rowmill.connectors.rewriting import Misleading, Rewriter, is_open, may_mislead
 from rowmill.connectors.text_format import SAMPLE_BYTES, TextFormat, sound
 from rowmill.model import conversion, schema
+from rowmill.model.context import RunContext
 from rowmill.model.conversion import Declared
-from rowmill.model.operations import Retyped
+from rowmill.model.operations import Reach, Retyped
 from rowmill.model.schema import TEXT
 
 
@@ -28,9 +30,10 @@ class Survey:
         guess: bool,
         size: int,
         rewriter_of: Callable[[pa.Table], Rewriter] | None = None,
+        run: RunContext | None = None,
     ) -> None:
         """Numbers and dates that are not plain are read by the rewriter of each batch's file."""
-        self.rewriter_of = rewriter_of
+        self.rewriter_of, self._run = rewriter_of, run
         self.misleading: set[str] = set()
         """Guessed columns that stay text, as their numbers could mean two things."""
         self.text, self.guess, self.size = text, guess, size
@@ -80,8 +83,33 @@ class Survey:
             raise Retyped
         with self._settling:
             if not self.settled and (self._in_doubt() or self.text.open_ended):
-                self._scan(self._in_doubt(), self.size, None)
+                self._scan_all(self._in_doubt())
             self.settled = True
+
+    def _scan_all(self, columns: list[str]) -> None:
+        """On a cluster each share is profiled apart, and the profiles are added up."""
+        run = self._run
+        if not (run and run.cluster) or self.text.reach is Reach.HOME:
+            self._scan(columns, self.size, None)
+            return
+        spread = partial(run.cluster.spread, run.stopping)
+        size = run.cluster.share_of(sum(file.size for file in self.text.files), self.size)
+        final = {name: each for name, each in self.profiles.items() if name not in columns}
+        found = {name: Profile() for name in self.profiles}
+        for profiles, misleading in spread(
+            partial(self._of_share, columns), self.text.shares(size, spread)
+        ):
+            self.misleading |= misleading
+            for name, profile in profiles.items():
+                found[name] = found.get(name, Profile()) + profile
+        self.profiles = found | final
+
+    def _of_share(
+        self, columns: list[str], files: list[InputFile]
+    ) -> tuple[dict[str, Profile], set[str]]:
+        part = self.narrowed(files)
+        part._scan(columns, self.size, None)
+        return part.profiles, part.misleading
 
     def _scan(self, columns: list[str] | None, size: int, enough: int | None) -> bool:
         """Profile these columns, and any new ones, afresh. True if all the rows were seen."""

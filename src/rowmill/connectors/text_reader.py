@@ -82,7 +82,7 @@ def read_text(
     run = context.run
     survey = run.memo.get(
         (context.owner, "survey", *files),
-        lambda: Survey(make_format(), declared, guess, run.batch_bytes, rewriter_of),
+        lambda: Survey(make_format(), declared, guess, run.batch_bytes, rewriter_of, run),
     )
     reader = TextReader(survey)
     if REJECTS in context.ports_read:

@@ -3,6 +3,7 @@
 import importlib
 import importlib.util
 import os
+import re
 import sys
 import sysconfig
 import threading
@@ -25,6 +26,8 @@ _folder: ContextVar[Path] = ContextVar("folder", default=Path())
 _is_unread = ContextVar("is_unread", default=False)
 _modules: dict[tuple[Path, bytes], ModuleType] = {}
 _forgotten = [time.time()]
+_OWN = (sysconfig.get_path("stdlib"), str(Path(__file__).parents[1]))
+_INSTALLED = re.compile(r"[/\\](site|dist)-packages[/\\]")
 _importing = threading.RLock()
 
 
@@ -95,8 +98,7 @@ def is_users(module: object, folder: Path) -> bool:
     """Whether it is in the folder or beside a flow's file, and is no installed package."""
     file = getattr(module, "__dict__", {}).get("__file__") or ""
     homes = tuple(f"{each}{os.sep}" for each in (folder, *(path.parent for path, _ in _modules)))
-    installed = (sys.prefix, sys.base_prefix, str(Path(__file__).parents[1]))
-    return file.startswith(homes) and not file.startswith(installed)
+    return file.startswith(homes) and not (file.startswith(_OWN) or _INSTALLED.search(file))
 
 
 def _imported(path: Path) -> ModuleType:

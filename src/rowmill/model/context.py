@@ -3,11 +3,11 @@
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, Protocol, TypeVar, get_args
 
 from rowmill.model.connections import connection_of
 from rowmill.model.handover import Handover, Kept
@@ -96,6 +96,16 @@ class Memo:
         return self._made.get(key)
 
 
+class Machines(Protocol):
+    """A cluster, as far as steps know it."""
+
+    def share_of(self, size: int, least: int) -> int:
+        """How many of so many bytes one task should take."""
+
+    def spread(self, stop: Stop, function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+        """As `map`. A RowmillError of the earliest item is raised."""
+
+
 @dataclass
 class RunContext:
     project: Project = field(default_factory=Project)
@@ -129,7 +139,7 @@ class RunContext:
     """If set, a server that is down is waited for. This hears why, and None once it is back."""
     held: dict[str, Any] | None = None
     """The transactions that a running job has begun, by name. None in a check or a preview."""
-    cluster: object = None
+    cluster: Machines | None = None
     """Where its flows run, if not on this machine."""
     _scratch: tempfile.TemporaryDirectory[str] | None = None
 

@@ -59,3 +59,8 @@ def test_parts_of_an_earlier_run_go_only_if_this_one_succeeds(monkeypatch):
     assert [each.read_text() for each in Path().iterdir()] == ["old"] * 4
     rm.run(flow)
     assert sorted(each.name for each in Path().iterdir()) == ["00001.csv", "00005.csv", "z.txt"]
+
+
+def test_what_is_no_master_is_refused_before_java_starts():
+    with pytest.raises(rm.ParamError, match="written like local"):
+        rm.run(rm.Generate(1), spark="host:7077")

@@ -8,8 +8,9 @@ import signal
 import sys
 import threading
 import uuid
+import warnings
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property, partial
 from operator import itemgetter
@@ -18,12 +19,13 @@ from typing import Any
 
 from rowmill.engine.spark import shipping
 from rowmill.model import extras
-from rowmill.model.errors import RunError
+from rowmill.model.errors import ParamError, RowmillError, RunError
 from rowmill.model.stopping import Stop, heeding_signals
 
 Dealt = tuple[tuple[int, int, int], bytes]
 """Rows, after the task that they are for and what they are sorted by there."""
 
+_TASK_BYTES = 128 << 20
 _QUIET = f"-Dlog4j2.configurationFile={(Path(__file__).parent / 'log4j2.properties').as_uri()}"
 _LOOPBACK = {"SPARK_LOCAL_IP": "127.0.0.1", "SPARK_LOCAL_HOSTNAME": "localhost"}
 
@@ -32,7 +34,11 @@ class Cluster:
     """Spark starts when it is first needed. A session that the caller has started is left open."""
 
     def __init__(self, master: str, name: str) -> None:
+        if not re.match(r"(local|local-cluster)(\[.+\])?$|yarn$|(spark|k8s)://", master):
+            forms = "local[4], spark://host:7077, yarn or k8s://..."
+            raise ParamError(f"a master of Spark is written like {forms}, not {master!r}")
         self._pyspark = extras.library("pyspark", "spark")
+        warnings.filterwarnings("ignore", "PySpark .* pandas")  # No pandas passes through it.
         self._master, self._name = master, name
         self._closing, self._starting = ExitStack(), threading.Lock()
 
@@ -85,6 +91,24 @@ class Cluster:
         """How many tasks run at once."""
         return max(2, int(self.context.defaultParallelism))
 
+    def tasks_for(self, size: int, most: int) -> int:
+        """A multiple of the slots, so that no task has more bytes than fit easily; at `most`."""
+        return (
+            max(1, min(most, self.slots * -(-size // (_TASK_BYTES * self.slots))))
+            if most > 1
+            else 1
+        )
+
+    def share_of(self, size: int, least: int) -> int:
+        return max(least, -(-size // self.tasks_for(size, size // least)))
+
+    def spread(self, stop: Stop, function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+        work = shipping.dumps(partial(_applied, function, items))
+        results = self.run("looking into a source", stop, work, len(items)) if items else []
+        for failure in (each for each in results if isinstance(each, RowmillError)):
+            raise failure
+        return results
+
     def run(
         self,
         label: str,
@@ -116,6 +140,15 @@ class Cluster:
             cancel = partial(context.cancelJobGroup, group)
             with stop.calling(cancel), _told():
                 return heeding_signals(collect, cancel)
+
+
+def _applied(
+    function: Callable[[Any], Any], items: Sequence[Any], number: int, _: object
+) -> list[Any]:
+    try:
+        return [function(items[number])]
+    except RowmillError as error:  # Another try would end the same.
+        return [error]
 
 
 def _perform(shipped: Any, folder: str, number: int, rows: Iterator[Dealt]) -> Iterator[Any]:

@@ -19,13 +19,11 @@ from rowmill.engine.spark.placing import Placer, operations_of
 from rowmill.engine.spark.segments import Segment
 from rowmill.engine.spark.shelf import Shelf
 from rowmill.engine.spark.supplies import Reading, Replaying, Supply
-from rowmill.engine.spark.tasks import BATCHES_A_PIECE, Outcome, Work
+from rowmill.engine.spark.tasks import Outcome, Work
 from rowmill.model.context import RunContext
 from rowmill.model.errors import RunError
 from rowmill.model.functions import Function
 from rowmill.model.operations import Apply, Gather, Operation, Reach, Retyped, Scan, Write
-
-_PIECES_A_TASK = 2
 
 
 class _Again(Exception):
@@ -97,8 +95,8 @@ class SparkRunner(Runner):
         size, batch = scan.reader.size(), self._run.batch_bytes
         if self._is_fetching and size <= batch:
             return Supply([Reading()], at_home=True)
-        each = max(batch, -(-size // self._tasks(size, size // batch)))
-        shares = scan.reader.shares(each, partial(self._map, scan))
+        spread = partial(self._cluster.spread, self._run.stopping)
+        shares = scan.reader.shares(self._cluster.share_of(size, batch), spread)
         return Supply(list(map(Reading, shares or [None])))
 
     def _following(
@@ -119,17 +117,8 @@ class SparkRunner(Runner):
         return [partial(supplied, child) for child in waiting]
 
     def _tasks_for(self, pieces: Sequence[Piece]) -> int:
-        return self._tasks(
-            sum(each.size for each in pieces), -(-rows_in(pieces) // self._run.batch_rows)
-        )
-
-    def _tasks(self, size: int, batches: int) -> int:
-        """One for each slot, unless that gives them less than a batch or more than fits easily."""
-        if batches <= 1:
-            return 1
-        most = _PIECES_A_TASK * BATCHES_A_PIECE * max(self._run.batch_bytes, 1 << 23)
-        slots = self._cluster.slots
-        return min(batches, slots * -(-size // (most * slots)) or 1)
+        batches = -(-rows_in(pieces) // self._run.batch_rows)
+        return self._cluster.tasks_for(sum(each.size for each in pieces), batches)
 
     def _stored(self, root: Branch, supply: Supply) -> list[Piece]:
         return self._round(root, supply)[1][0]
@@ -200,6 +189,3 @@ class SparkRunner(Runner):
         return self._cluster.run(
             operation.owner.name, self._run.stopping, shipping.dumps(work), tasks
         )
-
-    def _map(self, scan: Scan, function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
-        return self._collect(scan, lambda n, _: [function(items[n])], len(items)) if items else []
