@@ -51,11 +51,13 @@ def parse(text: str) -> Tree:
     return tree
 
 
+_LOCATION = re.compile(r', "query_location(_length)?": \d+')
 _DOTTED_PARAMETER = re.compile(r'("identifier": )"([^"]*[.-][^"]*)"')
 
 
 def render_query(query: Tree) -> str:
     serialized = json.dumps({"error": False, "statements": [{"node": query}]})
+    serialized = _LOCATION.sub("", serialized)  # So that a part is rendered once wherever it is.
     # DuckDB writes no quotes around the name of a parameter.
     return _deserialized(_DOTTED_PARAMETER.sub(r'\1"\\"\2\\""', serialized))
 
