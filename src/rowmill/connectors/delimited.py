@@ -361,7 +361,7 @@ class Delimited(TextFormat):
         else:
             is_final = not trims and self.source.line_end == "\n"
             table, lines = self.dialect.parse(block, names, wanted, integers if is_final else ())
-        if self.source.skip_blank == "lines":
+        if self.source.skip_blank == "lines" and (self.source.layouts or positions.has_gaps(table)):
             table, lines = positions.without_empty_lines(block, table, lines)
         if (end := self.source.line_end) != "\n":
             restored = {name: line_ends.restored(table[name], end) for name in table.column_names}

@@ -8,7 +8,7 @@ import pyarrow as pa
 from rowmill.connectors.blocks import Block
 from rowmill.connectors.csv_parsing import Dialect
 from rowmill.model import batches
-from rowmill.model.schema import HIDDEN
+from rowmill.model.schema import HIDDEN, is_hidden
 
 _UNUSED = f"{HIDDEN}unused_"
 
@@ -36,6 +36,12 @@ def parse(
     lacking = pa.repeat(batches.texts([dialect.filler])[0], len(table))
     table = batches.put(table, dict.fromkeys({*wanted} - {*names}, lacking))
     return table.select([n for n in table.column_names if not n.startswith(_UNUSED)]), lines
+
+
+def has_gaps(table: pa.Table) -> bool:
+    """Whether each column of text lacks a value somewhere, as it would on an empty line."""
+    texts = (table[name] for name in table.column_names if not is_hidden(name))
+    return not any(each.type == pa.string() and batches.text_lengths(each).all() for each in texts)
 
 
 def without_empty_lines(

@@ -81,19 +81,11 @@ def as_texts(rows: Query, declared: Mapping[str, Declared]) -> tuple[Query, dict
 
 def printed(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """A column from `as_texts` as text."""
-    if column.type not in (pa.date32(), pa.int64()) or column.null_count == len(column):
-        return column.cast(pa.string())
-    is_date = column.type == pa.date32()
-    numbers = column.cast(pa.int32()) if is_date else column
-    ends = pc.min_max(numbers)
-    least, most = ends["min"].as_py(), ends["max"].as_py()
-    if is_date and not (least in _PLAIN_DAYS and most in _PLAIN_DAYS):
-        return session.query("SELECT day::VARCHAR FROM batch", pa.table({"day": column}))[0]
-    if most - least > len(column) // 4:
-        return column.cast(pa.string())
-    # To print each value of a narrow range once, and copy it, is quicker than to print them all.
-    every = batches.counting(most - least + 1, least).cast(numbers.type).cast(column.type)
-    return pc.take(every.cast(pa.string()), pc.subtract(numbers, ends["min"]), boundscheck=False)
+    if column.type == pa.date32() and column.null_count < len(column):
+        ends = pc.min_max(column.cast(pa.int32())).as_py().values()
+        if not all(day in _PLAIN_DAYS for day in ends):
+            return session.query("SELECT day::VARCHAR FROM batch", pa.table({"day": column}))[0]
+    return batches.as_text(column)
 
 
 @step

@@ -89,6 +89,19 @@ def text_bytes(texts: pa.Array) -> memoryview:
     return memoryview(data)[bounds[0] : bounds[-1]]
 
 
+def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """As a cast. To print each value of a narrow range once, and copy it, is quicker."""
+    if column.type not in (pa.date32(), pa.int64()) or column.null_count == len(column):
+        return column.cast(pa.string())
+    numbers = column.cast(pa.int32()) if column.type == pa.date32() else column
+    ends = pc.min_max(numbers)
+    least, most = ends["min"].as_py(), ends["max"].as_py()
+    if most - least > len(column) // 4:
+        return column.cast(pa.string())
+    every = counting(most - least + 1, least).cast(numbers.type).cast(column.type)
+    return pc.take(every.cast(pa.string()), pc.subtract(numbers, ends["min"]), boundscheck=False)
+
+
 def text_lengths(texts: pa.ChunkedArray) -> np.ndarray:
     """The bytes in each value. Null has none."""
     array = whole(texts)

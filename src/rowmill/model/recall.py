@@ -47,7 +47,7 @@ class Recall:
         if places.null_count:
             known = self._learn(rows.filter(places.is_null()), known)
             places = known and known.places(rows)
-        return known and known.results.take(places)
+        return known and pc.take(known.results, places, boundscheck=False)
 
     def _learn(self, rows: pa.Table, known: "_Known | None") -> "_Known | None":
         distinct = [pc.unique(column) for column in rows.columns]

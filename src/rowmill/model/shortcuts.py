@@ -75,10 +75,6 @@ def _same(values: Values) -> Values:
     return values
 
 
-def _as_text(values: Values) -> Values:
-    return values.cast(pa.string())
-
-
 def _equals(texts: Values, constant: pa.Scalar) -> Values:
     """False for null."""
     return pc.and_kleene(texts.is_valid(), pc.equal(texts, constant))
@@ -113,7 +109,7 @@ def simple(tree: Tree, types: Types) -> Simple | None:
         return _with_text(_null_if, given[0], given[1], types)
     if _cast_to(tree) in ("text", "varchar"):
         column = _column(tree["child"], types, schema.INTEGER)
-        return Simple(_as_text, (column,)) if column else None
+        return Simple(batches.as_text, (column,)) if column else None
     return _condition(tree, types)
 
 

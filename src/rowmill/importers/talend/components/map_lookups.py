@@ -15,7 +15,7 @@ from rowmill.importers.talend.components.map_rows import (
     flag,
     only_where,
 )
-from rowmill.importers.talend.components.map_tables import Table
+from rowmill.importers.talend.components.map_tables import Table, fields_named
 from rowmill.importers.talend.draft import Stream
 from rowmill.importers.talend.items import Column
 from rowmill.importers.translated import Untranslatable
@@ -100,7 +100,7 @@ def _as_steps(mapped: Mapped, table: Table, source: Stream, options: dict[str, A
     node, found, has_keys = mapped.node, f"{table.name} found", bool(_key_codes(table))
     take = {each.name: f"{table.name}.{each.name}" for each in mapped.tables.read_of(table)}
     drops = table.is_inner and not mapped.keeps_misses
-    if not drops and (table.is_inner or table.filter or mapped.joined != ALWAYS):
+    if not drops and (table.is_inner or table.filter or _must_pass_by(mapped, table, options)):
         marked = node.branch(source, "derive", {"columns": {found: "true"}})
         options |= {"table": marked.ref, "defaults": {found: "false"}}
         options["key"] |= {} if mapped.joined == ALWAYS else {mapped.joined.sql: found}
@@ -116,6 +116,13 @@ def _as_steps(mapped: Mapped, table: Table, source: Stream, options: dict[str, A
         _filter_match(mapped, table, flag(found), tests_misses=options["match"] != "all")
     if table.is_inner and not drops:
         mapped.joined = flag(found)
+
+
+def _must_pass_by(mapped: Mapped, table: Table, options: dict[str, Any]) -> bool:
+    """Whether it could show if a row that an inner join has turned away were looked up."""
+    readers = [each for each in mapped.tables if each.takes_misses] + mapped.tables.variables
+    is_read = any(fields_named(table.name, each.java) for each in readers)
+    return mapped.joined != ALWAYS and (is_read or table.reloads or options["match"] == "all")
 
 
 def _holds(mapped: Mapped, table: Table, where: Value) -> Value:
