@@ -125,7 +125,7 @@ def test_recalled_values_are_those_of_the_sql(text):
     kinds = {"t": pa.string(), "n": pa.int64(), "moment": pa.timestamp("us")}
     values = [None, "", *"abcdef"], [None, *range(9)], [None, datetime(2020, 1, 1), datetime.min]
     term = compiled(text, pa.schema(kinds).empty_table())
-    for size in (1, 3, 10, 100, 1000, 5):
+    for size in (1, 3, 10, 100, 1000, 10):
         columns = [chance.choices(each, k=size) for each in values]
         assert is_taken(term, pa.table(columns, pa.schema(kinds)))
 

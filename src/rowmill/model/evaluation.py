@@ -1,6 +1,7 @@
 """Evaluate terms on a batch so that a failing value costs its own row and no other."""
 
 from collections.abc import Collection, Mapping
+from typing import Any
 
 import duckdb
 import pyarrow as pa
@@ -28,7 +29,7 @@ def evaluate(
     `explain` is for a run that the first failure ends: its reason adds DuckDB's own words, and the
     rows after it may go without values. So may the terms that are `unread`, which are only tested.
     """
-    columns, reasons = {}, pa.nulls(len(batch), pa.string())
+    columns, reasons = dict[str, Any](), pa.nulls(len(batch), pa.string())
     for name, term in terms.items():
         if term.shortcut and batch:
             columns[name] = term.shortcut.values(batch, are_read=name not in unread)

@@ -14,6 +14,8 @@ from rowmill.model.session import Types
 
 _MOST_VALUES = 1 << 14
 """Arrow hashes them anew for each batch."""
+_MOST_A_ROW = 64
+"""So for a small batch the query is the quicker."""
 _MOST_BYTES = 1 << 21
 _MOST_COLUMNS = 4
 """So many codes fit in one integer."""
@@ -40,9 +42,9 @@ class Recall:
         self.has_given_up = False
 
     def values(self, batch: pa.Table, *, are_read: bool) -> pa.ChunkedArray | None:
-        if self.has_given_up:
-            return None
         rows, known = batch.select(self.columns), self.known
+        if self.has_given_up or (known and len(known.rows) > _MOST_A_ROW * len(rows)):
+            return None
         places = known.places(rows) if known else pa.nulls(len(rows))
         if places.null_count:
             known = self._learn(rows.filter(places.is_null()), known)

@@ -5,7 +5,7 @@ A shortcut never fails a row. Where it is not sure to give what the SQL would, i
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +15,7 @@ from rowmill.model import batches, schema, syntax
 from rowmill.model.session import Types
 from rowmill.model.syntax import Tree
 
-Values = pa.Array | pa.ChunkedArray
+Values: TypeAlias = pa.Array | pa.ChunkedArray
 _DIGITS = b"0123456789"
 
 

@@ -37,6 +37,15 @@ def test_rule_1_each_match_model_picks_its_rows(mapped):
     ]
 
 
+@pytest.mark.parametrize(("mode", "shown"), [("UNIQUE_MATCH", "q.each"), ("ALL_MATCHES", "null")])
+def test_a_row_that_an_inner_join_turns_away_is_looked_up_no_further(mapped, mode, shown):
+    lookups = source("p", BY_ITEM, innerJoin=True), source("q", BY_ITEM, matchingMode=mode)
+    missed = output("missed", {"id:int": "o.id", "each:Integer": shown}, rejectInnerJoin=True)
+    inputs = {"o": ORDERS, "p": ("item", ("tea",), (None,)), "q": PRICES}
+    inputs["q"] = ("item, each:Integer", *PRICES[1:])
+    assert mapped(*lookups, missed, **inputs) == [[(1, None), (4, None)]]
+
+
 def test_rule_1_a_lookup_without_keys_is_a_cross_join(mapped):
     lookups = source("p", matchingMode="ALL_ROWS"), source("none", matchingMode="ALL_ROWS")
     out = output("out", PRICED | {"zero:int": "none.n"}, "o.id < 3 && p.each > 4")
