@@ -3,6 +3,8 @@ from support import write
 
 import rowmill as rm
 
+LENIENT = {"skip_blank": "lines", "keep_empty": True}
+
 
 @pytest.mark.parametrize(
     ("text", "options", "expected"),
@@ -13,6 +15,8 @@ import rowmill as rm
         ("b,a\n1,2,3\n4,5\n", {"header": "ignore"}, [(1, 2), (4, 5)]),
         ("1,2,3\n4\n5,6,7,8\n", {"header": False, "pad": True}, [(1, 2), (4, None), (5, 6)]),
         ("\r\n,\r\n\r\n1,2\r\n", {"header": False, "skip_blank": "lines"}, [(None, None), (1, 2)]),
+        ("a,b\nx,y\n\nz\n", {**LENIENT, "pad": "empty"}, [("x", "y"), ("z", "")]),
+        ("a,b\nx,y\n\nz\n", {**LENIENT, "pad": True}, [("x", "y"), ("z", None)]),
         ("a,b\nTotal,2\n", {}, [("Total", 2)]),
         ("a,b\n,\nx\n,y\n", {"keep_empty": True, "pad": True}, [("x", None), ("", "y")]),
         ("a,b\n,1\nx\n", {"keep_empty": True, "pad": "empty"}, [("", 1), ("x", None)]),

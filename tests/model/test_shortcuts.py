@@ -146,6 +146,13 @@ def test_too_many_values_are_not_kept(monkeypatch):
     assert [is_taken(term, texts(*each)) for each in ("abc", "cd", "e", "a")] == [1, 1, 0, 0]
 
 
+def test_a_run_goes_on_when_there_are_too_many_values():
+    rows = (
+        rm.Generate(150_000) >> rm.Derive(t="regexp_extract(n::text, '.$')") >> rm.Filter("t = '7'")
+    )
+    assert rm.to_arrow(rows)["n"].to_pylist() == list(range(7, 150_000, 10))
+
+
 def test_a_random_value_is_not_recalled():
     rows = rm.Rows(t=["a"] * 50) >> rm.Derive(x="regexp_replace(t, 'a', uuid()::text)")
     assert len(set(rm.to_arrow(rows)["x"].to_pylist())) == 50

@@ -2,7 +2,7 @@
 
 The query takes it that no row is bad. If DuckDB raises, the batch goes through the operations one
 at a time instead, which finds the bad rows and their reasons. So does every batch, with no query,
-where all the terms have shortcuts.
+while all the terms have shortcuts.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -20,6 +20,7 @@ from rowmill.model.evaluation import FAILURE, evaluate
 from rowmill.model.expression import Term
 from rowmill.model.operations import Check, Keep, Operation, Project, Scan, Test
 from rowmill.model.origins import Origins
+from rowmill.model.recall import Recall
 from rowmill.model.schema import INDEX
 
 Wanted = Mapping[Operation, frozenset[str]]
@@ -64,7 +65,9 @@ class Fused:
         self.columns = [name for name in run[-1].types if name in wanted[run[-1]]]
         terms = [term for each in run for term in _terms(each, wanted).values()]
         self.query: str | None = None
-        if not (all(term.shortcut for term in terms) or any(term.alone for term in terms)):
+        self.is_quick = all(term.shortcut for term in terms)
+        self.costly = [term.shortcut for term in terms if term.can_fail]
+        if terms and not any(term.alone for term in terms):
             self._compile()
 
     def _compile(self) -> None:
@@ -104,7 +107,7 @@ class Fused:
         return self.query or (f"SELECT {sql.aliased(terms)} FROM batch" if terms else None)
 
     def process(self, batch: pa.Table, origins: Origins) -> pa.Table:
-        if self.query:
+        if self.query and not self._takes_shortcuts():
             with suppress(duckdb.Error):
                 return self._at_once(self.query, batch)
         failure = None
@@ -119,6 +122,12 @@ class Fused:
         if failure:
             raise failure
         return batch.select(self.columns)
+
+    def _takes_shortcuts(self) -> bool:
+        is_spent = self.costly and all(
+            isinstance(e, Recall) and e.has_given_up for e in self.costly
+        )
+        return self.is_quick and not is_spent
 
     def _at_once(self, query: str, batch: pa.Table) -> pa.Table:
         inputs = batch.select(self.inputs)

@@ -52,6 +52,8 @@ class Recall:
         return known and pc.take(known.results, places, boundscheck=False)
 
     def _learn(self, rows: pa.Table, known: "_Known | None") -> "_Known | None":
+        if any(len(pc.unique(each[: 2 * _MOST_VALUES])) > _MOST_VALUES for each in rows.columns):
+            return self._give_up()  # Sooner than by all the rows.
         distinct = [pc.unique(column) for column in rows.columns]
         if max(map(len, distinct)) > _MOST_VALUES:
             return self._give_up()
