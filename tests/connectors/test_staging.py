@@ -1,6 +1,7 @@
 import errno
 import os
 import tempfile
+import threading
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ from connectors.file_support import files, listing, run, text
 from support import write
 
 import rowmill as rm
+from rowmill.connectors import staging
 
 ONE = rm.Generate(1)
 
@@ -101,3 +103,18 @@ def test_an_earlier_file_that_cannot_be_put_back_is_kept_and_named(monkeypatch, 
     [kept] = Path.cwd().glob(".a.csv.*")
     assert kept.read_text() == "earlier"
     assert f"though the run failed; the earlier file is {kept}" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("rows", [3, 300])
+def test_a_sync_that_fails_while_the_file_grows_fails_the_run(rows, monkeypatch):
+    failures = [OSError(errno.EIO, "Input/output error")]
+
+    def fails_once(_):
+        if failures and threading.current_thread() is not threading.main_thread():
+            raise failures.pop()
+
+    monkeypatch.setattr(staging, "_SYNCED_EVERY", 4)
+    monkeypatch.setattr(os, "fsync", fails_once)
+    with pytest.raises(rm.RunError, match=r"cannot write a\.csv: Input/output error"):
+        run(rm.Generate(rows) >> rm.WriteCsv("a.csv"), batch_rows=10)
+    assert listing() == []

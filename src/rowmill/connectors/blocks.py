@@ -19,7 +19,7 @@ from rowmill.model.errors import RunError
 from rowmill.model.operations import Part
 
 MAX_RECORD_BYTES = 64 << 20
-CACHED_BYTES = 1 << 18
+CACHED_BYTES = 1 << 19
 """Several passes over so many bytes find them still in the processor's cache."""
 LINE_END = re.compile(rb"\r\n?|\n")
 _FIRST_CHARACTERS = 6

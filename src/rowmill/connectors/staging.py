@@ -6,7 +6,7 @@ import sys
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import BinaryIO, Self, TypeVar
@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 STDOUT = Path("-")
 _SIDE_BY_SIDE = 8
-_WORTH_SAVING = 1 << 18
+_SYNCED_EVERY = 16 << 20
 
 
 def claim(path: Path, run: RunContext, step: str) -> None:
@@ -59,13 +59,6 @@ def _is_stream(path: Path) -> bool:
     return path == STDOUT or (path.exists() and not path.is_file())
 
 
-def _start_saving(file: BinaryIO, size: int) -> None:
-    """On this advice Linux starts to write the last bytes to disk, so a sync finds little to do."""
-    if size >= _WORTH_SAVING and hasattr(os, "posix_fadvise"):
-        with suppress(OSError):
-            os.posix_fadvise(file.fileno(), file.tell() - size, size, os.POSIX_FADV_DONTNEED)
-
-
 class StagedFile(ABC):
     """A file on its way. It gets its bytes from `write`, or else from one `fill` or `copy`."""
 
@@ -86,7 +79,6 @@ class StagedFile(ABC):
         # Opened for each batch, because a path made from columns may give thousands of files.
         with self.failing(), self.path.open("ab") as file:
             file.write(data)
-            _start_saving(file, len(data))
 
     def copy(self, source: Entry, store: Store, *, moving: bool) -> None:
         with store.reading(source) as content:
@@ -205,6 +197,8 @@ class _LocalFile(StagedFile):
         self._stream = _is_stream(target)
         self._target = target if self._stream else target.resolve()
         self._new_folders: list[Path] = []
+        self._unsynced = 0
+        self._syncing: Future[None] | None = None
         self._renaming = self._replaced = self._keeps_backup = False
         self._appends, self._found = append and not self._stream, self.version()
         folder = run.scratch() if self._stream else self._target.parent
@@ -226,6 +220,26 @@ class _LocalFile(StagedFile):
             shutil.copymode(self._target, self.path)
             if append:
                 shutil.copyfile(self._target, self.path)
+
+    def write(self, data: bytes | memoryview) -> None:
+        """A large file is synced on the side as it grows, which leaves little for `prepare`."""
+        super().write(data)
+        self._unsynced += len(data)
+        is_busy = self._syncing and not self._syncing.done()
+        if self._unsynced >= _SYNCED_EVERY and not (is_busy or self._stream):
+            self._await_sync()
+            pool = ThreadPoolExecutor(1, "rowmill-sync")
+            self._syncing, self._unsynced = pool.submit(self._sync), 0
+            pool.shutdown(wait=False)
+
+    def _sync(self) -> None:
+        with self.failing(), self.path.open("r+b") as file:
+            os.fsync(file.fileno())
+
+    def _await_sync(self) -> None:
+        """The system tells of a failed write only once, so no failure may be passed over."""
+        if self._syncing:
+            self._syncing.result()
 
     def version(self) -> tuple[int, ...] | None:
         if self._stream or not os.path.exists(self._target):  # noqa: PTH110 (Path.exists can raise)
@@ -253,6 +267,7 @@ class _LocalFile(StagedFile):
 
     def prepare(self) -> None:
         if not self.is_linked:
+            self._await_sync()
             with self.failing(), self.path.open("ab") as file:
                 os.fsync(file.fileno())
 

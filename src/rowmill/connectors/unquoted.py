@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.lib.stride_tricks import sliding_window_view
 
 from rowmill.connectors.blocks import CACHED_BYTES, Block
 from rowmill.model import batches
 
 _WORD = 8
-_FEED, _RETURN = b"\n\r"
 
 
 def columns(
@@ -88,29 +88,33 @@ class _Fields(NamedTuple):
 
 
 def _find(block: Block, separator: bytes, width: int, places: list[int]) -> _Fields | None:
-    kinds = np.int32, np.int32, np.uint64
-    fields = _Fields(*(np.empty((len(places), block.lines), kind) for kind in kinds))
+    """The loop calls numpy seldom, since each call hands the interpreter to another thread."""
     data, start, line, has_returns = block.data, 0, 0, b"\r" in block.data
+    sides = np.add.outer([0, 1], places)
+    bounds = np.empty((*sides.shape, block.lines), np.int32)
+    heads = np.empty((len(places), block.lines), np.uint64)
     while start < len(data):
         stop = data.find(b"\n", start + CACHED_BYTES) + 1 or len(data)
         piece = b"".join((b"\n", memoryview(data)[start:stop], bytes(_WORD)))
         codes = np.frombuffer(piece, np.uint8)[:-_WORD]
-        marks = codes == _FEED
-        lines = int(np.count_nonzero(marks)) - 1
+        marks = codes == ord("\n")
         marks |= codes == ord(separator)
         edges = marks.nonzero()[0]
-        if len(edges) != lines * width + 1 or (codes[edges[::width]] != _FEED).any():
+        lines, surplus = divmod(len(edges) - 1, width)
+        if surplus or not lines or codes[edges[::width]].tobytes() != b"\n" * (lines + 1):
             return None
-        before, after = (each.reshape(lines, width).T[places] for each in (edges[:-1], edges[1:]))
-        if has_returns:
-            if (codes[edges[width::width] - 1] != _RETURN).any():
-                return None
-            after[np.equal(places, width - 1)] -= 1
-        here = np.s_[:, line : line + lines]
-        fields.starts[here], fields.lengths[here] = before + start, after - before - 1
-        fields.heads[here] = np.ndarray(len(codes), "<u8", piece, offset=1, strides=(1,))[before]
+        found = sliding_window_view(edges, width + 1)[::width].T[sides]
+        words = np.ndarray(len(codes), "<u8", piece, offset=1, strides=(1,))
+        heads[:, line : line + lines] = words[found[0]]
+        np.add(found, start, out=bounds[..., line : line + lines], casting="unsafe")
+        if has_returns and codes[edges[width::width] - 1].tobytes() != b"\r" * lines:
+            return None
         start, line = stop, line + lines
-    return fields if line == block.lines else None  # If not, a carriage return ends some line.
+    if line != block.lines:  # Short records added up to a whole one, or a lone CR ends a line.
+        return None
+    lengths = bounds[1] - bounds[0] - 1
+    lengths[np.equal(places, width - 1)] -= has_returns
+    return _Fields(bounds[0], lengths, heads)
 
 
 def _present(lengths: np.ndarray, heads: np.ndarray, nulls: list[bytes]) -> np.ndarray:
