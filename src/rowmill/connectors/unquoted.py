@@ -39,7 +39,11 @@ def columns(
     for name, starts, lengths, heads in zip(places, *found, strict=True):
         present = _present(lengths, heads, words)
         numbers = _integers(lengths, heads, present) if name in integers else None
-        table[name] = numbers or _texts(block.data, starts, lengths, present)
+        table[name] = (
+            numbers
+            or _codes(lengths, heads, present)
+            or _texts(block.data, starts, lengths, present)
+        )
     return pa.table(table)
 
 
@@ -92,7 +96,7 @@ def _find(block: Block, separator: bytes, width: int, places: list[int]) -> _Fie
     data, start, line, has_returns = block.data, 0, 0, b"\r" in block.data
     sides = np.add.outer([0, 1], places)
     bounds = np.empty((*sides.shape, block.lines), np.int32)
-    heads = np.empty((len(places), block.lines), np.uint64)
+    heads = np.empty((len(places), block.lines), "<u8")
     while start < len(data):
         stop = data.find(b"\n", start + CACHED_BYTES) + 1 or len(data)
         piece = b"".join((b"\n", memoryview(data)[start:stop], bytes(_WORD)))
@@ -135,6 +139,18 @@ def _texts(data: bytes, starts: np.ndarray, lengths: np.ndarray, present: np.nda
     pieces = pa.Array.from_buffers(pa.string(), len(offsets) - 1, buffers)
     places = batches.integers(np.arange(0, len(offsets), 2), present)
     return pc.take(pieces, places, boundscheck=False)
+
+
+def _codes(lengths: np.ndarray, heads: np.ndarray, present: np.ndarray) -> pa.Array | None:
+    """Short texts that all have one length are the starts of their heads."""
+    size = int(lengths[0])
+    if not (0 < size <= _WORD and present.all() and (lengths == size).all()):
+        return None
+    data = np.ndarray(len(heads), f"V{size}", heads, strides=(_WORD,)).tobytes()
+    offsets = np.arange(0, len(data) + 1, size, dtype=np.int32)
+    return pa.Array.from_buffers(
+        pa.string(), len(heads), [None, *map(pa.py_buffer, (offsets, data))]
+    )
 
 
 def _integers(lengths: np.ndarray, heads: np.ndarray, present: np.ndarray) -> pa.Array | None:
