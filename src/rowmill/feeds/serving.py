@@ -52,13 +52,14 @@ def serve(
         profiles = run.memo.get(Profiles, lambda: Profiles(state.profiles, run))
         feed, evaluator = starting.prepare(steps, run, memory, ending)
         server = Server(feed, state, served, placed.max_rejects, how.once, ending)
-        pool = _pool(run, ending)
+        at_once = _workers() + 1  # While one batch waits for the disk, every core has another.
+        pool = _pool(run, at_once, ending)
         if how.metrics_port is not None:
             from rowmill.feeds import metrics
 
             ending.enter_context(metrics.published(state, served, how.metrics_port, run))
         try:
-            server.loop(Carrier(feed, evaluator, server.groups, profiles, pool, _workers() + 1))
+            server.loop(Carrier(feed, evaluator, server.groups, profiles, pool, at_once))
         except KeyboardInterrupt:
             if how.once:
                 raise
@@ -108,8 +109,8 @@ def _workers() -> int:
     return min(cores(), _MOST_WORKERS)
 
 
-def _pool(run: RunContext, ending: ExitStack) -> Executor:
-    pool = ThreadPoolExecutor(_workers(), "rowmill", stop_when, (run.stopping,))
+def _pool(run: RunContext, workers: int, ending: ExitStack) -> Executor:
+    pool = ThreadPoolExecutor(workers, "rowmill", stop_when, (run.stopping,))
     ending.callback(pool.shutdown, cancel_futures=True)
     return pool
 
@@ -133,7 +134,7 @@ class Server:
             state=state,
             grouping=self.source.grouping,
             served=served,
-            pool=_pool(self.run, ending),
+            pool=_pool(self.run, _workers(), ending),
             max_rejects=max_rejects,
             once=once,
             outage=self._outage,
