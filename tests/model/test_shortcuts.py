@@ -99,6 +99,9 @@ def test_floats_are_rounded_as_by_the_sql():
         *("t is null", "n is not null", "not a", "not (t is null)", "true", "false::boolean"),
         *("t = 'NA'", "t <> ''", "t is distinct from 'NA'", "t is not distinct from 'é'"),
         *("nullif(t, '')", "nullif(t, 'NA')", "n::text", "if(a, b, false)", "if(t = '', a, b)"),
+        *("n = 5", "n <> -1", "n < 6", "n <= 6", "n > 0", "n >= 1_0", "n is distinct from 5"),
+        *("t < 'na'", "t >= 'é'", "t > ''", "n in (0, -1, 7)", "n not in (5)"),
+        *("a and b", "a or b or n > 5", "coalesce(n < 6, true) and t = 'NA'", "coalesce(a, b)"),
     ],
 )
 def test_simple_expressions_give_what_the_sql_does(text):

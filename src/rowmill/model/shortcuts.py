@@ -3,8 +3,9 @@
 A shortcut never fails a row. Where it is not sure to give what the SQL would, it gives None.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Protocol, TypeAlias
 
 import numpy as np
@@ -94,10 +95,33 @@ def _either(test: Values, then: Values, otherwise: Values) -> Values:
     return pc.if_else(pc.and_kleene(test.is_valid(), test), then, otherwise)
 
 
+def _among(values: Values, *constants: pa.Scalar) -> Values:
+    return reduce(pc.or_, (pc.equal(values, each) for each in constants))
+
+
+def _all(*tests: Values) -> Values:
+    return reduce(pc.and_kleene, tests)
+
+
+def _any(*tests: Values) -> Values:
+    return reduce(pc.or_kleene, tests)
+
+
+_FEW = 8
+_CONNECTIVES = {
+    "OPERATOR_NOT": pc.invert,
+    "OPERATOR_COALESCE": pc.coalesce,
+    "CONJUNCTION_AND": _all,
+    "CONJUNCTION_OR": _any,
+}
 _NULL_TESTS = {"OPERATOR_IS_NULL": pc.is_null, "OPERATOR_IS_NOT_NULL": pc.is_valid}
 _COMPARISONS = {
     "COMPARE_EQUAL": pc.equal,
     "COMPARE_NOTEQUAL": pc.not_equal,
+    "COMPARE_LESSTHAN": pc.less,
+    "COMPARE_LESSTHANOREQUALTO": pc.less_equal,
+    "COMPARE_GREATERTHAN": pc.greater,
+    "COMPARE_GREATERTHANOREQUALTO": pc.greater_equal,
     "COMPARE_NOT_DISTINCT_FROM": _equals,
     "COMPARE_DISTINCT_FROM": _differs,
 }
@@ -124,9 +148,12 @@ def _condition(tree: Tree, types: Types) -> Simple | None:
         column = _column(tree["children"][0], types, schema.TEXT, schema.INTEGER, schema.BOOLEAN)
         return Simple(test, (column,)) if column else None
     if comparison := _COMPARISONS.get(tree["type"]):
-        return _with_text(comparison, tree["left"], tree["right"], types)
-    if tree["type"] == "OPERATOR_NOT":
-        return _of_conditions(pc.invert, tree["children"], types)
+        sides = tree["left"], tree["right"]
+        return _with_text(comparison, *sides, types) or _with_integers(comparison, sides, types)
+    if tree["type"] == "COMPARE_IN" and len(tree["children"]) <= _FEW:
+        return _with_integers(_among, tree["children"], types)
+    if connective := _CONNECTIVES.get(tree["type"]):
+        return _of_conditions(connective, tree["children"], types)
     if tree["class"] == "CASE" and len(checks := tree["case_checks"]) == 1:
         parts = [checks[0]["when_expr"], checks[0]["then_expr"], tree["else_expr"]]
         return _of_conditions(_either, parts, types)
@@ -147,6 +174,18 @@ def _with_text(
     if column is None or constant is None:
         return None
     return Simple(function, (column, batches.text(constant)))
+
+
+def _with_integers(
+    function: Callable[..., Values], trees: Sequence[Tree], types: Types
+) -> Simple | None:
+    """For a column of integers, followed by constants."""
+    column = _column(trees[0], types, schema.INTEGER)
+    texts = [each.get("literal", {}) for each in trees[1:]]
+    numbers = [int(e["text"]) for e in texts if e.get("kind") == "INTEGER" and len(e["text"]) < 19]
+    if column is None or len(numbers) < len(texts):
+        return None
+    return Simple(function, (column, *batches.integers(np.array(numbers))))
 
 
 def _column(tree: Tree, types: Types, *kinds: str) -> str | None:
