@@ -51,7 +51,7 @@ class Layouts:
         widths = np.array(list(map(len, every)))[layouts]
         separator, keeps_empty = self.dialect.separator.encode(), self.dialect.keeps_empty
         texts, counts = unquoted.uneven_columns(block, separator, widths, places, keeps_empty)
-        for row in np.flatnonzero((counts != widths) & (layouts >= 0)):
+        for row in np.flatnonzero((counts != widths) & (layouts >= 0)).tolist():
             reasons[row] = self.dialect.misfit(int(counts[row]), int(widths[row]))
         told = np.full(len(lines), -1)
         told[list(reasons)] = np.arange(len(reasons))
