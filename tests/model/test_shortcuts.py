@@ -156,6 +156,10 @@ def test_a_run_goes_on_when_there_are_too_many_values():
     assert rm.to_arrow(rows)["n"].to_pylist() == list(range(7, 150_000, 10))
 
 
+def test_a_reading_of_the_clock_is_not_recalled():
+    assert not compiled("t || current_localtime()::text", texts()).shortcut
+
+
 def test_a_random_value_is_not_recalled():
     rows = rm.Rows(t=["a"] * 50) >> rm.Derive(x="regexp_replace(t, 'a', uuid()::text)")
     assert len(set(rm.to_arrow(rows)["x"].to_pylist())) == 50

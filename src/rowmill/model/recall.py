@@ -21,7 +21,7 @@ _MOST_COLUMNS = 4
 """So many codes fit in one integer."""
 _KEYS = {schema.TEXT, schema.INTEGER, schema.BOOLEAN, schema.DATE, schema.TIMESTAMP}
 _COSTLY = re.compile(r"regexp_|str[pf]time|printf|\bpure_| AS (VARCHAR|text)\)", re.IGNORECASE)
-_CHANGING = re.compile(r"random|uuid|kettle_file|\b(age|ago|nextval|sleep_ms)\(")
+_CHANGING = re.compile(r"random|uuid|kettle_file|current_\w+\(|\b(age|ago|nextval|sleep_ms)\(")
 
 
 def recalling(text: str, kind: str, uses: Types) -> "Recall | None":
