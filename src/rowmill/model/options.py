@@ -27,7 +27,7 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails, core_schema
 
-from rowmill.model import sql
+from rowmill.model import python_trees, sql
 from rowmill.model.errors import CheckError, unknown
 from rowmill.model.schema import parse_type
 
@@ -310,7 +310,11 @@ def descriptions(cls: type) -> dict[str, str]:
 
 @cache
 def _classes_in(source: str) -> dict[str, ast.ClassDef]:
-    return {each.name: each for each in ast.parse(source).body if isinstance(each, ast.ClassDef)}
+    return {
+        each.name: each
+        for each in python_trees.parsed(source).body
+        if isinstance(each, ast.ClassDef)
+    }
 
 
 @cache
@@ -318,7 +322,9 @@ def _own_descriptions(cls: type) -> dict[str, str]:
     try:
         # To find one class, `inspect` parses all of its module, and does so again for the next.
         at_top = _classes_in(inspect.getsource(sys.modules[cls.__module__])).get(cls.__qualname__)
-        definition: Any = at_top or ast.parse(textwrap.dedent(inspect.getsource(cls))).body[0]
+        definition: Any = (
+            at_top or python_trees.parsed(textwrap.dedent(inspect.getsource(cls))).body[0]
+        )
     except (OSError, TypeError, KeyError):
         return {}  # A class typed at a prompt has no source.
     found = {}

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from types import CodeType, FunctionType
 
+from rowmill.model import python_trees
+
 _SEE_ALL = {"locals", "vars", "eval", "exec", "breakpoint", "set_trace", "f_locals"}
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
 
@@ -77,7 +79,7 @@ def _first_line(definition: Definition) -> int:
 def _compiled(source: str) -> tuple[list[CodeType], list[Definition]]:
     try:
         with warnings.catch_warnings(action="ignore"):  # They were given when it was loaded.
-            tree = ast.parse(source)
+            tree = python_trees.parsed(source)
             module = compile(tree, "", "exec", dont_inherit=True)
     except (SyntaxError, ValueError):
         return [], []

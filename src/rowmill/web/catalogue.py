@@ -37,7 +37,8 @@ _SPELLINGS = {
 
 @router.get("/steps")
 def steps() -> dict[str, Any]:
-    return catalogue()
+    with _building:  # A second tab waits for the first one's.
+        return catalogue()
 
 
 @cache

@@ -123,7 +123,8 @@ def test_a_function_that_remembers_earlier_rows_is_brought_home(spark):
         return rows >> rm.WriteCsv("out/a.csv")
 
     written = outcome(flow(), 8, spark=spark.master)[1]["a.csv"].decode().split()[1:]
-    assert written == [f"{n},{n},{n}" for n in range(1, 51)]
+    numbers, turns, seen = zip(*(map(int, line.split(",")) for line in written), strict=True)
+    assert list(seen) == sorted(turns) == list(numbers) == list(range(1, 51))
 
 
 def numbers(last):

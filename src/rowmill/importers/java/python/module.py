@@ -8,6 +8,8 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from rowmill.model import python_trees
+
 _IMPORTS = (
     {
         "random": "import random",
@@ -87,7 +89,9 @@ class Module:
     def text(self) -> str:
         constants = [f"{name} = {code}" for code, name in self.constants.items()]
         code = "\n\n\n".join("\n".join(each) for each in [constants, *self.functions] if each)
-        used = {node.id for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name)}
+        used = {
+            node.id for node in ast.walk(python_trees.parsed(code)) if isinstance(node, ast.Name)
+        }
         imports = [[line for name, line in group.items() if name in used] for group in _IMPORTS]
         head = "\n\n".join("\n".join(each) for each in [comment(self.title), *imports] if each)
         gap = "\n\n" if constants else "\n\n\n"

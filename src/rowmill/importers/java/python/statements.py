@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from dataclasses import field as attribute
+from typing import cast
 
 from tree_sitter import Node
 
@@ -17,6 +18,7 @@ from rowmill.importers.java.python.jumps import Jumps, Loop
 from rowmill.importers.java.python.module import comment, suite
 from rowmill.importers.java.python.terms import FEW_BITS, Place, Term, joined
 from rowmill.importers.java.syntax import children, field, text, unsupported
+from rowmill.model import python_trees
 
 _SEVERAL = ("RuntimeException", "NullPointerException")
 
@@ -95,7 +97,7 @@ class Body:
     def declare(self, name: str, first: Term, within: Node, holder: str = "") -> Place:
         """What is known of a variable's first value holds, unless an assignment may undo it."""
         later = reading.assignments(name, within)
-        tree = ast.parse(holder + self.code.names.of(name), mode="eval").body
+        tree = cast(ast.Expr, python_trees.parsed(holder + self.code.names.of(name)).body[0]).value
         is_counter = first.type.unboxed.name in WIDTHS and first.bits <= FEW_BITS
         bits = FEW_BITS if is_counter and all(map(reading.counts, later)) else None
         never_null = not first.may_be_null and all(map(reading.gives_no_null, later))

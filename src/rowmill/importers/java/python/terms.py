@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rowmill.importers.java.python.classes import FLOAT, WIDTHS, Of
+from rowmill.model import python_trees
 
 FEW_BITS = 29
 """Enough for a length, and for a counter: Python would take hours to count further."""
@@ -63,7 +64,7 @@ def filled(template: str, **operands: Term | ast.expr | list[Term]) -> Any:
         def visit_Constant(self, node: ast.Constant) -> Any:
             return _verbatim(quoted(node.value)) if isinstance(node.value, str) else node
 
-    tree = Filling().visit(ast.parse(template).body[0])
+    tree = Filling().visit(python_trees.parsed(template).body[0])
     return tree.value if isinstance(tree, ast.Expr) else tree
 
 
