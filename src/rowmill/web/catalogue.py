@@ -21,6 +21,7 @@ from rowmill.web.groups import group_of, place_of
 from rowmill.web.usual import with_usual
 
 router = APIRouter(prefix="/api")
+_building = threading.Lock()
 
 _SETTINGS: dict[str, type[BaseModel]] = {
     "step": StepEntry,
