@@ -1,6 +1,7 @@
 """Every kind of step and task, with what a palette and a form need to know of it."""
 
 import inspect
+import threading
 from collections.abc import Iterable
 from functools import cache
 from typing import Any
