@@ -1,5 +1,6 @@
 """Real servers for tests: each on a free loopback port, and stopped by its process id."""
 
+import itertools
 import os
 import shutil
 import signal
@@ -28,9 +29,25 @@ def absent(name):
     verdict(f"{name} is not installed; run `make services`")
 
 
+def _own_ports():
+    """A range for each worker, below those that the system gives to outgoing connections.
+
+    So nothing takes a port in the seconds between its choice and the start of its server.
+    """
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    first = 20_000 + worker % 12 * 1000
+    ports = itertools.cycle(range(first, first + 1000))
+    return itertools.islice(ports, os.getpid() * 37 % 1000, None)  # Two runs start apart.
+
+
+_PORTS = _own_ports()
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    for port in itertools.islice(_PORTS, 1000):
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise RuntimeError("Every port of this worker is in use.")
 
 
 @contextmanager
