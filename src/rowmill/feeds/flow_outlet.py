@@ -17,10 +17,10 @@ from rowmill.connectors.tables import TableReader
 from rowmill.engine import execution
 from rowmill.feeds import held
 from rowmill.feeds.outlets import Halt, Outlet, Parcel, Sender
-from rowmill.feeds.store import packed, unpacked
 from rowmill.model import batches, schema
 from rowmill.model.context import Reporter, RunContext
 from rowmill.model.errors import CheckError
+from rowmill.model.ipc import packed, unpacked
 from rowmill.model.operations import Processor, Scope, Turn, Writer
 from rowmill.model.options import each
 from rowmill.model.query import Query, StepContext

@@ -10,8 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rowmill.feeds.decoding import LINE
-from rowmill.feeds.store import Store, packed, unpacked
+from rowmill.feeds.store import Store
 from rowmill.model import batches, schema, session
+from rowmill.model.ipc import packed, unpacked
 from rowmill.model.memory import clock
 from rowmill.model.origins import Origins
 from rowmill.model.schema import HIDDEN, ORIGIN, REASON

@@ -17,10 +17,10 @@ from rowmill.feeds import held
 from rowmill.feeds.kafka_clients import TIMEOUT, Brokers
 from rowmill.feeds.kafka_publishing import Publisher, pairs
 from rowmill.feeds.outlets import FeedSink, Halt, Outlet, Parcel, Sender
-from rowmill.feeds.store import packed, unpacked
 from rowmill.model import batches, conversion, schema, sql
 from rowmill.model.connections import Connects
 from rowmill.model.errors import RunError
+from rowmill.model.ipc import packed, unpacked
 from rowmill.model.operations import Processor, Turn, Writer
 from rowmill.model.options import Expression
 from rowmill.model.query import Query

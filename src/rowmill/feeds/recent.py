@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from rowmill.feeds import held, querying
-from rowmill.feeds.store import Store, packed, unpacked
+from rowmill.feeds.store import Store
 from rowmill.model import batches, schema
+from rowmill.model.ipc import packed, unpacked
 
 MOST_ROWS = 50
 _MOST_BYTES = 1 << 16

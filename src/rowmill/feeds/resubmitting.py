@@ -18,9 +18,9 @@ from rowmill.feeds.ledger import UNREAD, Line, Outcome, tagged
 from rowmill.feeds.outlets import Parcel
 from rowmill.feeds.planning import FeedPlanner
 from rowmill.feeds.single_records import SingleRecords
-from rowmill.feeds.store import packed
 from rowmill.model import batches
 from rowmill.model.errors import counted
+from rowmill.model.ipc import packed
 from rowmill.model.session import Types
 
 

@@ -166,17 +166,6 @@ def sync(path: Path) -> None:
         os.close(handle)
 
 
-def packed(rows: pa.Table) -> bytes:
-    stream = pa.BufferOutputStream()
-    with pa.ipc.new_stream(stream, rows.schema) as writer:
-        writer.write_table(rows)
-    return bytes(stream.getvalue())
-
-
-def unpacked(data: bytes) -> pa.Table:
-    return pa.ipc.open_stream(data).read_all()
-
-
 class Store:
     """Any process may use it. Only the one that serves the group holds its lock."""
 

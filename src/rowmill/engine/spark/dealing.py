@@ -8,8 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from rowmill.engine.spark.cluster import Dealt
-from rowmill.engine.spark.pieces import Piece, packed
+from rowmill.engine.spark.pieces import Piece
 from rowmill.model import batches, schema, session, sql
+from rowmill.model.ipc import packed
 from rowmill.model.schema import INDEX
 from rowmill.model.session import Types
 
@@ -38,7 +39,7 @@ class Dealing(ABC):
             table = table.combine_chunks()
             for task in np.flatnonzero(np.diff(bounds)).tolist():
                 rows = table.take(batches.integers(order[bounds[task] : bounds[task + 1]]))
-                yield (task, source, piece.first), packed(rows)
+                yield (task, source, piece.first), packed(rows)  # Spark compresses it.
 
 
 @dataclass

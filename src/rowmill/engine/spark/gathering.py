@@ -9,9 +9,10 @@ import pyarrow as pa
 
 from rowmill.engine.layout import Branch
 from rowmill.engine.spark.dealing import ByKey, ByRange, Hand, Sampling, sorted_places
-from rowmill.engine.spark.pieces import Piece, divided, rows_in, unpacked
+from rowmill.engine.spark.pieces import Piece, divided, rows_in
 from rowmill.engine.spark.supplies import Querying, Supply
 from rowmill.model import batches, schema, sql
+from rowmill.model.ipc import unpacked
 from rowmill.model.operations import AS_IT_IS, Gather, Operation
 from rowmill.model.schema import ORDINAL
 from rowmill.model.session import Types

@@ -101,15 +101,3 @@ def divided(pieces: Sequence[Piece], parts: int, unit: int = 1) -> list[list[Pie
             found.setdefault(at // length, []).append(cut)
             at = stop
     return list(found.values()) or [[]]
-
-
-def packed(table: pa.Table) -> bytes:
-    """Spark compresses what it shuffles."""
-    sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, table.schema) as stream:
-        stream.write_table(table)
-    return bytes(sink.getvalue())
-
-
-def unpacked(data: bytes) -> pa.Table:
-    return pa.ipc.open_stream(data).read_all()

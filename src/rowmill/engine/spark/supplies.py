@@ -11,9 +11,10 @@ from rowmill.engine.failures import failing_as
 from rowmill.engine.layout import Branch
 from rowmill.engine.spark.cluster import Dealt
 from rowmill.engine.spark.dealing import Dealing
-from rowmill.engine.spark.pieces import Piece, unpacked
+from rowmill.engine.spark.pieces import Piece
 from rowmill.engine.store import Store
 from rowmill.model.errors import RunError
+from rowmill.model.ipc import unpacked
 from rowmill.model.operations import Gather, Part, Scan
 from rowmill.model.session import Types
 
