@@ -1,6 +1,5 @@
 """The project's part of the history."""
 
-import re
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +11,7 @@ from rowmill.jobs.history import History
 from rowmill.jobs.records import RunRecord, Status
 from rowmill.model.project import Project
 from rowmill.model.state import State
+from rowmill.web.project import MARKED
 
 
 def state_of(file: Path | None = None) -> State:
@@ -56,7 +56,7 @@ def target_of(run: RunRecord) -> str:
     if run.file.lower().endswith(".py"):
         with suppress(OSError):
             text = Path(run.file).read_text(errors="replace")
-            marked = re.findall(r"(?m)^@[\w.]*\b(?:flow|job)\b.*\n(?:@.*\n)*def (\w+)", text)
+            marked = [name for _, name in MARKED.findall(text)]
             if run.name in marked and len(marked) > 1:
                 return f"{run.file}:{run.name}"
     return run.file

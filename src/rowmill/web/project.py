@@ -23,7 +23,8 @@ router = APIRouter(prefix="/api")
 MOST_FILES = 20_000
 _NOT_THE_PROJECTS = ("node_modules", "__pycache__")
 _IMPORTED = {".ktr": "flow", ".hpl": "flow", ".kjb": "job", ".hwf": "job"}
-_MARKED = re.compile(r"(?m)^@(?:rm\.|rowmill\.)?(flow|job)\b.*\n(?:@.*\n)*def (\w+)")
+MARKED = re.compile(r"(?m)^@(?:rm\.|rowmill\.)?(flow|job)\b.*\n(?:@.*\n)*def (\w+)")
+"""The flows and jobs in the text of a Python file, each as its kind and its name."""
 _ENDLESS = re.compile(r"(?m)^[\s-]*(watch|read_kafka):|\b(Watch|ReadKafka)\(")
 
 
@@ -88,7 +89,7 @@ def _kinds_in(path: Path, _changed: int) -> list[tuple[str, str]]:
         return [("job", "")] * ("ProcessType" in text[:1000])
     flow = "feed" if _ENDLESS.search(text) else "flow"
     if path.suffix.lower() == ".py":
-        found = _MARKED.findall(text)
+        found = MARKED.findall(text)
     else:
         found = re.findall(r"(?m)^(flow|job):()", text)[:1] * bool(re.search("(?m)^rowmill:", text))
     return [(flow if kind == "flow" else kind, function) for kind, function in found]

@@ -1,7 +1,7 @@
 import { keepPreviousData, useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
-import { useEffect, useState } from "react";
 
 import { post } from "../api";
+import { useSettled } from "../parts/settled";
 import type { Choices, Param } from "./choices";
 import type { LiveRun } from "./live";
 
@@ -21,11 +21,7 @@ export interface Form {
 
 /** What to ask before a run. It follows the choices once typing pauses. */
 export function useForm(file: string, { params, env }: Choices) {
-  const [settled, settle] = useState(params);
-  useEffect(() => {
-    const timer = setTimeout(() => settle(params), 300);
-    return () => clearTimeout(timer);
-  }, [params]);
+  const settled = useSettled(params, 300);
   return useQuery({
     queryKey: ["run form", file, env, settled],
     queryFn: ({ signal }) => post<Form>("runs/form", { file, env, params: settled }, signal),
