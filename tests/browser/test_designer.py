@@ -1,3 +1,4 @@
+import re
 import shutil
 from pathlib import Path
 
@@ -244,6 +245,45 @@ def test_a_job_is_drawn_with_triggers_and_opens_into_its_flows(page, canvas):
     canvas.type("Count", "8")
     canvas.save()
     expect(canvas.wire("generate", "write_csv")).to_have_text("")
+
+
+def test_a_job_follows_a_renamed_step_and_a_handler_does_not_outlive_its_task(page, canvas):
+    job = """
+        rowmill: 1
+        job:
+          - {name: load, flow: [generate: 3], counts: {made: generate}}
+          - {name: alert, on_error: load/generate, log: it failed}
+    """
+    canvas.open("job.yaml", job).tile("load").dblclick()
+    canvas.tile("generate").click()
+    canvas.type("Name", "numbers")
+    canvas.save()
+    page.get_by_role("link", name="job.yaml").click()
+    expect(canvas.wire("load.failed", "alert")).to_have_text("numbers error")
+    assert rm.run("job.yaml").variables == {"made": 3}
+
+    canvas.tile("load").click()
+    canvas.press("Delete")
+    expect(canvas.tile("alert")).to_have_accessible_name(re.compile("no task 'load"))
+    canvas.save()
+    with pytest.raises(rm.CheckError, match="no task 'load"):
+        rm.run("job.yaml")
+
+
+def test_deleting_the_last_step_of_a_subflow_gives_a_warning(page, canvas):
+    subflow = """
+        rowmill: 1
+        flow:
+          - incoming:
+          - filter: n > 1
+          - {from: filter.otherwise, write_csv: small.csv}
+          - {from: filter, limit: 1}
+    """
+    canvas.open("a.yaml", subflow).tile("limit").click()
+    canvas.press("Delete")
+    expect(page.get_by_text("was the rows of limit. It is now those of filter")).to_be_visible()
+    canvas.save()
+    assert rm.to_arrow(rm.Generate(3) >> rm.Subflow("a.yaml"))["n"].to_pylist() == [2, 3]
 
 
 def test_an_address_is_not_asked_while_it_is_half_typed(page, canvas, web):

@@ -139,3 +139,10 @@ def test_what_reads_a_maps_first_output_stays_with_it_when_that_moves_down(page)
     opened(page, SOURCES + steps, "map").get_by_role("button", name="Open the Map editor").click()
     page.get_by_role("button", name="Move down").first.click()
     assert "from: map.first" in saved(page)
+
+
+def test_what_reads_a_maps_first_output_does_not_get_the_next_when_that_is_removed(page):
+    steps = "  - map: {outputs: {first: {}, second: {}}}\n  - write_csv: out.csv\n"
+    opened(page, SOURCES + steps, "map").get_by_role("button", name="Open the Map editor").click()
+    page.get_by_role("button", name="Remove the output").first.click()
+    assert "from: map.first" in saved(page)

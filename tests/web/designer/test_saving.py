@@ -117,6 +117,22 @@ def test_a_task_that_leads_to_the_first_becomes_the_start(routes):
     assert list(rm.run("a.yaml").tasks)[:3] == ["first", "a", "b"]
 
 
+def test_a_handler_whose_task_is_deleted_does_not_become_the_start(routes):
+    text = """
+        rowmill: 1
+        job:
+          - {name: a, log: a, then: []}
+          - {name: b, log: b, then: [], otherwise: handler}
+          - {name: handler, log: c}
+          - {name: mail, log: d}
+    """
+    opened = Opened(routes, "a.yaml", text)
+    opened.remove("b")
+    opened.save()
+    with pytest.raises(rm.CheckError, match=r"task 'handler'.* would never run"):
+        rm.run("a.yaml")
+
+
 def graph(opened):
     def links(entry):
         named = {

@@ -96,6 +96,11 @@ export function Designer({ session, catalogue, place, reopen }: Props) {
     <div className="designer" aria-busy={isChecking || !isSettled}>
       <Toolbar session={session} place={place} isChecking={isChecking} onSave={save} onRun={run} />
       {failure && <Notice>{failure.message}</Notice>}
+      {editor.warnings.map((warning) => (
+        <Notice key={warning} tone="warning">
+          {warning}
+        </Notice>
+      ))}
       {hasConflict && (
         <Notice tone="warning">
           <div className="row">

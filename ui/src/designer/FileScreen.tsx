@@ -12,7 +12,7 @@ import { ParamFields } from "../runs/ParamFields";
 import { sentence } from "../wording";
 import { Source } from "./Changes";
 import { Designer } from "./Designer";
-import { sheetAt } from "./draft";
+import { sheetAt } from "./nesting";
 import { type Session, useConflict, useOpened } from "./session";
 import { Trail } from "./Toolbar";
 

@@ -4,14 +4,14 @@ import { type KeyboardEvent, useId, useMemo, useState } from "react";
 import { OptionsForm } from "../forms/OptionsForm";
 import type { Scope } from "../forms/scope";
 import { Button } from "../parts/Button";
-import { Notice } from "../parts/Notice";
 import { at, type Mapping } from "../values";
 import { type Entry, withEntry, withSlot } from "./draft";
 import type { Editor } from "./editor";
 import { objection, renamed } from "./edits";
-import { type Findings, TONES } from "./findings";
+import type { Findings } from "./findings";
 import { KindIcon } from "./icons";
 import { hasRoutes, INPUT } from "./links";
+import { ProblemFooter } from "./ProblemFooter";
 
 interface Props {
   editor: Editor;
@@ -108,11 +108,7 @@ export function Inspector({ editor, entry, findings, scope, onOpen }: Props) {
           onChange={change("settings")}
         />
       </details>
-      {problem && (
-        <footer>
-          <Notice tone={TONES[problem.kind]}>{problem.message}</Notice>
-        </footer>
-      )}
+      <ProblemFooter problem={problem} />
     </>
   );
 }

@@ -31,8 +31,7 @@ export function MapDialog({ editor, entry, findings, scope, onClose }: Props) {
         editor.edit((now) => {
           const changed = withEntry(now, entry.id, (each) => ({ ...each, options }));
           const [first] = keysOf(at(entry.options, "outputs"));
-          const isDemoted =
-            first !== undefined && keysOf(at(options, "outputs")).indexOf(first) > 0;
+          const isDemoted = first !== undefined && keysOf(at(options, "outputs"))[0] !== first;
           const moved = renamed ?? (isDemoted && ([MAIN, first] as [string, string]));
           return moved ? withPortRenamed(changed, entry, moved, editor.kinds) : changed;
         }, `${entry.id} options`)

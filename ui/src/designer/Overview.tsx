@@ -3,13 +3,13 @@ import { Trash2 } from "lucide-react";
 import { OptionsForm } from "../forms/OptionsForm";
 import type { Scope } from "../forms/scope";
 import { Button } from "../parts/Button";
-import { Notice } from "../parts/Notice";
 import { useProject } from "../project";
 import { ParamFields } from "../runs/ParamFields";
 import { at } from "../values";
 import { counted } from "../wording";
 import type { Editor } from "./editor";
-import { type Findings, TONES } from "./findings";
+import type { Findings } from "./findings";
+import { ProblemFooter } from "./ProblemFooter";
 
 interface Props {
   path: string;
@@ -71,11 +71,7 @@ export function Overview({ path, isTop, editor, findings, scope }: Props) {
           />
         </details>
       )}
-      {problem && (
-        <footer>
-          <Notice tone={TONES[problem.kind]}>{problem.message}</Notice>
-        </footer>
-      )}
+      <ProblemFooter problem={problem} />
     </>
   );
 }

@@ -4,10 +4,10 @@ import { memo, useEffect, useRef } from "react";
 
 import { Status } from "../parts/Status";
 import { sentence } from "../wording";
-import { REJECTS, type TileNode } from "./drawing";
+import type { TileNode } from "./drawing";
 import { TONES } from "./findings";
 import { KindIcon } from "./icons";
-import { FAILED, INPUT, MAIN } from "./links";
+import { FAILED, INPUT, MAIN, REJECTS } from "./links";
 
 const at = (offset: number) => ({ top: `calc(50% + ${offset}px)` });
 

@@ -32,26 +32,6 @@ export interface Point {
   y: number;
 }
 
-export function sheetAt(draft: Draft, within: string[]): Sheet | undefined {
-  const [name, ...rest] = within;
-  if (name === undefined) return draft;
-  const task = draft.entries.find((entry) => entry.name === name);
-  return task?.inner ? sheetAt(sheetIn(task), rest) : undefined;
-}
-
-export function withSheet(draft: Draft, within: string[], sheet: Sheet): Draft {
-  const [name, ...rest] = within;
-  if (name === undefined) return sheet;
-  const entries = draft.entries.map((task) =>
-    task.name === name ? { ...task, inner: withSheet(sheetIn(task), rest, sheet).entries } : task,
-  );
-  return { ...draft, entries };
-}
-
-function sheetIn(task: Entry): Sheet {
-  return { level: task.kind as Level, settings: { pairs: [] }, entries: task.inner ?? [] };
-}
-
 export function withEntry(sheet: Sheet, id: string, change: (entry: Entry) => Entry): Sheet {
   return { ...sheet, entries: sheet.entries.map((each) => (each.id === id ? change(each) : each)) };
 }

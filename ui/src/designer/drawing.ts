@@ -9,7 +9,7 @@ import { type Entry, type Level, type Point, positionOf } from "./draft";
 import type { Editor } from "./editor";
 import { type Finding, type Findings, worstFirst } from "./findings";
 import type { Kinds } from "./kinds";
-import { FAILED, INPUT, inletsOf, type Link, MAIN, streamOf } from "./links";
+import { FAILED, INPUT, inletsOf, type Link, MAIN, REJECTS, streamOf } from "./links";
 
 /** Where wires meet a tile, by its distance below the tile's middle. */
 export interface Socket {
@@ -53,7 +53,6 @@ export interface Watched {
 
 export const TILE = 52;
 const PORT = 16;
-export const REJECTS = "rejects";
 
 type Shown = Pick<Editor, "sheet" | "kinds" | "shown" | "partsOf" | "points" | "isEditable">;
 

@@ -3,14 +3,16 @@
 import { useCallback, useMemo, useState } from "react";
 
 import type { Catalogue } from "../catalogue";
-import { type Entry, type Point, positionOf, type Sheet, sheetAt, withSheet } from "./draft";
+import { type Entry, type Point, positionOf, type Sheet } from "./draft";
 import { added, newEntry, placed, removed } from "./edits";
+import { endsDeleted } from "./ends";
 import { folded, type OwnerOf, owners } from "./folding";
 import { Kinds } from "./kinds";
 import { aroundFixed } from "./layout/clusters";
 import { inLanes } from "./layout/lanes";
 import type { Shape } from "./layout/shape";
-import { INPUT, type Link, linksOf, MAIN, relinked } from "./links";
+import { INPUT, type Link, linksOf, MAIN, REJECTS, relinked } from "./links";
+import { sheetAt, withSheet } from "./nesting";
 import { type Session, useSession } from "./session";
 
 export type Editor = ReturnType<typeof useEditor>;
@@ -29,10 +31,14 @@ export function useEditor(
   catalogue: Catalogue,
   first?: string,
 ) {
-  const { draft } = useSession(session);
+  const { draft, saved } = useSession(session);
   const sheet = useMemo(() => sheetAt(draft, within) ?? GONE, [draft, within]);
   const kinds = useMemo(() => new Kinds(catalogue, sheet.level), [catalogue, sheet.level]);
   const links = useMemo(() => linksOf(sheet, kinds), [sheet, kinds]);
+  const warnings = useMemo(
+    () => endsDeleted(sheetAt(saved, within) ?? GONE, sheet, kinds),
+    [saved, within, sheet, kinds],
+  );
   const { isEditable } = session;
   const ownerOf = useMemo(() => owners(sheet), [sheet]);
   const shown = useMemo(
@@ -99,6 +105,7 @@ export function useEditor(
     isEditable,
     kinds,
     links,
+    warnings,
     points,
     selection,
     select,
@@ -119,7 +126,7 @@ function usePoints(entries: Entry[], links: Link[], ownerOf: OwnerOf): Map<strin
     links: links.map(({ source, target, inlet, port }) => ({
       source: source.id,
       target: target.id,
-      isMain: inlet === INPUT && (port === MAIN || (source.kind === "map" && port !== "rejects")),
+      isMain: inlet === INPUT && (port === MAIN || (source.kind === "map" && port !== REJECTS)),
       isInner: ownerOf(source) === ownerOf(target),
     })),
   } satisfies Shape);

@@ -13,8 +13,10 @@ import {
   renamed,
   withPortRenamed,
 } from "./edits";
+import { endsDeleted } from "./ends";
 import { Kinds } from "./kinds";
 import { FAILED, INPUT, linked, linksOf, MAIN } from "./links";
+import { sheetAt, withSheet } from "./nesting";
 
 const stream = { type: "string", format: "stream" };
 const kind = (kind: string, properties: Record<string, Schema> = {}, role = "transform") =>
@@ -115,7 +117,11 @@ const written = (sheet: Sheet) =>
 test.each<[Record<string, Values>, string]>([
   [{ a: {}, b: { after: "a/s" }, c: { after: ["b"] } }, "a {} c {after: a/s}"],
   [{ a: {}, b: { on_error: "a" }, c: { after: "b" } }, "a {} c {on_error: a}"],
-  [{ a: {}, b: { after: "a" }, c: { on_error: "b" } }, "a {} c {}"],
+  [{ a: {}, b: { after: "a" }, c: { on_error: "b" } }, "a {} c {on_error: b}"],
+  [{ a: {}, b: {}, c: { on_error: ["a", "b/s"] } }, "a {} c {on_error: a}"],
+  [{ a: {}, b: {}, c: { after: "a", on_error: "b" } }, "a {} c {after: a}"],
+  [{ b: {}, c: { on_error: ["b/s", "b/t"] } }, "c {on_error: b/t}"],
+  [{ b: { then: "d", otherwise: "c" }, c: { then: [] }, d: {} }, "d {} c {then: []}"],
   [{ a: { then: ["b", "d"] }, b: { then: "c" }, c: {}, d: {} }, "a {then: [c, d]} c {} d {}"],
   [{ a: { then: "b" }, b: { then: "a" } }, "a {then: []}"],
 ])("a job closes over a task that is deleted: %j", (job, left) => {
@@ -153,4 +159,67 @@ test("the outputs of a subflow follow a deleted step and a renamed output", () =
 test("a step cannot take the name of an output that is read, and with it the readers", () => {
   expect(objection(flow, sort, "a.rejects", steps)).toBe("An output has that name.");
   expect(objection(flow, sort, "a.txt", steps)).toBeUndefined();
+});
+
+test("a handler whose task was deleted stops naming it once it is linked to another", () => {
+  const job = removed(jobOf({ a: {}, b: {}, c: { on_error: "b" } }), ["b"], tasks);
+  const [source, target] = job.entries as [Entry, Entry];
+  const sheet = linked(job, { source, port: FAILED, target, inlet: INPUT }, tasks);
+  expect(written(sheet)).toBe("a {} c {on_error: a}");
+});
+
+test("deleting the start of a job with routes is told of", () => {
+  const job = jobOf({ a: { then: [], otherwise: "b" }, b: { then: [] }, c: { then: [] } });
+  expect(endsDeleted(job, removed(job, ["c"], tasks), tasks)).toEqual([]);
+  expect(endsDeleted(job, removed(job, ["a"], tasks), tasks)).toEqual([
+    "This job started at a. It now starts at b.",
+  ]);
+});
+
+test("triggers and counts follow a new name of a step within a task", () => {
+  const counts = mappingOf({ x: "a", y: "a.rejects", z: "a.csv", w: "a/inner" });
+  const load = { ...entry("load", "flow", { counts }), inner: flow.entries };
+  const other = { ...entry("other", "flow", { counts: mappingOf({ x: "a" }) }), inner: [a] };
+  const told = entry("told", "log", { after: ["load/a", "other/a"], on_error: "load/a.csv" });
+  const job = sheetOf("job", { ...entry("group", "job"), inner: [load, other, told] });
+  const changed = withSheet(job, ["group", "load"], renamed(flow, a, "b", steps));
+  expect(written(sheetAt(changed, ["group"]) as Sheet)).toBe(
+    "load {counts: {x: b, y: b.rejects, z: a.csv, w: b/inner}} other {counts: {x: a}} " +
+      "told {after: [load/b, other/a], on_error: load/a.csv}",
+  );
+});
+
+/** Each step with its input. Those that start with `new` are not yet in the file. */
+const subflowOf = (inputs: Record<string, string>): Sheet => ({
+  level: "flow",
+  settings: mappingOf({}),
+  entries: [
+    entry("in", "incoming"),
+    ...Object.entries(inputs).map(([name, from]) => ({
+      ...entry(name, "sort", { from }),
+      origin: name.startsWith("new") ? null : 0,
+    })),
+  ],
+});
+
+test.each<[Record<string, string>, string, string | undefined]>([
+  [{ a: "in", b: "a" }, "{}", "a"],
+  [{ a: "in", side: "a.rejects", b: "a" }, "{outputs: {main: a}}", "a"],
+  [{ a: "in", b: "a.otherwise" }, "{outputs: {main: a.otherwise}}", "a.otherwise"],
+  [{ a: "in", b: "" }, "{outputs: {main: b}}", undefined],
+  [{ b: "in", c: "b" }, "{}", undefined],
+  [{ side: "in", b: "in", new: "b" }, "{outputs: {main: new}}", undefined],
+])("a subflow's result goes to the input of its deleted step: %j", (inputs, settings, now) => {
+  const saved = subflowOf(inputs);
+  const sheet = removed(saved, ["b"], steps);
+  expect(yamlOf(sheet.settings)).toBe(settings);
+  expect(endsDeleted(saved, sheet, steps)).toEqual(
+    now ? [`This subflow's result was the rows of b. It is now those of ${now}.`] : [],
+  );
+});
+
+test("a subflow's result stays with the first output of its last step when that moves down", () => {
+  const sheet = subflowOf({ map: "in" });
+  const changed = withPortRenamed(sheet, sheet.entries[1] as Entry, [MAIN, "first"], steps);
+  expect(yamlOf(changed.settings)).toBe("{outputs: {main: map.first}}");
 });

@@ -2,6 +2,7 @@
 
 import { at, EMPTY, keysOf, withValue } from "../values";
 import { type Entry, type Point, type Sheet, withEntry, withPosition } from "./draft";
+import { keepingResult, withStartPassedOn } from "./ends";
 import type { Kinds } from "./kinds";
 import {
   freeName,
@@ -67,21 +68,22 @@ export function openInlet(entry: Entry, links: Link[], kinds: Kinds): string | u
 
 /** What read a step that is taken out of a chain reads what that one did. So with tasks. */
 export function removed(sheet: Sheet, ids: string[], kinds: Kinds): Sheet {
-  return ids.reduce((rest, id) => {
-    const entry = rest.entries.find((each) => each.id === id);
-    if (!entry) return rest;
-    const links = linksOf(rest, kinds);
-    const input = links.find((link) => link.target === entry && link.slot[1] === INPUT);
-    const mended =
-      rest.level === "job"
-        ? closedOver(
-            rest,
-            entry,
-            links.filter((link) => namedBy(link) === entry),
-          )
-        : redirected(rest, entry, kinds, (_, port) => (port === MAIN ? input?.text : undefined));
-    return { ...mended, entries: mended.entries.filter((each) => each.id !== id) };
-  }, sheet);
+  return keepingResult(sheet, kinds, (whole) =>
+    ids.reduce((rest, id) => withoutOne(rest, id, kinds), whole),
+  );
+}
+
+function withoutOne(sheet: Sheet, id: string, kinds: Kinds): Sheet {
+  const entry = sheet.entries.find((each) => each.id === id);
+  if (!entry) return sheet;
+  const links = linksOf(sheet, kinds);
+  const input = links.find((link) => link.target === entry && link.slot[1] === INPUT);
+  const uses = links.filter((link) => namedBy(link) === entry);
+  const mended =
+    sheet.level === "job"
+      ? closedOver(withStartPassedOn(sheet, entry), entry, uses)
+      : redirected(sheet, entry, kinds, (_, port) => (port === MAIN ? input?.text : undefined));
+  return { ...mended, entries: mended.entries.filter((each) => each.id !== id) };
 }
 
 /** Why an entry cannot have that name, if it cannot. */
@@ -108,9 +110,8 @@ export function withPortRenamed(
   [from, to]: [string, string],
   kinds: Kinds,
 ): Sheet {
-  return redirected(sheet, step, kinds, (text, port) =>
-    port === from ? streamOf(step.name, to) : text,
-  );
+  const change = (text: string, port: string) => (port === from ? streamOf(step.name, to) : text);
+  return keepingResult(sheet, kinds, (whole) => redirected(whole, step, kinds, change));
 }
 
 /** Change each text that names the entry: in links, and in the `outputs` of a subflow. */

@@ -4,7 +4,7 @@
  */
 
 import { type Entry, positionOf, type Sheet } from "./draft";
-import { INPUT, type Link, MAIN } from "./links";
+import { FAILED, INPUT, type Link, MAIN, REJECTS } from "./links";
 
 export type OwnerOf = (entry: Entry) => Entry;
 
@@ -23,9 +23,7 @@ export function folded(entries: Entry[], links: Link[], ownerOf: OwnerOf) {
       const [source, target] = [ownerOf(link.source), ownerOf(link.target)];
       if (source === link.source && target === link.target) return [link];
       const port =
-        source === link.source || link.port === "rejects" || link.port === "failed"
-          ? link.port
-          : MAIN;
+        source === link.source || link.port === REJECTS || link.port === FAILED ? link.port : MAIN;
       return source === target
         ? []
         : [{ ...link, source, target, port, inlet: target === link.target ? link.inlet : INPUT }];

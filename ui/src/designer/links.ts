@@ -5,6 +5,7 @@ import { type Entry, type Sheet, type Slot, valueAt, withEntry, withSlot } from 
 import type { Kinds } from "./kinds";
 
 export const MAIN = "main";
+export const REJECTS = "rejects";
 /** The inlet for a step's main input, and for all that triggers a task. */
 export const INPUT = "from";
 /** The port of a task that has failed. */
@@ -46,7 +47,7 @@ function streamSlots(step: Entry, kinds: Kinds): Slot[] {
   return [...main, ...sides.map((path): Slot => ["options", ...path])];
 }
 
-function triggerSlots(task: Entry): Slot[] {
+export function triggerSlots(task: Entry): Slot[] {
   return TRIGGERS.flatMap((key): Slot[] => {
     const names = at(task.settings, key);
     if (typeof names === "string") return [["settings", key]];
@@ -69,8 +70,10 @@ function streamEnds(target: Entry, inlet: string, text: string, named: Map<strin
   return source && { source, port, target, inlet };
 }
 
+const taskIn = (trigger: string) => trigger.replace(/\/.*/, "");
+
 function triggerEnds(holder: Entry, key: string, text: string, named: Map<string, Entry>) {
-  const other = named.get(text.replace(/\/.*/, ""));
+  const other = named.get(taskIn(text));
   const port = key === "after" || key === "then" ? MAIN : FAILED;
   const [source, target] =
     key === "after" || key === "on_error" ? [other, holder] : [holder, other];
@@ -109,7 +112,9 @@ export function linked(sheet: Sheet, { source, port, target, inlet }: Ends, kind
     const [holder, other] = hasRoutes(sheet) ? [source, target] : [target, source];
     const [ok, failed] = hasRoutes(sheet) ? ["then", "otherwise"] : ["after", "on_error"];
     const slot: Slot = ["settings", port === MAIN ? ok : failed];
-    return withEntry(sheet, holder.id, (task) => withListed(task, slot, other.name));
+    return withEntry(sheet, holder.id, (task) =>
+      withListed(withoutLost(task, sheet), slot, other.name),
+    );
   }
   const stream = streamOf(source.name, port);
   const holding = kinds.holding(kinds.get(target.kind).schema.properties?.[inlet]);
@@ -122,6 +127,17 @@ export function linked(sheet: Sheet, { source, port, target, inlet }: Ends, kind
     const key = unlinked ?? freeName(stream.replace(/[^\p{L}\d_]+/gu, "_"), keys);
     return withSlot(step, ["options", inlet, key, ...holding.under], stream);
   });
+}
+
+/** A handler whose task was deleted names it only until it gets another trigger. */
+function withoutLost(task: Entry, job: Sheet): Entry {
+  const slot: Slot = ["settings", "on_error"];
+  const [text, ...more] = [valueAt(task, slot)].flat();
+  const isLost =
+    typeof text === "string" &&
+    more.length === 0 &&
+    !job.entries.some(({ name }) => name === taskIn(text));
+  return isLost ? withSlot(task, slot, undefined) : task;
 }
 
 function withListed(entry: Entry, slot: Slot, name: string): Entry {

@@ -44,13 +44,19 @@ export function putInto(sheet: Sheet, task: Entry, link: Link): Sheet {
   );
 }
 
-/** What led to the task leads to what followed it. `uses` are the links that name it. */
+/**
+ * What led to the task leads to what followed it. `uses` are the links that name it. A handler of
+ * this task alone goes on naming it, for the check to find: with no trigger it would always run.
+ */
 export function closedOver(sheet: Sheet, task: Entry, uses: Link[]): Sheet {
   function bypass(holder: Entry, link: Link): Entry {
     const its = (key: string) =>
       namesUnder(task, key).filter((name) => name !== holder.name && name !== task.name);
     const key = link.slot[1];
-    if (key === "on_error") return withInstead(holder, link, []);
+    if (key === "on_error") {
+      const freed = withInstead(holder, link, []);
+      return ["after", "on_error"].some((each) => namesUnder(freed, each).length) ? freed : holder;
+    }
     if (key !== "after") return withInstead(holder, link, its("then"));
     return withMore(withInstead(holder, link, its("after")), "on_error", its("on_error"));
   }

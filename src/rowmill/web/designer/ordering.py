@@ -57,12 +57,15 @@ def order(items: list[Item], is_old: list[bool], level: Level) -> list[int]:
 
 
 def _start_first(places: list[int], items: list[Item], needs: list[list[int]]) -> list[int]:
-    """A job with routes starts at its first task, which is the one that nothing leads to."""
+    """A job with routes starts at its first task, or at the head of what is drawn before that."""
     route = [place for place in places if drafts.is_on_route(items[place])]
-    leading = {need for each in needs for need in each}
-    starts = [p for p in route if not needs[p] and p in leading and items[p].get("enabled", True)]
-    start = starts[0] if len(starts) == 1 else min(route, default=0)
-    if route and start != route[0]:
+    if not route:
+        return places
+    before = [min(route)]
+    for place in before:
+        before += set(needs[place]) - set(before)
+    heads = [p for p in before if p in route and not needs[p] and items[p].get("enabled", True)]
+    if (start := heads[0] if len(heads) == 1 else before[0]) != route[0]:
         places.remove(start)
         places.insert(places.index(route[0]), start)
     return places
