@@ -289,7 +289,7 @@ class ShoutAloud(rm.Transform):
     """Which one."""
 
     def query(self, rows):
-        return rows.derive_in_turn({self.column: f"upper({self.column})"})
+        return rows.derive({self.column: f"upper({self.column})"})
 '''
 
 

@@ -99,7 +99,7 @@ def test_the_annotations_of_a_class_are_its_options():
         amount: int = 1
 
         def query(self, rows):
-            return rows.derive_in_turn({self.column: f"{self.column} + {self.amount}"})
+            return rows.derive({self.column: f"{self.column} + {self.amount}"})
 
     assert STEPS.pop("add_up") is AddUp
     assert list(option_model(AddUp).model_fields) == ["column", "amount"]

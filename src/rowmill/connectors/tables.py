@@ -113,7 +113,7 @@ class Generate(Source):
 
     def read(self, context: StepContext) -> Query:
         rows = context.scan(_Counter(self, context.run)).rejectable()
-        return rows.derive_in_turn(self.columns)
+        return rows.derive(self.columns)
 
 
 _ROW_BYTES = 128

@@ -176,13 +176,13 @@ class Query:
         copied = [c for c in term.uses if term.sql in (c, sql.name(c))]
         return copied[0] if copied and not _is_constant(term.sql) else term
 
-    def derive(self, values: Mapping[str, str | Term]) -> "Query":
+    def derive_at_once(self, values: Mapping[str, str | Term]) -> "Query":
         """Add or replace columns by what `expression` gave, and reject rows on which one fails."""
         if not any(isinstance(value, Term) and value.label for value in values.values()):
             return self._put(values)
         return self._put(values, REASON).reject()
 
-    def derive_in_turn(
+    def derive(
         self, expressions: Mapping[str, str], labels: Mapping[str, str] | None = None
     ) -> "Query":
         """Derive columns, each of which may use those before it. Reasons quote the `labels`."""
@@ -190,9 +190,9 @@ class Query:
         rows, together = self, dict[str, str | Term]()
         for name, text in expressions.items():
             if together and rows._may_read(text, together):
-                rows, together = rows.derive(together), {}
+                rows, together = rows.derive_at_once(together), {}
             together[name] = rows.expression(text, labels[name] if labels else f"{name} = {text}")
-        return rows.derive(together)
+        return rows.derive_at_once(together)
 
     def _may_read(self, text: str, coming: Collection[str]) -> bool:
         if column := schema.find(text.strip(), [*coming, *self.types]):
@@ -205,7 +205,7 @@ class Query:
         if isinstance(value, str):
             return self, value
         column = self.context.hidden("value")
-        return self.derive({column: value}), column
+        return self.derive_at_once({column: value}), column
 
     def test(self, condition: str) -> tuple["Query", str]:
         """As `hold`, for an expression that must be true or false."""
@@ -225,7 +225,7 @@ class Query:
                 raise TypeMismatch(
                     f"a condition must be true or false, but this is {shown}: {condition}"
                 )
-        return self.derive(values)
+        return self.derive_at_once(values)
 
     def convert(self, columns: Mapping[str, tuple[str, conversion.Column]]) -> "Query":
         """Add or replace each column by another in a new type; reject what does not fit."""

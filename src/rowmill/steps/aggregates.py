@@ -92,7 +92,7 @@ class Splitter:
             name: syntax.render(syntax.rewrite(syntax.parse(text), self._replace))
             for name, text in expressions.items()
         }
-        self.rows = rows.derive(self._terms)
+        self.rows = rows.derive_at_once(self._terms)
 
     def check(self, values: Mapping[str, str]) -> None:
         """Bind the SQL of each call by itself, so that an error can quote its expression."""
@@ -107,7 +107,7 @@ class Splitter:
 
     def results(self, rows: Query) -> Query:
         """Add the expressions' values to rows that have the calls' columns."""
-        return rows.derive_in_turn(self._results, self._labels)
+        return rows.derive(self._results, self._labels)
 
     def _replace(self, node: Tree) -> str | None:
         if node["class"] == "WINDOW":

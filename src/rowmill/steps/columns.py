@@ -142,7 +142,7 @@ class Derive(Transform):
         super().__init__({**(columns or {}), **more})
 
     def query(self, rows: Query) -> Ports:
-        return rows.derive_in_turn(self.columns)
+        return rows.derive(self.columns)
 
 
 @step
@@ -169,7 +169,9 @@ class DeriveEach(Transform):
     def query(self, rows: Query) -> Ports:
         tree = syntax.parse(self.expression)
         texts = {column: _applied(tree, column) for column in self._chosen(rows)}
-        return rows.derive({c: rows.expression(text, f"{c} = {text}") for c, text in texts.items()})
+        return rows.derive_at_once(
+            {c: rows.expression(text, f"{c} = {text}") for c, text in texts.items()}
+        )
 
     def _chosen(self, rows: Query) -> list[str]:
         named = rows.columns if self.columns is None else map(rows.column, each(self.columns))

@@ -91,7 +91,7 @@ def _defaulted(rows: Query, found: str, defaults: dict[str, str]) -> Query:
         kind = rows.types[name]
         typed = default if kind == schema.NOTHING else f"CAST(({default}) AS {kind})"
         values[name] = f"CASE WHEN {found} THEN {sql.name(name)} ELSE ({typed}) END"
-    return rows.derive_in_turn(values, {name: f"{name} = {v}" for name, v in defaults.items()})
+    return rows.derive(values, {name: f"{name} = {v}" for name, v in defaults.items()})
 
 
 def taken_columns(

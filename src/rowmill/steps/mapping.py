@@ -89,7 +89,7 @@ class Map(Transform):
     def query(self, rows: Query) -> Ports:
         own = list(rows.columns)
         rows, misses = self._looked_up(rows.numbered())
-        rows = rows.derive_in_turn(self.variables)
+        rows = rows.derive(self.variables)
         defaults = [n for n in rows.columns if schema.find(n, [*own, *self.variables])]
         taken = {}
         for name, output in self.outputs.items():
@@ -151,7 +151,7 @@ class Map(Transform):
             schema.ensure_distinct(names)
             return rows.select(dict(zip(names, map(rows.column, output.columns), strict=True)))
         values = {n: rows.expression(text, f"{n} = {text}") for n, text in output.columns.items()}
-        return rows.derive(values).select(list(values))
+        return rows.derive_at_once(values).select(list(values))
 
     def _unqualified(self, column: str) -> str:
         prefixes = (name for name in self.lookups if column.lower().startswith(f"{name.lower()}."))

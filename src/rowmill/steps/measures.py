@@ -235,7 +235,7 @@ class Measuring:
         self._limits: dict[str, str] = {}
 
     def rows(self) -> Query:
-        rows = self._rows.derive(self._terms)
+        rows = self._rows.derive_at_once(self._terms)
         return (
             rows.reject(f"coalesce({', '.join(self._limits.values())})") if self._limits else rows
         )
