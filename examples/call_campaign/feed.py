@@ -71,7 +71,7 @@ def call_campaign(
     fresh = (
         known
         >> rm.Count(cdrs="true", sms="type = '2'")
-        >> rm.Deduplicate(IDENTITY, keep="3d", reject=True).named("fresh")
+        >> rm.Deduplicate(IDENTITY, keep_for="3d", reject=True).named("fresh")
     )
     days = (
         fresh

@@ -59,7 +59,7 @@ def test_paths_come_from_a_stream_and_the_columns_from_its_files():
 
 def test_a_kept_row_comes_before_each_row_of_its_files():
     names = rm.Rows(tag=["x", "y", "z"], file=["in/b.csv", "in/a.*", "in/b.csv"])
-    read = rm.ReadCsv({"stream": names, "column": "file", "keep": True}) >> rm.Drop("file")
+    read = rm.ReadCsv({"stream": names, "column": "file", "keep_columns": True}) >> rm.Drop("file")
     assert rows(read) == [("x", 1), ("y", 2), ("y", 3), ("z", 1)]
 
 
@@ -85,7 +85,9 @@ def test_a_folder_is_listed_with_its_folders():
 
 def test_each_folder_of_a_stream_is_listed_after_its_row():
     folders = rm.Rows(path=["in/sub", "gone", "in/sub"])
-    listed = ListFiles({"stream": folders, "keep": True}, missing="ignore", columns={"n": "name"})
+    listed = ListFiles(
+        {"stream": folders, "keep_columns": True}, missing="ignore", columns={"n": "name"}
+    )
     assert rows(listed) == [("in/sub", "d.csv")] * 2
 
 

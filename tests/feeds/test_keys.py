@@ -42,7 +42,7 @@ def every_kind():
     once(
         watch(columns=TYPES)
         >> rm.LookupProfile("plans", "id", table=rm.Rows(id=[7, 9], plan=["gold", "tin"]))
-        >> rm.Deduplicate(["id", "at"], keep="3d")
+        >> rm.Deduplicate(["id", "at"], keep_for="3d")
         >> rm.Aggregate("id", total="sum(n)")
         >> rm.PythonKeyed(visit, "id")
         >> rm.ContactPolicy("id", at_most=5, per="9d", time="at")

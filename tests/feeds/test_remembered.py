@@ -123,7 +123,7 @@ def test_a_record_far_in_the_future_is_rejected_and_expires_no_other_key():
 
 def test_a_duplicate_is_one_only_for_as_long_as_its_key_is_kept(monkeypatch):
     feed, start = (
-        watch() >> rm.Deduplicate("id", keep="3d") >> rm.WriteJson("out.jsonl"),
+        watch() >> rm.Deduplicate("id", keep_for="3d") >> rm.WriteJson("out.jsonl"),
         memory.time.time_ns(),
     )
     for days in (0, 2, 4, 6, 20):

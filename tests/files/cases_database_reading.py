@@ -9,7 +9,7 @@ def cases(d):
     shared = {"connection": d.text, "columns": d.columns, "sql": d.text, "after": d.stream}
     missing, limit = d.of("keep", "drop", "reject"), d.of(0, 7)
     adding = {**shared, "take": d.keys, "missing": missing, "found": d.text}
-    flags = dict.fromkeys(["keep", "unique", "cache"], d.flag)
+    flags = dict.fromkeys(["keep_columns", "unique", "cache"], d.flag)
     naming = dict.fromkeys(["connection", "table", "column", "found"], d.text)
     return {
         "read_database": {

@@ -40,7 +40,7 @@ def cases(d):
             "start": d.of("earliest", "latest"),
         },
         "write_kafka": {**topic, "key": d.text, "format": d.of("csv"), "delimiter": d.of("\t")},
-        "deduplicate": {"key": d.names, "keep": duration, "reject": d.flag},
+        "deduplicate": {"key": d.names, "keep_for": duration, "reject": d.flag},
         "lookup_profile": {
             "profile": d.of("007", "no", "a.b-c"),
             "key": d.keys,
@@ -60,7 +60,7 @@ def cases(d):
             **dict.fromkeys(["when", "becomes", "into"], d.text),
             **dict.fromkeys(["reaches", "falls_below"], d.mapping),
             "by": d.names,
-            "keep": duration,
+            "keep_for": duration,
         },
         "contact_policy": {**timed, "by": d.names, "at_most": d.count, "per": duration},
         "count": {"counters": lambda: {d.choice(["007", "no", "é"]): d.text()}},

@@ -5,7 +5,7 @@ FORMATS = ("excel", "fixed_width", "json", "lines", "parquet", "xml")
 
 def cases(d):
     def path():
-        listed = {"stream": d.stream(), "column": d.text(), "keep": d.flag()}
+        listed = {"stream": d.stream(), "column": d.text(), "keep_columns": d.flag()}
         return d.choice([d.path(), d.path(), [d.path(), d.path()], listed])
 
     def facts():

@@ -47,14 +47,14 @@ class PathsFrom(Options):
     """The stream, which is read whole first."""
     column: Annotated[str, Means("column", of="stream")] = "path"
     """Its column of paths. A null is passed over."""
-    keep: bool = False
+    keep_columns: bool = False
     """Whether its columns come first in each row that a path leads to."""
 
 
 @step
 class ChoosesFiles(Source):
     path: Path | str | Annotated[list[Path | str], Field(min_length=1)] | PathsFrom
-    """A file or a glob, here or at `s3://` or `sftp://`; a list; or `{stream, column, keep}`."""
+    """A file or a glob, here or at `s3://` or `sftp://`; a list; or `{stream, column}`."""
     _: KW_ONLY
     pattern: Pattern | None = None
     """Lets a path be a folder, and takes the files in it whose whole name matches this regex."""
@@ -75,10 +75,14 @@ class ChoosesFiles(Source):
             return paths, None
         rows = context.input(source.stream)
         rows = rows.compute({_GIVEN: sql.name(rows.text_column(source.column))})
-        rows = rows.only({name: name for name in (*(rows.columns if source.keep else ()), _GIVEN)})
+        rows = rows.only(
+            {name: name for name in (*(rows.columns if source.keep_columns else ()), _GIVEN)}
+        )
         table = context.fetch(rows)
         kept = (
-            context.scan(HeldRows(table, rows.types, run), counted=False) if source.keep else None
+            context.scan(HeldRows(table, rows.types, run), counted=False)
+            if source.keep_columns
+            else None
         )
         return [path for path in table[_GIVEN].to_pylist() if path], kept
 

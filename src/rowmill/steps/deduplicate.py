@@ -21,7 +21,7 @@ class Deduplicate(Transform):
 
     It is `unique` for a feed, where it remembers across batches and restarts.
 
-    >>> once = Rows(id=[1, 2, 1], note=["a", "b", "c"]) >> Deduplicate("id", keep="3d")
+    >>> once = Rows(id=[1, 2, 1], note=["a", "b", "c"]) >> Deduplicate("id", keep_for="3d")
     >>> show(once.duplicates)
     id  note
     1   c
@@ -32,7 +32,7 @@ class Deduplicate(Transform):
     key: ColumnNames = Field(default_factory=list)
     """The columns to compare. By default all."""
     _: KW_ONLY
-    keep: Duration | None = None
+    keep_for: Duration | None = None
     """How long a key is remembered from its first arrival, such as `3d`. By default for good."""
     reject: bool = False
     """Whether the others are rejects instead."""
@@ -44,7 +44,7 @@ class Deduplicate(Transform):
     def query(self, rows: Query) -> Ports:
         rows, key = keyed_by(rows, self.key or list(rows.columns))
         first = rows.context.hidden("first")
-        keep = None if self.keep is None else microseconds(self.keep)
+        keep = None if self.keep_for is None else microseconds(self.keep_for)
         seen = _Seen(key, keep, first, rows.context.owner.name)
         rows = rows.apply(seen, [key.digest], {first: schema.BOOLEAN})
         if self.reject:

@@ -57,7 +57,7 @@ class Trigger(Transform):
     """A condition that is true for this row, and was not for the last one of its key."""
     by: ColumnNames = Field(default_factory=list)
     """The columns of that key."""
-    keep: Duration | None = None
+    keep_for: Duration | None = None
     """How long after a key's last row arrived its condition is remembered. By default for good."""
     into: str = "event_id"
     """The column for the id."""
@@ -65,8 +65,8 @@ class Trigger(Transform):
     def validate(self) -> None:
         if not (self.when or self.reaches or self.falls_below or self.becomes):
             raise CheckError("give a condition: `when`, `reaches`, `falls_below` or `becomes`")
-        if not self.becomes and (self.by or self.keep):
-            raise CheckError("`by` and `keep` are for `becomes`")
+        if not self.becomes and (self.by or self.keep_for):
+            raise CheckError("`by` and `keep_for` are for `becomes`")
 
     @property
     def ports(self) -> tuple[str, ...]:
@@ -96,7 +96,7 @@ class Trigger(Transform):
         facts = {"the condition": meaning(rows, condition)}
         rows, holds = rows.test(condition)
         rows, key = keyed_by(rows, self.by)
-        keep = None if self.keep is None else microseconds(self.keep)
+        keep = None if self.keep_for is None else microseconds(self.keep_for)
         turning = _Turning(key, holds, rows.context.hidden("turned"), keep, facts)
         return rows.apply(turning, [*key.uses, holds], {turning.turned: BOOLEAN}), turning.turned
 

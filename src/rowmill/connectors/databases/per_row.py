@@ -54,7 +54,7 @@ class QueryDatabase(Transform):
     """Other types for some of the result's columns. A value that does not fit rejects its row."""
     arguments: Expressions | None = None
     """A value for each `?` in the query; `*` is all columns. A `$name` is then a parameter."""
-    keep: bool = True
+    keep_columns: bool = True
     """False leaves the row's own columns out of the results."""
     suffix: str = ""
     """For the name of a result's column that the rows have already."""
@@ -83,7 +83,7 @@ class QueryDatabase(Transform):
         rows, statement, bound = bound_to(rows, Statement(self.sql, database.kind), self.arguments)
         columns = rows.columns if self.arguments is None else {}
         given = asking.parameters([n for n in statement.names if n not in bound], context, columns)
-        if not self.keep:
+        if not self.keep_columns:
             hidden = {name: context.hidden("argument") for name in bound}
             rows = rows.compute({hidden[name]: sql.name(bound[name]) for name in bound}).select([])
             bound = hidden

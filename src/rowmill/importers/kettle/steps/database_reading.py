@@ -25,7 +25,7 @@ def table_input(step: Draft) -> None:
     given, is_for_each = _parameter_rows(step), settings.flag("execute_each_row")
     if given and is_for_each:
         step.stream = given
-        options |= {"arguments": "*", "keep": False, "missing": "drop"}
+        options |= {"arguments": "*", "keep_columns": False, "missing": "drop"}
         step.add("query_database", target.options(**options), UNKNOWN)
     else:
         refuse_copies(step)

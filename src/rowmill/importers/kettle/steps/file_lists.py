@@ -133,7 +133,7 @@ def names_in_field(step: Draft, names: NamesFrom) -> tuple[dict[str, Any], Field
     step.derive({GIVEN: path_in(step, names.field, names.filled)})
     path = {"stream": step.stream.ref, "column": GIVEN}
     if names.keep:
-        return {"path": {**path, "keep": True}}, step.fields
+        return {"path": {**path, "keep_columns": True}}, step.fields
     return {"path": path}, Fields()
 
 

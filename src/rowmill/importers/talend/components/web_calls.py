@@ -129,7 +129,7 @@ def http_request(node: Draft) -> None:
     options = _address(_value(node, "URI"), login)
     if method == "POST" and settings.text("POST_PARAMS_FROM_FILE").strip('" '):
         node.derive({"request file": _value(node, "POST_PARAMS_FROM_FILE")})
-        paths = {"stream": node.stream.ref, "column": "request file", "keep": True}
+        paths = {"stream": node.stream.ref, "column": "request file", "keep_columns": True}
         carried, reading = node.stream.carried, {"column": "request body", "binary": True}
         node.stream = Stream(node.add("read_content", {"path": paths, **reading}).ref, carried)
         options["body_from"] = "request body"
