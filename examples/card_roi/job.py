@@ -14,7 +14,11 @@ def sum_boosts(api: str, user: str, technologies: Path) -> rm.Outputs:
     """What the player's technologies add to each card."""
     stats = rm.ReadHttp(f"{api}/stats", params={"user": user}, into="body").named("stats")
     owned = stats >> rm.ExtractJson(
-        "body", {"owned": "$"}, loop="$.last.active_cards.*", key="id", columns={"owned": "integer"}
+        "body",
+        {"owned": "$"},
+        loop="$.last.active_cards.*",
+        key_into="id",
+        columns={"owned": "integer"},
     )
     types = {"id": "text", "impacts_id": "text", "stackable": "integer", **INTEGERS}
     return (
@@ -32,7 +36,7 @@ def rank_cards(api: str, cards: Path, out: Path) -> rm.Outputs:
     """Every card on the market, with its boosts and a year's income as a share of its price."""
     market = rm.ReadHttp(f"{api}/market_cards", into="body").named("market")
     prices = market >> rm.ExtractJson(
-        "body", {"price": "$.ask"}, loop="$.*", key="card_id", columns={"price": "float"}
+        "body", {"price": "$.ask"}, loop="$.*", key_into="card_id", columns={"price": "float"}
     )
     return (
         rm.ReadJson(cards, columns={"id": "text", **INTEGERS}).named("cards")

@@ -77,7 +77,7 @@ def test_malformed_literal_rows_are_refused(options, message):
 
 @at_any_batch_size
 def test_generated_rows_count_from_one_and_may_be_rejected(batch_rows):
-    made = rm.Generate(3, {"a": "6 // (i - 2)", "b": "a + 1"}, counter="i")
+    made = rm.Generate(3, {"a": "6 // (i - 2)", "b": "a + 1"}, into="i")
     kept, rejected = outcome(made, batch_rows=batch_rows)
     assert (kept, [line for line, _ in rejected]) == ([(1, -6, -5), (3, 6, 7)], [2])
 

@@ -8,9 +8,9 @@ def cases(d):
 
     shared = {"connection": d.text, "columns": d.columns, "sql": d.text, "after": d.stream}
     missing, limit = d.of("keep", "drop", "reject"), d.of(0, 7)
-    adding = {**shared, "take": d.keys, "missing": missing, "found": d.text}
+    adding = {**shared, "take": d.keys, "missing": missing, "found_into": d.text}
     flags = dict.fromkeys(["keep_columns", "unique", "cache"], d.flag)
-    naming = dict.fromkeys(["connection", "table", "column", "found"], d.text)
+    naming = dict.fromkeys(["connection", "table", "column", "into"], d.text)
     return {
         "read_database": {
             "number_from": limit,

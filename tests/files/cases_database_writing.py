@@ -5,7 +5,7 @@ from datetime import date, datetime
 
 def cases(d):
     sink = {"connection": d.text, "after": d.stream, "transaction": d.text}
-    keyed = {**sink, "table": d.text, "key": d.keys, "strict": d.flag, "generated": d.text}
+    keyed = {**sink, "table": d.text, "key": d.keys, "strict": d.flag}
     place = {**keyed, "columns": d.keys}
     own = dict.fromkeys(["valid_from", "valid_to", "current", "at"], d.text)
     optional = dict.fromkeys(["surrogate", "version"], lambda: d.choice([d.text(), None]))
@@ -13,7 +13,9 @@ def cases(d):
         "write_database": {
             **place,
             "mode": d.of("insert", "upsert", "update", "delete"),
-            **dict.fromkeys(["table_from", "where", "found", "changed"], d.text),
+            **dict.fromkeys(
+                ["table_from", "where", "found_into", "count_into", "generated_into"], d.text
+            ),
             "arguments": d.names,
             "insert_only": d.names,
             "update_only": d.names,
@@ -30,12 +32,13 @@ def cases(d):
             "first_start": d.of(date(1900, 1, 1)),
             "open_end": d.of(date(9999, 12, 31), datetime(2199, 12, 31, 23, 59, 59, 999_000)),
             "numbering": d.text,
+            "into": d.text,
             "unknown": d.of(0, -1),
             "create": d.flag,
         },
         "write_keys": {
             **keyed,
-            **dict.fromkeys(["surrogate", "numbering", "inserted_at"], d.text),
+            **dict.fromkeys(["into", "surrogate", "numbering", "inserted_at"], d.text),
             "create": d.flag,
         },
         "execute_database": {

@@ -143,7 +143,7 @@ def plain_cases(d):
             "column": d.text,
             "paths": lambda: d.mapping(paths),
             "loop": paths,
-            "key": d.text,
+            "key_into": d.text,
             "columns": d.columns,
             "keep_empty": d.flag,
         },
@@ -155,7 +155,7 @@ def plain_cases(d):
             "missing": missing,
         },
         "filter": {"condition": d.text},
-        "generate": {"count": d.count, "columns": d.mapping, "counter": d.text},
+        "generate": {"count": d.count, "columns": d.mapping, "into": d.text},
         "group_by": {"by": d.names, "columns": d.mapping},
         "incoming": {},
         "join": {

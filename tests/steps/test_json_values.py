@@ -43,7 +43,7 @@ def test_a_path_makes_a_column(path, declared, expected):
 )
 def test_a_loop_makes_a_row_of_each_value(options, expected):
     source = rm.Rows(id=[1, 2, 3, 4], doc=[{"x": {"a": 1}, "y": {}}, {}, None, [{"a": 3}]])
-    step = rm.ExtractJson("doc", {"a": "$.a"}, loop="$.*", key="name", **options)
+    step = rm.ExtractJson("doc", {"a": "$.a"}, loop="$.*", key_into="name", **options)
     assert body(source >> step >> rm.Drop("doc")) == expected
 
 
@@ -66,7 +66,10 @@ def test_bad_json_and_values_of_the_wrong_type_are_rejected():
 
 @pytest.mark.parametrize(
     ("options", "cause"),
-    [({"paths": {"a": "a.b"}}, "'a.b' is not a JSONPath"), ({"key": "k"}, "`key` needs a `loop`")],
+    [
+        ({"paths": {"a": "a.b"}}, "'a.b' is not a JSONPath"),
+        ({"key": "k"}, "`key_into` needs a `loop`"),
+    ],
 )
 def test_wrong_options_are_refused_at_once(options, cause):
     with pytest.raises(rm.CheckError, match=cause):

@@ -108,7 +108,7 @@ class Generate(Source):
     columns: dict[str, Expression] = Field(default_factory=dict)
     """More columns, as in `derive`."""
     _: KW_ONLY
-    counter: str = "n"
+    into: str = "n"
     """The name of the column that counts."""
 
     def read(self, context: StepContext) -> Query:
@@ -126,7 +126,7 @@ class _Counter(Reader):
     share: range | None = None
 
     def __post_init__(self) -> None:
-        self.types = {self.source.counter: schema.INTEGER, ORIGIN: schema.INTEGER}
+        self.types = {self.source.into: schema.INTEGER, ORIGIN: schema.INTEGER}
 
     @property
     def reach(self) -> Reach:
@@ -153,7 +153,7 @@ class _Counter(Reader):
     def _load(self, start: int, end: int) -> pa.Table:
         numbers = np.arange(start + 1, end + 1)
         origins = self.run.origins.of(None, numbers, "row")
-        return pa.table({self.source.counter: batches.integers(numbers), ORIGIN: origins})
+        return pa.table({self.source.into: batches.integers(numbers), ORIGIN: origins})
 
 
 @step

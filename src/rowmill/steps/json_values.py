@@ -24,7 +24,7 @@ class ExtractJson(Transform):
     """Make columns from JSON by JSONPath (RFC 9535). Text that is not JSON rejects its row.
 
     >>> owned = Rows(doc=['{"cards": {"ace": 2, "king": 1}}'])
-    >>> cards = ExtractJson("doc", {"count": "$"}, loop="$.cards.*", key="card")
+    >>> cards = ExtractJson("doc", {"count": "$"}, loop="$.cards.*", key_into="card")
     >>> show(owned >> cards >> Drop("doc"))
     card  count
     ace   2
@@ -38,7 +38,7 @@ class ExtractJson(Transform):
     _: KW_ONLY
     loop: JsonPath | None = None
     """A path that makes a row of each value it finds; `$` in `paths` is then that value."""
-    key: str | None = None
+    key_into: str | None = None
     """With `loop`, a column for each value's name in its object, or its index in its array."""
     columns: dict[str, Declared] = Field(default_factory=dict)
     """Types for the new columns. By default text, or json for an array of values."""
@@ -46,14 +46,14 @@ class ExtractJson(Transform):
     """Whether a row in which `loop` finds nothing is kept, with nulls."""
 
     def validate(self) -> None:
-        if self.key and not self.loop:
-            raise CheckError("`key` needs a `loop`")
+        if self.key_into and not self.loop:
+            raise CheckError("`key_into` needs a `loop`")
 
     def query(self, rows: Query) -> Ports:
         rows, column = column_or_value(rows, self.column)
         source = rows.context.hidden("json")
         rows = rows.compute({source: conversion.to_text(sql.name(column), rows.types[column])})
-        names = [*filter(None, [self.key]), *self.paths]
+        names = [*filter(None, [self.key_into]), *self.paths]
         schema.ensure_distinct(names)
         several = [
             n for n, path in self.paths.items() if not jsonpath.compiled(path).singular_query()
@@ -95,7 +95,8 @@ class _Extractor(Processor):
                 return [self._record(document)]
             nodes = jsonpath.compiled(step.loop).find(document)
             keys = [
-                {step.key: str(n.location[-1])} if step.key and n.location else {} for n in nodes
+                {step.key_into: str(n.location[-1])} if step.key_into and n.location else {}
+                for n in nodes
             ]
             return [
                 key | self._record(n.value) for key, n in zip(keys, nodes, strict=True)

@@ -43,7 +43,7 @@ def test_in_local_time_a_column_with_a_zone_holds_what_the_clock_shows(in_kolkat
     rm.run(rm.Rows(at=[NOON]) >> rm.WriteDatabase(connection, "t"))
     query = f"select at, {seconds} % 86400 as utc, extract(hour from at) as clock from t"
     assert read(connection, query) == [{"at": NOON, "utc": 23400, "clock": 12}]
-    lookup = rm.LookupDatabase(connection, table="t", key="at", found="found")
+    lookup = rm.LookupDatabase(connection, table="t", key="at", found_into="found")
     assert rows(rm.Rows(at=[NOON]) >> lookup) == [{"at": NOON, "found": True}]
 
 

@@ -269,7 +269,7 @@ def test_an_upsert_tells_how_many_rows_each_found(database, count):
     execute(database, "create table t (k int, v int, w int)")
     execute(database, "insert into t values (1, 0, 0), (1, 0, 0)")
     given = rm.Rows(k=[*range(count), 2], v=[7] * (count + 1), w=[8] * (count + 1))
-    options = {"found": "found", "changed": "changed", "update_only": "w"}
+    options = {"found_into": "found", "count_into": "changed", "update_only": "w"}
     kept, _ = load(given >> rm.WriteDatabase(database, "t", mode="upsert", key="k", **options))
     assert [(row["found"], row["changed"]) for row in (*kept[:3], kept[-1])] == [
         *((False, 0), (True, 2), (False, 0), (True, 1))

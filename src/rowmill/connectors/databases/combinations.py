@@ -63,7 +63,7 @@ class WriteKeys(NumberingSink):
         change = _Combining(matcher, [sent[own] for own in keys.values()], surrogates)
         rows = loaded(rows, transaction, change)
         write_with(Committer(transaction), rows, [])
-        return with_new(rows, self.generated or self.surrogate, sql.name(NUMBER))
+        return with_new(rows, self.into or self.surrogate, sql.name(NUMBER))
 
 
 class _Combining(NumberedInsert):

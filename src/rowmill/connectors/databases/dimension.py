@@ -117,7 +117,7 @@ class WriteDimension(NumberingSink):
         )
         rows = loaded(rows, transaction, Versioning(matcher, layout))
         write_with(Committer(transaction), rows, [])
-        name = self.surrogate and (self.generated or self.surrogate)
+        name = self.surrogate and (self.into or self.surrogate)
         return rows.compute({name: sql.name(NUMBER)}) if name else rows
 
     def _parts(self, rows: Query) -> tuple[Query, dict[str, dict[str, str]]]:
@@ -142,7 +142,7 @@ class WriteDimension(NumberingSink):
                 )
         for option in _OWN:
             name, is_added = getattr(self, option), option == "surrogate"
-            name = (self.generated or name) if is_added else name
+            name = (self.into or name) if is_added else name
             if name and schema.find(name, rows.columns if is_added else written):
                 raise CheckError(
                     f"the rows have a column {name!r}, which the step sets by itself; "

@@ -36,21 +36,21 @@ class ExistsInDatabase(Transform):
     _: KW_ONLY
     column: Expression | None = None
     """An expression for the name of one of its columns."""
-    found: str = "found"
+    into: str = "found"
     """The new column."""
     after: After | None = None
     """Steps that must be done first. The step then sees the tables that the flow has made."""
 
     def query(self, rows: Query) -> Ports:
-        schema.ensure_distinct([*rows.columns, self.found])
+        schema.ensure_distinct([*rows.columns, self.into])
         database = Database.of_step(self.connection, rows.context)
         lent, names = lent_after(self.after, database, rows.context), []
         rows = rows.gather("FROM input_1") if lent else rows
         for text in filter(None, [self.table, self.column]):
             rows, name = rows.hold(text)
             names.append(name)
-        prober = _Prober(database, lent, names, self.found)
-        return rows.apply(prober, names, {self.found: schema.BOOLEAN})
+        prober = _Prober(database, lent, names, self.into)
+        return rows.apply(prober, names, {self.into: schema.BOOLEAN})
 
 
 class _Prober(Processor):

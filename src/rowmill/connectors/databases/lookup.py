@@ -65,7 +65,7 @@ class LookupDatabase(Transform):
     """Whether a null key matches a null key."""
     columns: dict[str, Declared] = pydantic.Field(default_factory=dict)
     """Other types for some of the table's columns. A value that does not fit rejects its row."""
-    found: str | None = None
+    found_into: str | None = None
     """A new column that tells whether the row had a match."""
     strict: bool = True
     """False converts a key to the type of its column, and reads the table's name as SQL would."""
@@ -101,7 +101,7 @@ class LookupDatabase(Transform):
         )
         finder = _Finder(fetcher, taken, given, list(keys.values()), self)
         asked = {label: key.column for label, key in keys.items()}
-        return answers.answered(rows, finder, asked, self.missing, "no match", self.found)
+        return answers.answered(rows, finder, asked, self.missing, "no match", self.found_into)
 
 
 def _converted(rows: Query, column: str, field: Field) -> tuple[Query, str]:

@@ -62,7 +62,7 @@ class QueryDatabase(Transform):
     """At most this many results for a row. With 0, all."""
     unique: bool = False
     """Reject a row that has several results."""
-    found: str | None = None
+    found_into: str | None = None
     """A new column that tells whether the query found anything."""
     cache: bool = False
     """Ask only once for the rows of a batch that bind the same values."""
@@ -104,7 +104,7 @@ class QueryDatabase(Transform):
         asker = _PerRow(fetcher, taken, given, bound, types, self)
         asked = {name.removeprefix("rowmill_"): column for name, column in bound.items()}
         return answers.answered(
-            rows, asker, asked, self.missing, "the query found nothing", self.found
+            rows, asker, asked, self.missing, "the query found nothing", self.found_into
         )
 
 

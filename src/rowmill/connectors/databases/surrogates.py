@@ -19,7 +19,7 @@ class NumberingSink(TableSink):
     _: KW_ONLY
     numbering: str | None = None
     """`highest` counts on from the table's highest surrogate key. Any other name is a sequence."""
-    generated: str | None = None
+    into: str | None = None
     """What the rows' new column with that key is called. By default as in the table."""
 
 

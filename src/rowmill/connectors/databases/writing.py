@@ -60,11 +60,11 @@ class WriteDatabase(TableSink):
     """Columns that an upsert leaves out of a new row, such as a key that the database numbers."""
     missing: Literal["keep", "drop", "reject"] | None = None
     """What becomes of a row that finds nothing. An update rejects it, and a delete keeps it."""
-    found: str | None = None
+    found_into: str | None = None
     """A new column that tells whether the row found any in the table."""
-    changed: str | None = None
+    count_into: str | None = None
     """A new column with the number of rows that it found there."""
-    generated: str | None = None
+    generated_into: str | None = None
     """A new column with the number that the database gave an inserted row."""
     create: bool = False
     """Make the table from the rows' types, if it is not there."""
@@ -79,10 +79,10 @@ class WriteDatabase(TableSink):
             "create": self.create and not adds,
             "truncate": self.truncate and not adds,
             "missing": self.missing and adds,
-            "found": self.found and self.mode == "insert",
-            "changed": self.changed and self.mode == "insert",
+            "found_into": self.found_into and self.mode == "insert",
+            "count_into": self.count_into and self.mode == "insert",
             "update_only": self.update_only and self.mode != "upsert",
-            "generated": self.generated and self.mode != "insert",
+            "generated_into": self.generated_into and self.mode != "insert",
             "where": self.where and self.mode == "insert",
             "insert_only": self.insert_only and self.mode != "upsert",
             "columns": self.columns and self.mode == "delete",
@@ -96,7 +96,7 @@ class WriteDatabase(TableSink):
 
     @property
     def adds_columns(self) -> bool:
-        return bool(self.found or self.changed or self.generated)
+        return bool(self.found_into or self.count_into or self.generated_into)
 
     def query(self, rows: Query) -> Ports:
         transaction = self._transaction(rows)
@@ -163,9 +163,9 @@ class WriteDatabase(TableSink):
 
     def _told(self, rows: Query) -> Query:
         """With the new columns that options ask for."""
-        rows = with_new(rows, self.found, f"{NUMBER} IS DISTINCT FROM 1")
-        rows = with_new(rows, self.changed, f"greatest(-coalesce({NUMBER}, 0), 0)")
-        return with_new(rows, self.generated, sql.name(NUMBER))
+        rows = with_new(rows, self.found_into, f"{NUMBER} IS DISTINCT FROM 1")
+        rows = with_new(rows, self.count_into, f"greatest(-coalesce({NUMBER}, 0), 0)")
+        return with_new(rows, self.generated_into, sql.name(NUMBER))
 
     def _primary_key(self, rows: Query, table: Table, written: Mapping[str, str]) -> dict[str, str]:
         if not table.key:
@@ -190,8 +190,8 @@ class WriteDatabase(TableSink):
         return rows, replace(matcher, condition=condition.text, arguments=paired(marks, columns))
 
     def _change(self, matcher: Matcher, updated: list[str]) -> Change:
-        if not self.generated:
-            return Change(matcher, self.mode, updated, counts=bool(self.changed))
+        if not self.generated_into:
+            return Change(matcher, self.mode, updated, counts=bool(self.count_into))
         table = matcher.table
         return NumberedInsert(
             matcher, table.column(table.key[0]) if table.key else table.columns[0]

@@ -89,7 +89,7 @@ def table_exists(entry: EntryDraft) -> None:
     table = entry.file.variables.sql(_own_table(entry))
     entry.flow(
         ("generate", {"count": 1}),
-        ("exists_in_database", {**_connection(entry), "table": table, "found": _FOUND}),
+        ("exists_in_database", {**_connection(entry), "table": table, "into": _FOUND}),
         ("set_variables", {"columns": [_FOUND]}),
     )
     entry.holds(parameter(_FOUND))

@@ -40,7 +40,10 @@ def database_lookup(step: Draft) -> None:
     kind, options = _asking(target, keys, returned)
     fields = fields.plus({found: BOOLEAN} if found else {})
     step.add(
-        kind, target.options(**options, missing=missing, found=found), fields, error_code="DBL001"
+        kind,
+        target.options(**options, missing=missing, found_into=found),
+        fields,
+        error_code="DBL001",
     )
     as_fields(step, list(returned))
     step.derive({name: _final(step, name, each, found) for name, each in returned.items()})

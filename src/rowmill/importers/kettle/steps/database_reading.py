@@ -94,5 +94,5 @@ def _exists(step: Draft, field: str, column: str | None) -> None:
     else:
         table = f"{variables.sql(schema)} || " * bool(schema) + step.fields[field].sql
     found = step.fields.unused(step.option("resultfieldname"))
-    options = target.options(table=table, column=column, found=found)
+    options = target.options(table=table, column=column, into=found)
     step.add("exists_in_database", options, step.fields.plus({found: BOOLEAN}))

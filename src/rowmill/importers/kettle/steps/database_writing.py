@@ -35,7 +35,9 @@ def table_output(step: Draft) -> None:
     generated = key if settings.flag("return_keys") else None
     fields = step.fields.plus({key: INTEGER}) if generated else None
     place = _place(target)
-    _write(target, "TOP001", fields, **place, columns=_columns(target, place), generated=generated)
+    _write(
+        target, "TOP001", fields, **place, columns=_columns(target, place), generated_into=generated
+    )
     in_batches = settings.flag("use_batch") and settings.text("commit") != "0" and not generated
     if settings.flag("ignore_errors") and not (in_batches or step.has_error_hop):
         _pass_refused_rows(step)
@@ -120,7 +122,7 @@ def update(step: Draft) -> None:
         **finding,
         columns=target.columns(_apart(pairs, keys) if "key" in finding else pairs),
         missing="keep" if is_blind or is_lenient else None,
-        found=found,
+        found_into=found,
     )
     step.derive({flag: Value("true", BOOLEAN)} if flag and is_blind else {})
 

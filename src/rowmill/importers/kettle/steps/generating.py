@@ -35,7 +35,7 @@ def generate_rows(step: Draft) -> None:
     options = {
         "count": step.count("limit", 0),
         "columns": {name: value.sql for name, value in values.items()},
-        "counter": counter,
+        "into": counter,
     }
     step.add("generate", options, Fields({counter: Style(Kind.INTEGER)}).plus(fields.styles))
     step.drop([counter])

@@ -55,7 +55,7 @@ def run_job(node: Draft) -> None:
     if taken:
         buffers.read(node, node.name, buffers.width(children[0]))
     elif gives_rows:
-        node.add("generate", {"count": 1, "counter": "row number"})
+        node.add("generate", {"count": 1, "into": "row number"})
         code = reference(outcome["exit_code_into"], INT)
         buffers.convert(node, [conversions.as_text(code)])
     elif node.outputs():

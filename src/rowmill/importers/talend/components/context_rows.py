@@ -133,7 +133,7 @@ def context_dump(node: Draft) -> None:
     hides = node.settings.flag("HIDE_PASSWORD")
     keys = [sql.literal(each.name) for each in variables]
     texts = [_dumped(node, each, hides=hides) for each in variables]
-    node.add("generate", {"count": len(variables), "counter": "row number"})
+    node.add("generate", {"count": len(variables), "into": "row number"})
     values = {each.name: each.type.default for each in columns}
     for column, items in zip(columns, (keys, texts), strict=False):
         values[column.name] = Value(f'([{", ".join(items)}]::text[])["row number"]', STRING)

@@ -71,7 +71,7 @@ def database_output(node: Draft) -> None:
     is_counted = mode != "insert" and any(node.wants(f"NB_LINE_{each}") for each in totals)
     if is_plain:
         options |= _written(table, mode, fields, finds_null=finds_null)
-        options |= {"changed": COUNT if is_counted else None, "strict": False}
+        options |= {"count_into": COUNT if is_counted else None, "strict": False}
     else:
         options |= _statement(table, mode, fields, finds_null=finds_null, repeats=repeats)
         options["counts"] = {COUNT: f"{mode}d"} if is_counted else None

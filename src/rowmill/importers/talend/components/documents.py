@@ -201,7 +201,7 @@ def file_input_json(node: Draft) -> None:
     settings, encoding = node.settings, file_settings.encoding(node, "UTF-8")
     settings.ignore("USE_LOOP_AS_ROOT")
     if settings.flag("USEURL"):
-        node.add("generate", {"count": 1, "counter": "row number"})
+        node.add("generate", {"count": 1, "into": "row number"})
         url = escape_braces(node.option("URLPATH"))
         node.add("call_http", {"url": url, "into": _CONTENT, "encoding": encoding})
     else:

@@ -11,7 +11,7 @@ from rowmill.importers.talend.items import Column
 from rowmill.importers.translated import Untranslatable
 
 _NUMBER = "row number"
-_COUNTER = {"counter": _NUMBER}
+_COUNTER = {"into": _NUMBER}
 _IN_YAML = (Kind.STRING, Kind.BOOLEAN, Kind.INT, Kind.LONG, Kind.SHORT, Kind.BYTE, Kind.DECIMAL)
 
 

@@ -40,7 +40,7 @@ def _wrapped(node: Draft, setting: str) -> str:
 
 def _fill_rows(node: Draft, code: str) -> None:
     if not node.has_input:
-        node.add("generate", {"count": 1, "counter": "row number"})
+        node.add("generate", {"count": 1, "into": "row number"})
     label = next((each.label for each in node.outputs()), "output_row")
     bodies.for_each_row(node, code, label, node.node.columns)
 

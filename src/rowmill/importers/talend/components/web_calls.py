@@ -181,7 +181,7 @@ def _save(node: Draft, path: str, condition: str) -> None:
 
 def _start(node: Draft) -> None:
     if not node.has_input:
-        node.add("generate", {"count": 1, "counter": "call number"})
+        node.add("generate", {"count": 1, "into": "call number"})
 
 
 def _value(node: Draft, setting: str) -> Value:
