@@ -14,7 +14,7 @@ job:
     flow:
       - read_csv: ready.csv
       - name: guard
-        abort: {message: "refused ${note}", when: n = 0}
+        abort: {message: "refused ${note}", condition: n = 0}
 """
 
 

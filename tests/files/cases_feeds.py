@@ -57,7 +57,7 @@ def cases(d):
             "zone": d.text,
         },
         "trigger": {
-            **dict.fromkeys(["when", "becomes", "into"], d.text),
+            **dict.fromkeys(["condition", "becomes", "into"], d.text),
             **dict.fromkeys(["reaches", "falls_below"], d.mapping),
             "by": d.names,
             "keep_for": duration,

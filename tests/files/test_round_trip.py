@@ -128,10 +128,13 @@ def plain_cases(d):
         return {"table": d.stream(), "key": d.keys(), "match": match(), "missing": "reject"}
 
     def output():
-        return d.choice([{}, {"columns": d.mapping(), "where": d.text()}, {"takes": "rest"}])
+        return d.choice([{}, {"columns": d.mapping(), "condition": d.text()}, {"takes": "rest"}])
 
     return {
-        "abort": {**dict.fromkeys(["message", "when", "detail"], d.text), "exit_code": d.of(0, 4)},
+        "abort": {
+            **dict.fromkeys(["message", "condition", "detail"], d.text),
+            "exit_code": d.of(0, 4),
+        },
         "print": {"text": d.text, "end": d.text, "log": d.flag},
         "build_json": {"into": d.text, "members": d.keys},
         "cast": {"columns": d.columns},

@@ -244,7 +244,7 @@ def test_unquoted_constants_in_expressions_keep_their_types():
         "sql: select ${p}",
         "validate: {bad: 'n > ${p}'}",
         "group_by: {columns: {m: 'sum(${p})'}}",
-        "map: {outputs: {a: {where: '${p}'}}}",
+        "map: {outputs: {a: {condition: '${p}'}}}",
         "map: {outputs: {a: {columns: {m: '${p}'}}}}",
         "join: {other: rows, condition: '${p}'}",
         "lookup: {table: rows, key: {'n + ${p}': n}}",

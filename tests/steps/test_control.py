@@ -26,7 +26,7 @@ def test_log_prints_a_line_for_each_row_and_passes_all_on(step, lines, capsys):
     ("step", "cause"),
     [
         (rm.Abort(), "row 1: a row reached this step"),
-        (rm.Abort("it's too large", when="n > 1"), "row 2: it's too large"),
+        (rm.Abort("it's too large", condition="n > 1"), "row 2: it's too large"),
     ],
     ids=repr,
 )
@@ -35,7 +35,7 @@ def test_abort_fails_the_run_at_the_first_row_for_which_it_holds(step, cause):
 
 
 def test_abort_passes_rows_for_which_its_condition_is_false_or_null():
-    assert body(rm.Rows(n=[1, None]) >> rm.Abort(when="n > 1")) == [(1,), (None,)]
+    assert body(rm.Rows(n=[1, None]) >> rm.Abort(condition="n > 1")) == [(1,), (None,)]
 
 
 def test_abort_with_no_rows_does_nothing():

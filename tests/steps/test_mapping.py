@@ -17,8 +17,8 @@ FULL = ORDERS >> rm.Map(
     lookups=CHAINED,
     variables={"total": "n * stock.price", "twice": "total * 2"},
     outputs={
-        "large": {"where": "total > 10"},
-        "some": {"where": "total > 0", "columns": {"id": "-id", "town": 'maker."home town"'}},
+        "large": {"condition": "total > 10"},
+        "some": {"condition": "total > 0", "columns": {"id": "-id", "town": 'maker."home town"'}},
         "rest": {"takes": "rest", "columns": ["id", "stock.price", "maker.home town"]},
         "misses": {"takes": "misses", "columns": ["id", "stock.price"]},
     },
@@ -51,7 +51,7 @@ def test_misses_that_nothing_reads_are_rejects():
 
 
 def test_misses_that_an_output_takes_are_no_rejects_and_can_be_filtered():
-    outputs = {"out": {}, "tea": {"takes": "misses", "where": "item = 'tea'"}}
+    outputs = {"out": {}, "tea": {"takes": "misses", "condition": "item = 'tea'"}}
     mapped = ORDERS >> rm.Map(lookups=CHAINED, outputs=outputs)
     assert values(mapped.tea >> rm.Union(mapped.rejects), "id") == [3]
 
@@ -113,12 +113,15 @@ def test_default_columns_may_be_named_like_constants():
 
 
 def test_the_columns_of_an_output_do_not_see_each_other():
-    step = rm.Map(outputs={"o": {"columns": {"id": "n", "n": "id"}, "where": "id = 1"}})
+    step = rm.Map(outputs={"o": {"columns": {"id": "n", "n": "id"}, "condition": "id = 1"}})
     assert table(ORDERS >> step) == [("id", "n"), (3, 1)]
 
 
 def test_rest_takes_rows_whose_condition_is_null_and_may_have_its_own():
-    outputs = {"a": {"where": "n > 1"}, "b": {"takes": "rest", "where": "n is distinct from 0"}}
+    outputs = {
+        "a": {"condition": "n > 1"},
+        "b": {"takes": "rest", "condition": "n is distinct from 0"},
+    }
     assert body((rm.Rows(n=[2, None, 0, 1]) >> rm.Map(outputs=outputs)).b) == [(None,), (1,)]
 
 
@@ -126,7 +129,7 @@ def test_rest_takes_rows_whose_condition_is_null_and_may_have_its_own():
     "options",
     [
         {"variables": {"each": "stock.price // n"}, "outputs": {"o": {}}},
-        {"outputs": {"o": {"where": "stock.price // n > 0"}}},
+        {"outputs": {"o": {"condition": "stock.price // n > 0"}}},
         {"outputs": {"o": {"columns": {"each": "stock.price // n"}}}},
     ],
 )
@@ -139,7 +142,7 @@ def test_a_failing_expression_rejects_the_row_as_it_came(options):
 
 
 def test_an_output_computes_its_columns_only_for_its_own_rows():
-    step = rm.Map(outputs={"o": {"where": "n > 0", "columns": {"each": "6 // n"}}})
+    step = rm.Map(outputs={"o": {"condition": "n > 0", "columns": {"each": "6 // n"}}})
     assert values(ORDERS >> step, "each") == [2, 6, 6, 6]
 
 
@@ -147,7 +150,7 @@ def test_an_output_computes_its_columns_only_for_its_own_rows():
     ("output", "cause"),
     [
         ({"columns": ["stock.prise"]}, "no column 'stock.prise'; did you mean 'stock.price'"),
-        ({"where": "stok.price > 1"}, "did you mean 'stock.price'"),
+        ({"condition": "stok.price > 1"}, "did you mean 'stock.price'"),
         ({"columns": ["item", "stock.item"]}, "two columns would be named 'item'"),
     ],
 )

@@ -19,7 +19,7 @@ def test_a_preview_prints_only_the_rows(cli):
 
 
 def test_an_abort_tells_of_its_row_and_chooses_the_exit_code(cli):
-    abort = "{message: too large, when: n > 1, detail: 10 // (n - 1), exit_code: 9}"
+    abort = "{message: too large, condition: n > 1, detail: 10 // (n - 1), exit_code: 9}"
     write("flow.yaml", f"rowmill: 1\nflow: [{{generate: 2}}, {{abort: {abort}}}]")
     result = cli("run flow.yaml")
     assert result.code == 9

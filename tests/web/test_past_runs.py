@@ -75,7 +75,7 @@ def test_the_flows_of_one_python_file_are_told_apart(routes, cli):
 def test_a_long_loop_shows_the_turn_that_failed(routes, cli, monkeypatch):
     monkeypatch.setattr(run_views, "MOST_TASKS", 4)
     days = "{name: days, flow: [{generate: 5}, {write_memory: days}]}"
-    each = "{name: each, for_each_row: days, flow: [{generate: 1}, {abort: {when: $n = 5}}]}"
+    each = "{name: each, for_each_row: days, flow: [{generate: 1}, {abort: {condition: $n = 5}}]}"
     Path("job.yaml").write_text(f"rowmill: 1\njob: [{days}, {each}]\n")
     cli("run job.yaml")
     run = routes.get("/api/runs/1").json()

@@ -76,7 +76,7 @@ def _one_line(text: str | None) -> str:
 class Abort(Transform):
     """Fail the run, with nothing written, if a row arrives for which a condition holds.
 
-    >>> run(Rows(n=[-1]) >> Abort("a negative count", when="n < 0"))  # doctest: +ELLIPSIS
+    >>> run(Rows(n=[-1]) >> Abort("a negative count", condition="n < 0"))  # doctest: +ELLIPSIS
     Traceback (most recent call last):
     rowmill.model.errors.RunError: step 'abort' (...): row 1: a negative count
     """
@@ -86,7 +86,7 @@ class Abort(Transform):
     message: str = "a row reached this step"
     """The cause to give."""
     _: KW_ONLY
-    when: Expression = "true"
+    condition: Expression = "true"
     """The condition. By default any row aborts the run."""
     detail: Expression | None = None
     """An expression over that row, to follow the message."""
@@ -94,10 +94,10 @@ class Abort(Transform):
     """That of `rowmill run`, in place of 1."""
 
     def query(self, rows: Query) -> Ports:
-        rows, holds = rows.test(self.when)
+        rows, holds = rows.test(self.condition)
         cause = sql.literal(self.message)
         if self.detail:
-            rows, detail = rows.hold(f"CASE WHEN ({self.when}\n) THEN ({self.detail}\n) END")
+            rows, detail = rows.hold(f"CASE WHEN ({self.condition}\n) THEN ({self.detail}\n) END")
             text = conversion.to_text(sql.name(detail), rows.types[detail])
             cause = f"concat_ws(': ', {cause}, {text})"
         return rows.fail(f"CASE WHEN {sql.name(holds)} THEN {cause} END", exit_code=self.exit_code)

@@ -36,7 +36,7 @@ class MapOutput(Options):
 
     columns: dict[str, Expression] | list[ColumnName] | None = None
     """An expression for each column, or a list of names. By default the input and variables."""
-    where: Expression | None = None
+    condition: Expression | None = None
     """The condition for a row to be in it. A row may be in several outputs."""
     takes: Literal["matches", "rest", "misses"] = "matches"
     """Rows that passed the lookups; those of them that no such output took; or those rejected."""
@@ -55,7 +55,7 @@ class Map(Transform):
     ...     lookups={"price": {"table": prices, "key": "item", "missing": "reject"}},
     ...     variables={"total": "count * price.each"},
     ...     outputs={
-    ...         "large": {"where": "total > 100", "columns": ["item", "total"]},
+    ...         "large": {"condition": "total > 100", "columns": ["item", "total"]},
     ...         "small": {"takes": "rest"},
     ...         "unpriced": {"takes": "misses", "columns": ["item"]},
     ...     },
@@ -94,7 +94,7 @@ class Map(Transform):
         taken = {}
         for name, output in self.outputs.items():
             if output.takes == "matches":
-                rows, taken[name] = rows.test(output.where or "true")
+                rows, taken[name] = rows.test(output.condition or "true")
         untaken = " AND ".join(["true", *(f"{sql.name(c)} IS NOT TRUE" for c in taken.values())])
         ports = {}
         for name, output in self.outputs.items():
@@ -141,7 +141,7 @@ class Map(Transform):
         for output in self.outputs.values():
             columns = output.columns or []
             yield from columns.values() if isinstance(columns, dict) else columns
-            yield output.where or ""
+            yield output.condition or ""
 
     def _shaped(self, rows: Query, output: MapOutput, defaults: list[str]) -> Query:
         if output.columns is None:
@@ -170,7 +170,7 @@ def _padded(rows: Query, columns: dict[str, str]) -> Query:
 
 
 def _filtered(rows: Query, output: MapOutput) -> Query:
-    if output.where is None:
+    if output.condition is None:
         return rows
-    rows, holds = rows.test(output.where)
+    rows, holds = rows.test(output.condition)
     return rows.keep(holds)

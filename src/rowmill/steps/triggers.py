@@ -46,7 +46,7 @@ class Trigger(Transform):
     50      60            110
     """
 
-    when: Expression | None = None
+    condition: Expression | None = None
     """Any condition."""
     _: KW_ONLY
     reaches: dict[ColumnName, Expression] = Field(default_factory=dict)
@@ -63,8 +63,8 @@ class Trigger(Transform):
     """The column for the id."""
 
     def validate(self) -> None:
-        if not (self.when or self.reaches or self.falls_below or self.becomes):
-            raise CheckError("give a condition: `when`, `reaches`, `falls_below` or `becomes`")
+        if not (self.condition or self.reaches or self.falls_below or self.becomes):
+            raise CheckError("give `condition`, `reaches`, `falls_below` or `becomes`")
         if not self.becomes and (self.by or self.keep_for):
             raise CheckError("`by` and `keep_for` are for `becomes`")
 
@@ -76,7 +76,7 @@ class Trigger(Transform):
         if ORIGIN not in rows.types:
             raise CheckError("its rows no longer know their place in the input, which ids need")
         conditions = [
-            *([self.when] if self.when else []),
+            *([self.condition] if self.condition else []),
             *(_crossing(rows, name, to, "<", ">=") for name, to in self.reaches.items()),
             *(_crossing(rows, name, to, ">=", "<") for name, to in self.falls_below.items()),
         ]

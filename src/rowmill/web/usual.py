@@ -44,7 +44,7 @@ _USUAL = {
     "send_mail": "to subject body attach",
     "sequence": "start step by",
     "sql": "statements file tables",
-    "trigger": "when reaches by",
+    "trigger": "condition reaches by",
     "unzip": "existing",
     "watch": "format columns definition header",
     "write_csv": "delimiter header encoding append",

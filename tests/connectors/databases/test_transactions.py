@@ -21,7 +21,7 @@ def test_a_late_failure_undoes_every_table_and_removes_a_new_one(database):
     emptied = rm.Generate(500) >> rm.WriteDatabase(database, "t", truncate=True)
     made = emptied >> rm.WriteDatabase(database, "fresh", create=True)
     with pytest.raises(rm.RunError, match="too late"):
-        Launch(made >> rm.Abort("too late", when="n = 500"), batch_rows=50).run()
+        Launch(made >> rm.Abort("too late", condition="n = 500"), batch_rows=50).run()
     assert table(database) == [(0,)]
     with pytest.raises(rm.CheckError, match="fresh"):
         table(database, "fresh")

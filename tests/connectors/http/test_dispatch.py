@@ -40,7 +40,7 @@ def test_the_calls_stop_at_the_reject_that_passes_the_limit(web, limit, url):
 
 def test_nothing_is_sent_if_a_later_row_cannot_be_computed(web):
     api = web()
-    flow = rm.Generate(50) >> rm.Derive(x="1 // (50 - n)") >> rm.Abort("late", when="n = 49")
+    flow = rm.Generate(50) >> rm.Derive(x="1 // (50 - n)") >> rm.Abort("late", condition="n = 49")
     assert failure(flow >> rm.WriteHttp(api.url), batch_rows=4)
     assert api.requests == []
 
@@ -55,7 +55,7 @@ def test_a_late_type_in_the_source_sends_no_row_twice(web):
 def test_a_failure_further_on_or_a_full_preview_soon_ends_the_calls(web):
     api = web()
     called = rm.Generate(5000) >> rm.CallHttp(api.url)
-    assert "enough" in failure(called >> rm.Abort("enough", when="n = 2"))
+    assert "enough" in failure(called >> rm.Abort("enough", condition="n = 2"))
     assert len(Launch(called).rows([None], 5)[0].table) == 5
     assert len(api.requests) < 150
 

@@ -128,10 +128,12 @@ class _EachRow:
             case effects.Sleep(milliseconds):
                 draft.add("delay", {"seconds": _where(guard, f"{milliseconds} / 1000")})
             case effects.Throw(exception, message):
-                draft.add("abort", {"message": exception, "when": guard, "detail": message.sql})
+                draft.add(
+                    "abort", {"message": exception, "condition": guard, "detail": message.sql}
+                )
             case effects.Exit(code) if code.is_constant and code.constant % 256:
                 options = {"message": "it called System.exit", "exit_code": code.constant % 256}
-                draft.add("abort", {**options, "when": guard})
+                draft.add("abort", {**options, "condition": guard})
             case effects.Skip():
                 draft.add("filter", {"condition": f"not ({guard})" if guard else "false"})
             case _:

@@ -67,7 +67,7 @@ function Output({ name, isMain, columns }: { name: string; isMain: boolean; colu
       onPointerDown={() => setTarget(name)}
       {...takingColumns((source) => mapColumns([source], name))}
     >
-      <Settings part="outputs" name={name} options={["where", "takes"]} />
+      <Settings part="outputs" name={name} options={["condition", "takes"]} />
       <div className="map-columns">
         {field.value == null && (
           <p className="map-hint row">

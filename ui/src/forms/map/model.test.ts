@@ -52,18 +52,18 @@ test("a renamed lookup is followed everywhere", () => {
     mapOf(`
       lookups: {${p}: {table: p, key: p}, b: {key: {${p}.id: p.id}}, c: {key: [${p}.id]}}
       variables: {v: ${p}.n || 'p.n' || pp.n || p, w: ${p}."unit cost"}
-      outputs: {a: {where: ${p}.n > 1, columns: [${p}.unit cost]}, b: {columns: {p: ${p}.n}}}`);
+      outputs: {a: {condition: ${p}.n > 1, columns: [${p}.unit cost]}, b: {columns: {p: ${p}.n}}}`);
   expect(withLookupNamed(named("p"), "p", "price")).toEqual(named("price"));
 });
 
 test("a renamed variable is followed by what comes after it, and outputs keep their names", () => {
   const map = mapOf(`
     variables: {a: n, total: n + 1, b: n}
-    outputs: {x: {where: n > 1, columns: [n]}, y: {takes: misses, columns: [n]}}`);
+    outputs: {x: {condition: n > 1, columns: [n]}, y: {takes: misses, columns: [n]}}`);
   expect(withUsesRenamed(map, "n", "total")).toEqual(
     mapOf(`
     variables: {a: n, total: n + 1, b: total}
-    outputs: {x: {where: total > 1, columns: {n: total}}, y: {takes: misses, columns: [n]}}`),
+    outputs: {x: {condition: total > 1, columns: {n: total}}, y: {takes: misses, columns: [n]}}`),
   );
 });
 

@@ -149,7 +149,7 @@ export function withLookupNamed(map: Mapping, from: string, to: string): Mapping
   }
   changed = rewritten(changed, ["variables"], (all) => texts(all, inExpression));
   for (const output of keysOf(at(map, "outputs"))) {
-    changed = rewritten(changed, ["outputs", output, "where"], (one) => texts(one, inExpression));
+    changed = rewritten(changed, ["outputs", output, "condition"], (one) => texts(one, inExpression));
     changed = rewritten(changed, ["outputs", output, "columns"], (all) =>
       texts(all, Array.isArray(all) ? inName : inExpression),
     );
@@ -166,7 +166,7 @@ export function withUsesRenamed(map: Mapping, from: string, to: string): Mapping
   }
   for (const output of keysOf(at(map, "outputs"))) {
     if (at(map, "outputs", output, "takes") === "misses") continue;
-    map = rewritten(map, ["outputs", output, "where"], change);
+    map = rewritten(map, ["outputs", output, "condition"], change);
     const columns = columnsOf(map, output);
     if (columns && !isSame(change(columns), columns))
       map = withColumns(map, output, change(columns));

@@ -138,7 +138,9 @@ def _clones(step: Draft) -> str:
     count, name = step.settings.text("nrclones"), step.settings.text("nrclonefield")
     if step.settings.flag("nrcloneinfield"):
         given = step.fields[name]
-        step.add("abort", {"message": "the number of clones is null", "when": f"{given} is null"})
+        step.add(
+            "abort", {"message": "the number of clones is null", "condition": f"{given} is null"}
+        )
         return f"greatest({given.to(Kind.INTEGER)}, 0)"
     if has_variables(count):
         return f"greatest(try_cast({step.file.variables.sql(count)} as bigint), 0)"

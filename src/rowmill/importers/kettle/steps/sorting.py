@@ -76,7 +76,7 @@ def _if_sorted(step: Draft, rows: Stream) -> Stream:
         return rows
     for name, order in zip(_PLACES, (None, by), strict=True):
         rows = step.branch(rows, "window", {"columns": {name: "row_number()"}, "order": order})
-    test = {"message": "the rows to merge are not sorted", "when": " <> ".join(_PLACES)}
+    test = {"message": "the rows to merge are not sorted", "condition": " <> ".join(_PLACES)}
     return step.branch(step.branch(rows, "abort", test), "drop", {"columns": list(_PLACES)})
 
 

@@ -92,7 +92,9 @@ def fixed_input(step: Draft) -> None:
     message = f"a line is not {sum(widths)} bytes long"
     # The last field may take in the line end, which trimming then removes.
     least = sum(widths) - (fields[-1].style.trim in ("right", "both"))
-    step.add("abort", {"message": message, "when": f"{size} not between {least} and {sum(widths)}"})
+    step.add(
+        "abort", {"message": message, "condition": f"{size} not between {least} and {sum(widths)}"}
+    )
     places = zip(fields, accumulate(widths, initial=0), widths, strict=False)
     _cut(step, {field.name: _piece(start, width, in_bytes) for field, start, width in places})
     input_fields.convert(step, {f.name: input_fields.plain_form(step, f) for f in fields})

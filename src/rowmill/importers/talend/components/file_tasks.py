@@ -48,7 +48,7 @@ def file_list(node: Draft) -> None:
     if settings.flag("ERROR"):
         counted = node.branch(node.stream, "group_by", {"columns": {"files": "count(*)"}})
         message = f"No file found in directory {options['path']}"
-        node.branch(counted, "abort", {"message": message, "when": "files = 0"})
+        node.branch(counted, "abort", {"message": message, "condition": "files = 0"})
     node.count("NB_FILE")
     if node.wants("NB_FILE"):
         node.add("sequence", {"into": "number"})

@@ -96,7 +96,7 @@ def _fill(mapped: Mapped, outputs: list[Table], *, is_all_or_none: bool) -> None
         codes = table.codes
         values = {e.name: seen.value(codes.get(e.name, ""), e, where) for e in table.columns}
         values = _computed(node, table, values, where) if is_all_or_none else values
-        shape |= {} if where == ALWAYS else {"where": where.sql}
+        shape |= {} if where == ALWAYS else {"condition": where.sql}
         shapes[_port(table)] = shape | _columns(node.stream, values)
     stream = node.add("map", mapped.options | {"outputs": shapes})
     node.entries[-1].name = node.name

@@ -115,7 +115,7 @@ def system(node: Draft) -> None:
     }
     node.add("call_program", options)
     node.entries[-1].name = node.name
-    node.add("abort", {"message": "the program cannot be run", "when": '"its code" is null'})
+    node.add("abort", {"message": "the program cannot be run", "condition": '"its code" is null'})
     if shows_output:
         node.add("print", {"text": "nullif(\"its output\", '')"})
     if shows_errors:

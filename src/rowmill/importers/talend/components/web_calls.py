@@ -140,7 +140,7 @@ def http_request(node: Draft) -> None:
     options |= {"method": method, "accept": None if dies else _ALL_BUT_REDIRECTS, "binary": saves}
     _call(node, options | _headers(headers))
     if dies:
-        failing = {"message": "the status is not 200", "when": f"{_STATUS} <> 200"}
+        failing = {"message": "the status is not 200", "condition": f"{_STATUS} <> 200"}
         node.branch(node.stream, "abort", failing)
     if saves:
         _save(node, file_name(node, "OUT_FILE_NAME"), f"{_STATUS} = 200")
