@@ -31,7 +31,7 @@ def report(courses: Path, students: Path, database: str, out: Path) -> rm.Output
     )
     return (
         course_ids
-        >> rm.Join(ids(students, "user_id"), how="cartesian")
+        >> rm.Join(ids(students, "user_id"), how="cross")
         >> rm.QueryDatabase(database, ONE_STUDENT).named("one_student")
         >> rm.Lookup(whole_courses, "course_id")
         >> rm.Derive(percent_at_or_above=f"round({PERCENT}, 2)::decimal(5, 2)")

@@ -10,8 +10,8 @@ def cases(d):
         "lookup": {"defaults": d.mapping, "suffix": d.text, "cast_key": d.flag},
         "merge_join": {
             "other": d.stream,
-            "by": d.names,
-            "other_by": d.names,
+            "key": d.names,
+            "other_key": d.names,
             "how": d.of("left", "right", "full"),
         },
         "next_value": {"connection": d.text, "sequence": d.text, "into": d.text},

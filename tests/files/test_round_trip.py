@@ -164,7 +164,7 @@ def plain_cases(d):
         "join": {
             "other": d.stream,
             "key": d.keys,
-            "how": d.of("left", "full", "cartesian"),
+            "how": d.of("left", "full", "cross"),
             "condition": d.text,
             "match_nulls": d.flag,
             "suffix": d.text,

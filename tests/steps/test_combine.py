@@ -66,8 +66,8 @@ def test_join_pairs_rows_in_a_fixed_order(options, expected):
     assert pairs(LEFT >> rm.Join(RIGHT, "k", **options)) == expected
 
 
-def test_a_cartesian_join_pairs_every_row_with_every_other():
-    assert pairs(LEFT >> rm.Limit(2) >> rm.Join(rm.Rows(b=["x", "y"]), how="cartesian")) == (
+def test_a_cross_join_pairs_every_row_with_every_other():
+    assert pairs(LEFT >> rm.Limit(2) >> rm.Join(rm.Rows(b=["x", "y"]), how="cross")) == (
         "px py qx qy"
     )
 
@@ -104,7 +104,7 @@ def test_a_key_with_no_values_keeps_having_no_type():
 
 @pytest.mark.parametrize(
     ("options", "cause"),
-    [({}, "set a `key` or a `condition`"), ({"key": "k", "how": "cartesian"}, "has no key")],
+    [({}, "set a `key` or a `condition`"), ({"key": "k", "how": "cross"}, "has no key")],
 )
 def test_a_join_must_say_how_rows_pair(options, cause):
     with pytest.raises(rm.CheckError, match=cause):

@@ -43,7 +43,7 @@ def test_streams_in_any_order_pair_as_a_plain_merge_pairs_them(seed):
 
 def test_keys_may_be_expressions_and_go_as_in_a_sort():
     other = rm.Rows(code=[None, " B", " a"], n=[0, 1, 2])
-    join = MergeJoin(other, "id collate nocase desc nulls first", other_by="trim(code)")
+    join = MergeJoin(other, "id collate nocase desc nulls first", other_key="trim(code)")
     assert table(rm.Rows(id=[None, "b", "A"], n=[7, 8, 9]) >> join) == [
         ("id", "n", "code", "n_1"),
         *[(None, 7, None, 0), ("b", 8, " B", 1), ("A", 9, " a", 2)],
@@ -61,4 +61,4 @@ def test_keys_of_different_types_are_refused():
 
 def test_both_keys_must_be_as_long():
     with pytest.raises(rm.CheckError, match="as long as each other"):
-        MergeJoin(rm.Generate(1), "n", other_by=["a", "b"])
+        MergeJoin(rm.Generate(1), "n", other_key=["a", "b"])

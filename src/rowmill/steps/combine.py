@@ -124,8 +124,8 @@ class Join(Transform):
     )
     """Columns that both have, or a mapping from this stream's columns to the other's."""
     _: KW_ONLY
-    how: Literal["inner", "left", "right", "full", "cartesian"] = "inner"
-    """Which unmatched rows are kept. A cartesian join pairs every row with every other."""
+    how: Literal["inner", "left", "right", "full", "cross"] = "inner"
+    """Which unmatched rows are kept. A cross join pairs every row with every other."""
     condition: Expression | None = None
     """What must also be true of a pair, by the result's names. If it fails, so does the run."""
     match_nulls: bool = False
@@ -135,10 +135,10 @@ class Join(Transform):
     In it, `{n}` is the lowest number that makes the name new."""
 
     def validate(self) -> None:
-        if self.how == "cartesian" and self.key:
-            raise CheckError("a cartesian join has no key")
-        if self.how != "cartesian" and not (self.key or self.condition):
-            raise CheckError("set a `key` or a `condition`, or else how: cartesian")
+        if self.how == "cross" and self.key:
+            raise CheckError("a cross join has no key")
+        if self.how != "cross" and not (self.key or self.condition):
+            raise CheckError("set a `key` or a `condition`, or else how: cross")
 
     def query(self, rows: Query) -> Ports:
         both = keyed(rows, rows.context.input(self.other), self.key)
@@ -153,7 +153,7 @@ class Join(Transform):
         if self.condition:
             types = {**rows.columns, **{new: both.right.types[old] for new, old in taken.items()}}
             condition += f" AND ({_of_a_pair(self.condition, types, rows.context.bindings)})"
-        how = "INNER" if self.how == "cartesian" else self.how.upper()
+        how = "INNER" if self.how == "cross" else self.how.upper()
         rows = joined(both, taken, how, condition, right_first=self.how == "right")
         if self.how not in ("right", "full"):
             return rows

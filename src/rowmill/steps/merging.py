@@ -43,24 +43,24 @@ class MergeJoin(Transform):
 
     other: Input
     """The right-hand stream."""
-    by: Expressions
+    key: Expressions
     """The key, and how both streams are sorted by it, as in `sort`."""
     _: KW_ONLY
-    other_by: Annotated[Expressions | None, Means("expression", of="other")] = None
+    other_key: Annotated[Expressions | None, Means("expression", of="other")] = None
     """The other stream's columns or expressions for the key, if they are not the same."""
     how: Literal["inner", "left", "right", "full"] = "inner"
     """Which unmatched rows are kept."""
 
     def validate(self) -> None:
-        if self.other_by is not None and len(each(self.other_by)) != len(each(self.by)):
-            raise CheckError("`by` and `other_by` must be as long as each other")
+        if self.other_key is not None and len(each(self.other_key)) != len(each(self.key)):
+            raise CheckError("`key` and `other_key` must be as long as each other")
 
     def query(self, rows: Query) -> Ports:
         other = rows.context.input(self.other)
-        keys = [SortKey.of(rows, text) for text in each(self.by)]
+        keys = [SortKey.of(rows, text) for text in each(self.key)]
         names = suffixed(other.columns, rows.columns, "_{n}")
         taken = dict(zip(names, other.columns, strict=True))
-        theirs = None if self.other_by is None else each(self.other_by)
+        theirs = None if self.other_key is None else each(self.other_key)
         return merged(sorted_alike(rows, other, keys, theirs), keys, taken, self.how.upper())
 
 

@@ -103,7 +103,7 @@ def test_a_late_type_in_a_post_does_not_make_later_steps_send_twice(web):
     api, sink = web(pages_of(*(numbered(n, n + 599) for n in (1, 601, 1201)), [{"n": 0.5}])), web()
     first = rm.Rows(a=[1]) >> rm.WriteHttp(sink.url) >> rm.Limit(1)
     search = rm.ReadHttp(api.url, method="POST", paging="page")
-    rm.run(search >> rm.Join(first, how="cartesian") >> rm.WriteCsv("out.csv"))
+    rm.run(search >> rm.Join(first, how="cross") >> rm.WriteCsv("out.csv"))
     assert len(sink.requests) == 1
 
 

@@ -47,9 +47,14 @@ def _merge(
     pairs = list(zip(mine, theirs, strict=False))  # Kettle compares as many as both sides have.
     fields, others = knowing(step.fields, mine), knowing(right.fields, theirs)
     by = [sort_key(fields, own, values[n] if values else None) for n, (own, _) in enumerate(pairs)]
-    other_by = [_like(fields[own].kind, others, other) for own, other in pairs]
-    is_same = not values and other_by == [fields.name(own) for own, _ in pairs]
-    options = {"other": right.ref, "by": by, "other_by": None if is_same else other_by, "how": how}
+    other_key = [_like(fields[own].kind, others, other) for own, other in pairs]
+    is_same = not values and other_key == [fields.name(own) for own, _ in pairs]
+    options = {
+        "other": right.ref,
+        "key": by,
+        "other_key": None if is_same else other_key,
+        "how": how,
+    }
     step.add("merge_join", options, beside(fields, others))
 
 
@@ -108,7 +113,7 @@ def join_rows(step: Draft) -> None:
         fields = beside(fields, other.fields)
         test = _condition(step, fields) if number == len(others) else None
         may_clash = fields.is_open or any(name in step.fields for name in other.fields)
-        options = {"other": other.ref, "how": "cartesian", "condition": test}
+        options = {"other": other.ref, "how": "cross", "condition": test}
         step.add("join", options | {"suffix": NUMBERED if may_clash else None}, fields)
     if not others and (test := _condition(step, fields)):
         step.add("filter", {"condition": test})
