@@ -205,17 +205,17 @@ def test_long_values_come_in_small_batches(database):
 
 def test_columns_are_named_by_their_places(database):
     query = "select 1 as b, 2 as a, 3 as c"
-    assert rows(rm.ReadDatabase(database, query, names=["c", "b"], verbatim="b")) == [
+    assert rows(rm.ReadDatabase(database, query, fields=["c", "b"], verbatim="b")) == [
         {"c": 1, "b": "2"}
     ]
-    assert rows(rm.ReadDatabase(database, "select 1 as a", names=["x", "y"])) == [
+    assert rows(rm.ReadDatabase(database, "select 1 as a", fields=["x", "y"])) == [
         {"x": 1, "y": None}
     ]
 
 
 def test_verbatim_columns_are_as_the_server_prints_them(postgres):
     query = "values (true, 1::float8, array[1, 2], 1.5), (false, 0.5, null, 1.25)"
-    found = rows(rm.ReadDatabase(postgres, query, names=list("abcd"), verbatim=list("abcd")))
+    found = rows(rm.ReadDatabase(postgres, query, fields=list("abcd"), verbatim=list("abcd")))
     assert [tuple(each.values()) for each in found] == [
         ("t", "1", "{1,2}", "1.5"),
         ("f", "0.5", None, "1.25"),

@@ -72,7 +72,7 @@ class QueryDatabase(Transform):
     """Steps that must be done first. The query then sees what the flow has written."""
     transaction: str | None = None
     """One that the job has begun. The query sees what is not yet committed in it."""
-    names: Names = pydantic.Field(default_factory=list)
+    fields: Names = pydantic.Field(default_factory=list)
     """Names for the result's first columns, by their places."""
     verbatim: Names = pydantic.Field(default_factory=list)
     """Columns to take as the text that the database prints, whatever their types."""
@@ -98,7 +98,7 @@ class QueryDatabase(Transform):
             context,
             columns=columns,
             lent=lent,
-            naming=Naming(self.number_from, each(self.names), each(self.verbatim)),
+            naming=Naming(self.number_from, each(self.fields), each(self.verbatim)),
         )
         taken = answers.taken_fields(rows.columns, fetcher, self.take, suffix=self.suffix)
         asker = _PerRow(fetcher, taken, given, bound, types, self)

@@ -76,7 +76,7 @@ class ReadDatabase(Source):
     """Run it once, outside a preview, and let it change the database, as a `call` may."""
     transaction: str | None = None
     """One that the job has begun. The query sees what is not yet committed in it."""
-    names: Names = pydantic.Field(default_factory=list)
+    fields: Names = pydantic.Field(default_factory=list)
     """Names for the result's columns by their places. Any more are dropped, any fewer are null."""
     verbatim: Names = pydantic.Field(default_factory=list)
     """Columns to take as the text that the database prints, whatever their types."""
@@ -84,7 +84,7 @@ class ReadDatabase(Source):
     def validate(self) -> None:
         if self.writes and (self.cursor or self.columns):
             raise CheckError("`writes` goes with neither `cursor` nor `columns`")
-        schema.ensure_distinct(options.each(self.names))
+        schema.ensure_distinct(options.each(self.fields))
         if self.cursor and (self.limit or self.arguments):
             raise CheckError("a cursor goes with neither `limit` nor `arguments`")
 
@@ -97,7 +97,7 @@ class ReadDatabase(Source):
             rows = rows.gather("FROM input_1")
             if self.writes:
                 write_with(Committer(lent, counted=False), rows, [])
-        if names := options.each(self.names):
+        if names := options.each(self.fields):
             absent = dict.fromkeys(names[len(rows.columns) :], "CAST(NULL AS VARCHAR)")
             rows = rows.compute(absent).select({name: name for name in names})
         return rows
@@ -151,7 +151,7 @@ class ReadDatabase(Source):
 
     @property
     def _naming(self) -> Naming:
-        return Naming(self.number_from, options.each(self.names), options.each(self.verbatim))
+        return Naming(self.number_from, options.each(self.fields), options.each(self.verbatim))
 
     def _called(
         self,

@@ -54,7 +54,7 @@ def _read(node: Draft, database: Database, kind: str, options: dict[str, Any]) -
     if not (columns := node.node.columns):
         raise Untranslatable("its schema has no columns")
     verbatim = [each.name for each in columns if _is_taken_as_text(each, database)]
-    naming = {"names": [each.name for each in columns], "verbatim": verbatim}
+    naming = {"fields": [each.name for each in columns], "verbatim": verbatim}
     node.add(kind, {"connection": None, **options, **naming, **database.options()})
     trims_all = node.settings.flag("TRIM_ALL_COLUMN")
     chosen = node.settings.table("TRIM_COLUMN")
