@@ -33,7 +33,7 @@ def test_a_profile_is_made_replaced_upserted_and_deleted_from(cli, sqlite):
     assert plans() == [("7", "a"), ("9", "e")]
     execute(sqlite, "create table t (id int, plan text)", "insert into t values (1, 'z')")
     assert (
-        cli(f"state load state plans --connection {sqlite} --query select/**/*/**/from/**/t").code
+        cli(f"state load state plans --connection {sqlite} --sql select/**/*/**/from/**/t").code
         == 0
     )
     assert plans() == [("1", "z")]

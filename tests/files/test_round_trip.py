@@ -265,7 +265,7 @@ def plain_cases(d):
             "trim": d.flag,
             "surplus": d.of("reject", "drop"),
         },
-        "sql": {"select": d.text, "tables": lambda: d.mapping(d.stream)},
+        "sql": {"sql": d.text, "tables": lambda: d.mapping(d.stream)},
         "subflow": {"flow": d.of("sub.yaml", "a/b.py:c"), "params": lambda: d.mapping(d.value)},
         "switch": {"cases": ports(d.text)},
         "union": {

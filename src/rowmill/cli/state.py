@@ -186,7 +186,7 @@ def load(
     /,
     *,
     mode: Literal["replace", "upsert", "delete"] = "replace",
-    query: str | None = None,
+    sql: str | None = None,
     connection: str | None = None,
     key: Several = None,
     column: Several = None,
@@ -198,15 +198,15 @@ def load(
         profile: Its name.
         file: A data file, or the name of a file that the project defines.
         mode: To delete, the rows need only the key.
-        query: SQL that gives the rows, in place of a file.
+        sql: A query that gives the rows, in place of a file.
         connection: The database for that query: a URL, or a connection of the project.
         key: To make a profile, or give it other columns: a column of its key. May be repeated.
         column: With --key, the type of a column, such as id=text. May be repeated.
     """
     from rowmill.feeds.profiles import Profile, Version
 
-    if bool(file) == bool(query) or bool(query) != bool(connection):
-        raise ParamError("give a file, or else --query and --connection")
+    if bool(file) == bool(sql) or bool(sql) != bool(connection):
+        raise ParamError("give a file, or else --sql and --connection")
     if (key and mode != "replace") or (column and not key):
         raise ParamError("--key is for the mode replace, and --column goes with it")
     with state_folder(state, env) as folder:
@@ -221,7 +221,7 @@ def load(
         if was and not key:
             wanted = was.key if mode == "delete" else was.types
             types = {name: schema.type_name(was.types[name]) for name in wanted}
-        source = ReadDatabase(connection, query) if connection else _file(file or "", types)
+        source = ReadDatabase(connection, sql) if connection else _file(file or "", types)
         stream = source >> Cast(types)
         found = _rows(stream if key else stream >> Select(list(types)), env)
         if was and mode != "replace":

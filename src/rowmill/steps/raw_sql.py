@@ -30,7 +30,7 @@ class Sql(Transform):
     nuts  12
     """
 
-    select: Annotated[Expression, Means("sql")]
+    sql: Annotated[Expression, Means("sql")]
     """The query."""
     _: KW_ONLY
     tables: dict[str, Input] = Field(default_factory=dict)
@@ -43,7 +43,7 @@ class Sql(Transform):
         inputs = {"rows": rows} | {name: context.input(each) for name, each in self.tables.items()}
         known = {name: kind for each in inputs.values() for name, kind in each.columns.items()}
         tree = syntax.rewrite(
-            _named(syntax.parse_query(self.select), context.bindings),
+            _named(syntax.parse_query(self.sql), context.bindings),
             lambda node: expression.bind_names(node, context.bindings, known, columns=False),
         )
         text = syntax.render_query(tree)

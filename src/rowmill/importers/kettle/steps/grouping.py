@@ -142,7 +142,7 @@ def _add_groups(
     if always and keys:
         row = ", ".join(zeros) or f"null as {quoted(keys[0])}"
         query = f"from rows union all by name select {row} where not exists (from rows)"
-        step.add("sql", {"select": query})
+        step.add("sql", {"sql": query})
 
 
 _Window = tuple[str, Value, dict[str, object]]

@@ -101,7 +101,7 @@ def _documents(step: Draft, name: str) -> None:
     row = fields.unused("json_row")
     step.add("sequence", {"into": row, "start": 0}, fields.plus({row: INTEGER}))
     items = f"({quoted(name)}::text)[{len(_LIST) + 6}:-3]" if is_split else quoted(name)
-    step.add("sql", {"select": _blocks(step, name, items, row)}, fields)
+    step.add("sql", {"sql": _blocks(step, name, items, row)}, fields)
 
 
 def _members(step: Draft) -> list[tuple[str, Any]]:

@@ -116,7 +116,7 @@ def detect_last_row(step: Draft) -> None:
 def detect_empty_stream(step: Draft) -> None:
     """`sql`"""
     query = "select rows.* from (select 1) left join rows on false where not exists (from rows)"
-    step.add("sql", {"select": query})
+    step.add("sql", {"sql": query})
 
 
 @translates("CloneRow", row_by_row=True)
