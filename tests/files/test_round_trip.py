@@ -139,7 +139,7 @@ def plain_cases(d):
         "build_json": {"into": d.text, "members": d.keys},
         "cast": {"columns": d.columns},
         "compare": {"before": d.stream, "key": d.names, "columns": d.names, "into": d.text},
-        "denormalize": {"columns": d.names, "separator": d.text, "by": d.names, "distinct": d.flag},
+        "denormalize": {"columns": d.names, "delimiter": d.text, "by": d.names, "distinct": d.flag},
         "derive": {"columns": d.mapping},
         "drop": {"columns": d.names},
         "extract_json": {
@@ -189,7 +189,7 @@ def plain_cases(d):
         },
         "normalize": {
             "column": d.text,
-            "separator": d.text,
+            "delimiter": d.text,
             **dict.fromkeys(["regex", "trim", "skip_empty"], d.flag),
         },
         "pass_through": {},
@@ -259,7 +259,7 @@ def plain_cases(d):
         "sort": {"by": d.names},
         "split": {
             "column": d.text,
-            "separator": d.text,
+            "delimiter": d.text,
             "columns": d.of(["a", "no"], {"7": "date"}),
             "regex": d.flag,
             "trim": d.flag,

@@ -11,9 +11,9 @@ import rowmill as rm
     ("given", "options", "expected"),
     [
         (["a,b", None, "", "c,"], {}, ["a", "b", None, "", "c", ""]),
-        (["a; b ;"], {"separator": ";", "trim": True}, ["a", "b", ""]),
+        (["a; b ;"], {"delimiter": ";", "trim": True}, ["a", "b", ""]),
         (["a,,b", ","], {"skip_empty": True}, ["a", "b", None]),
-        (["a1b22c"], {"separator": r"\d+", "regex": True}, ["a", "b", "c"]),
+        (["a1b22c"], {"delimiter": r"\d+", "regex": True}, ["a", "b", "c"]),
         ([[1, None], [], None, [3]], {}, [1, None, None, None, 3]),
         ([[[1], [2]], None], {}, [[1], [2], None]),
         (

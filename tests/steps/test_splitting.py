@@ -7,7 +7,7 @@ import rowmill as rm
 
 
 @pytest.mark.parametrize(
-    ("given", "separator", "options", "expected"),
+    ("given", "delimiter", "options", "expected"),
     [
         ("a.b", ".", {}, ("a", "b")),
         ("a", ".", {}, ("a", None)),
@@ -19,8 +19,8 @@ import rowmill as rm
         ("a.b.c", ".", {"surplus": "drop"}, ("a", "b")),
     ],
 )
-def test_split_makes_a_column_of_each_part(given, separator, options, expected):
-    step = rm.Split("v", separator, ["x", "y"], **options)
+def test_split_makes_a_column_of_each_part(given, delimiter, options, expected):
+    step = rm.Split("v", delimiter, ["x", "y"], **options)
     assert body(rm.Rows(v=[given]) >> step) == [(given, *expected)]
 
 

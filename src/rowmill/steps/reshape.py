@@ -38,11 +38,11 @@ class Normalize(Transform):
 
     column: ColumnName
     """The column to take apart."""
-    separator: NonEmpty = ","
+    delimiter: NonEmpty = ","
     """What stands between the items of text."""
     _: KW_ONLY
     regex: bool = False
-    """Whether the separator is a regular expression."""
+    """Whether the delimiter is a regular expression."""
     trim: bool = False
     """Whether the spaces around each item of text are dropped."""
     skip_empty: bool = False
@@ -57,7 +57,7 @@ class Normalize(Transform):
         elif not kind.endswith("]"):
             if schema.is_nested(kind):
                 raise TypeMismatch(f"column {column} has no items; use an extract_json step")
-            items = split(conversion.to_text(items, kind), self.separator, self.regex, self.trim)
+            items = split(conversion.to_text(items, kind), self.delimiter, self.regex, self.trim)
             if self.skip_empty:
                 items = f"list_filter({items}, lambda item: item <> '')"
         return _exploded(rows, f"list_resize({items}, greatest(len({items}), 1))", column, pad=True)
@@ -96,7 +96,7 @@ class Denormalize(Transform):
 
     columns: ColumnNames
     """The columns whose values are joined."""
-    separator: str = ","
+    delimiter: str = ","
     """What to put between the values."""
     _: KW_ONLY
     by: ColumnNames | None = None
@@ -118,7 +118,7 @@ class Denormalize(Transform):
         if self.distinct:
             first = f"list_position({items}, {HIDDEN}item) = {HIDDEN}place"
             items = f"list_filter({items}, lambda {HIDDEN}item, {HIDDEN}place: {first})"
-        return f"list_aggregate({items}, 'string_agg', {sql.literal(self.separator)})"
+        return f"list_aggregate({items}, 'string_agg', {sql.literal(self.delimiter)})"
 
 
 @step

@@ -41,13 +41,13 @@ class Split(Transform):
 
     column: ColumnName
     """The text column to split."""
-    separator: NonEmpty
+    delimiter: NonEmpty
     """What stands between the parts."""
     columns: NewColumns
     """A column for each part, in order, with its type if that is not text."""
     _: KW_ONLY
     regex: bool = False
-    """Whether the separator is a regular expression."""
+    """Whether the delimiter is a regular expression."""
     trim: bool = False
     """Whether the spaces around each part are dropped."""
     surplus: Literal["reject", "drop"] = "reject"
@@ -55,7 +55,7 @@ class Split(Transform):
 
     def query(self, rows: Query) -> Ports:
         column, held = rows.text_column(self.column), rows.context.hidden("parts")
-        rows = rows.compute({held: split(sql.name(column), self.separator, self.regex, self.trim)})
+        rows = rows.compute({held: split(sql.name(column), self.delimiter, self.regex, self.trim)})
         parts, most = sql.name(held), len(self.columns)
         if self.surplus == "reject":
             complaint = (
@@ -66,12 +66,12 @@ class Split(Transform):
         return _typed_parts(rows, items, self.columns)
 
 
-def split(text: str, separator: str, regex: bool, trim: bool) -> str:
+def split(text: str, delimiter: str, regex: bool, trim: bool) -> str:
     """SQL for the list of a text's parts."""
     if regex:
-        patterns.linear(separator)
+        patterns.linear(delimiter)
     function = "string_split_regex" if regex else "string_split"
-    parts = f"{function}(CAST({text} AS VARCHAR), {sql.literal(separator)})"
+    parts = f"{function}(CAST({text} AS VARCHAR), {sql.literal(delimiter)})"
     return f"list_transform({parts}, lambda part: trim(part))" if trim else parts
 
 

@@ -35,7 +35,7 @@ def normalize(node: Draft) -> None:
         node.derive({name: items})
     if discards:
         node.add("filter", {"condition": f"{text} is null or {text}[-1] <> ''"})
-    node.add("normalize", {"column": name, "separator": plain})
+    node.add("normalize", {"column": name, "delimiter": plain})
     node.entries[-1].name = node.name
     node.count()
     if settings.flag("TRIM"):
