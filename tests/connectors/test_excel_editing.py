@@ -20,7 +20,9 @@ def test_a_template_keeps_its_styles_and_formulas():
     rows = rm.Table(pa.table({"x": [0.1 + 0.2]}))
     rm.run(
         rows
-        >> rm.WriteExcel("a.xlsx", sheet="Sheet", existing="overwrite", start="B2", header=False)
+        >> rm.WriteExcel(
+            "a.xlsx", sheet="Sheet", existing="overwrite cells", start="B2", header=False
+        )
     )
     sheet = openpyxl.load_workbook("a.xlsx").active
     assert (sheet["A1"].value, sheet["B2"].value) == ("=sum(B:B)", 0.1 + 0.2)

@@ -66,8 +66,9 @@ class WriteExcel(Sink):
     """Types by column name. A value that does not fit rejects its row."""
     skip_empty: bool = False
     """Whether no workbook is written, and an earlier one stays, if no sheet has rows."""
-    existing: Literal["replace", "replace sheet", "append", "overwrite"] = "replace"
-    """For a workbook that exists: rows may go in place of a sheet's, below them, or over them."""
+    existing: Literal["replace", "replace sheet", "append", "overwrite cells"] = "replace"
+    """What becomes of a workbook that exists. `replace` drops all its sheets; the others keep the
+    rest of it, and put the rows in place of this sheet's, below them, or over them."""
     start: Annotated[str, Field(pattern=r"^[A-Za-z]{1,3}[1-9]\d*$")] = "A1"
     """The first cell. Appended rows start no higher."""
     formats: dict[ColumnName, str] = Field(default_factory=dict)

@@ -145,7 +145,7 @@ def file_output_excel(node: Draft) -> None:
     path = unescape_braces(target["path"])
     if not (re.search(r"(?i)\.xlsx?$", path) or marked_names(path)):
         raise Untranslatable("its file is neither xls nor xlsx")
-    how = "replace sheet" if not appends else "overwrite" if is_placed else "append"
+    how = "replace sheet" if not appends else "overwrite cells" if is_placed else "append"
     options = target | {
         "path": path,
         "sheet": node.option("SHEETNAME", '"Sheet1"'),
