@@ -30,7 +30,7 @@ def nightly(
     inbox: Path, shop: rm.Connection, least: int = 2, label: str = "a", out: str = "out.csv"
 ) -> rm.Tasks:
     """Load the inbox."""
-    loading = tasks.Run(load).for_each_file(inbox / "*.csv").retry(2, 0.5)
+    loading = tasks.Run(load).for_each_file(inbox / "*.csv").retries(2, 0.5)
     rows = rm.ReadMemory("all") >> rm.WriteCsv(out)
     writing = tasks.Run(rows, counts={"rows": "write_csv"})
     mail = tasks.Mail(shop, to="a@example.org", subject=rm.Template("${error}"), body="${x}")
@@ -112,7 +112,7 @@ def described(job):
 def test_every_task_with_any_triggers_loads_equal_and_fits_the_schema(seed, validator):
     draw, made, links = random.Random(seed), [], []
     for task in draw.sample(every := every_task(), len(every)):
-        settings = [task, task.when("$a"), task.enabled(False), task.timeout("5m").retry(1)]
+        settings = [task, task.when("$a"), task.enabled(False), task.timeout("5m").retries(1)]
         settings += [
             task.let(a="$b || 'c'").export(),
             task.for_each_row("t").let().export({"a": 2}),

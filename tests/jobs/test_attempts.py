@@ -18,7 +18,7 @@ def waits(monkeypatch):
 
 def test_the_wait_between_tries_doubles_up_to_a_limit_and_the_handler_runs_once(trail, waits):
     a, fix = trail.tasks("a fix")
-    assert trail.run(a.retry(8, "2s").on_error >> fix, failing="a") == "a " * 9 + "fix"
+    assert trail.run(a.retries(8, "2s").on_error >> fix, failing="a") == "a " * 9 + "fix"
     assert waits == [2, 4, 8, 16, 32, 64, 128, 128]
 
 
@@ -33,7 +33,7 @@ def test_a_flow_that_is_tried_again_leaves_only_the_rows_of_its_last_try(waits):
 
     rows = rm.Rows(n=[1, 2]) >> rm.PythonRows(flaky, columns={"n": "integer"})
     ends = [rows >> rm.WriteCsv("out.csv", append=True), rows >> rm.WriteMemory("t", append=True)]
-    summary = rm.run(tasks.Run(ends).retry(3))
+    summary = rm.run(tasks.Run(ends).retries(3))
     assert (Path("out.csv").read_text(), len(summary.tables["t"]), waits) == ("n\n1\n2\n", 2, [1])
 
 
@@ -70,7 +70,7 @@ def test_each_try_has_the_whole_time(waits):
         if len(tries) == 1:
             spin()
 
-    assert rm.run(tasks.Call(slow_once).timeout(1).retry(1)).tasks == {"slow_once": "ok"}
+    assert rm.run(tasks.Call(slow_once).timeout(1).retries(1)).tasks == {"slow_once": "ok"}
 
 
 def test_a_try_that_will_not_stop_is_never_tried_again_beside_itself(waits):
@@ -82,7 +82,7 @@ def test_a_try_that_will_not_stop_is_never_tried_again_beside_itself(waits):
 
     try:
         with pytest.raises(rm.RunError, match=r"timed out after 0\.2 s, and has not stopped"):
-            rm.run(tasks.Call(blocked).timeout(0.2).retry(2))
+            rm.run(tasks.Call(blocked).timeout(0.2).retries(2))
     finally:
         release.set()
     assert tries == [1]

@@ -23,7 +23,7 @@ def forgets_a_chain():
 
 def has_twins():
     a = tasks.Log("a")
-    return [a.retry(2) >> log("b"), a.on_error >> log("c")]
+    return [a.retries(2) >> log("b"), a.on_error >> log("c")]
 
 
 def waits_for_itself():
@@ -58,8 +58,8 @@ def some_flow() -> rm.Outputs:
         (lambda: log("a") >> log("b").first(), "it runs first"),
         (lambda: log("a").on_step_ok("s") >> log("b"), "a runs no flow"),
         (lambda: log("a").timeout("soon"), "timeout"),
-        (lambda: log("a").retry(-1), "retries"),
-        (lambda: tasks.Log("a", retries=1), "write Log(...).retry(...)"),
+        (lambda: log("a").retries(-1), "retries"),
+        (lambda: tasks.Log("a", retries=1), "write Log(...).retries(...)"),
         (lambda: tasks.Log(mesage=rm.Template("${a}")), "did you mean 'message'"),
         (lambda: log("a").for_each_row("t").for_each_file("*"), "not both"),
     ],

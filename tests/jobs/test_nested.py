@@ -27,7 +27,7 @@ def test_a_failure_within_a_job_runs_its_last_tasks_and_then_the_outer_handler(t
 
 def test_a_job_that_is_tried_again_carries_on_from_its_failed_task(trail):
     a, b = trail.tasks("a b")
-    assert trail.run(tasks.Run(rm.job(lambda: a >> b)).retry(2, 0.01), failing="b") == "a b b b"
+    assert trail.run(tasks.Run(rm.job(lambda: a >> b)).retries(2, 0.01), failing="b") == "a b b b"
 
 
 def test_counts_become_variables():

@@ -215,7 +215,7 @@ def _refuse_forgotten(whole: links.Links, made: Iterable[Task | Edge]) -> None:
 
 
 def _refuse_twins(tasks: Iterable[Task]) -> None:
-    """After `a >> b.retry(3)`, a trigger on plain `b` would make a second task of it."""
+    """After `a >> b.retries(3)`, a trigger on plain `b` would make a second task of it."""
     copies: dict[object, list[Task]] = {}
     for each in tasks:
         copies.setdefault(each._identity, []).append(each)

@@ -32,7 +32,7 @@ class Task(Configured, Linkable):
 
     _setters: ClassVar[Mapping[str, str]] = {
         "name": ".named(...)",
-        "retries": ".retry(...)",
+        "retries": ".retries(...)",
         "recovers": ".recovers()",
         **{name: f".{name}(...)" for name in ("needs", "when", "enabled", "timeout")},
     }
@@ -146,7 +146,7 @@ class Task(Configured, Linkable):
         """A copy of an error handler after which the failure no longer fails the job."""
         return self._with(recovers=True)
 
-    def retry(self, times: int, wait: float | str = 1) -> Self:
+    def retries(self, times: int, wait: float | str = 1) -> Self:
         """A copy that is tried this many more times, after a wait that doubles each time."""
         return self._with(retries=times, retry_wait=wait)
 

@@ -90,7 +90,7 @@ def line(sftp):
 
 def test_after_a_dropped_connection_the_hidden_file_is_removed_and_a_retry_succeeds(sftp, line):
     line.after(1_000_000, line.drop)
-    rm.run(rm.tasks.Copy(write("a.txt", noise(3_000_000)), through(line, sftp)).retry(1, wait=0))
+    rm.run(rm.tasks.Copy(write("a.txt", noise(3_000_000)), through(line, sftp)).retries(1, wait=0))
     assert sftp.files() == {"a.txt": noise(3_000_000)}
 
 
