@@ -63,7 +63,7 @@ def test_runs_are_listed_newest_first_by_file_or_by_failure(cli):
     for line in ("job.yaml 1", "flow.yaml", "job.yaml 2", "job.yaml 3 --no-history"):
         cli(f"run {line}")
     wanted = {"": [3, 2, 1], "job.yaml": [3, 1], "--failed": [1], "--limit 2": [3, 2]}
-    assert {each: [run["id"] for run in listed(cli, each)] for each in wanted} == wanted
+    assert {each: [run["run"] for run in listed(cli, each)] for each in wanted} == wanted
     assert cli("runs 9").code == 2
 
 
@@ -86,7 +86,7 @@ def test_old_runs_are_pruned_whole_and_their_numbers_never_come_back(cli):
     cli(f"run {write('job.yaml', JOB)} 2")
     change("UPDATE runs SET started = '2001-01-01T00:00:00.000+00:00'")
     cli("run job.yaml 2")
-    assert [run["id"] for run in listed(cli)] == [2]
+    assert [run["run"] for run in listed(cli)] == [2]
     with closing(sqlite3.connect(history())) as database:
         left = database.execute("SELECT run FROM tasks UNION SELECT run FROM counts").fetchall()
     assert left == [(2,)]

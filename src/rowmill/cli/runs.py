@@ -49,8 +49,8 @@ def runs(*which: str, limit: int = 20, failed: bool = False, json: bool = False)
 
 
 def _json(run: RunRecord) -> str:
-    facts: dict[str, Any] = {"id": run.id, **asdict(run)}
-    del facts["key"]
+    facts: dict[str, Any] = {"run": run.id, **asdict(run)}
+    del facts["id"], facts["key"]
     for task in facts["tasks"]:
         del task["path"]
     if not run.tasks:
