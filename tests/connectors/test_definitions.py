@@ -94,3 +94,10 @@ def test_pasted_braces_name_no_column(target, cli):
     flow = f"rowmill: 1\nparams: {{name: text}}\nflow:\n  - read: n.csv\n  - write: {target}\n"
     cli(f"run {write('a.yaml', flow)} -p name={{n}}")
     assert rows(rm.ReadCsv("{n}.csv")) == [{"n": 1}]
+
+
+def test_the_lines_that_a_reader_skips_at_the_end_are_no_text_for_a_writer():
+    write("rowmill.yaml", "rowmill: 1\nfiles:\n  sales: {path: a.csv, footer: 1}\n")
+    write("a.csv", "n\n7\nend\n")
+    rm.run(rm.Read("sales") >> rm.Write("sales", path="b.csv"))
+    assert text("b.csv") == "n\n7\n"

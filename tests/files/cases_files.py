@@ -30,7 +30,7 @@ def cases(d):
         "write_csv": {
             "skip_empty": d.flag,
             "quote_if": d.of("needed", "marks", "never"),
-            "footer": d.text,
+            "footer_text": d.text,
         },
         "read_content": {**whole, "column": d.text, "binary": d.flag},
         "read_properties": {**whole, "sections": d.flag},

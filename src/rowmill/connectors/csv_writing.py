@@ -46,7 +46,7 @@ class WriteCsv(TextSink):
     header: bool | Literal["unquoted", "if rows"] = True
     """Whether the first line names the columns. With `unquoted`, `quote_all` passes it by. With
     `if rows`, a file that has none stays empty."""
-    footer: str = ""
+    footer_text: str = ""
     """Text that ends each file, as it is."""
     nulls: Names = ""
     """The text for null. Of several, the first is written, and all are quoted as values."""
@@ -61,8 +61,8 @@ class WriteCsv(TextSink):
     def layout(self, rows: Query) -> tuple[Query, TextLayout]:
         if not rows.columns:
             return rows, TextLayout([], lambda batch: pa.nulls(len(batch), pa.string()))
-        if self.footer and rows.is_endless:
-            raise CheckError("a feed's files have no `footer`")
+        if self.footer_text and rows.is_endless:
+            raise CheckError("a feed's files have no `footer_text`")
         delimiter = "\t" if self.delimiter == "\\t" else self.delimiter
         joiner = _Joiner(delimiter, self.quote, each(self.nulls), self.line_end, self.quote_if)
         if re.search(joiner.special, joiner.null):
@@ -87,7 +87,7 @@ class WriteCsv(TextSink):
             fields = [_defused(batch[n]) if risk else batch[n] for n, risk in columns.items()]
             return joiner.lines(fields, forced)
 
-        layout = TextLayout(list(columns), lines, head=header, footer=self.footer)
+        layout = TextLayout(list(columns), lines, head=header, footer=self.footer_text)
         return rows, replace(layout, head_needs_rows=self.header == "if rows")
 
     def _forced(self, rows: Query) -> list[bool]:

@@ -32,7 +32,7 @@ def text_file_output(step: Draft) -> None:
         _require_known_widths(step)
     options = _file_options(step)
     options |= _quoting(step, list(listed or step.fields))
-    options["footer"] = _footer(step, list(listed), options)
+    options["footer_text"] = _footer(step, list(listed), options)
     target = [_TARGET] * (_TARGET in step.fields)
     if listed:
         step.select([*listed, *target])
