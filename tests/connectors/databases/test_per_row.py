@@ -108,6 +108,11 @@ def test_a_name_is_a_column_or_else_a_parameter(shop):
     assert rows(some) == [{"who": "ann", "id": 3}]
 
 
+@pytest.mark.parametrize(("limit", "ids"), [(0, [None]), (1, [1]), ("null", [1, 3])])
+def test_a_limit_is_on_the_results_of_each_row(shop, limit, ids):
+    assert column(asking("ann") >> rm.QueryDatabase(shop, ORDERS, limit=limit), "id") == ids
+
+
 def test_a_query_need_not_use_the_row(shop):
     stream = asking("a", "b") >> rm.QueryDatabase(shop, "select max(id) as top from orders")
     assert column(stream >> rm.Select("top"), "top") == [3, 3]

@@ -52,6 +52,23 @@ def test_an_empty_result_has_its_columns(shop):
     assert kinds == ["int64", "string", "decimal128(9, 2)", "date32[day]"]
 
 
+@pytest.mark.parametrize(
+    ("limit", "kept"), [(0, []), (2, [2, 3]), ("$most - 1", []), ("nullif($most, 1)", [2, 3, 4, 5])]
+)
+def test_a_limit_of_0_gives_no_rows_and_null_all(shop, limit, kept):
+    @rm.flow
+    def some(most: int = 1):
+        return rm.ReadDatabase(shop, "select id + 1 as n from items order by 1", limit=limit)
+
+    assert column(some, "n") == kept
+
+
+@pytest.mark.parametrize("limit", [-1, "1.5", "'all'"])
+def test_a_limit_is_a_count(sqlite, limit):
+    with pytest.raises(rm.CheckError, match="limit: it should be a whole number of 0 or more"):
+        rm.check(rm.ReadDatabase(sqlite, "select 1 as n", limit=limit) >> rm.WriteCsv("a.csv"))
+
+
 def test_a_flow_may_use_only_some_columns_or_none(shop):
     source = rm.ReadDatabase(shop, table="items")
     assert column(source >> rm.Select("sold") >> rm.Limit(1), "sold") == [date(2024, 2, 29)]

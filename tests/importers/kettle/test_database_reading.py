@@ -39,6 +39,7 @@ def test_a_query_has_its_variables_and_limit_and_gives_kettles_fields(any_shop):
     source = db("TableInput", sql=query, variables_active=True, limit="${n}")
     given = {"from.table": "items", "not": "it''s", "n": "2"}
     assert run(any_shop, source, given=given) == [("a", DAY), (None, None)]
+    assert len(run(any_shop, source, given=given | {"n": "0"})) == 3
 
 
 def test_all_rows_of_unknown_fields_fill_the_question_marks(any_shop):

@@ -15,9 +15,20 @@ from rowmill.connectors.databases.transactions import Transaction
 from rowmill.model import schema
 from rowmill.model.conversion import Column, Declared
 from rowmill.model.errors import CheckError, unknown
+from rowmill.model.options import Count, Expression
 from rowmill.model.params import Secret
 from rowmill.model.query import StepContext
 from rowmill.model.session import Types
+from rowmill.model.structure import value_of
+
+Limit = Count | Expression
+
+
+def limit_of(limit: Limit | None, context: StepContext) -> int | None:
+    value = value_of(limit, context.bindings) if isinstance(limit, str) else limit
+    if value is None or (type(value) is int and value >= 0):
+        return value
+    raise CheckError(f"limit: it should be a whole number of 0 or more, not {value!r}")
 
 
 def query_of(database: Database, query: str | None, table: str | None) -> str:

@@ -58,8 +58,8 @@ class QueryDatabase(Transform):
     """False leaves the row's own columns out of the results."""
     suffix: str = ""
     """For the name of a result's column that the rows have already."""
-    limit: Count | None = None
-    """At most this many results for a row. With 0, all."""
+    limit: asking.Limit | None = None
+    """At most this many results for a row: a number, or an expression over the parameters."""
     unique: bool = False
     """Reject a row that has several results."""
     found_into: str | None = None
@@ -101,7 +101,8 @@ class QueryDatabase(Transform):
             naming=Naming(self.number_from, each(self.fields), each(self.verbatim)),
         )
         taken = answers.taken_fields(rows.columns, fetcher, self.take, suffix=self.suffix)
-        asker = _PerRow(fetcher, taken, given, bound, types, self)
+        limit = asking.limit_of(self.limit, context)
+        asker = _PerRow(fetcher, taken, given, bound, types, limit, self)
         asked = {name.removeprefix("rowmill_"): column for name, column in bound.items()}
         return answers.answered(
             rows, asker, asked, self.missing, "the query found nothing", self.found_into
@@ -130,12 +131,13 @@ class _PerRow(Answering):
         given: Values,
         bound: Mapping[str, str],
         types: Mapping[str, str],
+        limit: int | None,
         options: QueryDatabase,
     ) -> None:
         super().__init__(fetcher, taken)
         self.given, self.bound, self.options = given, bound, options
-        self.limit = 2 if options.unique else options.limit
-        self.text = fetcher.typed(fetcher.select(self.fields(), "", self.limit), types)
+        self.limit = 2 if options.unique else limit
+        self.text = fetcher.typed(fetcher.select(self.fields(), "", self.limit or None), types)
 
     def answer(self, batch: pa.Table, session: Session) -> pa.Table:
         columns = {name: _sendable(batch[own]) for name, own in self.bound.items()}
@@ -162,7 +164,9 @@ class _PerRow(Answering):
                     if fetched - converted >= most // 8:
                         tables.append(self.fetcher.table(waiting, self.fields()))
                         waiting, converted = [], fetched
-                counts[row] = min(fetched - starts[row], self.limit or fetched)
+                counts[row] = min(
+                    fetched - starts[row], fetched if self.limit is None else self.limit
+                )
                 if self.options.unique and counts[row] > 1:
                     counts[row], failures[row] = 0, "the query has several results"
             except DatabaseError as error:

@@ -66,8 +66,8 @@ class ReadDatabase(Source):
     """Read only what no earlier run has: a `name` and a `column`, and maybe `key` and `start`."""
     arguments: Input | None = None
     """A stream whose values, row after row, are bound to the question marks in the query."""
-    limit: Count | None = None
-    """At most this many rows. With 0, all."""
+    limit: asking.Limit | None = None
+    """At most this many rows: a number, or an expression over the parameters. Null is no limit."""
     number_from: Count = 2
     """The number that a name gets when the result has it a second time, as in `id_2`."""
     after: After | None = None
@@ -85,7 +85,7 @@ class ReadDatabase(Source):
         if self.writes and (self.cursor or self.columns):
             raise CheckError("`writes` goes with neither `cursor` nor `columns`")
         schema.ensure_distinct(options.each(self.fields))
-        if self.cursor and (self.limit or self.arguments):
+        if self.cursor and (self.limit is not None or self.arguments):
             raise CheckError("a cursor goes with neither `limit` nor `arguments`")
 
     def read(self, context: StepContext) -> Query:
@@ -127,9 +127,10 @@ class ReadDatabase(Source):
         place = context.run.paths[context.owner.name] = context.run.masked(place)
         if (self.after or self.arguments) and any(each.guess for each in fetcher.fields):
             context.require_data()
+        limit = asking.limit_of(self.limit, context)
         result = context.run.memo.get(
             (context.owner, "result", repr(arguments)),
-            lambda: _Result(fetcher, {**given, **arguments.values}, self.limit, arguments.fault),
+            lambda: _Result(fetcher, {**given, **arguments.values}, limit, arguments.fault),
         )
 
         reader = _Scanner(result, place, shows_all=REJECTS in context.ports_read)
@@ -166,10 +167,11 @@ class ReadDatabase(Source):
         if arguments.fault:
             raise RunError(arguments.fault)
         context.run.paths[context.owner.name] = database.shown
+        limit = asking.limit_of(self.limit, context)
         call = partial(called, database, text, {**given, **arguments.values}, lent, self._naming)
         # What a lent transaction did is undone if the run starts again.
         table, types = call() if lent else context.run.memo.get((context.owner, "called"), call)
-        return context.scan(TableReader(table.slice(0, self.limit or None), types, context.run))
+        return context.scan(TableReader(table.slice(0, limit), types, context.run))
 
     def _source(self, fetcher: Fetcher, given: Values) -> dict[str, Any]:
         """What a cursor is kept for. A value may be a secret, so only its digest is stored."""
@@ -226,6 +228,8 @@ class _Result:
 
     def __init__(self, fetcher: Fetcher, given: Values, limit: int | None, fault: str) -> None:
         self.fetcher, self.given, self.limit, self.fault = fetcher, given, limit, fault
+        self.asked = 1 if limit == 0 else limit
+        """The limit for the fetcher, which needs a row to guess types from."""
         self.cursor: tuple[Field, Callable[[], Any]] | None = None
         self.settled = not any(each.guess for each in fetcher.fields)
         self.sampled_whole = False
@@ -250,7 +254,7 @@ class _Result:
     def settle(self) -> None:
         if not (self.settled or self.sampled_whole):
             with self.fetcher.session() as session:
-                self.fetcher.survey(session, self.given, "", self.limit)
+                self.fetcher.survey(session, self.given, "", self.asked)
         self.settled = True
 
 
@@ -272,7 +276,7 @@ class _Scanner(Reader):
     def parts(self, columns: Collection[str]) -> Iterator[Part]:
         if self.result.fault:
             raise RunError(self.result.fault)
-        fetcher, limit, done = self.fetcher, self.result.limit, 0
+        fetcher, limit, done = self.fetcher, self.result.asked, 0
         fields = [each for each in fetcher.fields if each.name in columns or self.shows_all]
         where, given = self.result.condition()
         text = fetcher.select(fields, where, limit)
@@ -290,5 +294,5 @@ class _Scanner(Reader):
             raise Retyped
         numbers = np.arange(before + 1, before + len(chunk) + 1)
         origins = self.fetcher.database.run.origins.of(self.place, numbers, "row")
-        wanted = self.result.limit - before if self.result.limit else None
+        wanted = None if self.result.limit is None else self.result.limit - before
         return batches.put(batch, {ORIGIN: origins}).slice(0, wanted)

@@ -19,8 +19,7 @@ def table_input(step: Draft) -> None:
         settings.ignore("fields", "validate_specified_fields")
     writes = target.may_write() and not settings.flag("execute_each_row")
     query = (target.sql if writes else target.query)("variables_active")
-    limit = step.count("limit", 0)
-    options = {"sql": query, "limit": limit if isinstance(limit, str) or limit > 0 else None}
+    options = {"sql": query, "limit": _limit(step)}
     options["number_from"] = 1 if _names_a_repeat(step) else None
     given, is_for_each = _parameter_rows(step), settings.flag("execute_each_row")
     if given and is_for_each:
@@ -34,6 +33,14 @@ def table_input(step: Draft) -> None:
         if is_for_each and not step.file.is_hop:
             step.add("filter", {"condition": "false"})  # It has no rows to run for.
     as_fields(step)
+
+
+def _limit(step: Draft) -> int | str | None:
+    """For Kettle, 0 is no limit."""
+    limit = step.count("limit", 0)
+    if isinstance(limit, str):
+        return f"nullif(greatest(try_cast({step.file.variables.sql(limit)} AS bigint), 0), 0)"
+    return limit if limit > 0 else None
 
 
 def _names_a_repeat(step: Draft) -> bool:
