@@ -14,6 +14,10 @@ from rowmill.model.step import STEPS
     ("text", "message"),
     [
         ("Filter()", "step 'filter' (f.py:3): the option condition is missing"),
+        (
+            "WriteExcel('a.xlsx', append=True)",
+            "step 'write_excel' (f.py:3): no option 'append'; set `existing` to 'append'",
+        ),
         ("Limit(1, skp=2)", "step 'limit' (f.py:3): no option 'skp'; did you mean 'skip'?"),
         ("Limit(1, count=2)", "step 'limit' (f.py:3): the option count is given twice"),
         ("Filter('a', 'b')", "step 'filter' (f.py:3): give its options by name, but for condition"),

@@ -4,6 +4,7 @@ import inspect
 import sys
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
@@ -40,7 +41,8 @@ def _default(field: FieldInfo) -> str:
     default = field.get_default(call_default_factory=True)
     if default in (None, [], {}):
         return ""
-    for mark in field.metadata:
+    optional = (getattr(each, "__metadata__", ()) for each in get_args(field.annotation))
+    for mark in chain(field.metadata, *optional):
         if units := _UNITS.get(getattr(mark, "func", None)):
             unit = next((name for name, size in units.items() if default >= size), list(units)[-1])
             return f"`{default / units[unit]:g}{unit}`"
@@ -115,7 +117,7 @@ def _groups_section(members: Sequence[type[Configured]]) -> list[str]:
     groups = {g.__name__: g for cls in members for g in _groups(option_model(cls)).values()}
     blocks = ["## Groups of options", "Each is written as a mapping, which in Python is a dict."]
     for name, group in sorted(groups.items()):
-        in_python = f" In Python also `rm.{name}`." if hasattr(rowmill, name) else ""
+        in_python = f" For a type checker, also `rm.{name}`." if hasattr(rowmill, name) else ""
         blocks += [f"### {name}", f"{inspect.getdoc(group)}{in_python}", _table(group, group)]
     return blocks
 

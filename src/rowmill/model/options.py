@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import Decimal
 from functools import cache
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 from pydantic import (
     AfterValidator,
@@ -247,10 +247,21 @@ def _explain(error: ValidationError, model: type[BaseModel], given: object) -> O
     last = str(problem["loc"][-1]) if problem["loc"] else ""
     if problem["type"] in ("extra_forbidden", "invalid_key"):
         known = _nested_names(model, str(path[0])) if len(path) > 1 else model.model_fields
-        return OptionError(unknown("option", last, known), path)
+        advice = _as_a_choice(model, last) if len(path) == 1 else None
+        return OptionError(advice or unknown("option", last, known), path)
     if problem["type"] == "missing":
         return OptionError(f"the option {_dotted((*path, last))} is missing", path)
     return _wrong_value(problem, path)
+
+
+def _as_a_choice(model: type[BaseModel], word: str) -> str | None:
+    """For a word that is given as a flag, but is a value of one option."""
+    takers = [
+        name
+        for name, field in model.model_fields.items()
+        if get_origin(field.annotation) is Literal and word in get_args(field.annotation)
+    ]
+    return f"no option {word!r}; set `{takers[0]}` to {word!r}" if len(takers) == 1 else None
 
 
 def _wrong_value(problem: ErrorDetails, path: tuple[str | int, ...]) -> OptionError:

@@ -37,6 +37,8 @@ class Aggregate(Timed):
     `over last 7` takes in the six buckets before the row's too. A sum of no values is 0.
     Rows that come too late for a window go to `late`, and change nothing.
 
+    For one row of each group, use `group_by`.
+
     >>> calls = Rows(day=["2024-05-01", "2024-05-01", "2024-05-02"], seconds=[40, 30, 5])
     >>> totals = Aggregate(time="day::date", bucket="day", today="sum(seconds)")
     >>> show(calls >> totals)
