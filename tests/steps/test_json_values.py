@@ -68,7 +68,7 @@ def test_bad_json_and_values_of_the_wrong_type_are_rejected():
     ("options", "cause"),
     [
         ({"paths": {"a": "a.b"}}, "'a.b' is not a JSONPath"),
-        ({"key": "k"}, "`key_into` needs a `loop`"),
+        ({"key_into": "k"}, "`key_into` needs a `loop`"),
     ],
 )
 def test_wrong_options_are_refused_at_once(options, cause):

@@ -117,7 +117,7 @@ def needy(row, state: Needy):
     [
         (lambda: rm.PythonKeyed(lambda row, state: row, "x"), "annotated with a dataclass"),
         (lambda: rm.PythonKeyed(needy, "x"), "Needy cannot be the state"),
-        (lambda: rm.Trigger(), "give a condition"),
+        (lambda: rm.Trigger(), "give `condition`"),
         (lambda: rm.Trigger(reaches={"x": 1}), "no column x_before"),
         (lambda: rm.Count(read="true"), "every feed counts read itself"),
     ],
