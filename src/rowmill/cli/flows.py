@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
@@ -31,7 +32,7 @@ from rowmill.files import loading
 from rowmill.files.project_search import FILE_NAME, find_project
 from rowmill.jobs.job import Job
 from rowmill.jobs.recording import note_failed_start
-from rowmill.model.context import BATCH_ROWS, RunContext
+from rowmill.model.context import BATCH_ROWS, Notes, RunContext
 from rowmill.model.errors import ParamError, RowmillError, listed, unknown
 from rowmill.model.flow import Flow
 from rowmill.model.project import Level
@@ -176,15 +177,16 @@ def _check(file: str, launch: api.Launch, *, sql: bool, spark: bool) -> None:
     when = "once rows are read" if isinstance(launch.flow, Flow) else "only as the job runs"
     rest = f"; checked {when}: {listed(later)}" if later else ""
     print(f"{file}: ok{rest}", file=sys.stderr)
+    again = replace(launch, reporter=Notes())  # What its steps have to say is said.
     if spark:
-        found = [["", one_line(step), one_line(why)] for step, why in launch.in_one_place().items()]
-        print(
-            f"{file} on Spark: "
-            + (
-                f"these run in one place\n{aligned(found)}"
-                if found
-                else "every step runs side by side"
-            )
-        )
+        print(f"{file} on Spark: {_placed(again.in_one_place(), later)}")
     if sql:
-        print(launch.explain())
+        print(again.explain())
+
+
+def _placed(in_one_place: dict[str, str], unchecked: list[str]) -> str:
+    rows = [["", one_line(step), one_line(why)] for step, why in in_one_place.items()]
+    later = [name for name in unchecked if name not in in_one_place]
+    every = "every step that could be checked" if later else "every step"
+    text = f"these run in one place\n{aligned(rows)}" if rows else f"{every} runs side by side"
+    return f"{text}\n  not known before a run: {listed(later)}" if later else text

@@ -56,6 +56,8 @@ class Reader(ABC):
     """Whether the rest of the data may have columns that the sample lacks."""
     endless = False
     """Whether it is a feed's. Then `parts` gives what is waiting, and consumes nothing."""
+    paced = False
+    """Whether it matters when its rows come, so that no later stage may wait for them all."""
 
     @abstractmethod
     def parts(self, columns: Collection[str]) -> Iterator[Part]:

@@ -144,6 +144,7 @@ class _Paced(Reader):
     rows: pa.Table
     seconds: str
     stopping: Stop
+    paced = True
 
     def parts(self, columns: Collection[str]) -> Iterator[Part]:
         for place, seconds in enumerate(self.rows[self.seconds].to_pylist()):

@@ -127,6 +127,29 @@ def test_a_function_that_remembers_earlier_rows_is_brought_home(spark):
     assert list(seen) == sorted(turns) == list(numbers) == list(range(1, 51))
 
 
+def test_a_function_sees_what_was_changed_since_the_last_run_of_the_session(spark):
+    rates = {}
+
+    @rm.function
+    def priced(n: int) -> int:
+        return n * rates["today"]
+
+    for rates["today"] in (2, 3):
+        alike(
+            spark,
+            rm.Generate(40, {"n": "priced(n)"}) >> rm.WriteCsv("out/{part}.csv", rows_per_file=8),
+        )
+
+
+def test_rows_that_wait_for_others_do_not_get_theirs(spark):
+    rows = rm.Generate(30) >> rm.WaitFor(rm.Generate(20))
+    flow = [
+        rows >> rm.WriteCsv("out/a.csv"),
+        rows >> rm.GroupBy([], rows="count(*)") >> rm.WriteCsv("out/b.csv"),
+    ]
+    assert alike(spark, flow)[1]["b.csv"] == b"rows\n30\n"
+
+
 def numbers(last):
     Path("in.csv").write_text(
         "n,note\n" + "".join(f'{n},"a\nb {"x" * 40}"\n' for n in range(5000)) + last

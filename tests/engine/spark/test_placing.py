@@ -39,6 +39,24 @@ def test_python_stays_at_home_if_it_has_a_setup_or_cannot_be_sent():
     assert "cannot be sent" in found["tied"]
 
 
+def test_what_follows_a_delay_stays_at_home_and_so_keeps_its_pace():
+    paced = rm.Generate(2) >> rm.Delay(0) >> rm.Derive(twice="n * 2")
+    rows = paced >> rm.PythonRows(dict, adds={}).named("call") >> rm.Sort("n") >> rm.Filter("n > 1")
+    found = Launch(rows >> rm.WriteCsv("{part}.csv")).in_one_place()
+    assert [name for name, why in found.items() if "pace" in why] == ["derive", "call"]
+
+
+def test_the_check_tells_what_it_cannot_know_and_warns_once(cli):
+    Path("in.csv").write_text("Prices\n\nn;m\n1;2\n")
+    Path("a.yaml").write_text(
+        "rowmill: 1\njob:\n  - flow: [read_csv: in.csv, write_csv: '{part}.csv']\n"
+        "  - {name: later, flow: [read_csv: 00001.csv, log: {}]}\n"
+    )
+    checked = cli("check a.yaml --spark")
+    assert checked.out.splitlines()[1:] == ["  not known before a run: later"]
+    assert checked.err.count("is taken for the header") == 1
+
+
 def test_a_feed_is_refused():
     feed = rm.Watch("inbox/*.csv", state="state", columns={"n": "integer"}) >> rm.WriteCsv("a.csv")
     with pytest.raises(rm.ParamError, match="a feed does not run on Spark"):

@@ -52,8 +52,11 @@ class Gathering:
             tables = {1: [t for each in self.inputs[1] for t in each.tables(list(self.types[1]))]}
             parts = divided(self.inputs[0], tasks)
             return self.root, Supply([Querying(self.types, {0: part}, tables) for part in parts])
-        if gather.query == AS_IT_IS and gather.order:
-            return self._sorted(self.pieces, self.types[0], gather.order)
+        if gather.query == AS_IT_IS:  # Any other input is only waited for.
+            if gather.order not in ("", ORDINAL):
+                return self._sorted(self.inputs[0], self.types[0], gather.order)
+            parts = divided(self.inputs[0], tasks)
+            return self.root, Supply([Querying(self.types, {0: part}) for part in parts])
         if gather.by_row:
             supply = Supply([Querying(self.types, dict([hand])) for hand in self._hands()])
             return self._then_sorted(supply) if gather.merges_by else (self.root, supply)

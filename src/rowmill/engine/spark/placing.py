@@ -9,7 +9,7 @@ from rowmill.engine.layout import Layout
 from rowmill.engine.planner import Plan, ancestors
 from rowmill.engine.spark import shipping
 from rowmill.model.functions import IN_PYTHON, Function, Pure, used_built_ins
-from rowmill.model.operations import Apply, Gather, Operation, Reach, Scan, Write
+from rowmill.model.operations import Apply, Gather, Number, Operation, Project, Reach, Scan, Write
 
 Stage = Operation | Fused
 
@@ -50,6 +50,8 @@ class Placer:
         reach = _declared(stage)
         if reach is Reach.HOME:
             return Place(reach, _AT_HOME[type(stage)])
+        if _is_paced(stage):
+            return Place(Reach.HOME, "the driver runs it, to keep the pace of the delay before it")
         if stage in self.stateful:
             return Place(Reach.HOME, "its function remembers earlier rows, so the driver runs it")
         try:
@@ -83,6 +85,13 @@ def _declared(stage: Stage) -> Reach:
     return Reach.ANY
 
 
+def _is_paced(stage: Stage) -> bool:
+    operation = stage.run[0] if isinstance(stage, Fused) else stage
+    while operation.inputs and not isinstance(operation, Gather):
+        operation = operation.input
+    return isinstance(operation, Scan) and operation.reader.paced
+
+
 def travelling(stage: Stage, folder: Path) -> Stage:
     """The stage as an executor gets it."""
     if isinstance(stage, Write):
@@ -95,6 +104,13 @@ def operations_of(stages: Iterable[Stage | None]) -> dict[Operation, None]:
     return dict.fromkeys(each for run in runs for each in run)
 
 
+def _does_work(operation: Operation) -> bool:
+    """Unlike one that only picks columns or numbers the rows."""
+    if isinstance(operation, Project):
+        return bool(operation.terms(operation.values))
+    return not isinstance(operation, Number)
+
+
 def in_one_place(plan: Plan) -> dict[str, str]:
     """The steps that cannot run side by side, each with the reason."""
     running = ancestors([*plan.fetched, *(each for each in plan.operations if each.essential)])
@@ -102,7 +118,8 @@ def in_one_place(plan: Plan) -> dict[str, str]:
     placer, found = Placer(plan.functions), dict[str, str]()
     for branch in (each for root in layout.passes for each in root.walk()):
         if branch.stage and (why := placer.of(branch.stage).why):
-            found.setdefault(branch.last.owner.name, why)
+            for operation in filter(_does_work, operations_of([branch.stage])):
+                found.setdefault(operation.owner.name, why)
     for name in plan.unchecked[:1]:
         found.setdefault(
             name, "its columns are known only from its rows, which the driver may read"

@@ -102,8 +102,9 @@ def _function(cls: type[Function], sql_name: str) -> Function:
 
 
 def _revive(function: Function, state: dict[str, Any]) -> None:
-    if not vars(function):
-        vars(function).update(state)
+    """An executor outlasts a run, and what the function uses may have changed since."""
+    vars(function).update(state)
+    if function.sql_name not in _FUNCTIONS:
         _FUNCTIONS[function.sql_name] = function
         with session.lasting() as connection:
             function.register(connection)
