@@ -82,3 +82,9 @@ def test_parts_of_an_earlier_run_go_only_if_this_one_succeeds(monkeypatch):
 def test_what_is_no_master_is_refused_before_java_starts():
     with pytest.raises(rm.ParamError, match="written like local"):
         rm.run(rm.Generate(1), spark="host:7077")
+
+
+def test_a_fork_whose_branches_never_meet_runs_side_by_side():
+    rows = rm.Generate(1)
+    flow = [rows >> rm.WriteCsv(f"{name}/{{part}}.csv") for name in "ab"]
+    assert Launch(flow).in_one_place() == {}

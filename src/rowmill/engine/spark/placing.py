@@ -86,8 +86,8 @@ def _declared(stage: Stage) -> Reach:
 
 
 def _is_paced(stage: Stage) -> bool:
-    operation = stage.run[0] if isinstance(stage, Fused) else stage
-    while operation.inputs and not isinstance(operation, Gather):
+    operation = next(iter(operations_of([stage])), None)
+    while operation and operation.inputs and not isinstance(operation, Gather):
         operation = operation.input
     return isinstance(operation, Scan) and operation.reader.paced
 
