@@ -1,6 +1,8 @@
 """Propose a file definition from the file itself."""
 
+import json
 import re
+import shlex
 from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
@@ -47,6 +49,9 @@ def propose(path: Path, given: Definition) -> tuple[Block, list[str]]:
     except RowmillError as error:
         error.step = error.where = None  # The user wrote no step.
         raise
+    if list(kinds.values()) == [schema.JSON] and "loop" not in given:
+        path_to = shlex.quote(f"$[{json.dumps(next(iter(kinds)), ensure_ascii=False)}][*]")
+        notes.say("", f"if the records are within that one column, give --loop {path_to}")
     definition["path"] = _seen_from_project(path)
     entry = Block(templates.escape(definition), columns=Block(templates.escape(columns)))
     return entry, list(dict.fromkeys(notes.said))

@@ -147,6 +147,19 @@ def test_a_malformed_file_is_refused_at_its_line(content, message):
         ("  - limit: 1\n    skip: 1", "flow.yaml:6: skip is an option of limit, so indent it"),
         ("  - log: a\n    limit: 1", "flow.yaml:6: limit is an option of log, so indent it"),
         ("  - sort: n\n    form: a", "flow.yaml:6: no setting 'form'; did you mean 'from'?"),
+        ("  - sort: n\n    when: $p", "flow.yaml:6: a step is switched by `enabled`"),
+        ("  - copy: a", "flow.yaml:5: copy is a task, so put it in a `job`"),
+        ("  - mail: a", "flow.yaml:5: mail is a task, so put it in a `job`, or use send_mail"),
+        ("  - derive: m = n", "step 'derive' (flow.yaml:5): columns: it should be a mapping, not"),
+        (
+            "  - filter: P = 'x'",
+            "step 'filter' (flow.yaml:5): no column 'P'; choose from n\n"
+            "for the parameter, write $p",
+        ),
+        (
+            '  - filter: n::text = "x"',
+            "step 'filter' (flow.yaml:5): no column 'x'; choose from n\ntext goes in single quotes",
+        ),
         ("  - table: 1", "flow.yaml:5: table is a step for Python only"),
         ("  - pass_through: 1", "step 'pass_through' (flow.yaml:5): it takes no options"),
         ("  - filter:", "step 'filter' (flow.yaml:5): the option condition is missing"),
@@ -161,7 +174,7 @@ def test_a_malformed_file_is_refused_at_its_line(content, message):
         ),
         (
             "  - limit:\n      skip: 1\n      count: ${p}",
-            "step 'limit' (flow.yaml:7): count: it should be a valid integer, not 'x'",
+            "step 'limit' (flow.yaml:7): count: it should be an integer, not 'x'",
         ),
         (
             "  - limit:\n      skip: 1\n      count: ${q}",
@@ -173,7 +186,7 @@ def test_a_malformed_file_is_refused_at_its_line(content, message):
         ),
         (
             "  - read_csv: {path: a.csv, nulls: NULL}",
-            "step 'read_csv' (flow.yaml:5): nulls: it should be a valid string, not None; put quo",
+            "step 'read_csv' (flow.yaml:5): nulls: it should be text, not None; put quo",
         ),
         ("  - from: row\n    sort: n", "step 'sort' (flow.yaml:5): no step 'row'; did you mean"),
         (

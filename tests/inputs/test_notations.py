@@ -307,3 +307,9 @@ def test_schema_proposes_options_and_says_what_is_open(cli):
     assert table(rm.Read("a")) == [(5.5, date(2024, 3, 4), 1200.5, 45355)]
     write("b.csv", lines("03/04/2024"))
     assert "# b.csv, column v: nothing tells" in cli("schema b.csv").out
+
+
+def test_a_proposal_for_wrapped_records_names_the_loop_that_finds_them(cli):
+    write("a.json", '{"all": [{"id": 1}, {"id": 2}]}')
+    assert """give --loop '$["all"][*]'""" in cli("schema a.json").out
+    assert "id: integer" in cli('schema a.json --loop $["all"][*]').out

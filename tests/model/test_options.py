@@ -10,8 +10,8 @@ from rowmill.model.options import descriptions
     ("make", "cause"),
     [
         (lambda: rm.Limit(-1), "count: it should be greater than or equal to 0, not -1"),
-        (lambda: rm.Limit([1]), "count: it should be a valid integer, not a list"),
-        (lambda: rm.Limit("x" * 99), f"count: it should be a valid integer, not '{'x' * 56}..."),
+        (lambda: rm.Limit([1]), "count: it should be an integer, not a list"),
+        (lambda: rm.Limit("x" * 99), f"count: it should be an integer, not '{'x' * 56}..."),
         (
             lambda: rm.Lookup("a", "b", missing="lose"),
             "missing: it should be 'keep', 'drop' or 'reject', not 'lose'",
@@ -30,7 +30,7 @@ from rowmill.model.options import descriptions
         ),
         (
             lambda: rm.Replace("a", date(2024, 2, 29)),
-            "find: it should be a valid string, not 2024-02-29; put quotes around it",
+            "find: it should be text, not 2024-02-29; put quotes around it",
         ),
     ],
 )

@@ -1,12 +1,13 @@
 """Make a flow of a YAML file."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from rowmill.files.flow_format import ENTRY_KEYS, FlowFile, ParamEntry, StepEntry, all_steps
 from rowmill.files.yaml_text import Document, Route, validated
+from rowmill.jobs.task import TASKS
 from rowmill.model import code, options, templates
 from rowmill.model.configured import option_model
 from rowmill.model.errors import CheckError, ParamError, unknown
@@ -173,6 +174,10 @@ def _step_class(keys: list[str]) -> type[Step]:
     for key in (key for key in keys if key not in kinds[:1]):
         if kinds and key in option_model(known[kinds[0]]).model_fields:
             raise OptionError(f"{key} is an option of {kinds[0]}, so indent it under that", (key,))
+        if kinds and key == "when":
+            raise OptionError("a step is switched by `enabled`; `when` is a step itself", (key,))
+        if not kinds and key in TASKS:
+            raise OptionError(_misplaced_task(key, known), (key,))
         if key not in known:
             names = ENTRY_KEYS if kinds else [*known, *ENTRY_KEYS]
             raise OptionError(unknown("setting" if kinds else "step", key, names), (key,))
@@ -181,6 +186,11 @@ def _step_class(keys: list[str]) -> type[Step]:
     if not known[kinds[0]].in_yaml:
         raise CheckError(f"{kinds[0]} is a step for Python only")
     return known[kinds[0]]
+
+
+def _misplaced_task(kind: str, steps: Iterable[str]) -> str:
+    like = next((f", or use {each}" for each in steps if each.endswith(f"_{kind}")), "")
+    return f"{kind} is a task, so put it in a `job`{like}"
 
 
 def _ready(template: Template, params: Mapping[str, Param] | None) -> Step | Template:

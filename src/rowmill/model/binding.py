@@ -1,6 +1,7 @@
 """Ask DuckDB for the type of an expression, and put its refusals in the user's terms."""
 
 import re
+from collections.abc import Collection
 
 import duckdb
 
@@ -15,22 +16,33 @@ _NOT_ROW_BY_ROW = {
 }
 
 
-def bound_type(text: str, types: Types, shown: str | None = None) -> str:
+def bound_type(
+    text: str, types: Types, shown: str | None = None, params: Collection[str] = ()
+) -> str:
     uses = {column: types[column] for column in sorted(sql.mentioned(text, types))}
     try:
         # WHERE refuses whatever is not one value a row.
         query = f"SELECT {text} FROM {session.empty(uses)} WHERE ({text}) IS NULL"
         return session.bind(query)[0][1]
     except duckdb.Error as error:
-        raise explain(error, types, shown) from None
+        raise explain(error, types, shown, params) from None
 
 
-def explain(error: duckdb.Error, types: Types, shown: str | None) -> CheckError:
+def _instead_of_column(name: str, shown: str, params: Collection[str]) -> str:
+    if param := schema.find(name, params):
+        return f"\nfor the parameter, write ${param if param.isidentifier() else sql.name(param)}"
+    return "\ntext goes in single quotes" if re.search(f'[=<>] *"{re.escape(name)}"', shown) else ""
+
+
+def explain(
+    error: duckdb.Error, types: Types, shown: str | None, params: Collection[str] = ()
+) -> CheckError:
     """DuckDB's refusal to bind something, in the user's terms."""
     message = session.reason(error)
     suffix = f" in: {shown}" if shown else ""
     if missing := re.search(r'Referenced (?:column|table) "(.+?)" (?:was )?not found', message):
-        return CheckError(unknown("column", missing[1], schema.visible(types)))
+        cause = unknown("column", missing[1], schema.visible(types))
+        return CheckError(cause + _instead_of_column(missing[1], shown or "", params))
     for sign, advice in _NOT_ROW_BY_ROW.items():
         if sign in message and ("WHERE clause" in message or sign == "UNNEST"):
             return CheckError(f"{advice}: {shown}")

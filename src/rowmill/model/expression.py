@@ -134,7 +134,7 @@ def _compiled(text: str, types: Types, bindings: Bindings, label: str | None) ->
     tree = rewriting.ordered_tests(tree)
     plain = syntax.render(tree)
     careful = syntax.render(_failing_by_row(rewriting.short_circuit(tree), label or text))
-    kind = bound_type(plain, types, shown=label or text)
+    kind = bound_type(plain, types, label or text, bindings.params)
     (plain, _), (careful, kind) = narrowed(plain, kind), narrowed(careful, kind)
     uses = sql.mentioned(plain, types) - {schema.INDEX}
     if has_subquery or calls_python:

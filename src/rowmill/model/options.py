@@ -264,11 +264,23 @@ def _as_a_choice(model: type[BaseModel], word: str) -> str | None:
     return f"no option {word!r}; set `{takers[0]}` to {word!r}" if len(takers) == 1 else None
 
 
+_KINDS = {
+    "dictionary": "a mapping",
+    "list": "a list",
+    "string": "text",
+    "integer": "an integer",
+    "number": "a number",
+    "boolean": "true or false",
+}
+"""The manual's words for pydantic's."""
+
+
 def _wrong_value(problem: ErrorDetails, path: tuple[str | int, ...]) -> OptionError:
     message = re.sub(r"^(Input|String|List|Dictionary) should", "it should", problem["msg"])
     message = re.sub(
         r"^Value error, | after validation.*|, unable to .*| or instance .*", "", message
     )
+    message = re.sub(r"a valid (\w+)", lambda found: _KINDS.get(found[1], found[0]), message)
     message = "it should be a path" if problem["type"] == "path_type" else message
     value = problem["input"]
     if problem["type"] not in ("value_error", "too_short"):
