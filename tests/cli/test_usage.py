@@ -30,6 +30,8 @@ def test_the_version_is_printed(cli):
 def test_every_command_and_flag_is_in_the_help_and_the_docs(cli, name):
     page = (ROOT / "docs/command-line.md").read_text()
     section = page.partition(f"\n## rowmill {name}\n")[2].partition("\n## ")[0]
+    if section and name in ("run", "check", "preview"):
+        section += page.partition("\n## Parameters\n")[2].partition("\n## ")[0]
     parameters = inspect.signature(command(name)).parameters.values()
     flags = {"--" + p.name.replace("_", "-") for p in parameters if p.kind is p.KEYWORD_ONLY}
     flags.discard("--watcher")  # The web server gives that one; it is not parsed.
