@@ -149,7 +149,9 @@ export function withLookupNamed(map: Mapping, from: string, to: string): Mapping
   }
   changed = rewritten(changed, ["variables"], (all) => texts(all, inExpression));
   for (const output of keysOf(at(map, "outputs"))) {
-    changed = rewritten(changed, ["outputs", output, "condition"], (one) => texts(one, inExpression));
+    changed = rewritten(changed, ["outputs", output, "condition"], (one) =>
+      texts(one, inExpression),
+    );
     changed = rewritten(changed, ["outputs", output, "columns"], (all) =>
       texts(all, Array.isArray(all) ? inName : inExpression),
     );
