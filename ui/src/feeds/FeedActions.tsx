@@ -1,10 +1,9 @@
-import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { Play, Square } from "lucide-react";
 import { useState } from "react";
 
-import { post } from "../api";
 import { Button } from "../parts/Button";
 import { feedLink, go, runLink } from "../routes";
+import { useCancel } from "../runs/cancelling";
 import type { LiveRun } from "../runs/live";
 import { isRunning } from "../runs/run";
 import { StartDialog } from "../runs/StartDialog";
@@ -19,11 +18,7 @@ interface Props {
 /** A feed that something else started is for that to stop. */
 export function FeedActions({ name, run, groups }: Props) {
   const [isStarting, setStarting] = useState(false);
-  const client = useQueryClient();
-  const stop = useMutation({
-    mutationFn: () => post(`runs/${run?.child}/cancel`),
-    onSuccess: () => client.invalidateQueries({ queryKey: ["runs"] }),
-  });
+  const stop = useCancel(run);
   const isOurs = isRunning(run);
   const isElsewhere = !isOurs && isServed(groups);
   return (
@@ -40,7 +35,7 @@ export function FeedActions({ name, run, groups }: Props) {
         <Button
           look="danger"
           icon={Square}
-          onClick={({ detail }) => detail < 2 && !stop.isPending && stop.mutate()}
+          onClick={stop.onClick}
         >
           {run?.cancels ? "Force stop" : "Stop"}
         </Button>

@@ -1,22 +1,18 @@
-import { useMutation, useQueryClient } from "@tanstack/react-query";
+import { useMutation } from "@tanstack/react-query";
 import { CircleStop, OctagonX, Play, RotateCw } from "lucide-react";
 import { useState } from "react";
 
-import { get, post } from "../api";
+import { get } from "../api";
 import { Button } from "../parts/Button";
 import { Dialog } from "../parts/Dialog";
 import { Notice } from "../parts/Notice";
+import { useCancel } from "./cancelling";
 import { isRunning, type Run } from "./run";
 import { OrderDialog } from "./StartDialog";
 import type { Order } from "./starting";
 
-/** Only a run that this server started can be cancelled. */
 export function CancelButton({ run }: { run: Run }) {
-  const client = useQueryClient();
-  const cancel = useMutation({
-    mutationFn: () => post(`runs/${run.child}/cancel`),
-    onSuccess: () => client.invalidateQueries({ queryKey: ["runs"] }),
-  });
+  const cancel = useCancel(run);
   if (!(run.child && isRunning(run))) return null;
   const told = cancel.error?.message ?? (run.cancels ? "Stopping…" : "");
   return (
@@ -29,8 +25,7 @@ export function CancelButton({ run }: { run: Run }) {
         icon={run.cancels ? OctagonX : CircleStop}
         title={run.cancels ? "It may leave partial files" : "Stop, and undo what is half written"}
         disabled={run.cancels > 1}
-        // The second click of a double click must not count as asking again.
-        onClick={({ detail }) => detail < 2 && !cancel.isPending && cancel.mutate()}
+        onClick={cancel.onClick}
       >
         {run.cancels ? "Force stop" : "Cancel"}
       </Button>
