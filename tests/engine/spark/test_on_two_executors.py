@@ -150,6 +150,13 @@ def test_rows_that_wait_for_others_do_not_get_theirs(spark):
     assert alike(spark, flow)[1]["b.csv"] == b"rows\n30\n"
 
 
+def test_a_trace_counts_the_rows_on_both_sides_of_a_fork(spark):
+    rows = rm.Generate(30)
+    flow = [rows >> rm.WriteCsv("a.csv"), rows >> rm.Filter("n > 20") >> rm.WriteCsv("b.csv")]
+    there = Launch(flow, batch_rows=8, spark=spark.master).run(trace=True).trace
+    assert (there, there["filter"]) == (rm.run(flow, trace=True).trace, 10)
+
+
 def numbers(last):
     Path("in.csv").write_text(
         "n,note\n" + "".join(f'{n},"a\nb {"x" * 40}"\n' for n in range(5000)) + last

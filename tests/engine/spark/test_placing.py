@@ -84,7 +84,12 @@ def test_what_is_no_master_is_refused_before_java_starts():
         rm.run(rm.Generate(1), spark="host:7077")
 
 
-def test_a_fork_whose_branches_never_meet_runs_side_by_side():
-    rows = rm.Generate(1)
-    flow = [rows >> rm.WriteCsv(f"{name}/{{part}}.csv") for name in "ab"]
-    assert Launch(flow).in_one_place() == {}
+def test_a_function_is_found_whatever_the_case_of_its_name():
+    local = threading.local()
+
+    @rm.function
+    def Größe_Of(n: int) -> int:  # noqa: N802
+        return local and n
+
+    flow = rm.Generate(1) >> rm.Derive(m="Größe_Of(n)") >> rm.WriteCsv("{part}.csv")
+    assert "cannot be sent" in Launch(flow).in_one_place()["derive"]

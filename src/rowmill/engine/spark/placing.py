@@ -44,7 +44,8 @@ class Placer:
         return [*self.given, *used_built_ins()]
 
     def called_in(self, shipped: bytes) -> list[Function]:
-        return [each for each in self.functions if each.sql_name.encode() in shipped]
+        lower = shipped.lower()  # DuckDB prints the name of a function so.
+        return [each for each in self.functions if each.sql_name.encode().lower() in lower]
 
     def of(self, stage: Stage) -> Place:
         reach = _declared(stage)
