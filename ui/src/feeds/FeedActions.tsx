@@ -32,11 +32,7 @@ export function FeedActions({ name, run, groups }: Props) {
         </a>
       )}
       {isOurs ? (
-        <Button
-          look="danger"
-          icon={Square}
-          onClick={stop.onClick}
-        >
+        <Button look="danger" icon={Square} onClick={stop.onClick}>
           {run?.cancels ? "Force stop" : "Stop"}
         </Button>
       ) : (
