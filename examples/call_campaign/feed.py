@@ -26,7 +26,7 @@ REGIONS = {"01": "CDR_RGN1_*", "02": "CDR_RGN2_*", "00": "*"}
 
 def swapped(imsi: str) -> str:
     """SQL that swaps each pair of digits, as the network codes an IMSI, or back again."""
-    pairs = (f"{imsi}[{place + 1}], {imsi}[{place}]" for place in range(1, 16, 2))
+    pairs = (f"reverse(substr({imsi}, {place}, 2))" for place in range(1, 16, 2))
     return f"concat({', '.join(pairs)})"
 
 

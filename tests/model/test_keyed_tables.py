@@ -25,6 +25,44 @@ def test_a_digest_is_the_md5_of_the_values_with_their_lengths():
     assert digest_of("né", 7) == hashlib.md5("3:né,7,".encode()).hexdigest()
 
 
+def digests_of(values):
+    table = pa.table({"key": values})
+    query = f"SELECT {digest_sql(session.named_types(table.schema))} FROM batch"
+    found = Digests.of(session.query(query, table)[0])
+    return list(zip(found.high.tolist(), found.low.tolist(), strict=True))
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        [None, "", "\0", "\0\0", "a", "a\0", "é" * 7, "é" * 8, *("x" * n for n in range(1, 40))],
+        [None, 0, 1, -1, 10, 10**15 - 1, 10**15, 2**63 - 1, -(2**63)],
+    ],
+)
+def test_short_and_long_keys_have_digests_of_their_own_whatever_is_beside_them(keys):
+    together = digests_of(pa.array(keys))
+    assert len(set(together)) == len(keys)
+    assert together == [digests_of(pa.array(keys).slice(n, 1))[0] for n in range(len(keys))]
+
+
+def test_the_digest_of_a_short_key_is_what_stored_state_has():
+    def stirred(word):
+        word %= 2**64
+        word = (word ^ word >> 30) * 0xBF58476D1CE4E5B9 % 2**64
+        word = (word ^ word >> 27) * 0x94D049BB133111EB % 2**64
+        return word ^ word >> 31
+
+    first, second = (int.from_bytes(half, "little") for half in (b"41400000", b"123456\0\x0e"))
+    high = stirred(first + stirred(second))
+    expected = [(high, stirred(second + high))]
+    assert digests_of(["41400000123456"]) == digests_of([41400000123456]) == expected
+
+
+def test_keys_that_count_upwards_are_spread_evenly():
+    tops = np.array([pair[0] >> 60 for pair in digests_of(range(16_000))])
+    assert np.ptp(np.bincount(tops, minlength=16)) < 200
+
+
 def test_keys_that_read_alike_have_different_digests():
     keys = [("ab", "c"), ("a", "bc"), ("", "abc"), ("a,", "c"), ("a", ",c"), ("1:a,", "")]
     assert len({digest_of(*key) for key in keys}) == len(keys)

@@ -3,7 +3,7 @@
 import pickle
 import random
 from dataclasses import replace
-from datetime import datetime
+from datetime import date, datetime
 
 import pyarrow as pa
 import pytest
@@ -102,6 +102,8 @@ def test_floats_are_rounded_as_by_the_sql():
         *("n = 5", "n <> -1", "n < 6", "n <= 6", "n > 0", "n >= 1_0", "n is distinct from 5"),
         *("t < 'na'", "t >= 'é'", "t > ''", "n in (0, -1, 7)", "n not in (5)"),
         *("a and b", "a or b or n > 5", "coalesce(n < 6, true) and t = 'NA'", "coalesce(a, b)"),
+        *("7", "-2_147_483_647", "''", "'é'", "day is null", "if(a, t, u)", "if(n > 5, n, m)"),
+        "if(a, day, day)",
     ],
 )
 def test_simple_expressions_give_what_the_sql_does(text):
@@ -110,6 +112,9 @@ def test_simple_expressions_give_what_the_sql_does(text):
         {
             "t": ["", "NA", None, "é", "na", "NA ", "long", "longer", None],
             "n": [0, -1, None, 2**63 - 1, -(2**63), 5, 6, 7, 8],
+            "u": [None, *"abcdefgh"],
+            "m": [*range(8), None],
+            "day": [date(2020, 1, 1), None, date.max] * 3,
             "a": truths * 3,
             "b": sorted(truths * 3, key=str),
         }

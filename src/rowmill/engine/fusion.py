@@ -207,9 +207,4 @@ def _keep(batch: pa.Table, column: str, test: Test, wanted: Collection[str]) -> 
     if kept in (0, len(batch)):
         return batch.slice(0, kept)
     columns = {name: batch[name] for name in batch.column_names if name in wanted}
-    if not columns:
-        return batches.blank(kept)
-    if len(batch) - kept < len(batch) // 100:
-        # A filter copies long stretches at once, where a take goes row by row.
-        return pa.table({name: each.filter(passes) for name, each in columns.items()})
-    return pa.table(batches.taken(columns, pc.indices_nonzero(passes)))
+    return pa.table(batches.kept(columns, passes, kept)) if columns else batches.blank(kept)

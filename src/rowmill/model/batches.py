@@ -4,7 +4,7 @@ Arrays are made from buffers here because `pa.array` and `pa.scalar` import pand
 installed, which takes longer than a small flow does.
 """
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rowmill.model.errors import RunError
+
+Columns = Mapping[str, pa.ChunkedArray]
 
 
 def counting(length: int, start: int = 0, step: int = 1) -> pa.Array:
@@ -43,11 +45,27 @@ def pick(batch: pa.Table, rows: pa.Array) -> pa.Table:
     return batch.take(rows) if batch.num_columns else blank(len(rows))
 
 
-def taken(columns: Mapping[str, pa.ChunkedArray], rows: pa.Array) -> dict[str, pa.ChunkedArray]:
+def taken(columns: Columns, rows: pa.Array) -> dict[str, pa.ChunkedArray]:
     """The values at places that are surely in range. Columns that are one stay one."""
+    return _each_once(columns, len(rows), lambda each: pc.take(each, rows, boundscheck=False))
+
+
+def kept(columns: Columns, passes: pa.ChunkedArray, count: int) -> dict[str, pa.ChunkedArray]:
+    """As `taken`, for the `count` rows that pass."""
+    if len(passes) - count >= len(passes) // 100:
+        return taken(columns, pc.indices_nonzero(passes))
+    # A filter copies long stretches at once, where a take goes row by row.
+    return _each_once(columns, count, lambda each: each.filter(passes))
+
+
+def _each_once(
+    columns: Columns, count: int, fewer: Callable[[pa.ChunkedArray], pa.ChunkedArray]
+) -> dict[str, pa.ChunkedArray]:
     same = {name: _identity(column) for name, column in columns.items()}
-    distinct = dict(zip(same.values(), columns.values(), strict=True))
-    values = {key: pc.take(column, rows, boundscheck=False) for key, column in distinct.items()}
+    values = {
+        key: column.slice(0, count) if count <= column.null_count == len(column) else fewer(column)
+        for key, column in dict(zip(same.values(), columns.values(), strict=True)).items()
+    }
     return {name: values[key] for name, key in same.items()}
 
 

@@ -12,10 +12,24 @@ from rowmill.model.session import Types
 
 _SPREAD = np.uint64(0x9E3779B97F4A7C15)
 """Odd, so that no two buckets are spread to one number."""
+_SHORT = 15
+"""So many bytes and their count fit in a digest, which saves hashing phone numbers and most ids."""
+_FIRST_BYTES = (np.tri(_SHORT + 1, k=-1, dtype=np.uint8) * 255).view("<u8")
+"""For each count, two words that mask so many bytes."""
 
 
 def digest_sql(columns: Types) -> str:
-    return f"md5({key_text(columns)})"
+    """SQL for what `Digests.of` takes: a short key as it is, and any other's MD5."""
+    hashed = f"md5({key_text(columns)})"
+    if len(columns) != 1:
+        return hashed
+    [(column, kind)] = columns.items()
+    if kind != schema.TEXT and not schema.is_integer(kind):
+        return hashed
+    value = sql.name(column)
+    fits = f"strlen({value}) <= {_SHORT}"
+    fits = fits if kind == schema.TEXT else f"{value} BETWEEN 0 AND {'9' * _SHORT}"
+    return f"CASE WHEN {fits} THEN CAST({value} AS VARCHAR) ELSE {hashed} END"
 
 
 def key_text(columns: Types) -> str:
@@ -43,9 +57,15 @@ class Digests:
     @classmethod
     def of(cls, column: pa.ChunkedArray) -> "Digests":
         """From what `digest_sql` gave."""
-        raw = binascii.unhexlify(batches.text_bytes(batches.whole(column)))
-        words = np.frombuffer(raw, "<u8")
-        return cls(words[::2].copy(), words[1::2].copy())
+        texts = batches.whole(column)
+        lengths = batches.text_lengths(texts)
+        is_hashed = lengths > _SHORT
+        if is_hashed.all():
+            return cls(*_unhexed(texts))
+        high, low = _scattered(texts, lengths)
+        if is_hashed.any():
+            high[is_hashed], low[is_hashed] = _unhexed(texts.filter(batches.flags(is_hashed)))
+        return cls(high, low)
 
     def __len__(self) -> int:
         return len(self.high)
@@ -94,6 +114,30 @@ class Digests:
             found[left[same]] = at[same]
             left, at = left[~same], at[~same] + 1
         return found
+
+
+def _unhexed(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    words = np.frombuffer(binascii.unhexlify(batches.text_bytes(texts)), "<u8")
+    return words[::2].copy(), words[1::2].copy()
+
+
+def _scattered(texts: pa.Array, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Short texts, spread as evenly as hashes. Each move can be undone, so no two ever meet."""
+    data = b"".join((batches.text_bytes(texts), bytes(_SHORT + 1)))
+    from_each_byte = np.ndarray(len(data) - _SHORT, f"V{_SHORT + 1}", data, strides=(1,))
+    words = from_each_byte[lengths.cumsum() - lengths].view("<u8").reshape(-1, 2)
+    words &= _FIRST_BYTES.take(lengths, axis=0, mode="clip")
+    first, second = words[:, 0], words[:, 1] | lengths.astype(np.uint64) << 56
+    high = _stirred(first + _stirred(second))
+    return high, _stirred(second + high)
+
+
+def _stirred(words: np.ndarray) -> np.ndarray:
+    """The last stage of SplitMix64."""
+    words = (words ^ words >> 30) * np.uint64(0xBF58476D1CE4E5B9)
+    words = (words ^ words >> 27) * np.uint64(0x94D049BB133111EB)
+    stirred: np.ndarray = words ^ words >> 31
+    return stirred
 
 
 class Segments:

@@ -76,6 +76,10 @@ def _same(values: Values) -> Values:
     return values
 
 
+def _repeated(constant: pa.Scalar, rows: Values) -> Values:
+    return pa.repeat(constant, len(rows))
+
+
 def _equals(texts: Values, constant: pa.Scalar) -> Values:
     """False for null."""
     return pc.and_kleene(texts.is_valid(), pc.equal(texts, constant))
@@ -108,6 +112,8 @@ def _any(*tests: Values) -> Values:
 
 
 _FEW = 8
+_PLAIN_TYPES = schema.TEXT, schema.INTEGER, schema.BOOLEAN, schema.DATE, schema.TIMESTAMP
+
 _CONNECTIVES = {
     "OPERATOR_NOT": pc.invert,
     "OPERATOR_COALESCE": pc.coalesce,
@@ -134,7 +140,25 @@ def simple(tree: Tree, types: Types) -> Simple | None:
     if _cast_to(tree) in ("text", "varchar"):
         column = _column(tree["child"], types, schema.INTEGER)
         return Simple(batches.as_text, (column,)) if column else None
-    return _condition(tree, types)
+    return _constant(tree) or _choice(tree, types) or _condition(tree, types)
+
+
+def _constant(tree: Tree) -> Simple | None:
+    if (text := syntax.text_constant(tree)) is not None:
+        return Simple(_repeated, (batches.text(text), True))
+    if (number := _integer(tree)) is not None and abs(number.as_py()) < 2**31:
+        return Simple(_repeated, (number.cast(pa.int32()), True))  # As DuckDB types it.
+    return None
+
+
+def _choice(tree: Tree, types: Types) -> Simple | None:
+    """Between two columns of one type."""
+    if tree["class"] != "CASE" or len(checks := tree["case_checks"]) != 1:
+        return None
+    test = _condition(checks[0]["when_expr"], types)
+    then = _column(checks[0]["then_expr"], types, *_PLAIN_TYPES)
+    otherwise = then and _column(tree["else_expr"], types, types[then])
+    return Simple(_either, (test, then, otherwise)) if test and then and otherwise else None
 
 
 def _condition(tree: Tree, types: Types) -> Simple | None:
@@ -145,7 +169,7 @@ def _condition(tree: Tree, types: Types) -> Simple | None:
     if _cast_to(tree) == "boolean":
         return _condition(tree["child"], types)
     if test := _NULL_TESTS.get(tree["type"]):
-        column = _column(tree["children"][0], types, schema.TEXT, schema.INTEGER, schema.BOOLEAN)
+        column = _column(tree["children"][0], types, *_PLAIN_TYPES)
         return Simple(test, (column,)) if column else None
     if comparison := _COMPARISONS.get(tree["type"]):
         sides = tree["left"], tree["right"]
@@ -181,11 +205,16 @@ def _with_integers(
 ) -> Simple | None:
     """For a column of integers, followed by constants."""
     column = _column(trees[0], types, schema.INTEGER)
-    texts = [each.get("literal", {}) for each in trees[1:]]
-    numbers = [int(e["text"]) for e in texts if e.get("kind") == "INTEGER" and len(e["text"]) < 19]
-    if column is None or len(numbers) < len(texts):
+    numbers = [number for each in trees[1:] if (number := _integer(each)) is not None]
+    if column is None or len(numbers) < len(trees) - 1:
         return None
-    return Simple(function, (column, *batches.integers(np.array(numbers))))
+    return Simple(function, (column, *numbers))
+
+
+def _integer(tree: Tree) -> pa.Scalar | None:
+    literal = tree.get("literal", {})
+    is_small = literal.get("kind") == "INTEGER" and len(literal["text"]) < 19
+    return batches.counting(1, int(literal["text"]))[0] if is_small else None
 
 
 def _column(tree: Tree, types: Types, *kinds: str) -> str | None:

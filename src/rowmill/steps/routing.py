@@ -124,4 +124,5 @@ class Validate(Transform):
         tests = {reason: rows.context.hidden("value") for reason in self.rules}
         rows = rows.tests({holds: self.rules[reason] for reason, holds in tests.items()})
         reasons = [f"CASE WHEN {h} IS NOT TRUE THEN {sql.literal(r)} END" for r, h in tests.items()]
-        return rows.reject(f"nullif(concat_ws('; ', {', '.join(['NULL', *reasons])}), '')")
+        all_hold, joined = " AND ".join(["true", *tests.values()]), ", ".join(["NULL", *reasons])
+        return rows.reject(f"CASE WHEN ({all_hold}) IS NOT TRUE THEN concat_ws('; ', {joined}) END")
