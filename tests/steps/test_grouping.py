@@ -1,5 +1,6 @@
 from datetime import date
 from decimal import Decimal
+from random import Random
 
 import pytest
 from steps.outcomes import body, failure, kept, reasons, refusal, table, types, values
@@ -231,3 +232,19 @@ def test_window_rejects_a_row_whose_result_fails():
 )
 def test_a_wrong_window_is_refused(expression, cause):
     assert cause in refusal(SALES >> rm.Window({"r": expression}))
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(
+    "keys", [["", "a", "é", None], [0, -1, 2**63 - 1, None], [date.min, date(2020, 2, 29), None]]
+)
+def test_counts_and_sums_by_one_key_are_those_by_two(keys, seed):
+    chance = Random(seed)
+    amounts = [None, None, 0, -7, 2**40, *([2**62, -(2**62)] if seed % 2 else [])]
+    rows = [(chance.choice(keys[:-1]), chance.choice(amounts)) for _ in range(30)]
+    rows += [(key, None if n is None else -n) for key, n in rows] + [(None, None)] * 2
+    chance.shuffle(rows)
+    given = rm.Rows(key=[key for key, _ in rows], n=[n for _, n in rows], same=[1] * len(rows))
+    measures = {"every": "count(*)", "some": "count(n)", "total": "sum(n)", "keys": "count(key)"}
+    by_two = given >> rm.GroupBy(["key", "same"], measures) >> rm.Select("key", *measures)
+    assert rm.to_arrow(given >> rm.GroupBy("key", measures)) == rm.to_arrow(by_two)

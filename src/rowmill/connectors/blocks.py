@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -41,6 +41,11 @@ class Block:
     lines: int
     progress: float
 
+    @cached_property
+    def has(self) -> Callable[[bytes], bool]:
+        """Whether its text has these bytes. It is searched once for each."""
+        return cache(self.data.__contains__)
+
     def after(self, offset: int) -> "Block":
         skipped = count_lines(self.data[:offset])
         rest = self.data[offset:]
@@ -63,7 +68,7 @@ class Block:
 
     def with_line_feeds(self) -> "Block":
         """With no other line ends."""
-        if b"\r" not in self.data:
+        if not self.has(b"\r"):
             return self
         return replace(self, data=self.data.replace(b"\r\n", b"\n").replace(b"\r", b"\n"))
 

@@ -166,7 +166,7 @@ class Dialect:
         return batches.integers(marks[starts.searchsorted(lines)] + 1).cast(pa.string())
 
     def has_quotes(self, block: Block) -> bool:
-        return bool(self.quote) and self.quote.encode() in block.data
+        return bool(self.quote) and block.has(self.quote.encode())
 
     def _fields(self, record: str) -> list[str]:
         """The fields of a well-formed record, with their quotes."""

@@ -93,7 +93,7 @@ class _Fields(NamedTuple):
 
 def _find(block: Block, separator: bytes, width: int, places: list[int]) -> _Fields | None:
     """The loop calls numpy seldom, since each call hands the interpreter to another thread."""
-    data, start, line, has_returns = block.data, 0, 0, b"\r" in block.data
+    data, start, line, has_returns = block.data, 0, 0, block.has(b"\r")
     sides = np.add.outer([0, 1], places)
     bounds = np.empty((*sides.shape, block.lines), np.int32)
     heads = np.empty((len(places), block.lines), "<u8")

@@ -74,12 +74,14 @@ class Rejects(Processor):
     ) -> None:
         self.counts, self.name, self.limit = counts, step.name, step.max_rejects
         self.origins, self.file, self.line = origins, file, line
-        self.first = ""
+        self.first, self.has_limit = "", self.limit is not None
+        self.uses = [ORIGIN, REASON] if self.has_limit else [ORIGIN]
         counts.rejected[self.name] = 0
 
     def process(self, batch: pa.Table) -> pa.Table:
         self.counts.rejected[self.name] += len(batch)
-        self.note(self.first or describe_row(batch, 0, REASON, self.origins))
+        if self.has_limit:
+            self.note(self.first or describe_row(batch, 0, REASON, self.origins))
         files, lines = self.origins.split(batch[ORIGIN])
         return batches.put(batch, {self.file: files, self.line: lines})
 

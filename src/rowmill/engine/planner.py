@@ -126,7 +126,7 @@ class Planner:
             rows = rows.compute({ORIGIN: "CAST(NULL AS BIGINT)"})
         file, line = context.hidden("file"), context.hidden("line")
         tally = counting.Rejects(self.plan.counts, placed, self.run.origins, file, line)
-        rows = rows.apply(tally, [REASON, ORIGIN], {file: schema.TEXT, line: schema.INTEGER})
+        rows = rows.apply(tally, tally.uses, {file: schema.TEXT, line: schema.INTEGER})
         columns = dict(context.originals)
         for name, source in (("reason", REASON), ("file", file), ("line", line)):
             name = placed.reject_prefix + name

@@ -17,7 +17,6 @@ from rowmill.model.session import Types
 from rowmill.model.syntax import Tree
 
 Values: TypeAlias = pa.Array | pa.ChunkedArray
-_DIGITS = b"0123456789"
 
 
 class Shortcut(Protocol):
@@ -38,17 +37,18 @@ class PlainNumbers:
 
     def values(self, batch: pa.Table, *, are_read: bool) -> Values | None:
         texts = batch[self.column]
-        shortest, longest = pc.min_max(pc.binary_length(texts)).as_py().values()
-        if (longest or 0) > self.longest:
+        lengths = batches.text_lengths(texts)
+        is_full = lengths.all()
+        if lengths.max(initial=0) > self.longest or not (is_full or self.takes_empty):
             return None
-        if not self.takes_empty and (texts.null_count or not shortest):
+        codes = np.frombuffer(batches.text_bytes(batches.whole(texts)), np.uint8)
+        least, most = codes.min(initial=ord("0")), codes.max(initial=ord("9"))
+        if least < ord("-") or most > ord("9"):  # Of what is between, Arrow takes no more than SQL.
             return None
-        if not are_read and batches.contains_only(texts, _DIGITS):
+        if not are_read and least == ord("0"):
             return pa.nulls(len(batch), self.kind)
-        if not batches.contains_only(texts, _DIGITS + (b"-" if self.kind == pa.int64() else b"-.")):
-            return None
         try:
-            return _null_if(texts, batches.text("")).cast(self.kind)
+            return (texts if is_full else _null_if(texts, batches.text(""))).cast(self.kind)
         except pa.ArrowInvalid:
             return None
 

@@ -17,6 +17,7 @@ from rowmill.model.step import Ports, Transform, step
 from rowmill.steps.aggregates import FRAMELESS, RANKS, WINDOW_ONLY, Call, Splitter
 from rowmill.steps.groups import groups
 from rowmill.steps.sort_keys import ordering
+from rowmill.steps.tallies import Tallies
 
 _COMBINED_BY = {"count_star": "sum", "count": "sum"} | {
     function: function for function in ("sum", "min", "max", "first", "last", "bool_and", "bool_or")
@@ -116,7 +117,8 @@ def _each_batch(rows: Query, by: list[str], calls: Mapping[Call, str]) -> Query:
     types[INDEX] = schema.INTEGER
     adds = dict(session.bind(_grouping(by, values, INDEX, session.empty(types))))
     query = f"{_grouping(by, values, INDEX, session.restored(types))} ORDER BY {_FIRST}"
-    return rows.apply(_BatchGroups(query), uses, adds, keeps=[])
+    del adds[_FIRST]
+    return rows.apply(_BatchGroups(query, Tallies.of(by, calls, types)), uses, adds, keeps=[])
 
 
 @dataclass
@@ -124,8 +126,11 @@ class _BatchGroups(Processor):
     reach = Reach.ANY
 
     query: str
+    tallies: Tallies | None
 
     def process(self, batch: pa.Table) -> pa.Table:
+        if self.tallies and (groups := self.tallies.groups(batch)):
+            return groups
         return session.query(self.query, batch.append_column(INDEX, batches.counting(len(batch))))
 
 
