@@ -95,6 +95,17 @@ def test_check_prints_the_plan_on_standard_output(cli):
     assert "n >= 42" in out.replace('"', "")
 
 
+def test_the_plan_of_a_feed_leaves_out_its_bookkeeping(cli):
+    write(
+        "feed.yaml",
+        "rowmill: 1\nflow:\n  - watch: {path: ./*.txt, columns: {n: integer}, state: s}\n"
+        "  - filter: n % 2 = 0\n  - write_csv: even.csv\n",
+    )
+    code, out, _ = cli("check feed.yaml --sql")
+    steps = [line.split(":")[0] for line in out.splitlines() if line.lstrip().startswith("--")]
+    assert (code, steps) == (0, ["-- Pass 1", "-- watch", "-- filter", "-- write_csv"])
+
+
 def test_check_says_what_it_cannot_know_yet(cli):
     write(
         "a.yaml",

@@ -26,8 +26,9 @@ def _lines(branch: Branch, indent: str) -> Iterator[str]:
         yield f"{indent}-- {heading}"
     if query:
         yield textwrap.indent(textwrap.dedent(query).strip() + ";", indent)
-    for each in branch.branches:
-        yield from _lines(each, indent + ("    " if len(branch.branches) > 1 else ""))
+    branches = [each for each in branch.branches if any(_describe(e)[0] for e in each.walk())]
+    for each in branches:
+        yield from _lines(each, indent + ("    " if len(branches) > 1 else ""))
 
 
 def _describe(branch: Branch) -> tuple[str | None, str | None]:
@@ -43,6 +44,6 @@ def _describe(branch: Branch) -> tuple[str | None, str | None]:
         return f"{name}: {stage.scope}", textwrap.dedent(stage.query).strip() + order
     if isinstance(stage, Write):
         return f"{name}: write", None
-    if isinstance(stage, Apply):
+    if isinstance(stage, Apply) and stage.processor.is_shown:
         return f"{name}: {type(stage.processor).__name__.lstrip('_')} on Arrow, {stage.scope}", None
     return None, None

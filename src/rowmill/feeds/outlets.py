@@ -20,6 +20,7 @@ class Tap(Processor):
     """The feed keeps what it takes of each batch. It sees all the columns that anything reads."""
 
     essential = True
+    is_shown = False
     uses: Sequence[str] = ()
 
     @classmethod
@@ -81,6 +82,7 @@ class Halt(RunError):
 
 
 class Outlet(Tap):
+    is_shown = True
     types: Mapping[str, str] = {}
     """The columns of its parcels, if a server may refuse their rows."""
 

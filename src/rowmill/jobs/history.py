@@ -5,7 +5,7 @@ import os
 import platform
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import astuple
 from datetime import datetime, timedelta
@@ -63,23 +63,29 @@ class History:
             row = _storable([*what, *how, platform.node(), os.getpid()])
             run.id = database.execute(f"INSERT INTO runs VALUES (NULL{', ?' * 12})", row).lastrowid
 
-    def end(self, run: RunRecord) -> None:
+    def end(self, run: RunRecord, *tasks: TaskRecord) -> None:
         with self._database() as database:
+            self._note(database, run, tasks)
             row = _storable([run.status, run.seconds, run.error, run.id])
             database.execute("UPDATE runs SET status = ?, seconds = ?, error = ? WHERE id = ?", row)
 
     def note(self, run: RunRecord, *tasks: TaskRecord) -> None:
+        with self._database() as database:
+            self._note(database, run, tasks)
+
+    def _note(
+        self, database: sqlite3.Connection, run: RunRecord, tasks: Sequence[TaskRecord]
+    ) -> None:
         rows = [[t.name, t.status, _text(t.started), t.seconds, t.tries, t.error] for t in tasks]
         counts = [_storable([run.id, t.name, *astuple(each)]) for t in tasks for each in t.counts]
-        with self._database() as database:
-            database.executemany(
-                """INSERT INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?)
-                ON CONFLICT (run, name) DO UPDATE SET
-                    status = excluded.status, seconds = excluded.seconds,
-                    tries = excluded.tries, error = excluded.error""",
-                [_storable([run.id, *row]) for row in rows],
-            )
-            database.executemany("INSERT OR REPLACE INTO counts VALUES (?, ?, ?, ?, ?, ?)", counts)
+        database.executemany(
+            """INSERT INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?)
+            ON CONFLICT (run, name) DO UPDATE SET
+                status = excluded.status, seconds = excluded.seconds,
+                tries = excluded.tries, error = excluded.error""",
+            [_storable([run.id, *row]) for row in rows],
+        )
+        database.executemany("INSERT OR REPLACE INTO counts VALUES (?, ?, ?, ?, ?, ?)", counts)
 
     def runs(self, limit: int, file: str | None = None, *, failed: bool = False) -> list[RunRecord]:
         """The latest runs, the newest first, without their tasks."""

@@ -72,8 +72,9 @@ class Recording:
             raise
         finally:
             record.seconds = round(time.perf_counter() - started, 3)
-            self._note_gathered()
-            self._keep(lambda past: past.end(record))
+            with self._gathering:
+                tasks = self._taken()
+                self._keep(lambda past: past.end(record, *tasks))
 
     def refusal(self) -> Refused:
         cause, other = f"{self.record.name} is running already, with the same parameters", None
@@ -82,10 +83,15 @@ class Recording:
         since = f" (run {other.id}, since {other.started:%Y-%m-%d %H:%M:%S} UTC)" if other else ""
         return Refused(cause + since)
 
-    def remember(self, task: TaskRecord) -> None:
-        """The turns of a loop are gathered for a moment, as each write waits for the disk."""
+    def remember(self, task: TaskRecord, *, is_last: bool = False) -> None:
+        """Each write waits for the disk, so a loop's turns are gathered for a moment.
+
+        The last task is written with the end of the run.
+        """
         with self._gathering:
             self._gathered[task.name] = task
+            if is_last:
+                return
             if not task.is_in_loop:
                 self._note_gathered()
             elif self._timer is None:
@@ -94,11 +100,14 @@ class Recording:
 
     def _note_gathered(self) -> None:
         with self._gathering:
-            if self._timer:
-                self._timer.cancel()
-            tasks, self._gathered, self._timer = self._gathered.values(), {}, None
-            if tasks:
+            if tasks := self._taken():
                 self._keep(lambda past: past.note(self.record, *tasks))
+
+    def _taken(self) -> Collection[TaskRecord]:
+        if self._timer:
+            self._timer.cancel()
+        tasks, self._gathered, self._timer = self._gathered.values(), {}, None
+        return tasks
 
     def _keep(self, change: Callable[[History], None]) -> None:
         try:
@@ -117,12 +126,9 @@ def recorded_flow(
     recording = Recording(flow.name, values, run, keep=True)
     with recording.whole_run() as record:
         summary = execute()
-        counts = row_counts(summary)
-        recording.remember(
-            TaskRecord(
-                flow.name, Status.OK, record.started, round(summary.seconds, 3), 1, counts=counts
-            )
-        )
+        seconds, counts = round(summary.seconds, 3), row_counts(summary)
+        task = TaskRecord(flow.name, Status.OK, record.started, seconds, 1, counts=counts)
+        recording.remember(task, is_last=True)
     return summary
 
 

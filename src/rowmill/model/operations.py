@@ -102,6 +102,8 @@ class Processor(ABC):
     """Any other is for one that can be pickled, and has no effect but on its rows."""
     users_code: object = None
     """A function that it calls, and that may turn out to remember earlier rows."""
+    is_shown = True
+    """Whether `check --sql` names it."""
 
     def skip(self, rows: int) -> None:  # noqa: B027
         """If its reach is PLACED: so many rows come before its first batch."""

@@ -97,6 +97,16 @@ def test_a_bad_row_is_dropped_but_counted_unless_the_job_is_to_die():
             through(reader("x\n", "n:int", DIE_ON_ERROR=True, FILENAME=name))
 
 
+@pytest.mark.parametrize(
+    ("other", "shown"), [("note", "skipped file=in.csv, line=2, reason="), ("Line", "n=x, Line=b")]
+)
+def test_the_log_says_where_a_dropped_row_is(other, shown, capsys):
+    through(reader("1;a\nx;b\n", f"n:int, {other}"))
+    log = capsys.readouterr().err
+    assert shown in log
+    assert "For input string" in log
+
+
 def test_empty_fields_take_defaults_and_numbers_have_their_own_marks():
     schema = columns("a, n:int, x:Double, price:BigDecimal")
     for column, default in zip(schema, ['"none"', "7", "2", "0.50"], strict=True):

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
@@ -189,9 +189,10 @@ class Draft(Reading):
         self.names[name.lower()] += 1
         return name if (count := self.names[name.lower()]) == 1 else f"{name} {count}"
 
-    def drop_rejects(self, stream: Stream | None = None) -> None:
+    def drop_rejects(self, stream: Stream | None = None, logged: Sequence[str] = ()) -> None:
         """Talend prints the error of such a row and goes on. Rejects that nothing reads fail."""
-        self.branch((stream or self.stream).rejects, "log", {"message": "skipped"})
+        columns = {"columns": list(logged)} if logged else {}
+        self.branch((stream or self.stream).rejects, "log", {"message": "skipped", **columns})
 
     # Tasks
 

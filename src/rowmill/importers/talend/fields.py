@@ -1,7 +1,7 @@
 """Columns from the texts of a record, with the rows that fail; and columns as such texts."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from rowmill.importers.java import cells, conversions
@@ -123,10 +123,12 @@ def convert(
     known: Mapping[str, Value] = {},
     *,
     switch: str = "DIE_ON_ERROR",
+    logged: Sequence[str] = (),
 ) -> None:
     """Derive the values. A row that fails is rejected or dropped, unless the node is to die.
 
     The rejects of an `earlier` step go the same way. A reject has the `known` values too.
+    Of a row that is dropped the log shows the `logged` columns, by default all.
     """
     steps: dict[Stream, Mapping[str, Value]] = {earlier: {}} if earlier else {}
     node.derive(values)
@@ -135,7 +137,7 @@ def convert(
     steps = {} if node.settings.flag(switch) else steps
     if not (links := node.outputs("REJECT")):
         for step in steps:
-            node.drop_rejects(step)
+            node.drop_rejects(step, logged)
         return
     main, columns = node.stream, links[0].columns
     parts = [_rejected(node, step, columns, own, known) for step, own in steps.items()]

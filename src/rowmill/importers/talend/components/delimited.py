@@ -12,6 +12,7 @@ from rowmill.model import sql
 from rowmill.model.options import escape_braces
 
 _WIDTH = "field count"
+_PLACE = ("file", "line", "reason")
 _IN_NO_TEXT = "\uffff"
 _QUOTE = '"""'
 
@@ -77,7 +78,9 @@ def file_input_delimited(node: Draft) -> None:
     values = fields.Parsing(node, lenient=not checks).values()
     if checks:
         values = {_WIDTH: Value(f"talend_width({quoted(_WIDTH)}, {width})", BOOLEAN)} | values
-    fields.convert(node, values)
+    # To show the whole of a bad row, every field of every row would have to be read.
+    is_hidden = any(each.name.lower() in _PLACE for each in node.node.columns)
+    fields.convert(node, values, logged=() if is_hidden else _PLACE)
     if checks:
         node.add("drop", {"columns": [_WIDTH]})
 
