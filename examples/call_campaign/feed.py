@@ -61,8 +61,9 @@ def call_campaign(
     party = "if(type = '1' and call_type = 0, called_imsi, calling_imsi)"
     valid = (
         records
-        >> rm.Derive(time=f"try_strptime({IN_ORDER}, '%S%M%H%d%m%Y')", party=party)
+        >> rm.Derive(time=IN_ORDER, party=party)
         >> rm.Derive(party=swapped("party"))
+        >> rm.Derive(time="try_strptime(time, '%S%M%H%d%m%Y')")
         >> rm.Validate(RULES).named("valid")
     )
     known = valid >> rm.LookupProfile(

@@ -117,7 +117,8 @@ def test_floats_are_rounded_as_by_the_sql():
         *("t < 'na'", "t >= 'é'", "t > ''", "n in (0, -1, 7)", "n not in (5)"),
         *("a and b", "a or b or n > 5", "coalesce(n < 6, true) and t = 'NA'", "coalesce(a, b)"),
         *("7", "-2_147_483_647", "''", "'é'", "day is null", "if(a, t, u)", "if(n > 5, n, m)"),
-        "if(a, day, day)",
+        *("if(a, day, day)", "if(a and n > 5, t, u)", "case when a or b then n else m end"),
+        *("if(a, n, null)", "case when b then t end", "case when a then true end"),
     ],
 )
 def test_simple_expressions_give_what_the_sql_does(text):
@@ -150,6 +151,37 @@ def test_recalled_values_are_those_of_the_sql(text):
     for size in (1, 3, 10, 100, 1000, 10):
         columns = [chance.choices(each, k=size) for each in values]
         assert is_taken(term, pa.table(columns, pa.schema(kinds)))
+
+
+def rearrangement(chance: random.Random, depth: int = 2) -> str:
+    inner = rearrangement(chance, depth - 1) if depth and chance.random() < 0.3 else "t"
+    a, b = chance.randint(-7, 7), chance.randint(-7, 7)
+    cuts = [f"substr({inner}, {a}, {b})", f"substring({inner}, {a})", f"left({inner}, {a})"]
+    cuts += [f"right({inner}, {a})", f"({inner})[{a}]", f"({inner})[{a}:{b}]"]
+    parts = chance.choices(cuts, k=3) + chance.choices(["' '", "'!é'", "''", "t", "7"], k=2)
+    chance.shuffle(parts)
+    joined = chance.choice([f"concat({', '.join(parts)})", f"('' || {' || '.join(parts)})"])
+    return chance.choice([joined, joined, f"reverse({joined})"])
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_codes_are_rearranged_as_by_the_sql(seed):
+    chance = random.Random(seed)
+    term = compiled(rearrangement(chance, 1 if seed % 4 == 0 else 0), texts())
+    for lengths in ([6], [0], [1, 5, 14, 64]):
+        codes = ["".join(chance.choices(" !09az~", k=chance.choice(lengths))) for _ in range(20)]
+        assert is_taken(term, texts(*codes))
+        assert is_taken(term, texts(None, *codes, None))
+    assert is_taken(term, texts(None))
+
+
+@pytest.mark.parametrize(
+    "codes", [["ab\r\n"], ["abcé"], ["x" * 65], ["x" * n for n in range(9)]], ids=repr
+)
+def test_other_texts_are_left_to_the_sql(codes):
+    term = compiled("reverse(t[2] || t[1] || t[3:9])", texts())
+    assert is_taken(term, texts("abcd"))
+    assert not is_taken(term, texts("abcd", *codes))
 
 
 def test_a_value_is_computed_once(monkeypatch):

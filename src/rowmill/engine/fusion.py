@@ -20,7 +20,6 @@ from rowmill.model.evaluation import FAILURE, evaluate
 from rowmill.model.expression import Term
 from rowmill.model.operations import Check, Keep, Operation, Project, Scan, Test
 from rowmill.model.origins import Origins
-from rowmill.model.recall import Recall
 from rowmill.model.schema import INDEX
 
 Wanted = Mapping[Operation, frozenset[str]]
@@ -124,9 +123,7 @@ class Fused:
         return batch.select(self.columns)
 
     def _takes_shortcuts(self) -> bool:
-        is_spent = self.costly and all(
-            isinstance(e, Recall) and e.has_given_up for e in self.costly
-        )
+        is_spent = self.costly and all(getattr(each, "has_given_up", False) for each in self.costly)
         return self.is_quick and not is_spent
 
     def _at_once(self, query: str, batch: pa.Table) -> pa.Table:

@@ -9,6 +9,7 @@ from rowmill.model import built_ins, recall, rewriting, schema, shortcuts, sql, 
 from rowmill.model.binding import bound_type
 from rowmill.model.errors import CheckError, Unknown, unknown
 from rowmill.model.functions import IN_PYTHON, Function, Pure, is_python
+from rowmill.model.rearranging import rearranging
 from rowmill.model.session import Types
 from rowmill.model.shortcuts import Shortcut
 from rowmill.model.syntax import Tree
@@ -131,7 +132,7 @@ def _compiled(text: str, types: Types, bindings: Bindings, label: str | None) ->
     else:
         _check_dotted_names(tree, types)
         tree = rewriting.strict(rewriting.repaired(tree, types), types)
-    tree = rewriting.ordered_tests(tree)
+    unordered, tree = tree, rewriting.ordered_tests(tree)
     plain = syntax.render(tree)
     careful = syntax.render(_failing_by_row(rewriting.short_circuit(tree), label or text))
     kind = bound_type(plain, types, label or text, bindings.params)
@@ -140,7 +141,11 @@ def _compiled(text: str, types: Types, bindings: Bindings, label: str | None) ->
     if has_subquery or calls_python:
         return Term(plain, kind, uses, label or text, careful, alone=True)
     used = {name: types[name] for name in sorted(uses)}
-    shortcut = shortcuts.simple(tree, types) or recall.recalling(plain, kind, used)
+    shortcut = (
+        shortcuts.simple(unordered, types)
+        or rearranging(tree, plain, used)
+        or recall.recalling(plain, kind, used)
+    )
     return Term(plain, kind, uses, label or text, careful, shortcut=shortcut)
 
 

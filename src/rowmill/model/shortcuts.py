@@ -20,6 +20,8 @@ Values: TypeAlias = pa.Array | pa.ChunkedArray
 
 
 class Shortcut(Protocol):
+    """One that finds the data not to suit it may set `has_given_up`."""
+
     def values(self, batch: pa.Table, *, are_read: bool) -> Values | None:
         """If they are not read, any column will do to say that no row fails."""
 
@@ -95,7 +97,8 @@ def _null_if(texts: Values, constant: pa.Scalar) -> Values:
     return pc.if_else(pc.equal(texts, constant), pa.nulls(1, pa.string())[0], texts)
 
 
-def _either(test: Values, then: Values, otherwise: Values) -> Values:
+def _either(test: Values, then: Values, otherwise: Values | None = None) -> Values:
+    otherwise = pa.nulls(1, then.type)[0] if otherwise is None else otherwise
     return pc.if_else(pc.and_kleene(test.is_valid(), test), then, otherwise)
 
 
@@ -152,13 +155,27 @@ def _constant(tree: Tree) -> Simple | None:
 
 
 def _choice(tree: Tree, types: Types) -> Simple | None:
-    """Between two columns of one type."""
-    if tree["class"] != "CASE" or len(checks := tree["case_checks"]) != 1:
+    """Between a column, and null or another of its type."""
+    if not (parts := _branches(tree)):
         return None
-    test = _condition(checks[0]["when_expr"], types)
-    then = _column(checks[0]["then_expr"], types, *_PLAIN_TYPES)
-    otherwise = then and _column(tree["else_expr"], types, types[then])
-    return Simple(_either, (test, then, otherwise)) if test and then and otherwise else None
+    test, then = _condition(parts[0], types), _column(parts[1], types, *_PLAIN_TYPES)
+    if not (test and then):
+        return None
+    if _is_null(parts[2]):
+        return Simple(_either, (test, then))
+    otherwise = _column(parts[2], types, types[then])
+    return Simple(_either, (test, then, otherwise)) if otherwise else None
+
+
+def _branches(tree: Tree) -> list[Tree]:
+    """The test and the two values of an `if`, or of a CASE that is one."""
+    if tree["class"] == "CASE" and len(checks := tree["case_checks"]) == 1:
+        return [checks[0]["when_expr"], checks[0]["then_expr"], tree["else_expr"]]
+    return syntax.arguments(tree) if syntax.function_name(tree) == "if" else []
+
+
+def _is_null(tree: Tree) -> bool:
+    return bool(tree.get("literal", {}).get("kind") == "NULL_LITERAL")
 
 
 def _condition(tree: Tree, types: Types) -> Simple | None:
@@ -178,9 +195,8 @@ def _condition(tree: Tree, types: Types) -> Simple | None:
         return _with_integers(_among, tree["children"], types)
     if connective := _CONNECTIVES.get(tree["type"]):
         return _of_conditions(connective, tree["children"], types)
-    if tree["class"] == "CASE" and len(checks := tree["case_checks"]) == 1:
-        parts = [checks[0]["when_expr"], checks[0]["then_expr"], tree["else_expr"]]
-        return _of_conditions(_either, parts, types)
+    if parts := _branches(tree):
+        return _of_conditions(_either, parts[:2] if _is_null(parts[2]) else parts, types)
     return None
 
 
