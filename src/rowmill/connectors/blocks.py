@@ -4,8 +4,8 @@ import codecs
 import io
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -40,11 +40,20 @@ class Block:
     """The number of its first line in the file."""
     lines: int
     progress: float
+    _found: dict[bytes, bool] = field(default_factory=dict, init=False, compare=False)
 
-    @cached_property
-    def has(self) -> Callable[[bytes], bool]:
-        """Whether its text has these bytes. It is searched once for each."""
-        return cache(self.data.__contains__)
+    @classmethod
+    def counted(cls, path: Path, data: bytes, line: int, progress: float) -> "Block":
+        has_returns = b"\r" in data
+        block = cls(path, data, line, _count(data, has_returns), progress)
+        block._found[b"\r"] = has_returns
+        return block
+
+    def has(self, wanted: bytes) -> bool:
+        """A search holds up every other thread, so each is made once."""
+        if wanted not in self._found:
+            self._found[wanted] = wanted in self.data
+        return self._found[wanted]
 
     def after(self, offset: int) -> "Block":
         skipped = count_lines(self.data[:offset])
@@ -56,7 +65,7 @@ class Block:
 
     def check_encoding(self) -> None:
         try:
-            _ = self.data.isascii() or self.data.decode()
+            _ = np.frombuffer(self.data, np.uint8).max(initial=0) < 128 or self.data.decode()
         except UnicodeDecodeError as error:
             raise undecodable(self.place(error.start), "utf-8") from None
 
@@ -78,7 +87,7 @@ class Block:
     @cached_property
     def offsets(self) -> np.ndarray:
         """Where each line starts, and where the last one ends."""
-        ends = _line_ends(self.data)
+        ends = _line_ends(self.data, self.has(b"\r"))
         return np.concatenate([[0], np.flatnonzero(ends) + 1]).astype(np.int32)
 
     def cut_at(self, offsets: np.ndarray) -> pa.Array:
@@ -124,17 +133,21 @@ def undecodable(place: object, encoding: str) -> RunError:
 
 
 def count_lines(data: bytes) -> int:
-    if b"\r" in data:
-        return int(np.count_nonzero(_line_ends(data)))
+    return _count(data, b"\r" in data)
+
+
+def _count(data: bytes, has_returns: bool) -> int:
+    if has_returns:
+        return int(np.count_nonzero(_line_ends(data, has_returns)))
     codes, starts = np.frombuffer(data, np.uint8), range(0, len(data), CACHED_BYTES)
     return sum(int(np.count_nonzero(codes[at : at + CACHED_BYTES] == 10)) for at in starts)
 
 
-def _line_ends(data: bytes) -> np.ndarray:
+def _line_ends(data: bytes, has_returns: bool) -> np.ndarray:
     """Which bytes are the last of a line."""
     codes = np.frombuffer(data, np.uint8)
     ends: np.ndarray = codes == 10
-    if b"\r" in data:
+    if has_returns:
         returns = codes == 13
         returns[:-1] &= ~ends[1:]
         ends |= returns
@@ -175,10 +188,10 @@ def blocks(
             whole = len(data) - data.endswith(b"\r")
             offset = cut(data, _before_footer(data, footer) if footer else whole)
             if offset and line > skip:
-                block, data = data[:offset], data[offset:]
-                lines = count_lines(block)
-                yield Block(file.path, block, line, lines, file.progress(raw.tell() / file.size))
-                line += lines
+                progress = file.progress(raw.tell() / file.size)
+                block, data = Block.counted(file.path, data[:offset], line, progress), data[offset:]
+                yield block
+                line += block.lines
             elif len(data) > MAX_RECORD_BYTES:
                 raise RunError(
                     f"{file.path}, line {line}: a record is longer than "
@@ -187,7 +200,7 @@ def blocks(
     data = data[: _before_footer(data, footer)] if footer else data
     if data and line > skip:
         data += b"" if data.endswith((b"\n", b"\r")) else b"\n"
-        yield Block(file.path, data, line, count_lines(data), file.progress(1))
+        yield Block.counted(file.path, data, line, file.progress(1))
 
 
 def _before_footer(data: bytes, footer: int) -> int:

@@ -95,11 +95,11 @@ def _find(block: Block, separator: bytes, width: int, places: list[int]) -> _Fie
     """The loop calls numpy seldom, since each call hands the interpreter to another thread."""
     data, start, line, has_returns = block.data, 0, 0, block.has(b"\r")
     sides = np.add.outer([0, 1], places)
-    bounds = np.empty((*sides.shape, block.lines), np.int32)
+    starts, lengths = np.empty((2, len(places), block.lines), np.int32)
     heads = np.empty((len(places), block.lines), "<u8")
     while start < len(data):
         stop = data.find(b"\n", start + CACHED_BYTES) + 1 or len(data)
-        piece = b"".join((b"\n", memoryview(data)[start:stop], bytes(_WORD)))
+        piece = _with_margins(data, start, stop)
         codes = np.frombuffer(piece, np.uint8)[:-_WORD]
         marks = codes == ord("\n")
         marks |= codes == ord(separator)
@@ -110,15 +110,25 @@ def _find(block: Block, separator: bytes, width: int, places: list[int]) -> _Fie
         found = sliding_window_view(edges, width + 1)[::width].T[sides]
         words = np.ndarray(len(codes), "<u8", piece, offset=1, strides=(1,))
         heads[:, line : line + lines] = words[found[0]]
-        np.add(found, start, out=bounds[..., line : line + lines], casting="unsafe")
+        befores, afters = found.astype(np.int32)
+        np.add(befores, start, out=starts[:, line : line + lines])
+        afters -= 1
+        np.subtract(afters, befores, out=lengths[:, line : line + lines])
         if has_returns and codes[edges[width::width] - 1].tobytes() != b"\r" * lines:
             return None
         start, line = stop, line + lines
     if line != block.lines:  # Short records added up to a whole one, or a lone CR ends a line.
         return None
-    lengths = bounds[1] - bounds[0] - 1
-    lengths[np.equal(places, width - 1)] -= has_returns
-    return _Fields(bounds[0], lengths, heads)
+    if has_returns:
+        lengths[np.equal(places, width - 1)] -= 1
+    return _Fields(starts, lengths, heads)
+
+
+def _with_margins(data: bytes, start: int, stop: int) -> bytes | memoryview:
+    """Whole lines, with a line feed before them and any word after."""
+    if start and stop + _WORD <= len(data):
+        return memoryview(data)[start - 1 : stop + _WORD]
+    return b"".join((b"\n", memoryview(data)[start:stop], bytes(_WORD)))
 
 
 def _present(lengths: np.ndarray, heads: np.ndarray, nulls: list[bytes]) -> np.ndarray:

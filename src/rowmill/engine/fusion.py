@@ -97,8 +97,8 @@ class Fused:
         rows = session.restored(types | ({INDEX: schema.INTEGER} if self.indexed else {}))
         for select in filter(None, reversed(selects)):
             rows = f"(\n{select[0]} FROM {rows}{select[1]})"
-        given = [name for name in computed if name not in self.no_reason]
-        self.query = f"SELECT {sql.names([*given, *index]) or 'NULL'} FROM {rows}"
+        self.given = [name for name in computed if name not in self.no_reason]
+        self.query = f"SELECT {sql.names([*self.given, *index]) or 'NULL'} FROM {rows}"
 
     def shown(self) -> str | None:
         """The SQL that it runs, if any."""
@@ -131,31 +131,30 @@ class Fused:
         if self.indexed:
             inputs = inputs.append_column(INDEX, batches.counting(len(batch)))
         result = session.query(query, inputs)
-        copied = {name: batch[self.copied[name]] for name in self.columns if name in self.copied}
-        if copied and len(result) != len(batch):
-            copied = batches.taken(copied, result[INDEX])
+        rows = batches.renamed(batch, {n: self.copied[n] for n in self.columns if n in self.copied})
+        if len(result) != len(batch):
+            copied = batches.taken({name: rows[name] for name in rows.schema.names}, result[INDEX])
+            rows = pa.table(copied) if copied else batches.blank(len(result))
         reasons = dict.fromkeys(self.no_reason, pa.nulls(len(result), pa.string()))
-        return batches.put(result, copied | reasons).select(self.columns)
+        computed = {name: result[name] for name in self.given}
+        return batches.put(rows, computed | reasons).select(self.columns)
 
     def _one(self, operation: Operation, batch: pa.Table) -> pa.Table:
         if isinstance(operation, Keep):
             return _keep(batch, operation.column, operation.test, self.wanted[operation])
         assert isinstance(operation, Project)
         wanted = self.wanted[operation]
-        columns = {
-            name: batch[value]
-            for name, value in operation.values.items()
-            if isinstance(value, str) and name in wanted
-        }
+        copies = {n: v for n, v in operation.values.items() if n in wanted and isinstance(v, str)}
+        columns = {}
         if terms := operation.terms(wanted):
             fatal = any(isinstance(each, Check) and each.input is operation for each in self.run)
             unread = terms.keys() - wanted
             result = evaluate(terms, batch, operation.input.types, explain=fatal, unread=unread)
-            columns |= {name: result[name] for name in terms if name in wanted}
+            columns = {name: result[name] for name in terms if name in wanted}
         if operation.reason:
             reasons = result[FAILURE] if terms else pa.nulls(len(batch), pa.string())
             columns[operation.reason] = reasons
-        return pa.table(columns) if columns else batches.blank(len(batch))
+        return batches.put(batches.renamed(batch, copies), columns)
 
 
 def _failure(check: Check, batch: pa.Table, row: int, origins: Origins) -> RunError:

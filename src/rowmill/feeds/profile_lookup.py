@@ -12,7 +12,7 @@ from pydantic import Field
 from rowmill.feeds.profiles import NAME, Profile, Profiles, Version
 from rowmill.feeds.source import FeedSource
 from rowmill.model import batches, conversion, schema, session, sql
-from rowmill.model.digests import Digests, digest_sql
+from rowmill.model.digests import Digests, digested
 from rowmill.model.errors import Absent, CheckError, listed, unknown
 from rowmill.model.keyed_tables import HIGH, look_up
 from rowmill.model.memory import Memory, Stateful
@@ -65,10 +65,10 @@ class LookupProfile(Transform):
             rows, shown[given[name]] = column_or_value(rows, given[name])
             keys[held := rows.context.hidden("key")] = kind = version.types[name]
             rows = rows.compute({held: _as_key(rows, shown[given[name]], given[name], name, kind)})
-        digest, found = rows.context.hidden("digest"), rows.context.hidden("found")
+        (rows, digest), found = digested(rows, keys), rows.context.hidden("found")
         adds = {new: version.types[old] for new, old in taken.items()} | {found: schema.BOOLEAN}
         finder = _Finder(self.profile, version, digest, taken, found)
-        rows = rows.compute({digest: digest_sql(keys)}).apply(finder, [digest], adds)
+        rows = rows.apply(finder, [digest], adds)
         complaint = f"{sql.literal(f'{self.profile} has no ')} || {sql.described(shown)}"
         return handle_misses(rows, found, self.missing, complaint)
 

@@ -14,6 +14,8 @@ import pyarrow.compute as pc
 from rowmill.model.errors import RunError
 
 Columns = Mapping[str, pa.ChunkedArray]
+_FEW = 4
+"""To put in so many columns one by one is quicker than to make a table anew."""
 
 
 def counting(length: int, start: int = 0, step: int = 1) -> pa.Array:
@@ -37,7 +39,21 @@ def whole(column: pa.ChunkedArray | pa.Array) -> pa.Array:
 
 def put(batch: pa.Table, columns: Mapping[str, pa.Array | pa.ChunkedArray]) -> pa.Table:
     """The batch with these columns added or replaced."""
-    return pa.table({**dict(zip(batch.column_names, batch.columns, strict=True)), **columns})
+    if columns and (len(columns) > _FEW or not batch.num_columns):
+        return pa.table({**dict(zip(batch.column_names, batch.columns, strict=True)), **columns})
+    for name, column in columns.items():
+        if (place := batch.schema.get_field_index(name)) >= 0:
+            batch = batch.set_column(place, name, column)
+        else:
+            batch = batch.append_column(name, column)
+    return batch
+
+
+def renamed(batch: pa.Table, sources: Mapping[str, str]) -> pa.Table:
+    """Just these columns, from new names to old."""
+    if not sources:
+        return blank(len(batch))
+    return batch.select(list(sources.values())).rename_columns(list(sources))
 
 
 def pick(batch: pa.Table, rows: pa.Array) -> pa.Table:

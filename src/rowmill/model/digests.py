@@ -8,7 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from rowmill.model import batches, conversion, schema, sql
+from rowmill.model.query import Query
 from rowmill.model.session import Types
+from rowmill.model.shortcuts import ShortTexts
 
 _SPREAD = np.uint64(0x9E3779B97F4A7C15)
 """Odd, so that no two buckets are spread to one number."""
@@ -30,6 +32,13 @@ def digest_sql(columns: Types) -> str:
     fits = f"strlen({value}) <= {_SHORT}"
     fits = fits if kind == schema.TEXT else f"{value} BETWEEN 0 AND {'9' * _SHORT}"
     return f"CASE WHEN {fits} THEN CAST({value} AS VARCHAR) ELSE {hashed} END"
+
+
+def digested(rows: Query, columns: Types) -> tuple[Query, str]:
+    """The rows with a column of what `digest_sql` gives, and its name."""
+    digest, is_text = rows.context.hidden("digest"), [*columns.values()] == [schema.TEXT]
+    shortcut = ShortTexts(next(iter(columns)), _SHORT) if is_text else None
+    return rows.compute_quickly(digest, digest_sql(columns), shortcut), digest
 
 
 def key_text(columns: Types) -> str:

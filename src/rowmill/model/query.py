@@ -16,6 +16,7 @@ from rowmill.model.expression import Bindings, Term
 from rowmill.model.operations import Operation, Test
 from rowmill.model.schema import HIDDEN, ORDINAL, ORIGIN, REASON, RECORD
 from rowmill.model.session import Types
+from rowmill.model.shortcuts import Shortcut
 
 UNREAD_REJECTS = "to set such rows aside and go on, send the step's rejects somewhere"
 NOT_IN_A_FEED = "it cannot take a feed's rows, which never end, and must not depend on a restart"
@@ -159,6 +160,10 @@ class Query:
     def compute(self, values: Mapping[str, str]) -> "Query":
         """Add or replace columns by SQL that the step wrote, and that cannot fail."""
         return self._put({n: self._term(text) for n, text in values.items()})
+
+    def compute_quickly(self, column: str, text: str, shortcut: Shortcut | None) -> "Query":
+        """As `compute`, with a way to spare most batches the SQL."""
+        return self._put({column: replace(expression.trusted(text, self.types), shortcut=shortcut)})
 
     def _term(self, text: str) -> str | Term:
         copied = next((c for c in self.types if sql.name(c) == text), None)

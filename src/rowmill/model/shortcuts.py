@@ -3,7 +3,7 @@
 A shortcut never fails a row. Where it is not sure to give what the SQL would, it gives None.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from typing import Protocol, TypeAlias
@@ -53,6 +53,35 @@ class PlainNumbers:
             return (texts if is_full else _null_if(texts, batches.text(""))).cast(self.kind)
         except pa.ArrowInvalid:
             return None
+
+
+@dataclass(frozen=True)
+class AllWithin:
+    """For SQL that gives a reason only where a column, as 64-bit integers, is out of range."""
+
+    columns: Collection[str]
+    allowed: range
+    takes_null: bool
+
+    def values(self, batch: pa.Table, *, are_read: bool) -> Values | None:
+        for name in self.columns:
+            numbers = batches.numbers(batch[name], self.allowed.start - (not self.takes_null))
+            if numbers.min() < self.allowed.start or numbers.max() >= self.allowed.stop:
+                return None
+        return pa.nulls(len(batch), pa.string())
+
+
+@dataclass(frozen=True)
+class ShortTexts:
+    """For SQL that gives a column's texts as they are, up to a length in bytes."""
+
+    column: str
+    longest: int
+
+    def values(self, batch: pa.Table, *, are_read: bool) -> Values | None:
+        texts = batch[self.column]
+        is_short = not texts.null_count and batches.text_lengths(texts).max() <= self.longest
+        return texts if is_short else None
 
 
 @dataclass(frozen=True)

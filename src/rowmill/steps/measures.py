@@ -16,10 +16,12 @@ from rowmill.model.digests import Segments
 from rowmill.model.errors import CheckError, TypeMismatch, unknown
 from rowmill.model.expression import Term
 from rowmill.model.query import Query
+from rowmill.model.shortcuts import AllWithin
 from rowmill.model.state import digest
 from rowmill.steps import exact
 from rowmill.steps.remembering import meaning
 
+_NEVER_TOO_LARGE = range(-(10**14), 10**14)
 MOST_BUCKETS = 1500
 _LAST = re.compile(r"(?is)(.*?)(?:\s+over\s+last\s+(\d+))?\s*")
 _ALIASES = {"count_star": "count", "avg": "mean", "var_samp": "variance", "stddev_samp": "stddev"}
@@ -233,12 +235,16 @@ class Measuring:
         self._inputs: dict[str, str] = {}
         self._terms: dict[str, str | Term] = {}
         self._limits: dict[str, str] = {}
+        self._limited: set[str] = set()
 
     def rows(self) -> Query:
         rows = self._rows.derive_at_once(self._terms)
-        return (
-            rows.reject(f"coalesce({', '.join(self._limits.values())})") if self._limits else rows
-        )
+        if not self._limits:
+            return rows
+        are_integers = all(rows.types[column] == schema.INTEGER for column in self._limited)
+        shortcut = AllWithin(self._limited, _NEVER_TOO_LARGE, True) if are_integers else None
+        reason = f"coalesce({', '.join(self._limits.values())})"
+        return rows.compute_quickly(schema.REASON, reason, shortcut).reject()
 
     def measure(self, text: str) -> Measure:
         found = _LAST.fullmatch(text)
@@ -285,3 +291,4 @@ class Measuring:
         reason = f"{sql.shown(column)} || {sql.literal(f' is too large for {text}')}"
         outside = f"{column} NOT BETWEEN -{10**digits} AND {10**digits}"
         self._limits[text] = f"CASE WHEN {outside} THEN {reason} END"
+        self._limited.add(column)

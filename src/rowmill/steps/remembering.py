@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rowmill.model import batches, schema, session, sql, syntax
-from rowmill.model.digests import Digests, Segments, digest_sql
+from rowmill.model.digests import Digests, Segments, digested
 from rowmill.model.errors import TypeMismatch
 from rowmill.model.expression import Term
 from rowmill.model.keyed_tables import STAMP
@@ -17,10 +17,13 @@ from rowmill.model.operations import Scope
 from rowmill.model.options import Duration, Expression, Names, each
 from rowmill.model.query import Query
 from rowmill.model.schema import REASON, TEXT
+from rowmill.model.shortcuts import AllWithin
 from rowmill.model.step import Transform, step
 from rowmill.steps.operands import column_or_value
 
 STAMP_AS_TIME = f"make_timestamp({STAMP})"
+_USUAL_YEARS = range(7000 * 365 * 86_400 * 10**6)
+"""In microseconds from 1970."""
 
 
 def arrival_and_expiry(keep: int | None) -> dict[str, str]:
@@ -69,8 +72,8 @@ class Key:
 
 def keyed_by(rows: Query, names: Names) -> tuple[Query, Key]:
     columns = {column: rows.types[column] for column in map(rows.column, each(names))}
-    key = Key(columns, rows.context.hidden("digest"))
-    return rows.compute({key.digest: digest_sql(columns)}), key
+    rows, digest = digested(rows, columns)
+    return rows, Key(columns, digest)
 
 
 def meaning(rows: Query, text: str) -> str:
@@ -99,7 +102,10 @@ class Timed(Transform):
             raise TypeMismatch(f"`time` must be a date or a timestamp, but it is {kind}")
         value, label = sql.name(column), sql.literal(f"the time, {self.time}, is ")
         fault = f"(year({value}) BETWEEN 1 AND 9999) IS NOT TRUE"
-        return rows.reject(f"CASE WHEN {fault} THEN {label} || {sql.shown(value)} END"), column
+        reason = f"CASE WHEN {fault} THEN {label} || {sql.shown(value)} END"
+        is_usual = rows.types[column] in (schema.TIMESTAMP, schema.TIMESTAMPTZ)
+        shortcut = AllWithin([column], _USUAL_YEARS, takes_null=False) if is_usual else None
+        return rows.compute_quickly(REASON, reason, shortcut).reject(), column
 
     def clocked(self, rows: Query, moment: str | None, *, guarded: bool) -> tuple[Query, str]:
         """The rows with a column of microseconds. One with no zone counts as if it were in UTC."""
