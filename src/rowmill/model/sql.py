@@ -8,7 +8,7 @@ from uuid import UUID
 
 import pyarrow as pa
 
-_WORDS = re.compile(r"""'[^']*'|"((?:[^"]|"")*)"|([\w$\x80-\U0010ffff]++)(?!\()""")
+_WORDS = re.compile(r"""'[^']*'|"((?:[^"]|"")*)"|((?:[\w$]|[^\0-\x7f])++)(?!\()""")
 _SHOWN_LENGTH = 60
 
 

@@ -12,7 +12,6 @@ from rowmill.model.options import Expression
 from rowmill.model.query import Query
 from rowmill.model.step import MAIN, Ports, Transform, check_port_names, step
 from rowmill.steps.operands import NonEmpty
-from rowmill.steps.order import counted
 
 
 @step
@@ -95,6 +94,8 @@ class Distribute(Transform):
         return tuple(self.outputs)
 
     def query(self, rows: Query) -> Ports:
+        from rowmill.steps.order import counted  # A filter starts sooner without it.
+
         rows, turn = counted(rows)
         dealt = {
             name: rows.where(f"{sql.name(turn)} % {len(self.outputs)} = {number}")
