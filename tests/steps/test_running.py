@@ -130,6 +130,16 @@ def test_a_row_with_no_time_or_a_far_future_one_is_rejected_and_makes_no_row_lat
     assert counts(times[2:3], bucket="day", window=3, ahead=None) == [1]
 
 
+@pytest.mark.parametrize(
+    ("year", "is_kept"), [(-5, False), (1900, True), (9500, True), (10_005, False)]
+)
+def test_only_times_in_the_years_1_to_9999_have_a_bucket(year, is_kept):
+    moments = [int((each - 1970) * 365.25 * 86_400) * 10**6 for each in (2024, year)]
+    rows = rm.Table(pa.table({"at": pa.array(moments, pa.timestamp("us"))}))
+    days = rows >> rm.Aggregate(time="at", bucket="day", n="count(*)")
+    assert len(rm.to_arrow(days.rejects)) == (not is_kept)
+
+
 def test_sums_are_exact_beyond_64_bits_and_an_integer_that_outgrows_them_is_rejected():
     large = rm.Rows(x=["99999999999999999999.99"] * 2, columns={"x": "decimal(38,2)"})
     assert column(large >> rm.Aggregate(t="sum(x)"), "t")[1] == Decimal("199999999999999999999.98")

@@ -242,7 +242,9 @@ class Measuring:
         if not self._limits:
             return rows
         are_integers = all(rows.types[column] == schema.INTEGER for column in self._limited)
-        shortcut = AllWithin(self._limited, _NEVER_TOO_LARGE, True) if are_integers else None
+        shortcut = (
+            AllWithin(self._limited, _NEVER_TOO_LARGE, takes_null=True) if are_integers else None
+        )
         reason = f"coalesce({', '.join(self._limits.values())})"
         return rows.compute_quickly(schema.REASON, reason, shortcut).reject()
 
