@@ -131,10 +131,11 @@ def function(scratch: Path, copies: int, rounds: int) -> bool:
 
     print(f"A Python function on {copies * FLIGHTS_A_COPY:,} flights, best of {rounds}")
     own = running(FLIGHTS / "row_function.py", data)
-    commands = {"rowmill": own, "DictReader": looping("dicts"), "reader": looping("lists")}
+    commands = {"rowmill": own, "whole rows": lambda out: [*own(out), "-p", "whole=true"]}
+    commands |= {"DictReader": looping("dicts"), "reader": looping("lists")}
     ratios, agree = race(scratch, commands, rounds)
-    print("The target is that neither loop is faster")
-    return agree and min(ratios.values()) >= 1
+    print("The target is that neither loop is faster, nor DictReader than with whole rows")
+    return agree and ratios["reader"] >= 1 and ratios["DictReader"] >= max(1, ratios["whole rows"])
 
 
 BENCHMARKS = {"imported": (imported, 15), "rules": (rules, 15), "function": (function, 6)}

@@ -12,10 +12,16 @@ def describe(row):
     return row
 
 
+def describe_whole(row):
+    """rowmill cannot tell what another function uses, so this one gets every column."""
+    return describe(row)
+
+
 @rm.flow
-def described(data: Path, out: Path) -> rm.Outputs:
+def described(data: Path, out: Path, whole: bool = False) -> rm.Outputs:
+    function = describe_whole if whole else describe
     return (
         rm.ReadCsv(data / "flights.csv", nulls="NA", columns={"arr_delay": "integer"}, guess=False)
-        >> rm.PythonRows(describe, adds={"route": "text", "status": "text"})
+        >> rm.PythonRows(function, adds={"route": "text", "status": "text"})
         >> rm.WriteCsv(out / "flights.csv", nulls="NA")
     )
