@@ -145,7 +145,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("which", choices=BENCHMARKS)
     parser.add_argument("--copies", type=int, help=f"of {FLIGHTS_A_COPY:,} rows")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     args = parser.parse_args()
     bench, copies = BENCHMARKS[args.which]
     with tempfile.TemporaryDirectory(prefix="rowmill-bench-") as scratch:

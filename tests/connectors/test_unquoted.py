@@ -7,7 +7,7 @@ from connectors.file_support import failure, table
 from support import write
 
 import rowmill as rm
-from rowmill.connectors import unquoted
+from rowmill.connectors import csv_parsing, unquoted
 from rowmill.connectors.blocks import Block, count_lines
 from rowmill.connectors.csv_parsing import Dialect
 
@@ -55,6 +55,22 @@ def test_a_block_reads_as_it_does_by_arrow(monkeypatch):
         assert lines.tolist() == true_lines.tolist()
         typed += pa.int64() in quick.schema.types
     assert typed > 200
+
+
+def test_arrow_reads_a_block_in_pieces_as_it_does_whole(monkeypatch):
+    chance, cut = random.Random(2), 0
+    for _ in range(600):
+        start = chance.choice(["", "", "\ufeff"])
+        block = block_of(start + "".join(random_text(chance) for _ in range(3)))
+        dialect = Dialect(",", '"', ["NA"], skip_blank=chance.random() < 0.5)
+        whole, true_lines = dialect.parse(block, NAMES, NAMES)
+        with monkeypatch.context() as patch:
+            patch.setattr(csv_parsing, "CACHED_BYTES", chance.randint(15, 60))
+            pieces, lines = dialect.parse(block, NAMES, NAMES)
+            cut += csv_parsing._piece_size(block.data) < len(block.data)
+        assert pieces.equals(whole), block.data
+        assert lines.tolist() == true_lines.tolist()
+    assert cut > 200
 
 
 @pytest.mark.parametrize("number", [0, -1, 9, 99, -99, 9999, -9999, 99_999_999, -9_999_999])

@@ -7,16 +7,19 @@ PROGRAM = """
 import sys, rowmill as rm, rowmill.cli
 print("rowmill.dialects" in sys.modules)
 print(rm.to_arrow(rm.Rows(n=[7]) >> rm.Derive(n="java_format(n, '000')"))["n"][0])
+print("rowmill.dialects.talend_strings" in sys.modules)
+print(rm.to_arrow(rm.Rows(t=["ab"]) >> rm.Derive(n="java_index_of(t, 'b')"))["n"][0])
+print("rowmill.dialects.talend_strings" in sys.modules)
 """
 
 
 def test_the_dialects_are_loaded_when_an_expression_first_calls_one():
     done = subprocess.run([sys.executable, "-c", PROGRAM], capture_output=True, text=True)
-    assert done.stdout.split() == ["False", "007"]
+    assert done.stdout.split() == ["False", "007", "False", "1", "True"]
 
 
 def test_every_function_has_a_name_that_loads_it():
-    built_ins.load_for("java_format")
+    built_ins.load_all()
     names = [name for name in (*built_ins.BUILT_IN, *functions.IN_PYTHON) if name[0] != "_"]
     assert "kettle_text" in names
     assert [name for name in names if not name.startswith(built_ins.PREFIXES)] == []

@@ -12,7 +12,14 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from rowmill.connectors import unquoted
-from rowmill.connectors.blocks import LINE_END, Block, as_array, count_lines, line_start
+from rowmill.connectors.blocks import (
+    CACHED_BYTES,
+    LINE_END,
+    Block,
+    as_array,
+    count_lines,
+    line_start,
+)
 from rowmill.model import batches
 from rowmill.model.errors import RunError, counted
 from rowmill.model.schema import REASON
@@ -282,17 +289,18 @@ class Dialect:
     ) -> pa.Table:
         # The first line keeps Arrow from taking a U+FEFF at the start of a block for a mark.
         data = b"\n" + block.data if block.data.startswith(b"\xef\xbb\xbf") else block.data
-        return pyarrow.csv.read_csv(
+        has_quotes = self.has_quotes(block)
+        table = pyarrow.csv.read_csv(
             pa.BufferReader(data),
             pyarrow.csv.ReadOptions(
                 column_names=names,
                 use_threads=False,
-                block_size=len(data) + 1,
+                block_size=len(data) + 1 if has_quotes else _piece_size(data),
                 skip_rows=len(data) - len(block.data),
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=self._one_byte.decode(),
-                quote_char=self.quote or False,
+                quote_char=has_quotes and self.quote,
                 ignore_empty_lines=False,
                 invalid_row_handler=lambda row: ragged.append(row) or "skip",  # type: ignore[func-returns-value]
             ),
@@ -305,6 +313,7 @@ class Dialect:
                 check_utf8=False,
             ),
         )
+        return table.combine_chunks()
 
     def _restored(self, table: pa.Table) -> pa.Table:
         if self._one_byte == self.delimiter.encode():
@@ -340,6 +349,13 @@ class Dialect:
         if count > width:
             return None if self.drops_surplus else reason
         return None if self.pad else f"{reason} (`pad` fills short records with nulls)"
+
+
+def _piece_size(data: bytes) -> int:
+    """Arrow is quicker on pieces that stay in the cache, but no line may be longer than one."""
+    starts = range(0, len(data) - CACHED_BYTES, CACHED_BYTES)
+    are_short = all(data.find(b"\n", start, start + CACHED_BYTES) >= 0 for start in starts)
+    return 2 * CACHED_BYTES if are_short else len(data) + 1
 
 
 def _lines_of_all(block: Block, heights: np.ndarray, ragged: list[Any]) -> np.ndarray:

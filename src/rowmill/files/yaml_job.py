@@ -120,7 +120,7 @@ def _blamed(name: str) -> Iterator[None]:
 
 
 def _kind(keys: list[str]) -> str:
-    kinds = [key for key in keys if key in (*TASKS, *_IN_PLACE)]
+    kinds = [key for key in keys if key in _IN_PLACE or key in TASKS]
     for key in (key for key in keys if key not in kinds):
         if kinds and kinds[0] in TASKS and key in option_model(TASKS[kinds[0]]).model_fields:
             raise OptionError(f"{key} is an option of {kinds[0]}, so indent it under that", (key,))

@@ -5,16 +5,16 @@ from typing import Any
 
 import pyarrow as pa
 
-import rowmill.dialects  # noqa: F401
 from rowmill.java.errors import as_in_java, named_in
 from rowmill.model import batches, evaluation, session
-from rowmill.model.built_ins import is_random
+from rowmill.model.built_ins import is_random, load_for
 from rowmill.model.expression import Bindings, Term, compile_expression
 from rowmill.model.functions import IN_PYTHON
 
 
 def dialect(name: str, *arguments: object) -> Any:
     """Call a function that the dialects have in Python, by its name in SQL."""
+    load_for(name)
     with as_in_java():
         return IN_PYTHON[name].body(*arguments)
 

@@ -85,6 +85,27 @@ def _each_once(
     return {name: values[key] for name, key in same.items()}
 
 
+def index_in(values: pa.ChunkedArray | pa.Array, distinct: pa.Array) -> pa.Array:
+    """As Arrow's. Integers of a narrow range are found in a list, with no hashing."""
+    if values.type == distinct.type == pa.bool_():
+        values, distinct = values.cast(pa.int64()), distinct.cast(pa.int64())
+    has_nulls = values.null_count or distinct.null_count
+    if values.type == distinct.type == pa.int64() and len(distinct) and not has_nulls:
+        known = numbers(distinct)
+        least = known.min()
+        if (span := int(known.max()) - int(least) + 1) <= 4 * len(values):
+            listed = np.full(span + 1, -1)
+            listed[known - least] = np.arange(len(known))
+            beyond_least = np.minimum((numbers(values) - least).view(np.uint64), span)
+            return places(listed.take(beyond_least.view(np.int64)))
+    return whole(pc.index_in(values, distinct))
+
+
+def paired(high: pa.Array, low: pa.Array, lows: int) -> pa.Array:
+    """One number for each pair of places, of which the second is below `lows`."""
+    return pc.add(pc.multiply(high.cast(pa.int64()), counting(1, lows)[0]), low)
+
+
 def _identity(column: pa.ChunkedArray) -> Hashable:
     if column.num_chunks != 1 or column.type.num_fields or pa.types.is_dictionary(column.type):
         return object()

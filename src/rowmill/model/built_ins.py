@@ -3,14 +3,17 @@
 import importlib
 import inspect
 import itertools
+import pkgutil
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, TypeVar
 
 from rowmill.model import rewriting, schema, session, syntax
 from rowmill.model.binding import bound_type
 from rowmill.model.errors import CheckError, unknown
+from rowmill.model.functions import IN_PYTHON
 from rowmill.model.session import Types
 from rowmill.model.shortcuts import Shortcut
 from rowmill.model.syntax import Tree
@@ -68,7 +71,9 @@ def named_for_calls(tree: Tree) -> Iterator[tuple[str, Tree]]:
         if syntax.function_name(node) == "list_transform" and len(node["arguments"]) == 2:
             values, use = syntax.arguments(node)
             name = syntax.column_name(use.get("lhs", use)) or ""
-            calls = map(syntax.function_name, syntax.walk(use))
+            calls = list(map(syntax.function_name, syntax.walk(use)))
+            for call in calls:
+                load_for(call)
             if name.startswith(f"{schema.HIDDEN}once_") and not BUILT_IN.keys().isdisjoint(calls):
                 yield name, syntax.arguments(values)[0]
 
@@ -94,13 +99,25 @@ PREFIXES = (
     "clock_timestamp",
 )
 """How the names start by which expressions call the functions of `rowmill.dialects`."""
+_USUAL = ("kettle_values", "talend_cells", "java_local_dates", "java_objects", "java_arithmetic")
 F = TypeVar("F", bound=Callable[..., str])
 
 
 def load_for(name: str | None) -> None:
-    """Importing the dialects takes a tenth of start-up, so it waits until one is called."""
-    if name and name.startswith(PREFIXES):
-        importlib.import_module("rowmill.dialects")
+    """Importing all the dialects takes a tenth of start-up, so the usual ones are tried first."""
+    if name and name.startswith((*PREFIXES, "_")):  # Their own helpers start so.
+        for module in _USUAL:
+            if name in BUILT_IN or name in IN_PYTHON:
+                return
+            importlib.import_module(f"rowmill.dialects.{module}")
+        if name not in BUILT_IN and name not in IN_PYTHON:
+            load_all()
+
+
+@cache
+def load_all() -> None:
+    for module in pkgutil.iter_modules(importlib.import_module("rowmill.dialects").__path__):
+        importlib.import_module(f"rowmill.dialects.{module.name}")
 
 
 def built_in(function: F) -> F:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import duckdb
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -86,17 +85,16 @@ class _Known:
     keys: pa.Array
     results: pa.ChunkedArray
 
-    def places(self, rows: pa.Table) -> pa.ChunkedArray:
+    def places(self, rows: pa.Table) -> pa.Array:
         """Where each row is among the known ones, or null."""
-        return pc.index_in(_keys(rows, self.distinct), self.keys)
+        return batches.index_in(_keys(rows, self.distinct), self.keys)
 
 
 def _keys(rows: pa.Table, distinct: Sequence[pa.Array]) -> pa.ChunkedArray:
     """One value that stands for each row: of several columns, their codes side by side."""
     if len(distinct) == 1:
         return rows.column(0)
-    first, *others = map(pc.index_in, rows.columns, distinct)
-    keys, radix = first.cast(pa.int64()), batches.integers(np.array([_MOST_VALUES]))[0]
-    for codes in others:
-        keys = pc.add(pc.multiply(keys, radix), codes)
+    keys = batches.index_in(rows.column(0), distinct[0])
+    for column, values in zip(rows.columns[1:], distinct[1:], strict=True):
+        keys = batches.paired(keys, batches.index_in(column, values), len(values))
     return keys

@@ -26,7 +26,6 @@ Take = dict[TableColumn, str] | TableColumns
 
 _BATCHES_IN_MEMORY = 4
 """Arrow hashes the table anew for each batch, so a table larger than this is joined instead."""
-_HALF = batches.counting(1, start=32)[0]
 
 
 @step
@@ -183,27 +182,30 @@ class _Finder(Processor):
     reach = Reach.ANY
 
     def __init__(self, own: list[str], keys: pa.Table, values: pa.Table, found: str) -> None:
-        self.own, self.found = own, found
-        self.values = {name: batches.whole(values[name]) for name in values.column_names}
+        columns = {name: batches.whole(values[name]) for name in values.column_names}
+        self.own, self.flags = own, [found, *(n for n, each in columns.items() if _is_true(each))]
+        """The columns that are true wherever there is a match."""
+        self.values = {name: each for name, each in columns.items() if name not in self.flags}
         first, *others = map(batches.whole, keys.columns)
         self.first = pc.unique(first)
         self.others: list[tuple[pa.Array, pa.Array]] = []
-        codes = pc.index_in(first, self.first)
+        codes = batches.index_in(first, self.first)
         for column in others:
             distinct = pc.unique(column)
-            pairs = _paired(codes, pc.index_in(column, distinct))
+            pairs = batches.paired(codes, batches.index_in(column, distinct), len(distinct))
             self.others.append((distinct, pc.unique(pairs)))
-            codes = pc.index_in(pairs, self.others[-1][1])
+            codes = batches.index_in(pairs, self.others[-1][1])
         self.distinct = len(self.others[-1][1] if others else self.first)
 
     def process(self, batch: pa.Table) -> pa.Table:
         # The table's keys are distinct, so the code of a whole key is the place of its row.
-        rows = pc.index_in(batch[self.own[0]], self.first)
+        rows = batches.index_in(batch[self.own[0]], self.first)
         for name, (distinct, pairs) in zip(self.own[1:], self.others, strict=True):
-            rows = pc.index_in(_paired(rows, pc.index_in(batch[name], distinct)), pairs)
+            own = batches.index_in(batch[name], distinct)
+            rows = batches.index_in(batches.paired(rows, own, len(distinct)), pairs)
         taken = {name: pc.take(each, rows, boundscheck=False) for name, each in self.values.items()}
-        return batches.put(batch, {**taken, self.found: pc.equal(rows, rows)})
+        return batches.put(batch, taken | dict.fromkeys(self.flags, pc.equal(rows, rows)))
 
 
-def _paired(high: pa.Array, low: pa.Array) -> pa.Array:
-    return pc.add(pc.shift_left(high.cast(pa.int64()), _HALF), low)
+def _is_true(column: pa.Array) -> bool:
+    return bool(column.type == pa.bool_() and column.true_count == len(column))

@@ -1,12 +1,11 @@
 """The functions that an expression may call, for an editor to complete."""
 
-import importlib
 import inspect
 from collections.abc import Iterator
 from typing import TypedDict
 
 from rowmill.model import session
-from rowmill.model.built_ins import BUILT_IN
+from rowmill.model.built_ins import BUILT_IN, load_all
 
 
 class Function(TypedDict):
@@ -52,7 +51,7 @@ def _of_duckdb() -> Iterator[tuple[str, str, str]]:
 
 
 def _built_in() -> Iterator[tuple[str, str, str]]:
-    importlib.import_module("rowmill.dialects")
+    load_all()
     for name, function in BUILT_IN.items():
         arguments = [
             "..." if each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD) else each.name
