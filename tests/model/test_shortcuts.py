@@ -184,6 +184,16 @@ def test_other_texts_are_left_to_the_sql(codes):
     assert not is_taken(term, texts("abcd", *codes))
 
 
+def test_a_slice_may_take_its_bounds_from_the_text():
+    rows = rm.Rows(t=["abcdefghijklmnopq24"]) >> rm.Derive(x="t[t[18]:t[19]]")
+    assert rm.to_arrow(rows)["x"].to_pylist() == ["bcd"]
+
+
+def test_pieces_joined_to_null_keep_the_type_of_the_sql():
+    rows = rm.Rows(t=["abc"]) >> rm.Derive(x="t[1] || t[2] || t[3] || NULL")
+    assert rm.to_arrow(rows)["x"].type == pa.null()
+
+
 def test_a_value_is_computed_once(monkeypatch):
     term, given, query = compiled("regexp_extract(t, '.')", texts()), [], session.query
     monkeypatch.setattr(

@@ -143,7 +143,7 @@ def _compiled(text: str, types: Types, bindings: Bindings, label: str | None) ->
     used = {name: types[name] for name in sorted(uses)}
     shortcut = (
         shortcuts.simple(unordered, types)
-        or rearranging(tree, plain, used)
+        or rearranging(tree, plain, kind, used)
         or recall.recalling(plain, kind, used)
     )
     return Term(plain, kind, uses, label or text, careful, shortcut=shortcut)

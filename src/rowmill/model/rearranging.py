@@ -26,9 +26,13 @@ _NULL = _LONGEST + 1
 """Stands for the length of null."""
 
 
-def rearranging(tree: Tree, text: str, uses: Types) -> "Rearranging | None":
-    parts = [syntax.function_name(node) or node["type"] for node in syntax.walk(tree)]
-    if [*uses.values()] != [schema.TEXT] or not {*parts} <= _CUTS | _OTHERS:
+def rearranging(tree: Tree, text: str, kind: str, uses: Types) -> "Rearranging | None":
+    nodes = list(syntax.walk(tree))
+    parts = [syntax.function_name(node) or node["type"] for node in nodes]
+    if kind != schema.TEXT or [*uses.values()] != [kind] or not {*parts} <= _CUTS | _OTHERS:
+        return None
+    bounds = (each for node in nodes for each in node.get("children", [])[1:])
+    if any(each["class"] != "CONSTANT" for each in bounds):  # A slice takes text as a number.
         return None
     is_worth_it = sum(part in _CUTS for part in parts) >= _FEWEST_CUTS
     return Rearranging(f"SELECT {text} FROM batch", *uses) if is_worth_it else None
