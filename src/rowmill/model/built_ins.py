@@ -103,15 +103,22 @@ _USUAL = ("kettle_values", "talend_cells", "java_local_dates", "java_objects", "
 F = TypeVar("F", bound=Callable[..., str])
 
 
+@cache
 def load_for(name: str | None) -> None:
     """Importing all the dialects takes a tenth of start-up, so the usual ones are tried first."""
-    if name and name.startswith((*PREFIXES, "_")):  # Their own helpers start so.
-        for module in _USUAL:
-            if name in BUILT_IN or name in IN_PYTHON:
-                return
+    if not (name and name.startswith((*PREFIXES, "_"))):  # Their own helpers start with "_".
+        return
+    for module in _USUAL:
+        if not _defined(name):
             importlib.import_module(f"rowmill.dialects.{module}")
-        if name not in BUILT_IN and name not in IN_PYTHON:
-            load_all()
+    if function := _defined(name):
+        importlib.import_module(function.__module__)  # Waits, if another thread is importing it.
+    else:
+        load_all()
+
+
+def _defined(name: str) -> Callable[..., Any] | None:
+    return IN_PYTHON[name].body if name in IN_PYTHON else BUILT_IN.get(name)
 
 
 @cache
