@@ -86,7 +86,7 @@ def _each_once(
 
 
 def index_in(values: pa.ChunkedArray | pa.Array, distinct: pa.Array) -> pa.Array:
-    """As Arrow's. Integers of a narrow range are found in a list, with no hashing."""
+    """The place of each value, or null. Integers of a narrow range are found with no hashing."""
     if values.type == distinct.type == pa.bool_():
         values, distinct = values.cast(pa.int64()), distinct.cast(pa.int64())
     has_nulls = values.null_count or distinct.null_count

@@ -21,7 +21,9 @@ from rowmill.model.state import digest
 from rowmill.steps import exact
 from rowmill.steps.remembering import meaning
 
-_NEVER_TOO_LARGE = range(-(10**14), 10**14)
+_SQUARED_DIGITS = 14
+"""The most digits of a value that is squared. Other totals take more."""
+_NEVER_TOO_LARGE = range(-(10**_SQUARED_DIGITS), 10**_SQUARED_DIGITS)
 MOST_BUCKETS = 1500
 _LAST = re.compile(r"(?is)(.*?)(?:\s+over\s+last\s+(\d+))?\s*")
 _ALIASES = {"count_star": "count", "avg": "mean", "var_samp": "variance", "stddev_samp": "stddev"}
@@ -286,7 +288,7 @@ class Measuring:
         if scale is None and not schema.is_integer(kind):
             raise TypeMismatch(f"totals must be exact, so cast the {shown} to a decimal: {text}")
         # One absurd value must not make a bucket outgrow what the state can hold.
-        most = 14 if "squares" in _PARTS[function] else 15 if scale is None else 24
+        most = _SQUARED_DIGITS if "squares" in _PARTS[function] else 15 if scale is None else 24
         digits = most - (scale or 0)
         if digits < 1:
             raise TypeMismatch(f"{shown} has too many places; round and cast it: {text}")
