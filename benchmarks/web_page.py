@@ -102,6 +102,7 @@ def handling(page: Page, file: str) -> dict[str, list[float]]:
         page.mouse.move(x, y, steps=60)
         page.mouse.up()
 
+    tile(page, "derive").hover()  # This waits until the view has come to rest.
     box = tile(page, "derive").bounding_box()
     assert box
     found = {"pan": frame_times(page, lambda: drag(300, 70))}

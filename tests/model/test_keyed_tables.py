@@ -1,3 +1,6 @@
+import hashlib
+from datetime import datetime
+from itertools import product
 from random import Random
 
 import numpy as np
@@ -5,7 +8,7 @@ import pyarrow as pa
 import pytest
 
 from rowmill.model import keyed_tables, session
-from rowmill.model.digests import Digests, Segments, digest_sql
+from rowmill.model.digests import Digests, Segments, _Joining, digest_sql
 from rowmill.model.keyed_tables import STAMP, KeyedTable
 
 
@@ -19,10 +22,34 @@ def digest_of(*values):
     return session.query(f"SELECT {digest_sql(types)} FROM batch", table)[0][0].as_py()
 
 
-def test_a_digest_is_the_md5_of_the_values_with_their_lengths():
-    import hashlib
+@pytest.mark.parametrize(
+    ("key", "text"),
+    [
+        (("né", 7), "né\x1f7"),
+        (("a", datetime(1969, 12, 31, 23, 59)), "a\x1f-60"),
+        (("a", datetime(1970, 1, 1, 0, 0, 0, 5)), "\x1f\x1f1:a,5,"),
+        (("né\x1f", 7), "\x1f\x1f4:né\x1f,7,"),
+        (("né", True), "3:né,4:true,"),
+    ],
+)
+def test_the_digest_of_several_columns_is_what_stored_state_has(key, text):
+    assert digest_of(*key) == hashlib.md5(text.encode()).hexdigest()
 
-    assert digest_of("né", 7) == hashlib.md5("3:né,7,".encode()).hexdigest()
+
+@pytest.mark.parametrize("zone", [None, "UTC"])
+def test_a_key_is_known_again_whatever_else_is_in_its_batch(zone):
+    most = 2**63 - 1
+    times = [0, 10**6, -(10**6), 1, -1, None, most, -most]
+    keys = list(product(["", "a", "\x1f", "a\x1f1", None], [1, -1, most, None], times))
+    kinds = {"t": pa.string(), "n": pa.int64(), "at": pa.timestamp("us", zone)}
+    table = pa.table(list(map(list, zip(*keys, strict=True))), pa.schema(kinds))
+    types = session.named_types(table.schema)
+    by_sql = session.query(f"SELECT {digest_sql(types)} FROM batch", table)[0].to_pylist()
+    assert len(set(by_sql)) == len(keys)
+    quick = [_Joining(types).values(table.slice(n, 1), are_read=True) for n in range(len(keys))]
+    pairs = [(each[0].as_py(), slow) for each, slow in zip(quick, by_sql, strict=True) if each]
+    assert len(pairs) == 2 * 3 * 3
+    assert all(one == other for one, other in pairs)
 
 
 def digests_of(values):

@@ -6,11 +6,12 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from rowmill.model import batches, conversion, schema, sql
+from rowmill.model import batches, conversion, schema, session, sql
 from rowmill.model.query import Query
 from rowmill.model.session import Types
-from rowmill.model.shortcuts import ShortTexts
+from rowmill.model.shortcuts import Shortcut, ShortTexts
 
 _SPREAD = np.uint64(0x9E3779B97F4A7C15)
 """Odd, so that no two buckets are spread to one number."""
@@ -19,9 +20,14 @@ _SHORT = 15
 _FIRST_BYTES = (np.tri(_SHORT + 1, k=-1, dtype=np.uint8) * 255).view("<u8")
 """For each count, two words that mask so many bytes."""
 
+_SEPARATOR, _SECOND = "\x1f", 10**6
+_TIMES = (schema.TIMESTAMP, schema.TIMESTAMPTZ)
+
 
 def digest_sql(columns: Types) -> str:
     """SQL for what `Digests.of` takes: a short key as it is, and any other's MD5."""
+    if _are_plain(columns):
+        return f"md5({_joined(columns)})"
     hashed = f"md5({key_text(columns)})"
     if len(columns) != 1:
         return hashed
@@ -37,8 +43,58 @@ def digest_sql(columns: Types) -> str:
 def digested(rows: Query, columns: Types) -> tuple[Query, str]:
     """The rows with a column of what `digest_sql` gives, and its name."""
     digest, is_text = rows.context.hidden("digest"), [*columns.values()] == [schema.TEXT]
-    shortcut = ShortTexts(next(iter(columns)), _SHORT) if is_text else None
+    shortcut: Shortcut | None = _Joining(columns) if _are_plain(columns) else None
+    shortcut = ShortTexts(next(iter(columns)), _SHORT) if is_text else shortcut
     return rows.compute_quickly(digest, digest_sql(columns), shortcut), digest
+
+
+def _are_plain(columns: Types) -> bool:
+    return len(columns) > 1 and {*columns.values()} <= {schema.TEXT, schema.INTEGER, *_TIMES}
+
+
+def _joined(columns: Types) -> str:
+    """SQL for a text that is shorter than `key_text`, and so quicker to hash, where one will do.
+
+    Any other key has more separators than that, which keeps the two kinds apart.
+    """
+    parts, separator = [], sql.literal(_SEPARATOR)
+    for value, kind in zip(map(sql.name, columns), columns.values(), strict=True):
+        if kind == schema.TEXT:
+            parts.append(f"CASE WHEN NOT contains({value}, {separator}) THEN {value} END")
+        elif kind in _TIMES:
+            since = f"epoch_us({value})"
+            parts.append(f"CASE WHEN {since} % {_SECOND} = 0 THEN {since} // {_SECOND} END")
+        else:
+            parts.append(value)
+    other = f"{sql.literal(_SEPARATOR * len(columns))} || {key_text(columns)}"
+    return f"coalesce({f' || {separator} || '.join(parts)}, {other})"
+
+
+@dataclass(frozen=True)
+class _Joining:
+    """Makes the texts of `_joined` in Arrow, if all are of the short kind."""
+
+    columns: Types
+
+    def values(self, batch: pa.Table, *, are_read: bool) -> pa.ChunkedArray | None:
+        parts = [_part(batch[name], kind) for name, kind in self.columns.items()]
+        if any(each is None for each in parts):
+            return None
+        texts = pc.binary_join_element_wise(*parts, batches.text(_SEPARATOR))
+        return session.query("SELECT md5(key) FROM batch", pa.table({"key": texts})).column(0)
+
+
+def _part(values: pa.ChunkedArray, kind: str) -> pa.ChunkedArray | None:
+    if values.null_count:
+        return None
+    if kind == schema.TEXT:
+        return None if batches.contains_any(values, _SEPARATOR.encode()) else values
+    if kind in _TIMES:  # Infinity is no whole number of seconds.
+        seconds = batches.numbers(values) // _SECOND
+        if (seconds * _SECOND != batches.numbers(values)).any():
+            return None
+        values = pa.chunked_array([batches.integers(seconds)])
+    return batches.as_text(values)
 
 
 def key_text(columns: Types) -> str:
