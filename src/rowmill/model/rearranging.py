@@ -52,6 +52,7 @@ class Rearranging:
             return None
         kinds = np.flatnonzero(np.bincount(lengths)).tolist()
         if len(kinds) > _MOST_LENGTHS:
+            self.has_given_up = True
             return None
         try:
             if len(kinds) == 1:
