@@ -74,13 +74,14 @@ class Rejects(Processor):
     ) -> None:
         self.counts, self.name, self.limit = counts, step.name, step.max_rejects
         self.origins, self.file, self.line = origins, file, line
-        self.first, self.has_limit = "", self.limit is not None
-        self.uses = [ORIGIN, REASON] if self.has_limit else [ORIGIN]
+        self.first = ""
+        self.uses = [ORIGIN] if self.limit is None else [ORIGIN, REASON]
+        """A reason is worded only for the error of a limit."""
         counts.rejected[self.name] = 0
 
     def process(self, batch: pa.Table) -> pa.Table:
         self.counts.rejected[self.name] += len(batch)
-        if self.has_limit:
+        if REASON in self.uses:
             self.note(self.first or describe_row(batch, 0, REASON, self.origins))
         files, lines = self.origins.split(batch[ORIGIN])
         return batches.put(batch, {self.file: files, self.line: lines})

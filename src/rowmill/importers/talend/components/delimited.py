@@ -79,8 +79,8 @@ def file_input_delimited(node: Draft) -> None:
     if checks:
         values = {_WIDTH: Value(f"talend_width({quoted(_WIDTH)}, {width})", BOOLEAN)} | values
     # To show the whole of a bad row, every field of every row would have to be read.
-    is_hidden = any(each.name.lower() in _PLACE for each in node.node.columns)
-    fields.convert(node, values, logged=() if is_hidden else _PLACE)
+    would_clash = any(each.name.lower() in _PLACE for each in node.node.columns)
+    fields.convert(node, values, logged=() if would_clash else _PLACE)
     if checks:
         node.add("drop", {"columns": [_WIDTH]})
 
