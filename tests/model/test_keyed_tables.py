@@ -8,7 +8,8 @@ import pyarrow as pa
 import pytest
 
 from rowmill.model import keyed_tables, session
-from rowmill.model.digests import Digests, Segments, _Joining, digest_sql
+from rowmill.model.digests import Digests, Segments
+from rowmill.model.key_texts import _Joining, digest_sql
 from rowmill.model.keyed_tables import STAMP, KeyedTable
 
 

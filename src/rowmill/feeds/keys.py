@@ -11,8 +11,9 @@ from rowmill.feeds.profiles import Profile
 from rowmill.feeds.remembered import saved_states, saved_table
 from rowmill.feeds.store import StateFolder, Store
 from rowmill.model import batches, conversion, schema, session, sql
-from rowmill.model.digests import Digests, digest_sql
+from rowmill.model.digests import Digests
 from rowmill.model.handover import Kept
+from rowmill.model.key_texts import digest_sql
 from rowmill.model.keyed_tables import HIGH, LOW, STAMP, Run, digests_of, newest
 from rowmill.model.memory import NEVER, Legend
 from rowmill.model.session import Types

@@ -12,8 +12,9 @@ from pydantic import Field
 from rowmill.feeds.profiles import NAME, Profile, Profiles, Version
 from rowmill.feeds.source import FeedSource
 from rowmill.model import batches, conversion, schema, session, sql
-from rowmill.model.digests import Digests, digested
+from rowmill.model.digests import Digests
 from rowmill.model.errors import Absent, CheckError, listed, unknown
+from rowmill.model.key_texts import digested
 from rowmill.model.keyed_tables import HIGH, look_up
 from rowmill.model.memory import Memory, Stateful
 from rowmill.model.operations import Scope

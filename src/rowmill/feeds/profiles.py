@@ -14,8 +14,9 @@ import pyarrow as pa
 from rowmill.feeds.store import write_whole
 from rowmill.model import batches, schema, session, sql
 from rowmill.model.context import RunContext
-from rowmill.model.digests import Digests, Segments, digest_sql, key_text
+from rowmill.model.digests import Digests, Segments
 from rowmill.model.errors import CheckError, RunError
+from rowmill.model.key_texts import digest_sql, key_text
 from rowmill.model.keyed_tables import HIGH, LOW, Run, digests_of, newest, with_digests
 from rowmill.model.session import Types
 

@@ -6,112 +6,14 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from rowmill.model import batches, conversion, schema, session, sql
-from rowmill.model.query import Query
-from rowmill.model.session import Types
-from rowmill.model.shortcuts import Shortcut, ShortTexts
+from rowmill.model import batches
+from rowmill.model.key_texts import SHORT
 
 _SPREAD = np.uint64(0x9E3779B97F4A7C15)
 """Odd, so that no two buckets are spread to one number."""
-_SHORT = 15
-"""So many bytes and their count fit in a digest, which saves hashing phone numbers and most ids."""
-_FIRST_BYTES = (np.tri(_SHORT + 1, k=-1, dtype=np.uint8) * 255).view("<u8")
+_FIRST_BYTES = (np.tri(SHORT + 1, k=-1, dtype=np.uint8) * 255).view("<u8")
 """For each count, two words that mask so many bytes."""
-
-_SEPARATOR, _SECOND = "\x1f", 10**6
-_TIMES = (schema.TIMESTAMP, schema.TIMESTAMPTZ)
-
-
-def digest_sql(columns: Types) -> str:
-    """SQL for what `Digests.of` takes: a short key as it is, and any other's MD5."""
-    if _are_plain(columns):
-        return f"md5({_joined(columns)})"
-    hashed = f"md5({key_text(columns)})"
-    if len(columns) != 1:
-        return hashed
-    [(column, kind)] = columns.items()
-    if kind != schema.TEXT and not schema.is_integer(kind):
-        return hashed
-    value = sql.name(column)
-    fits = f"strlen({value}) <= {_SHORT}"
-    fits = fits if kind == schema.TEXT else f"{value} BETWEEN 0 AND {'9' * _SHORT}"
-    return f"CASE WHEN {fits} THEN CAST({value} AS VARCHAR) ELSE {hashed} END"
-
-
-def digested(rows: Query, columns: Types) -> tuple[Query, str]:
-    """The rows with a column of what `digest_sql` gives, and its name."""
-    digest, is_text = rows.context.hidden("digest"), [*columns.values()] == [schema.TEXT]
-    shortcut: Shortcut | None = _Joining(columns) if _are_plain(columns) else None
-    shortcut = ShortTexts(next(iter(columns)), _SHORT) if is_text else shortcut
-    return rows.compute_quickly(digest, digest_sql(columns), shortcut), digest
-
-
-def _are_plain(columns: Types) -> bool:
-    return len(columns) > 1 and {*columns.values()} <= {schema.TEXT, schema.INTEGER, *_TIMES}
-
-
-def _joined(columns: Types) -> str:
-    """SQL for a text that is shorter than `key_text`, and so quicker to hash, where one will do.
-
-    Any other key has more separators than that, which keeps the two kinds apart.
-    """
-    parts, separator = [], sql.literal(_SEPARATOR)
-    for value, kind in zip(map(sql.name, columns), columns.values(), strict=True):
-        if kind == schema.TEXT:
-            parts.append(f"CASE WHEN NOT contains({value}, {separator}) THEN {value} END")
-        elif kind in _TIMES:
-            since = f"epoch_us({value})"
-            parts.append(f"CASE WHEN {since} % {_SECOND} = 0 THEN {since} // {_SECOND} END")
-        else:
-            parts.append(value)
-    other = f"{sql.literal(_SEPARATOR * len(columns))} || {key_text(columns)}"
-    return f"coalesce({f' || {separator} || '.join(parts)}, {other})"
-
-
-@dataclass(frozen=True)
-class _Joining:
-    """Makes the texts of `_joined` in Arrow, if all are of the short kind."""
-
-    columns: Types
-
-    def values(self, batch: pa.Table, *, are_read: bool) -> pa.ChunkedArray | None:
-        parts = [_part(batch[name], kind) for name, kind in self.columns.items()]
-        if any(each is None for each in parts):
-            return None
-        texts = pc.binary_join_element_wise(*parts, batches.text(_SEPARATOR))
-        return session.query("SELECT md5(key) FROM batch", pa.table({"key": texts})).column(0)
-
-
-def _part(values: pa.ChunkedArray, kind: str) -> pa.ChunkedArray | None:
-    if values.null_count:
-        return None
-    if kind == schema.TEXT:
-        return None if batches.contains_any(values, _SEPARATOR.encode()) else values
-    if kind in _TIMES:  # Infinity is no whole number of seconds.
-        seconds = batches.numbers(values) // _SECOND
-        if (seconds * _SECOND != batches.numbers(values)).any():
-            return None
-        values = pa.chunked_array([batches.integers(seconds)])
-    return batches.as_text(values)
-
-
-def key_text(columns: Types) -> str:
-    """SQL for the columns as one text. Lengths tell ('ab', 'c') from ('a', 'bc'), null from ''."""
-    parts = []
-    for column, kind in columns.items():
-        value = sql.name(column)
-        text = conversion.to_text(f"({value} + 0)" if schema.is_float(kind) else value, kind)
-        if kind in (schema.TIMESTAMP, schema.TIMESTAMPTZ):
-            parts.append(f"epoch_us({value}), CASE WHEN isinf({value}) THEN {text} END, ','")
-        elif schema.is_integer(kind) or kind == schema.DATE:
-            parts.append(f"{value}, ','")
-        elif len(columns) == 1:
-            return f"coalesce({text} || ',', '')"
-        else:
-            parts.append(f"strlen({text}), ':', {text}, ','")
-    return f"concat({', '.join(parts) or sql.literal('')})"
 
 
 @dataclass(frozen=True)
@@ -124,7 +26,7 @@ class Digests:
         """From what `digest_sql` gave."""
         texts = batches.whole(column)
         lengths = batches.text_lengths(texts)
-        is_hashed = lengths > _SHORT
+        is_hashed = lengths > SHORT
         if is_hashed.all():
             return cls(*_unhexed(texts))
         high, low = _scattered(texts, lengths)
@@ -188,8 +90,8 @@ def _unhexed(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
 
 def _scattered(texts: pa.Array, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Short texts, spread as evenly as hashes. Each move can be undone, so no two ever meet."""
-    data = b"".join((batches.text_bytes(texts), bytes(_SHORT + 1)))
-    from_each_byte = np.ndarray(len(data) - _SHORT, f"V{_SHORT + 1}", data, strides=(1,))
+    data = b"".join((batches.text_bytes(texts), bytes(SHORT + 1)))
+    from_each_byte = np.ndarray(len(data) - SHORT, f"V{SHORT + 1}", data, strides=(1,))
     words = from_each_byte[lengths.cumsum() - lengths].view("<u8").reshape(-1, 2)
     words &= _FIRST_BYTES.take(lengths, axis=0, mode="clip")
     first, second = words[:, 0], words[:, 1] | lengths.astype(np.uint64) << 56

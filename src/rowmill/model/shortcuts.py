@@ -72,19 +72,6 @@ class AllWithin:
 
 
 @dataclass(frozen=True)
-class ShortTexts:
-    """For SQL that gives a column's texts as they are, up to a length in bytes."""
-
-    column: str
-    longest: int
-
-    def values(self, batch: pa.Table, *, are_read: bool) -> Values | None:
-        texts = batch[self.column]
-        is_short = not texts.null_count and batches.text_lengths(texts).max() <= self.longest
-        return texts if is_short else None
-
-
-@dataclass(frozen=True)
 class Simple:
     """An expression that cannot fail, as a function of columns, constants and others like it."""
 

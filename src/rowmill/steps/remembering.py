@@ -8,9 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rowmill.model import batches, schema, session, sql, syntax
-from rowmill.model.digests import Digests, Segments, digested
+from rowmill.model.digests import Digests, Segments
 from rowmill.model.errors import TypeMismatch
 from rowmill.model.expression import Term
+from rowmill.model.key_texts import digested
 from rowmill.model.keyed_tables import STAMP
 from rowmill.model.memory import NEVER, Memory, Stateful, microseconds
 from rowmill.model.operations import Scope
